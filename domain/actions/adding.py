@@ -1,0 +1,122 @@
+"""Adds a sub-mission to a definition. Nothing is written unless the result compiles."""
+
+from collections.abc import Sequence
+from itertools import count, product
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from ..errors import GatedeckError, RefusedError
+from ..model import Mission, SubMission
+from ..overlaps import wholly_forbidden
+from ..sources import FORGE_MISSIONS, mission_file, missionforge
+from ..sources.reader import Reader
+from ..sources.yaml_edit import block, extend
+from ..storage import Storage, exclusive
+from ..workspace import Workspace
+from .recording import sound_scene
+
+
+class NewSubMission(NamedTuple):
+    """A MissionForge mission gives it the next free letter, unless `name` is one."""
+
+    name: str
+    title: str = ""
+    goal: str = ""
+    depends_on: Sequence[str] = ()
+    allowed_paths: Sequence[str] = ()
+    test: str = ""
+
+
+class _Preview(Reader):
+    """Reads the workspace as it would be after some writes."""
+
+    def __init__(self, storage: Storage, files: dict[str, bytes]) -> None:
+        super().__init__(storage)
+        self._files = files
+
+    def names(self, folder: str) -> list[str]:
+        new = {path.rpartition("/")[2] for path in self._files if path.rpartition("/")[0] == folder}
+        return sorted({*super().names(folder), *new})
+
+    def content(self, path: str) -> bytes | None:
+        return self._files.get(path) or super().content(path)
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}
+
+
+def _in_mission_file(storage: Storage, mission: Mission, new: NewSubMission) -> tuple[str, dict[str, bytes]]:
+    entry = {
+        "title": new.title or new.name,
+        "goal": new.goal,
+        "depends_on": [other.removeprefix(f"{mission.id}/") for other in new.depends_on],
+        "allowed_paths": list(new.allowed_paths),
+        "gates": new.test and {"test": {"run": new.test}},
+    }
+    sub_id = f"{mission.id}/{new.name}"
+    _refuse_taken(mission, sub_id)
+    return sub_id, {
+        mission.file: extend(storage.read(mission.file), ("mission", "sub_missions"), {new.name: _filled(entry)})
+    }
+
+
+def _in_missionforge(storage: Storage, mission: Mission, new: NewSubMission) -> tuple[str, dict[str, bytes]]:
+    letters = new.name.removeprefix(f"{mission.id}-")
+    title = new.title or new.name
+    if not (letters.isascii() and letters.isalpha() and letters.isupper() and len(letters) <= 2):
+        taken = {sub.id.rpartition("-")[2] for sub in mission.sub_missions}
+        every = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
+        letters = next(word for word in every if word not in taken)
+    sub_id = f"{mission.id}-{letters}"
+    _refuse_taken(mission, sub_id)
+    if not new.allowed_paths:
+        raise GatedeckError("a MissionForge sub-mission without allowed paths may change nothing; give --allow")
+    entry = {
+        "id": sub_id,
+        "parent": mission.id,
+        "title": title,
+        "goal": new.goal or title,
+        "depends_on": list(new.depends_on),
+        "allowed_paths": list(new.allowed_paths),
+        "test_command": new.test,
+    }
+    return sub_id, {
+        f"{mission.file.rpartition('/')[0]}/sub-missions/{sub_id}.yaml": block(_filled(entry)).encode(),
+        mission.file: extend(storage.read(mission.file), ("sub_missions",), [sub_id]),
+    }
+
+
+def _refuse_taken(mission: Mission, sub_id: str) -> None:
+    if any(sub.id.casefold() == sub_id.casefold() for sub in mission.sub_missions):
+        raise RefusedError(f"{sub_id} exists already")
+
+
+def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) -> SubMission:
+    storage = workspace.storage
+    with exclusive(workspace.root):
+        evaluation = workspace.evaluate()
+        parent = sound_scene(evaluation, evaluation.owner(mission)).mission
+        if not parent.terms:
+            raise RefusedError(f"the definition of {parent.id} is gone")
+        siblings = {sub.id for sub in parent.sub_missions}
+        near = {sub_id.removeprefix(parent.id)[1:]: sub_id for sub_id in siblings}
+        new = new._replace(
+            depends_on=[near.get(name) or evaluation.find(name, SubMission).id for name in new.depends_on]
+        )
+        if parent.file.startswith(FORGE_MISSIONS):
+            sub_id, files = _in_missionforge(storage, parent, new)
+            result = missionforge.compile_source(_Preview(storage, files), parent.file.rpartition("/")[0])
+        else:
+            sub_id, files = _in_mission_file(storage, parent, new)
+            result = mission_file.compile_source(_Preview(storage, files), parent.file)
+        for problem in result.problems:
+            if problem.severity == "error":
+                raise GatedeckError(f"nothing was added: {problem.message}; {problem.remedy}")
+        added = next(sub for sub in result.missions[0].sub_missions if sub.id == sub_id)
+        for glob in added.fence or ():
+            if wholly_forbidden(glob, parent.forbidden_paths):
+                raise GatedeckError(f"nothing was added: {parent.id} forbids all of '{glob.text}'")
+        for path, content in files.items():
+            storage.write(path, content, replace=path == parent.file)
+    return added

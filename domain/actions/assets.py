@@ -1,0 +1,54 @@
+"""Files attached to evidence: checked by their content, and stored under its hash."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import GatedeckError, RefusedError
+from ..storage import ASSETS, Storage
+
+LARGEST_ASSET = 50 * 2**20
+
+
+class Asset(NamedTuple):
+    name: str
+    content: bytes
+
+    def is_of_kind(self, kind: str) -> bool:
+        import puremagic
+
+        try:
+            if kind in ("image", "video"):
+                return any(match.mime_type.startswith(kind) for match in puremagic.magic_string(self.content))
+            if kind == "json":
+                json.loads(self.content)
+        except (ValueError, RecursionError, puremagic.PureError):
+            return False
+        return kind != "log" or b"\0" not in self.content
+
+    def store(self, storage: Storage) -> dict[str, str]:
+        suffix = re.search(r"\.[A-Za-z0-9]{1,8}$|$", self.name)
+        path = f"{ASSETS}/{hashlib.sha256(self.content).hexdigest()}{suffix[0].lower() if suffix else ''}"
+        storage.write(path, self.content)
+        return {"name": self.name, "path": path}
+
+
+def read_assets(paths: Sequence[str], required_kinds: Sequence[str]) -> list[Asset]:
+    assets = []
+    for path in paths:
+        if not os.path.isfile(path):
+            raise GatedeckError(f"the asset {path} is not a file")
+        if not 0 < os.path.getsize(path) <= LARGEST_ASSET:
+            raise RefusedError(f"the asset {path} is empty, or over the limit of {LARGEST_ASSET // 2**20} MiB")
+        with open(path, "rb") as file:
+            assets.append(Asset(os.path.basename(path), file.read()))
+    for kind in required_kinds:
+        if not any(asset.is_of_kind(kind) for asset in assets):
+            found = ", going by their content" if assets else ""
+            raise RefusedError(
+                f"this gate needs an asset of kind {kind}, and none is attached{found}; use --asset FILE"
+            )
+    return assets

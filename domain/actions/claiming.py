@@ -1,0 +1,94 @@
+"""Starting work, and giving it back. Of many claims at once, in any worktrees, exactly one wins."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .. import ignored
+from ..actor import Actor
+from ..board import BLOCKED, FINISHED, SubStatus
+from ..errors import GatedeckError, RefusedError
+from ..evaluation import Evaluation
+from ..gates.scope import forbidden_lists
+from ..model import Owner, SubMission
+from ..records import RELEASE, START, Record
+from ..scene import Scene
+from ..selection import matches
+from ..storage import exclusive
+from ..words import shell_word
+from ..workspace import Workspace
+from .recording import append, note_goalposts, snapshot_of, sound_scene
+
+
+@contextmanager
+def _claims_locked(workspace: Workspace) -> Iterator[Evaluation]:
+    with exclusive(workspace.git.layout.common_dir):
+        yield workspace.evaluate()
+
+
+def workable_scene(evaluation: Evaluation, owner: Owner) -> Scene:
+    """Refuses work that is blocked, or that its plan holds up."""
+    scene = sound_scene(evaluation, owner)
+    if damage := scene.progress(owner.id).damage:
+        raise GatedeckError(str(damage.problem))
+    if plan := evaluation.plan_holding(owner):
+        raise RefusedError(f"{owner.id} waits for its plan: {plan.reason}; a human runs `{plan.next}`")
+    status = evaluation.owner_status(owner)
+    if isinstance(status, SubStatus) and status.state == BLOCKED:
+        raise RefusedError(f"{owner.id} is blocked {status.reason}")
+    return scene
+
+
+def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) -> Record:
+    scene = workable_scene(evaluation, owner)
+    progress = scene.progress(owner.id)
+    if evaluation.owner_status(owner).state in FINISHED or progress.completed_on:
+        where = f" on {progress.completed_on}; merge that branch" if progress.completed_on else ""
+        raise RefusedError(f"{owner.id} is already done{where}")
+    identity = {"holder": actor.name, "session": actor.session, "checkout": scene.facts.checkout}
+    if (held := progress.claim) and not take_over:
+        if all(held.data[key] == value for key, value in identity.items()):
+            return held
+        remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
+        raise RefusedError(f"{owner.id} is held by {held.holder}, since {held.age} ago; {remedy}")
+
+    note_goalposts(scene, actor, starting=True)
+    data = identity | ({"taken_from": held.data["holder"]} if held else {})
+    # Only the first start is the starting point, but a worktree that has not seen it needs its own.
+    point = {} if progress.first_start else snapshot_of(scene)
+    record = append(scene, START, owner.id, actor, data | point, supersedes=[claim.id for claim in progress.claims])
+    if point:
+        owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *scene.subs]
+        ignored.remember(scene.facts, record, *{globs for one in owners for globs in forbidden_lists(scene, one)})
+    return record
+
+
+def start(
+    workspace: Workspace, name: str | None = None, *, actor: Actor | None = None, take_over: bool = False
+) -> Record:
+    """Claim a mission or sub-mission. The first start fixes the point from which its changes count."""
+    with _claims_locked(workspace) as evaluation:
+        return _claim(evaluation, evaluation.owner(name), actor or Actor.here(workspace.git), take_over)
+
+
+def claim_next(workspace: Workspace, mission: str | None = None, *, actor: Actor | None = None) -> Record | None:
+    """Start the first sub-mission that is ready, if there is one."""
+    with _claims_locked(workspace) as evaluation:
+        ready = evaluation.ready(mission)
+        if not ready:
+            return None
+        return _claim(evaluation, evaluation.owner(ready[0].id), actor or Actor.here(workspace.git), take_over=False)
+
+
+def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> Record:
+    """Give claimed work back. What it left inside its fence is not blamed on its siblings."""
+    with _claims_locked(workspace) as evaluation:
+        owner = evaluation.owner(name)
+        scene = sound_scene(evaluation, owner)
+        progress = scene.progress(owner.id)
+        if progress.claim is None or evaluation.owner_status(owner).state in FINISHED:
+            raise RefusedError(f"nobody holds {owner.id}")
+        changes = (scene.source_changes(owner.id) if progress.first_start else None) or {}
+        left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
+        data = {"holder": progress.claim.data["holder"], "changes": left}
+        actor = actor or Actor.here(workspace.git)
+        return append(scene, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in progress.claims])

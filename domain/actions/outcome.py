@@ -1,0 +1,26 @@
+"""What became of a gate that was to be run."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..model import Gate
+
+STARTED = "started"
+WAITING = "waiting"
+VOID = "void"
+CANCELLED = "cancelled"
+NOT_RUN = "not-run"
+
+
+class Outcome(NamedTuple):
+    """`result` is `passed`, `failed`, `error` or one of the above; the first two only tell of progress."""
+
+    gate: Gate
+    result: str
+    detail: str
+    log: str = ""
+    moved: Sequence[str] = ()
+    ran: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.gate.id, "result": self.result, "detail": self.detail, "moved": self.moved, "log": self.log}

@@ -1,0 +1,105 @@
+"""Appends to the ledger. Every record that gatedeck makes goes through `append`."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from ..actor import Actor
+from ..board import GateStatus
+from ..errors import GatedeckError
+from ..evaluation import Evaluation, Target
+from ..gates import plan
+from ..gates.risk import accepted_risks
+from ..ledger import JOURNAL
+from ..model import Gate
+from ..patches import keep_uncommitted
+from ..records import APPROVAL, COMPLETION, GOALPOSTS, REOPENING, RUN, WITHDRAWAL, Record, seal
+from ..scene import Scene, binding
+from ..selection import Scope
+from ..storage import LEDGER
+
+# Past this, a result keeps only its fingerprint, and cannot list what changed once it is stale.
+_MOST_DIRTY_PATHS = 1000
+
+
+def append(
+    scene: Scene,
+    kind: str,
+    subject: str,
+    actor: Actor,
+    data: Mapping[str, Any],
+    *,
+    bound_to: str = "",
+    supersedes: Iterable[str] = (),
+) -> Record:
+    seen = scene.ledger.entries(subject)
+    record, content = seal(
+        {
+            "kind": kind,
+            "subject": subject,
+            "binding": bound_to or binding(subject),
+            "sequence": seen[-1].sequence + 1 if seen else 1,
+            "time": datetime.now(UTC).isoformat(timespec="microseconds"),
+            "actor": actor.as_json(),
+            "supersedes": sorted(supersedes),
+            "data": {"branch": scene.tree.branch, "commit": scene.tree.head, **data},
+        }
+    )
+    storage = scene.facts.storage
+    if kind in (RUN, WITHDRAWAL) or record.failed:
+        storage.write(f"{JOURNAL}/{record.file_name}", content)
+    storage.write(f"{LEDGER}/{record.file_name}", content)
+    return record
+
+
+def snapshot_of(scene: Scene, scope: Scope | None = None) -> dict[str, Any]:
+    snapshot = scene.tree.snapshot(scope)
+    if scope is not None and len(snapshot.dirty) > _MOST_DIRTY_PATHS:
+        return {}
+    keep_uncommitted(scene.facts, snapshot.dirty)
+    return {"snapshot": snapshot._asdict()}
+
+
+def append_result(scene: Scene, kind: str, status: GateStatus, actor: Actor, data: Mapping[str, Any]) -> Record:
+    """A result for today's content, which supersedes those seen for it. A failure reopens finished work."""
+    gate = status.gate
+    seen = [entry.id for entry in scene.ledger.entries(gate.id, kind, bound_to=status.bindings)]
+    data = {**data, "definition": gate.digest[:16], **snapshot_of(scene, scene.scope(gate))}
+    record = append(scene, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen)
+    if record.failed and not accepted_risks(status, scene):
+        reopen(scene, gate, actor)
+    return record
+
+
+def reopen(scene: Scene, gate: Gate, actor: Actor) -> None:
+    for owner_id in dict.fromkeys((gate.owner, scene.mission.id)):
+        if scene.mission.id and scene.progress(owner_id).done:
+            completions = [entry.id for entry in scene.ledger.entries(owner_id, COMPLETION)]
+            append(scene, REOPENING, owner_id, actor, {"gate": gate.id}, supersedes=completions)
+
+
+def plan_data(scene: Scene, scope: Scope | None = None) -> dict[str, Any]:
+    return {"file": scene.mission.file, "terms": plan.current_terms(scene), **snapshot_of(scene, scope)}
+
+
+def note_goalposts(scene: Scene, actor: Actor, *, starting: bool = False) -> None:
+    """Keep the plan as it stands when work starts, and again when it grows, so that a weakening shows."""
+    gate = scene.mission.plan_gate
+    if gate is None or gate.id in scene.statuses or scene.ledger.entries(gate.id, APPROVAL):
+        return
+    known = plan.baselines(gate, scene)
+    if all(plan.has_grown(record, scene) for record in known) and (known or starting):
+        data = plan_data(scene, Scope(scene.mission.protected_paths))
+        append(
+            scene, GOALPOSTS, gate.id, actor, data, bound_to=plan.plan_binding(scene), supersedes=[r.id for r in known]
+        )
+
+
+def sound_scene(evaluation: Evaluation, target: Target) -> Scene:
+    """The target's scene, unless an error in its definition makes any record for it meaningless."""
+    scene = evaluation.scene(target)
+    if scene.mission.broken:
+        files = {scene.mission.file, *(sub.file for sub in scene.mission.sub_missions)}
+        errors = evaluation.board.errors
+        raise GatedeckError(str(next((problem for problem in errors if problem.file in files), errors[0])))
+    return scene

@@ -1,0 +1,182 @@
+"""Runs the command gates that are unmet: side by side, in the order that `needs` asks for."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from threading import Event, Thread
+from typing import NamedTuple
+
+from ..actor import Actor
+from ..board import ERROR, PASSED, Board
+from ..errors import GatedeckError, RefusedError
+from ..evaluation import Evaluation, Target
+from ..model import Gate
+from ..words import shell_word
+from ..workspace import Workspace
+from .outcome import CANCELLED, NOT_RUN, Outcome
+from .tidying import Tidier
+
+Listener = Callable[[Outcome], None]
+
+
+class RunReport(NamedTuple):
+    """`board` is the part of the board that was asked for, as it stands afterwards."""
+
+    outcomes: Sequence[Outcome]
+    board: Board
+
+
+class RunOptions(NamedTuple):
+    """`shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them."""
+
+    force: bool = False
+    jobs: int | None = None
+    shard: tuple[int, int] | None = None
+    listener: Listener | None = None
+    cancel: Event | None = None
+
+
+DEFAULTS = RunOptions()
+
+
+def _covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
+    board = evaluation.board
+    if targets:
+        boards = [evaluation.narrowed(target) for target in targets]
+        gates = {status.id: status for part in boards for status in part.gates}
+        missions = {status.id: status for part in boards for status in part.missions}
+        board = board._replace(missions=list(missions.values()), gates=list(gates.values()))
+    if options.shard:
+        index, count = options.shard
+        commands = sorted({status.gate.spec["run"] for status in board.gates if "run" in status.gate.spec})
+        ours = set(commands[index - 1 :: count])
+        board = board._replace(gates=[status for status in board.gates if status.gate.spec.get("run") in ours])
+    return board
+
+
+def _due(evaluation: Evaluation, board: Board, force: bool) -> dict[str, tuple[Gate, bool]]:
+    """The gates to run, each with whether it is forced, and the unmet ones that they need."""
+    statuses = {status.id: status for status in evaluation.board.gates}
+    due: dict[str, tuple[Gate, bool]] = {}
+    wanted = [(status, force) for status in board.gates]
+    for status, forced in wanted:
+        gate = status.gate
+        runnable = "run" in gate.spec and status.state != ERROR and not evaluation.scene(gate).mission.broken
+        if runnable and (forced or not status.met()) and gate.id not in due:
+            due[gate.id] = (gate, forced)
+            wanted += [(statuses[other], False) for other in gate.spec.get("needs", ()) if other in statuses]
+    return due
+
+
+class _Scheduler:
+    def __init__(self, workspace: Workspace, evaluation: Evaluation, actor: Actor, options: RunOptions) -> None:
+        from queue import SimpleQueue
+
+        self._workspace, self._evaluation, self._actor = workspace, evaluation, actor
+        self._slots = options.jobs or os.cpu_count() or 1
+        self._cancel = options.cancel or Event()
+        self._tell: Listener = options.listener or (lambda outcome: None)
+        self._ended: SimpleQueue[list[Outcome] | Exception] = SimpleQueue()
+        self._met = {status.id for status in evaluation.board.gates if status.met()}
+        self._threads: list[Thread] = []
+        self.outcomes: list[Outcome] = []
+
+    def run(self, due: dict[str, tuple[Gate, bool]]) -> None:
+        try:
+            self._drive(due)
+        except BaseException:
+            self._cancel.set()
+            raise
+        finally:
+            for thread in self._threads:
+                thread.join()
+
+    def _drive(self, due: dict[str, tuple[Gate, bool]]) -> None:
+        alike = defaultdict(list)
+        for gate, forced in due.values():
+            alike[
+                gate.kind, *(repr(gate.spec.get(key)) for key in ("run", "shell", "timeout", "needs", "alone"))
+            ].append((gate, forced))
+        waiting, unsettled = list(alike.values()), set(due)
+        running, alone = 0, False
+        while waiting or running:
+            group = next((group for group in waiting if unsettled.isdisjoint(group[0][0].spec.get("needs", ()))), None)
+            wants_all = bool(group and group[0][0].spec.get("alone"))
+            if group and not (running and (alone or wants_all or running >= self._slots)):
+                waiting.remove(group)
+                running, alone = running + 1, wants_all
+                self._launch(group)
+                continue
+            ended = self._ended.get()
+            if isinstance(ended, Exception):
+                raise ended
+            running -= 1
+            for outcome in ended:
+                unsettled.discard(outcome.gate.id)
+                (self._met.add if outcome.result == PASSED else self._met.discard)(outcome.gate.id)
+                self.outcomes.append(outcome)
+                self._tell(outcome)
+
+    def _launch(self, group: list[tuple[Gate, bool]]) -> None:
+        from .job import Job, Task
+
+        if self._cancel.is_set():
+            self._ended.put([Outcome(gate, CANCELLED, "cancelled") for gate, _ in group])
+        elif lacking := [other for other in group[0][0].spec.get("needs", ()) if other not in self._met]:
+            self._ended.put([Outcome(gate, NOT_RUN, f"it needs {lacking[0]}, which is unmet") for gate, _ in group])
+        else:
+            tasks = [Task(gate, self._evaluation.scene(gate), forced) for gate, forced in group]
+            job = Job(self._workspace, tasks, self._actor, self._cancel, self._tell)
+            self._threads.append(Thread(target=self._work, args=(job.run,)))
+            self._threads[-1].start()
+
+    def _work(self, job: Callable[[], list[Outcome]]) -> None:
+        try:
+            self._ended.put(job())
+        except Exception as error:  # Raised again by the scheduler's own thread.
+            self._ended.put(error)
+
+
+def _refuse_unrunnable(evaluation: Evaluation, gate: Gate) -> None:
+    status = evaluation.status(gate)
+    if "run" not in gate.spec and not status.met():
+        raise RefusedError(f"{gate.id} is a {gate.kind} gate, with no command to run; next: {status.next}")
+
+
+def run_targets(
+    workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
+) -> tuple[list[Outcome], Evaluation]:
+    """Gives the outcomes, and the evaluation that follows them."""
+    due = _due(evaluation, _covered(evaluation, targets, options), options.force or bool(options.shard))
+    outcomes: list[Outcome] = []
+    if due:
+        from .recording import note_goalposts
+
+        actor = actor or Actor.here(workspace.git)
+        for scene in {evaluation.scene(gate) for gate, _ in due.values()}:
+            note_goalposts(scene, actor)
+        scheduler = _Scheduler(workspace, evaluation, actor, options)
+        scheduler.run(due)
+        outcomes, evaluation = scheduler.outcomes, workspace.evaluate()
+    tidier = Tidier(evaluation.facts, evaluation.ledger)
+    if tidier.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
+        evaluation = workspace.evaluate()
+    return outcomes, evaluation
+
+
+def run(workspace: Workspace, *names: str, actor: Actor | None = None, options: RunOptions = DEFAULTS) -> RunReport:
+    """Run the unmet command gates of these gates, missions and sub-missions, or else of the workspace."""
+    evaluation = workspace.evaluate()
+    targets = [target for name in names for target in evaluation.find_all(name)]
+    if len(targets) == len(names):
+        for target in targets:
+            if isinstance(target, Gate):
+                _refuse_unrunnable(evaluation, target)
+    outcomes, evaluation = run_targets(workspace, evaluation, targets, actor, options)
+    try:
+        targets = [found for target in targets for found in evaluation.find_all(target.id, type(target))]
+    except GatedeckError as error:
+        raise RefusedError(
+            f"the definitions changed during the run; see `gatedeck status {shell_word(names[0])}`"
+        ) from error
+    return RunReport(outcomes, _covered(evaluation, targets, options))

@@ -1,0 +1,171 @@
+"""The result of an evaluation: what the dashboard, the commands and the reports all show."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .model import Gate, Mission, Problem, SubMission
+from .records import Record
+
+PASSED = "passed"
+ACCEPTED_RISK = "accepted-risk"
+PENDING = "pending"
+STALE = "stale"
+FAILED = "failed"
+RUNNING = "running"
+UNCONFIRMED = "unconfirmed"
+SKIPPED = "skipped"
+ERROR = "error"
+
+BLOCKED = "blocked"
+READY = "ready"
+ACTIVE = "active"
+DONE = "done"
+CLOSED = "closed"
+FINISHED = (DONE, ACCEPTED_RISK, CLOSED)
+
+COMMAND = "command"
+AGENT = "agent"
+HUMAN = "human"
+
+SCHEMA = 1
+
+
+class GateStatus(NamedTuple):
+    """Where a gate stands. `bindings` digest today's content; a new record takes the first."""
+
+    gate: Gate
+    state: str
+    reason: str
+    waiting_on: str | None = None
+    next: str | None = None
+    changed: Sequence[str] | None = ()
+    bindings: Sequence[str] = ()
+    record: Record | None = None
+    flaky: bool = False
+    value: float | None = None
+    self_reported: bool = False
+    # For a metric: whether it takes a typed value, since nothing measures it.
+    reportable: bool = False
+    # For the plan gate: the sub-missions that it holds up, or None for all.
+    holds: frozenset[str] | None = None
+
+    @property
+    def id(self) -> str:
+        return self.gate.id
+
+    def met(self, strict: bool = False) -> bool:
+        if strict:
+            return self.state in (PASSED, SKIPPED) and not self.flaky
+        return self.state in (PASSED, SKIPPED, ACCEPTED_RISK)
+
+    @property
+    def takes_evidence(self) -> bool:
+        return self.gate.kind == "judgment" or self.reportable
+
+    def holds_up(self, owner_id: str) -> bool:
+        if self.gate.kind != "plan" or self.met():
+            return False
+        return self.holds is None or owner_id in self.holds or owner_id == self.gate.owner
+
+    def as_json(self) -> dict[str, Any]:
+        shown = {
+            "id": self.gate.id,
+            "kind": self.gate.kind,
+            "title": self.gate.title,
+            "state": self.state,
+            "waiting_on": self.waiting_on,
+            "reason": self.reason,
+            "changed": self.changed,
+            "next": self.next,
+            "flaky": self.flaky,
+        }
+        if self.gate.kind == "metric":
+            return shown | {"value": self.value, "self_reported": self.self_reported}
+        return shown
+
+
+class SubStatus(NamedTuple):
+    sub: SubMission
+    state: str
+    recheck: bool = False
+    reason: str = ""
+    blocked_by: Sequence[str] = ()
+    claim: Record | None = None
+
+    @property
+    def id(self) -> str:
+        return self.sub.id
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.sub.id,
+            "title": self.sub.title,
+            "state": self.state,
+            "recheck": self.recheck,
+            "level": self.sub.level,
+            "depends_on": self.sub.depends_on,
+            "blocked_by": self.blocked_by,
+            "reason": self.reason,
+            "holder": self.claim and self.claim.data["holder"],
+            "held_since": self.claim and self.claim.time,
+        }
+
+
+class MissionStatus(NamedTuple):
+    mission: Mission
+    state: str
+    recheck: bool = False
+    sub_missions: Sequence[SubStatus] = ()
+    claim: Record | None = None
+
+    @property
+    def id(self) -> str:
+        return self.mission.id
+
+    @property
+    def finished_subs(self) -> int:
+        return sum(sub.state in FINISHED for sub in self.sub_missions)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.mission.id,
+            "title": self.mission.title,
+            "source": self.mission.file,
+            "state": self.state,
+            "recheck": self.recheck,
+            "holder": self.claim and self.claim.data["holder"],
+            "criteria": [criterion._asdict() for criterion in self.mission.criteria],
+            "sub_missions": [sub.as_json() for sub in self.sub_missions],
+        }
+
+
+class Board(NamedTuple):
+    missions: Sequence[MissionStatus] = ()
+    gates: Sequence[GateStatus] = ()
+    problems: Sequence[Problem] = ()
+    branch: str = ""
+    strict: bool = False
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def unmet(self) -> list[GateStatus]:
+        return [status for status in self.gates if not status.met(self.strict)]
+
+    @property
+    def done(self) -> bool:
+        return bool(self.missions or self.gates) and not self.errors and not self.unmet
+
+    def gate(self, gate_id: str) -> GateStatus | None:
+        return next((status for status in self.gates if status.id == gate_id), None)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "done": self.done,
+            "missions": [mission.as_json() for mission in self.missions],
+            "gates": [status.as_json() for status in self.gates],
+            "problems": [problem._asdict() for problem in self.problems],
+        }

@@ -1,0 +1,79 @@
+"""Decision records (MDRs) in `.mission/decisions/`, numbered and named as Mission Spec does it."""
+
+import re
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from .errors import GatedeckError
+from .sources.reader import Reader, UnreadableFileError
+from .storage import DECISIONS, Storage, exclusive
+from .words import slug
+
+_FILE_NAME = r"(?i)MDR-(\d+)(?:-.*)?\.md"
+_LONGEST_SLUG_BYTES = 160
+
+
+class Decision(NamedTuple):
+    number: int
+    title: str
+    status: str
+    date: str
+    author: str
+    file: str
+    text: str
+
+    @property
+    def id(self) -> str:
+        return f"MDR-{self.number:03}"
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status.lower() in ("proposed", "draft", "")
+
+
+def _field(text: str, name: str) -> str:
+    found = re.search(rf"(?im)^[ \t>*+-]*{name}\**:\**[ \t]*(.*)$", text)
+    return found[1].strip(" \t*") if found else ""
+
+
+def _parse(file: str, number: int, content: bytes) -> Decision:
+    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    heading = re.search(r"(?im)^ {0,3}#[ \t]+(?:MDR-\d+[ \t:.–—-]*)?(.*)$", text)
+    title = heading[1].strip() if heading else file.rpartition("/")[2]
+    status, date, author = (_field(text, name) for name in ("Status", "Date", "Author"))
+    return Decision(number, title, status.capitalize(), date, author, file, text)
+
+
+def read_decisions(storage: Storage) -> list[Decision]:
+    """Newest first."""
+    reader, found = Reader(storage), []
+    for name in storage.names(DECISIONS):
+        if number := re.fullmatch(_FILE_NAME, name):
+            with suppress(UnreadableFileError):
+                found.append(
+                    _parse(f"{DECISIONS}/{name}", int(number[1]), reader.content(f"{DECISIONS}/{name}") or b"")
+                )
+    return sorted(found, key=lambda decision: (decision.number, decision.file), reverse=True)
+
+
+def write_draft(storage: Storage, title: str, author: str, version: str, sections: dict[str, str]) -> Decision:
+    title = " ".join(title.split())
+    if not title:
+        raise GatedeckError("a decision needs a title")
+    fields = {
+        "Date": time.strftime("%Y-%m-%d", time.gmtime()),
+        "Status": "Proposed",
+        "Version": version,
+        "Author": author,
+    }
+    body = "".join(f"**{name}:** {' '.join(value.split())}\n" for name, value in fields.items() if value)
+    body += "".join(f"\n## {heading}\n\n{text.strip()}\n" for heading, text in sections.items())
+    name = slug(title).encode()[:_LONGEST_SLUG_BYTES].decode(errors="ignore").strip("-") or "decision"
+    with exclusive(storage.root):
+        taken = (re.fullmatch(_FILE_NAME, other) for other in storage.names(DECISIONS))
+        number = max((int(found[1]) for found in taken if found), default=0) + 1
+        file = f"{DECISIONS}/MDR-{number:03}-{name}.md"
+        content = f"# MDR-{number:03}: {title}\n\n{body}".encode(errors="replace")
+        storage.write(file, content, replace=False)
+    return _parse(file, number, content)

@@ -1,0 +1,245 @@
+"""Definitions, the ledger and the facts go in; one board comes out. Nothing here writes or runs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from .board import (
+    ACCEPTED_RISK,
+    ACTIVE,
+    BLOCKED,
+    CLOSED,
+    DONE,
+    FAILED,
+    FINISHED,
+    READY,
+    Board,
+    GateStatus,
+    MissionStatus,
+    SubStatus,
+)
+from .errors import GatedeckError
+from .gates import status_of
+from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
+from .progress import Progress
+from .records import APPROVAL, COMPLETION, GOALPOSTS, stem
+from .scene import Scene, World
+from .storage import LEDGER
+from .words import some
+
+Target = Mission | SubMission | Gate
+
+_NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
+
+
+class Evaluation:
+    """The board, with the workings behind it for those who explain it or act on it."""
+
+    def __init__(self, definitions: Definitions, world: World) -> None:
+        self.facts, self.ledger = world.facts, world.ledger
+        missions = [*definitions.missions, *_vanished(definitions, world)]
+        self._scenes = {mission.id: Scene(mission, world) for mission in missions}
+        self._folders = Scene(Mission("", "", "", ""), world)
+
+        judged = [_judge_mission(scene) for scene in self._scenes.values()]
+        gates = [status for _, statuses in judged for status in statuses]
+        gates += _judge_gates(definitions.folder_gates, self._folders)
+        problems = [*definitions.problems, *world.ledger.problems.values()]
+        if not missions and not gates and not any(problem.severity == "error" for problem in problems):
+            problems.append(_NO_DEFINITIONS)
+        self.board = Board([status for status, _ in judged], gates, problems, self.facts.tree.branch)
+
+    @cached_property
+    def _scene_of_owner(self) -> dict[str, Scene]:
+        return {owner_id: scene for scene in self._scenes.values() for owner_id in (scene.mission.id, *scene.subs)}
+
+    def scene(self, target: Target) -> Scene:
+        if isinstance(target, Gate):
+            return self._folders if target.id in self._folders.statuses else self._scene_of_owner[target.owner]
+        return self._scene_of_owner[target.id]
+
+    def status(self, gate: Gate) -> GateStatus:
+        return self.scene(gate).statuses[gate.id]
+
+    def find_all(self, name: str, *kinds: type[Target]) -> list[Target]:
+        """By its id, or by any tail of it that is unambiguous. A sub-mission and a gate may share an id."""
+        owners = [scene.owner(owner_id) for owner_id, scene in self._scene_of_owner.items()]
+        everything: list[Target] = [*owners, *(status.gate for status in self.board.gates)]
+        targets = [target for target in everything if not kinds or isinstance(target, kinds)]
+        folded = name.casefold()
+        tests: list[Callable[[Target], bool]] = [
+            lambda target: target.id == name,
+            lambda target: target.id.endswith(f"/{name}"),
+            lambda target: f"/{target.id}".casefold().endswith(f"/{folded}"),
+            lambda target: target.id.casefold().endswith(f"-{folded}"),
+        ]
+        for fits in tests:
+            found = list(filter(fits, targets))
+            ids = {target.id: None for target in found}
+            if len(ids) > 1:
+                raise GatedeckError(f"'{name}' is ambiguous: {some(ids, 6)}")
+            if found:
+                return found
+        raise self._not_found(name, kinds, targets)
+
+    def find(self, name: str, *kinds: type[Target]) -> Target:
+        return self.find_all(name, *kinds)[0]
+
+    def _not_found(self, name: str, kinds: Sequence[type[Target]], targets: Sequence[Target]) -> GatedeckError:
+        from difflib import get_close_matches
+
+        if self.board.errors:
+            return GatedeckError(f"'{name}' is unknown, perhaps because of this: {self.board.errors[0]}")
+        nouns = {Mission: "mission", SubMission: "sub-mission", Gate: "gate"}
+        ids = {tail: target.id for target in targets for tail in (target.id, target.id.rpartition("/")[2])}
+        close = get_close_matches(name, ids, 1)
+        advice = f"did you mean {ids[close[0]]}?" if close else "`gatedeck status` lists them"
+        return GatedeckError(f"no {' or '.join(nouns[kind] for kind in kinds or nouns)} is called '{name}'; {advice}")
+
+    def gate(self, name: str) -> Gate:
+        found = self.find(name, Gate)
+        assert isinstance(found, Gate)
+        return found
+
+    def owner(self, name: str | None) -> Owner:
+        """A mission or sub-mission. Without a name: the only open mission."""
+        if name is not None:
+            found = self.find(name, Mission, SubMission)
+            assert not isinstance(found, Gate)
+            return found
+        missions = [status for status in self.board.missions if status.state != CLOSED] or self.board.missions
+        if len(missions) == 1:
+            return missions[0].mission
+        if missions:
+            raise GatedeckError(f"name a mission: {some([status.id for status in missions], 6)}")
+        raise GatedeckError(
+            str(self.board.errors[0]) if self.board.errors else "there is no mission; run `gatedeck init`"
+        )
+
+    def mission_status(self, target: Target) -> MissionStatus:
+        mission_id = self.scene(target).mission.id
+        return next(status for status in self.board.missions if status.id == mission_id)
+
+    def owner_status(self, owner: Owner) -> MissionStatus | SubStatus:
+        mission = self.mission_status(owner)
+        return next((sub for sub in mission.sub_missions if sub.id == owner.id), mission)
+
+    def plan_holding(self, owner: Owner) -> GateStatus | None:
+        """The plan gate, if it keeps this work from being started or completed."""
+        scene = self.scene(owner)
+        status = scene.statuses.get(f"{scene.mission.id}/plan")
+        return status if status and status.holds_up(owner.id) else None
+
+    def ready(self, mission: str | None = None) -> list[SubStatus | MissionStatus]:
+        """What can be started now, in order: sub-missions, and missions that have none."""
+        missions = [self.mission_status(self.owner(mission))] if mission else self.board.missions
+        ready: list[SubStatus | MissionStatus] = []
+        for status in (status for status in missions if not status.mission.broken):
+            ready += [sub for sub in status.sub_missions if sub.state == READY and not self.plan_holding(sub.sub)]
+            if not status.sub_missions and status.state == READY and not self.plan_holding(status.mission):
+                ready.append(status)
+        return ready
+
+    def subjects(self, target: Target) -> set[str]:
+        """The ids under which the ledger has records of the target and its parts."""
+        if isinstance(target, Gate):
+            return {target.id}
+        owners: list[Owner] = [target, *(target.sub_missions if isinstance(target, Mission) else ())]
+        return {part.id for owner in owners for part in (owner, *owner.gates)}
+
+    def narrowed(self, target: Target) -> Board:
+        """The target, its sub-missions, a plan that holds it up, and the folder gates that its work touched."""
+        if isinstance(target, Gate):
+            return self.board._replace(missions=(), gates=[self.status(target)])
+        scene, mission = self.scene(target), self.mission_status(target)
+        gates = [status for status in self.board.gates if status.id in scene.statuses]
+        if isinstance(target, SubMission):
+            gates = [status for status in gates if status.gate.owner == target.id or status.holds_up(target.id)]
+            mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
+        if self._folders.statuses and mission.state != CLOSED:
+            changes = None if scene.progress(target.id).damage else scene.source_changes(target.id)
+            for status in self._folders.statuses.values():
+                scope = self._folders.scope(status.gate)
+                if changes is None or any(path in scope for path in changes):
+                    gates.append(status)
+        return self.board._replace(missions=[mission], gates=gates)
+
+
+def _vanished(definitions: Definitions, world: World) -> Iterator[Mission]:
+    """Missions that were begun and then deleted or renamed. Abandoning unmet work is a human's decision."""
+    if any(problem.severity == "error" for problem in definitions.problems):
+        return
+    ledger = world.ledger
+    known = {stem(f"{mission.id}/plan") for mission in definitions.missions}
+    for kind in (GOALPOSTS, APPROVAL):
+        for record in ledger.readable(e for e in ledger.everything(kind) if e.name.partition(".")[0] not in known):
+            known.add(stem(record.subject))
+            mission_id = record.subject.removesuffix("/plan")
+            if "terms" in record.data and not ledger.entries(mission_id, COMPLETION):
+                file = record.data["file"]
+                gates = (Gate(record.subject, mission_id, "plan", "Abandoning it is approved", {}, "", file, None),)
+                yield Mission(mission_id, "(its definition is gone)", "", file, needs_approval=True, gates=gates)
+
+
+def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
+    statuses = [status for gate in gates if (status := status_of(gate, scene))]
+    for status in statuses:
+        scene.statuses[status.id] = status
+    return statuses
+
+
+def _judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
+    mission = scene.mission
+    progress = scene.progress(mission.id)
+    if progress.completion and scene.facts.trunk.holds(f"{LEDGER}/{progress.completion.file_name}"):
+        return MissionStatus(mission, CLOSED), []
+
+    subs: dict[str, SubStatus] = {}
+    sub_gates: list[GateStatus] = []
+    for sub in mission.sub_missions:
+        waits_for = [other for other in sub.depends_on if other not in subs or subs[other].state not in FINISHED]
+        if waits_for and not scene.progress(sub.id).done:
+            scene.blocked.add(sub.id)
+        gates = _judge_gates(sub.gates, scene)
+        subs[sub.id] = _judge_sub(sub, scene, gates, waits_for)
+        sub_gates += gates
+    gates = [*_judge_gates(mission.gates, scene), *sub_gates]
+    if not mission.terms and all(status.met() for status in gates):
+        return MissionStatus(mission, CLOSED), []
+
+    if (state := _finished_state(progress, gates)) and all(sub.state in FINISHED for sub in subs.values()):
+        recheck = not progress.completion or not all(status.met() for status in gates)
+        return MissionStatus(mission, state, recheck, list(subs.values())), gates
+    begun = progress.claim or progress.done or any(sub.state not in (READY, BLOCKED) for sub in subs.values())
+    return MissionStatus(mission, ACTIVE if begun else READY, False, list(subs.values()), progress.claim), gates
+
+
+def _finished_state(progress: Progress, gates: Sequence[GateStatus]) -> str | None:
+    if not progress.done or any(status.state == FAILED and status.record for status in gates):
+        return None
+    risky = progress.completion and progress.completion.data["risks"]
+    return ACCEPTED_RISK if risky or any(status.state == ACCEPTED_RISK for status in gates) else DONE
+
+
+def _judge_sub(sub: SubMission, scene: Scene, gates: Sequence[GateStatus], waits_for: Sequence[str]) -> SubStatus:
+    progress = scene.progress(sub.id)
+    if state := _finished_state(progress, gates):
+        if progress.completion and scene.work_is_absent(sub.id):
+            where = progress.completion.data["branch"] or "another checkout"
+            return SubStatus(sub, ACTIVE, reason=f"completed on {where}, but this tree does not hold that work")
+        if not progress.completion:
+            return SubStatus(sub, state, True, f"passed in {sub.foreign.tool}" if sub.foreign else "")
+        note = "" if progress.completion.data["changes"] else "it changed no file"
+        return SubStatus(sub, state, not all(status.met() for status in gates), note)
+
+    if waits_for:
+        prefix = f"{scene.mission.id}/"
+        reason = f"by {some([other.removeprefix(prefix) for other in waits_for])}"
+        branches = {scene.progress(other).completed_on for other in waits_for if other in scene.subs} - {""}
+        reason += f"; merge {some(sorted(branches))}" if branches else ""
+        return SubStatus(sub, BLOCKED, False, reason, waits_for, progress.claim)
+    if progress.completed_on:
+        return SubStatus(sub, ACTIVE, reason=f"done on {progress.completed_on}; merge it", claim=progress.claim)
+    reason = "reopened by a failure" if progress.reopened or progress.done else ""
+    if sub.foreign and not sub.foreign.passed and not progress.claims:
+        return SubStatus(sub, ACTIVE, reason=f"{sub.foreign.detail} in {sub.foreign.tool}")
+    return SubStatus(sub, ACTIVE if progress.claim else READY, reason=reason, claim=progress.claim)

@@ -1,0 +1,179 @@
+"""Why a gate or a piece of work stands as it does: what `why`, the prompts and the detail pane show."""
+
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+from typing import NamedTuple
+
+from .board import FAILED, RUNNING, STALE, GateStatus
+from .evaluation import Evaluation
+from .gates import plan, scope
+from .gates.recorded import changes_since_snapshot
+from .ledger import DamagedRecordError
+from .live import log_path
+from .model import Gate, Globs, Mission, Owner
+from .patches import patch
+from .process import tail
+from .records import RUN
+from .scene import Scene
+from .timeline import Event, event_of
+from .words import counted
+
+TEXT, DIFF, LOG = "text", "diff", "log"
+_MOST_FILES = 12
+_MOST_RESULTS = 10
+_LOG_LINES = 200
+
+
+class Section(NamedTuple):
+    title: str
+    body: str
+    form: str = TEXT
+
+
+def _listed(paths: Iterable[str], most: int = _MOST_FILES) -> str:
+    shown = list(paths)
+    return "\n".join(shown[:most] + ([f"… and {len(shown) - most} more"] if len(shown) > most else []))
+
+
+def _term_lines(amendment: plan.Amendment) -> Iterator[str]:
+    yield f"@@ {amendment.owner}: {amendment.name}"
+    lines = unified_diff(amendment.before.splitlines(), amendment.after.splitlines(), n=3, lineterm="")
+    yield from (line for line in list(lines)[2:] if not line.startswith("@@"))
+
+
+def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
+    known = plan.baselines(gate, scene)
+    changes = plan.amendments(gate, scene) if known else []
+    if changes:
+        terms = [line for change in changes if not change.protected_path for line in _term_lines(change)]
+        files = {change.protected_path: (change.before, change.after) for change in changes if change.protected_path}
+        since = "its approval" if known[0].kind == "approval" else "work started"
+        yield Section(f"Changed since {since}", "\n".join([*terms, patch(scene.facts, files)]).strip("\n"), DIFF)
+        return
+    for owner, terms_of_owner in plan.current_terms(scene).items():
+        lines = [
+            f"protects {name.removeprefix(plan.PROTECTED)}"
+            if name.startswith(plan.PROTECTED)
+            else f"{name}:" + "".join(f"\n  {line}" for line in text.splitlines())
+            if "\n" in text or name.startswith("gate ")
+            else f"{name}: {text}"
+            for name, text in terms_of_owner.items()
+            if name not in ("mission", "sub-mission")
+        ]
+        yield Section(owner, "\n".join(lines))
+
+
+def _patterns(globs: Globs | None) -> str:
+    return ", ".join(glob.text for glob in globs or ())
+
+
+def _fence_lines(scene: Scene, owner: Owner) -> str:
+    lists = {
+        "allowed": "" if owner.fence is None else _patterns(owner.fence) or "nothing",
+        "shared": _patterns(scene.mission.shared_paths),
+        "forbidden": ", ".join(map(_patterns, scope.forbidden_lists(scene, owner.id))),
+    }
+    return "\n".join(f"{name}: {patterns}" for name, patterns in lists.items() if patterns)
+
+
+def _scope_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
+    gate = status.gate
+    if status.changed and (found := scope.trespass(gate, scene)):
+        yield Section("Changed, and git-ignored", _listed(found.ignored or ()))
+        yield Section("Out of bounds", patch(scene.facts, found.forbidden | found.outside), DIFF)
+    yield Section("Fence", _fence_lines(scene, scene.owner(gate.owner)))
+    if status.met():
+        yield Section("Changed by this work", _listed(scene.source_changes(gate.owner) or ()))
+
+
+def scope_in_words(gate: Gate, scene: Scene) -> str:
+    default = "the whole tree, less bookkeeping"
+    if gate.owner in scene.subs:
+        default += " and the fences of siblings that it does not depend on"
+    return (_patterns(gate.paths) or default) + (
+        f"; less {_patterns(gate.exclude_paths)}" if gate.exclude_paths else ""
+    )
+
+
+def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
+    gate, record = status.gate, status.record
+    if gate.spec.get("ask"):
+        yield Section("Question", gate.spec["ask"])
+    if status.state == STALE and record:
+        changes = changes_since_snapshot(record.snapshot, gate, scene)
+        yield Section("Changed since", patch(scene.facts, changes or {}), DIFF)
+    elif gate.kind == "judgment" and not status.met() and scene.mission.id and scene.start_of(gate.owner):
+        changes = scene.work(gate.owner).changes or {}
+        in_scope = {path: pair for path, pair in changes.items() if path in scene.scope(gate)}
+        yield Section("Changed by this work", patch(scene.facts, in_scope), DIFF)
+    if record and (said := record.data.get("text") or record.data.get("reason")):
+        assets = "".join(f"\nasset: {asset['name']} ({asset['path']})" for asset in record.data.get("assets", ()))
+        yield Section(f"{record.who}, {record.age} ago", said + assets)
+    if "run" in gate.spec:
+        latest = scene.ledger.entries(gate.id, RUN)[-1:]
+        is_latest = record is not None and [entry.id for entry in latest] == [record.id]
+        title = (
+            "Output"
+            if status.state == RUNNING or (is_latest and status.state != STALE)
+            else "Output of its last run here"
+        )
+        yield Section(
+            title,
+            tail(scene.facts.storage.path(log_path(gate.id)), _LOG_LINES if status.state in (FAILED, RUNNING) else 10),
+            LOG,
+        )
+
+
+def past_results(gate: Gate, scene: Scene) -> list[Event]:
+    return [event_of(record) for record in scene.ledger.readable(scene.ledger.entries(gate.id)[::-1][:_MOST_RESULTS])]
+
+
+def _gate_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
+    status = scene.statuses.get(gate.id)
+    if gate.kind == "plan" or status is None:
+        yield from _plan_sections(gate, scene)
+    elif gate.kind == "scope":
+        yield from _scope_sections(status, scene)
+    else:
+        yield from _evidence_sections(status, scene)
+        yield Section(
+            f"Definition ({gate.file}:{gate.line or 1})", plan.wording(gate._replace(paths=(), exclude_paths=()))
+        )
+        if gate.foreign:
+            yield Section(f"Recorded by {gate.foreign.tool}", f"{gate.foreign.file}\n{gate.foreign.detail}".strip())
+        if gate.kind not in ("file", "completion"):
+            files = scene.tree.files(scene.scope(gate))
+            yield Section(
+                f"Scope, {counted(len(files), 'file')}: {scope_in_words(gate, scene)}",
+                _listed(files) or "no file matches",
+            )
+    results = (f"{event.local_time} {event.summary.removeprefix(gate.id + ' ')}" for event in past_results(gate, scene))
+    yield Section("Past results", "\n".join(results))
+
+
+def explain_gate(evaluation: Evaluation, gate: Gate) -> list[Section]:
+    try:
+        return [section for section in _gate_sections(gate, evaluation.scene(gate)) if section.body]
+    except DamagedRecordError as damage:
+        return [Section("Damaged record", str(damage.problem))]
+
+
+def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
+    scene, board = evaluation.scene(owner), evaluation.narrowed(owner)
+    claim = evaluation.owner_status(owner).claim
+    sections = [
+        Section("Held by", f"{claim.holder}, for {claim.age}" if claim else ""),
+        Section("Unmet", _listed(f"{status.id}: {status.reason}" for status in board.unmet)),
+        Section("Goal", owner.goal.strip()),
+    ]
+    if isinstance(owner, Mission):
+        states = {status.id: status.state for status in board.gates}
+        criteria = (f"{text.strip()} ({states.get(gate, 'closed')})" for text, gate in owner.criteria)
+        sections += [Section("Done when", "\n".join(criteria)), Section("Constraints", "\n".join(owner.constraints))]
+    else:
+        frees = [sub.id for sub in scene.mission.sub_missions if owner.id in sub.depends_on]
+        sections += [Section("Depends on", _listed(owner.depends_on)), Section("Frees", _listed(frees))]
+    sections.append(Section("Fence", _fence_lines(scene, owner)))
+    if scene.progress(owner.id).first_start:
+        sections.append(Section("Changed by this work", _listed(scene.source_changes(owner.id) or ())))
+    return [section for section in sections if section.body]

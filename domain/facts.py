@@ -1,0 +1,88 @@
+"""All that an evaluation knows of the world. Each fact is read when first needed, and then kept."""
+
+import hashlib
+import os
+import time
+from functools import cached_property
+from typing import NamedTuple
+
+from .cache import Cache, Memo
+from .digest import digest
+from .errors import GatedeckError
+from .git import Git
+from .live import running_stems
+from .scan import Changes
+from .storage import Storage
+from .tree import Tree
+from .trunk import Trunk
+
+
+class Found(NamedTuple):
+    """What lies at a path. `content` is None for a folder."""
+
+    content: bytes | None
+    empty_folder: bool = False
+
+
+class Facts:
+    def __init__(self, storage: Storage, git: Git, cache: Cache, tree: Tree, *, staged: bool = False) -> None:
+        self.storage, self.git, self.tree = storage, git, tree
+        self.trunk = Trunk(git, tree)
+        self._cache, self._staged = cache, staged
+
+    @cached_property
+    def today(self) -> str:
+        return time.strftime("%Y-%m-%d")
+
+    @cached_property
+    def running(self) -> frozenset[str]:
+        return running_stems(self.storage)
+
+    @cached_property
+    def checkout(self) -> str:
+        """Tells worktrees apart without putting anybody's folder names into git."""
+        return digest(self.storage.root, os.stat(self.git.layout.git_dir).st_ino)[:12]
+
+    def find(self, path: str, *, read: bool) -> Found | None:
+        """Raises GatedeckError for a link out of the workspace, and for an unreadable file."""
+        if self._staged and not self.is_ignored(path):
+            if blob := self.tree.entry(path).partition(" ")[2]:
+                return Found(os.fsencode(self.git.run("cat-file", "blob", blob)) if read else b"")
+            return Found(None) if self.git.ask("ls-files", "--", f":(literal){path}/") else None
+        if not os.path.exists(self.storage.path(path)):
+            return None
+        real = self.storage.contained(path)
+        try:
+            if os.path.isdir(real):
+                return Found(None, empty_folder=not os.listdir(real))
+            return Found(self.storage.read(path) if read and os.path.isfile(real) else b"")
+        except OSError as error:
+            raise GatedeckError(f"cannot read {path}: {error.strerror}") from None
+
+    def is_ignored(self, path: str) -> bool:
+        # The second form is for a missing folder, which a pattern such as `dist/` would not match.
+        return self.git.ask("check-ignore", "--", f"./{path}", f"./{path}/") is not None
+
+    def secret_digest(self, path: str) -> str:
+        """Of a git-ignored file. It must never be written outside `.mission/local/`."""
+        full = self.storage.path(path)
+        try:
+            if not os.path.isfile(full):
+                return digest(os.readlink(full))
+            with open(full, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            return str(error.strerror)
+
+    def line_counts(self, changes: Changes) -> tuple[int, int] | None:
+        """Lines added and removed, or None if some of the content is not in this repository."""
+        memo, key = Memo(self._cache, "lines"), digest(changes)[:24]
+        if changes and memo.get(key) is None:
+            from .patches import count_lines
+
+            if (counts := count_lines(self, changes)) is None:
+                return None
+            memo.put(key, counts)
+            memo.save()
+        added, removed = memo.get(key) or (0, 0)
+        return added, removed

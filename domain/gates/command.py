@@ -1,0 +1,26 @@
+"""A command that must exit 0. Nothing but a run by gatedeck passes it."""
+
+from ..board import COMMAND, GateStatus
+from ..model import Gate
+from ..records import RUN, Record
+from ..scene import Scene
+from ..words import shell_word
+from .recorded import judge_recorded
+
+
+def describe(run: Record) -> str:
+    if run.data.get("timed_out"):
+        return f"timed out after {run.data['seconds']:.0f}s"
+    return run.data.get("reading") or f"exit {run.data['exit_code']} in {run.data['seconds']:.1f}s"
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    return judge_recorded(
+        gate,
+        scene,
+        kinds=(RUN,),
+        bindings=(scene.content_binding(gate),),
+        waiting_on=COMMAND,
+        remedy=f"gatedeck run {shell_word(gate.id)}",
+        describe=describe,
+    )

@@ -1,0 +1,31 @@
+"""A question that an agent or a human answers, with text and assets."""
+
+from ..board import HUMAN, UNCONFIRMED, GateStatus
+from ..model import Gate
+from ..records import EVIDENCE, Record
+from ..scene import Scene
+from ..words import counted, one_line, shell_word
+from .recorded import judge_recorded
+
+
+def _describe(evidence: Record) -> str:
+    assets = evidence.data.get("assets")
+    attached = f" ({counted(len(assets), 'asset')})" if assets else ""
+    return f"{evidence.who}: {one_line(evidence.data['text'])}{attached}"
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    answer = f"gatedeck evidence {shell_word(gate.id)}"
+    by_human = gate.spec["judge"] == HUMAN
+    status = judge_recorded(
+        gate,
+        scene,
+        kinds=(EVIDENCE,),
+        bindings=scene.decision_bindings(gate) if by_human else (scene.content_binding(gate),),
+        waiting_on=gate.spec["judge"],
+        remedy=f'{answer} --text "..."' + "".join(f" --asset {kind.upper()}" for kind in gate.spec.get("assets", ())),
+        describe=_describe,
+    )
+    if status.state == UNCONFIRMED and by_human:
+        return status._replace(next=f"{answer} --adopt")
+    return status

@@ -1,0 +1,127 @@
+"""A number within bounds: measured by a command, counted from git, added up, or only reported."""
+
+from ..board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
+from ..bounds import Reading, assess
+from ..model import Gate
+from ..records import BASELINE, EVIDENCE, standing
+from ..scene import Scene, binding
+from ..words import counted, one_line, shell_word
+from . import command
+from .recorded import judge_recorded
+
+
+def before_value(gate: Gate, scene: Scene) -> float | None:
+    frozen = standing(scene.ledger.records(gate.id, BASELINE))
+    value: float | None = frozen[-1].data["value"] if frozen else gate.before
+    return None if "builtin" in gate.spec else value
+
+
+def reading(gate: Gate, scene: Scene, value: float) -> Reading:
+    return assess(gate.spec, value, before_value(gate, scene))
+
+
+def _settled(status: GateStatus, scene: Scene, value: float, source: str = "") -> GateStatus:
+    """The status that this value earns."""
+    ok, text = reading(status.gate, scene, value)
+    status = status._replace(value=value, reason=f"{text}; {source}" if source else text)
+    if ok is None:
+        remedy = f'gatedeck accept-risk {shell_word(status.id)} --reason "..."'
+        return status._replace(state=PENDING, waiting_on=HUMAN, next=remedy)
+    if ok:
+        return status._replace(state=PASSED, waiting_on=None, next=None)
+    return status._replace(state=FAILED, waiting_on=AGENT, next=f"gatedeck why {shell_word(status.id)}")
+
+
+def _from_record(status: GateStatus, scene: Scene, source: str = "") -> GateStatus:
+    value = status.record and status.record.data.get("value")
+    if status.state == PASSED and value is not None:
+        return _settled(status, scene, value, source)
+    return status._replace(value=value if status.state == FAILED else None)
+
+
+def _reported(gate: Gate, scene: Scene) -> GateStatus:
+    answer = f"gatedeck evidence {shell_word(gate.id)}"
+    status = judge_recorded(
+        gate,
+        scene,
+        kinds=(EVIDENCE,),
+        bindings=(scene.content_binding(gate),),
+        waiting_on=AGENT,
+        remedy=f"{answer} --value NUMBER",
+        describe=lambda record: f"{record.data['reading']}; self-reported by {record.who}",
+    )._replace(self_reported=True, reportable=True)
+    if status.record:
+        return _from_record(status, scene, f"self-reported by {one_line(status.record.who)}, not measured")
+    if status.state != ERROR and gate.foreign and gate.foreign.value is not None:
+        ok, text = reading(gate, scene, gate.foreign.value)
+        state = FAILED if ok is False or not gate.foreign.passed else UNCONFIRMED
+        status = status._replace(
+            state=state, reason=f"{text}; self-reported to {gate.foreign.tool}", value=gate.foreign.value
+        )
+        if "builtin" in gate.spec:
+            how = (
+                f"{answer} --adopt"
+                if state == UNCONFIRMED
+                else f'gatedeck accept-risk {shell_word(gate.id)} --reason "..."'
+            )
+            return status._replace(waiting_on=HUMAN, next=how)
+    elif status.state == PENDING:
+        return status._replace(reason="nothing measures it, and no value is reported")
+    return status
+
+
+def _counted(gate: Gate, scene: Scene) -> GateStatus:
+    progress = scene.progress(gate.owner)
+    if gate.foreign and not progress.first_start and scene.owner(gate.owner).foreign:
+        # The other tool kept no starting point to count from.
+        return _reported(gate, scene)
+    if gate.owner in scene.blocked and not progress.first_start:
+        return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
+    sealed = progress.completion.data["counts"].get(gate.id) if progress.completion else None
+    changes = scene.source_changes(gate.owner)
+    if changes and (gate.paths or gate.exclude_paths):
+        changes = {path: pair for path, pair in changes.items() if path in scene.scope(gate)}
+    if sealed is not None and gate.owner in scene.subs:
+        value, source = sealed, "sealed at completion"
+    else:
+        since = scene.work(gate.owner).since
+        value, source = None if changes is None else len(changes), f"counted since {since}"
+        if changes is not None and gate.spec["builtin"] != "files_changed":
+            lines = scene.facts.line_counts(changes)
+            added, removed = lines or (0, 0)
+            counts = {"lines_added": added, "lines_removed": removed, "lines_changed": added + removed}
+            value = counts[gate.spec["builtin"]] if lines else None
+            since = "this clone lacks the content that the work started from"
+        if value is None:
+            return GateStatus(gate, ERROR, f"cannot count: {since}", next=f"gatedeck why {shell_word(gate.id)}")
+    bound = binding(gate.digest, {path: new for path, (_, new) in (changes or {}).items()})
+    return _settled(GateStatus(gate, PENDING, "", bindings=(bound,)), scene, value, source)
+
+
+def _aggregated(gate: Gate, scene: Scene) -> GateStatus:
+    parts = [scene.statuses[gate_id] for gate_id in gate.spec["of"]]
+    values = [part.value for part in parts if part.value is not None]
+    reported = any(part.self_reported for part in parts)
+    status = GateStatus(gate, PENDING, "", bindings=(binding(gate.digest, values),), self_reported=reported)
+    if lacking := [part for part in parts if part.value is None]:
+        reason = f"waits for {counted(len(lacking), 'value')}, first {lacking[0].id}"
+        return status._replace(reason=reason, waiting_on=lacking[0].waiting_on, next=lacking[0].next)
+    how, value = ("sum", sum(values)) if gate.spec["combine"] == "sum" else ("lowest", min(values))
+    # Unless the name says that the values add up, they settle it only if their sum and their lowest agree.
+    if reading(gate, scene, value).ok != reading(gate, scene, sum(values)).ok:
+        status = _reported(gate, scene)
+        disagree = f"the lowest value, {value:g}, and the sum, {sum(values):g}, disagree; report the overall one"
+        return status._replace(reason=disagree) if status.state == PENDING else status
+    source = f"{how} of {counted(len(values), 'value')}" + (", self-reported" if reported else "")
+    status = _settled(status, scene, value, source)
+    if status.state == PASSED and (unsure := next((part for part in parts if part.state == UNCONFIRMED), None)):
+        return status._replace(state=UNCONFIRMED, waiting_on=unsure.waiting_on, next=unsure.next)
+    return status
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    if "run" in gate.spec:
+        return _from_record(command.judge(gate, scene), scene)
+    if "builtin" in gate.spec:
+        return _counted(gate, scene)
+    return _aggregated(gate, scene) if "of" in gate.spec else _reported(gate, scene)

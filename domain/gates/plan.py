@@ -1,0 +1,165 @@
+"""The plan: approved where that is asked for, and in any case not weakened unseen once work has started.
+
+A plan is its terms: for the mission and each sub-mission, texts by name, such as `gate tests`,
+`allowed_paths`, or `file Makefile` for the content of a protected file.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..board import FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from ..model import Gate, Terms
+from ..records import APPROVAL, GOALPOSTS, REJECTION, Record, standing
+from ..scene import Scene, binding
+from ..selection import Scope
+from ..words import one_line, shell_word, some
+
+PROTECTED = "file "
+# Without an approval, these may be reworded freely.
+_PROSE = ("goal", "title", "constraints", "criteria")
+# Any other addition can only make a plan stricter.
+_LOOSENING = ("shared_paths", "relay_decisions")
+
+
+class Amendment(NamedTuple):
+    """One term that differs. An empty side means that it was added or removed."""
+
+    owner: str
+    name: str
+    before: str
+    after: str
+
+    @property
+    def protected_path(self) -> str:
+        return self.name.removeprefix(PROTECTED) if self.name.startswith(PROTECTED) else ""
+
+    def summary(self, mission_id: str) -> str:
+        where = "" if self.owner == mission_id else f"{self.owner.removeprefix(mission_id + '/')} "
+        verb = "changed" if self.before and self.after else "added" if self.after else "removed"
+        return f"{where}{self.protected_path or self.name} {verb}"
+
+
+def _live_terms(scene: Scene) -> dict[str, str]:
+    protected = scene.mission.protected_paths
+    files = scene.tree.files(Scope(protected)) if protected else {}
+    terms = {f"{PROTECTED}{path}": entry for path, entry in files.items()}
+    return terms | {f"gate {gate.id}": wording(gate) for gate in scene.folder_gates}
+
+
+def wording(gate: Gate) -> str:
+    """A gate's definition as its reviewer reads it."""
+    patterns = {"paths": gate.paths, "exclude_paths": gate.exclude_paths}
+    fields = {**gate.spec, **{key: [glob.text for glob in globs] for key, globs in patterns.items() if globs}}
+    return "\n".join(
+        f"{key}: {', '.join(map(str, value)) if isinstance(value, list | tuple) else value}"
+        for key, value in fields.items()
+    )
+
+
+def current_terms(scene: Scene) -> Terms:
+    mission = scene.mission
+    return {**mission.terms, mission.id: {**mission.terms.get(mission.id, {}), **_live_terms(scene)}}
+
+
+def plan_binding(scene: Scene) -> str:
+    return binding(scene.mission.digest, _live_terms(scene))
+
+
+def _differences(before: Terms, after: Terms) -> Iterator[Amendment]:
+    for owner in {**before, **after}:
+        old, new = before.get(owner, {}), after.get(owner, {})
+        if old != new:
+            for name in {**old, **new}:
+                if old.get(name, "") != new.get(name, ""):
+                    yield Amendment(owner, name, old.get(name, ""), new.get(name, ""))
+
+
+def _amendments_since(record: Record, scene: Scene) -> list[Amendment]:
+    found = list(_differences(record.data["terms"], current_terms(scene)))
+    if any(amendment.protected_path for amendment in found) and (then := record.snapshot):
+        arrived = scene.facts.trunk.arrivals(then.head, record.data["branch"])
+        return [amendment for amendment in found if amendment.protected_path not in arrived]
+    return found
+
+
+def _moves_a_goalpost(amendment: Amendment, before: Terms) -> bool:
+    if amendment.protected_path:
+        return "protected_paths" in before[amendment.owner]
+    return amendment.name not in _PROSE and (bool(amendment.before) or amendment.name in _LOOSENING)
+
+
+def has_grown(record: Record, scene: Scene) -> bool:
+    return record.binding != plan_binding(scene) and any(
+        not amendment.before and amendment.name not in _PROSE for amendment in _amendments_since(record, scene)
+    )
+
+
+def baselines(gate: Gate, scene: Scene) -> list[Record]:
+    """What the plan is compared with: its last approval, or else how it stood as work went on."""
+    if approvals := scene.ledger.entries(gate.id, APPROVAL):
+        return [scene.ledger.open(approvals[-1])]
+    entries = scene.ledger.entries(gate.id, GOALPOSTS)
+    return standing([scene.ledger.open(entry) for entry in entries])
+
+
+def amendments(gate: Gate, scene: Scene) -> list[Amendment]:
+    """What a human has yet to see. With no baseline, that is the whole plan."""
+    known = baselines(gate, scene)
+    if not known:
+        return list(_differences({}, current_terms(scene)))
+    found = {
+        amendment: None
+        for record in known
+        if record.binding != plan_binding(scene)
+        for amendment in _amendments_since(record, scene)
+        if record.kind == APPROVAL or _moves_a_goalpost(amendment, record.data["terms"])
+    }
+    return list(found)
+
+
+def _held_up(changes: Sequence[Amendment], scene: Scene) -> frozenset[str] | None:
+    owners = {amendment.owner for amendment in changes}
+    if not owners or scene.mission.id in owners:
+        return None
+    changed = sum(scene.bits.get(owner, 0) for owner in owners)
+    return frozenset(sub.id for sub in scene.mission.sub_missions if int(sub.upstream, 16) & changed)
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus | None:
+    mission, ledger = scene.mission, scene.ledger
+    if not mission.needs_approval and not ledger.entries(gate.id):
+        return None
+    bound = (plan_binding(scene),)
+    decisions = ledger.entries(gate.id, APPROVAL, REJECTION)
+    on_this_plan = standing(ledger.records(gate.id, APPROVAL, REJECTION, bound_to=bound))
+    rejection = next((record for record in on_this_plan if record.failed), None)
+    if on_this_plan and not rejection:
+        return _approved(gate, on_this_plan[-1], bound)
+
+    known = baselines(gate, scene)
+    changes = amendments(gate, scene) if known else []
+    approval = known[0] if known and known[0].kind == APPROVAL else None
+    if approval and not changes and not rejection and decisions[-1].kind == APPROVAL:
+        return _approved(gate, approval, bound)
+    wanted = mission.needs_approval or bool(decisions)
+    if not changes and not wanted:
+        return None
+
+    what = some([amendment.summary(mission.id) for amendment in changes], 2)
+    if rejection:
+        state, reason = FAILED, f"{rejection.who} rejected it: {one_line(rejection.data['reason'])}"
+    elif approval and changes:
+        state, reason = STALE, f"{what} since its approval"
+    elif changes:
+        state, reason = PENDING, f"{what} after work started"
+    else:
+        state, reason = PENDING, "not approved yet"
+    files = {amendment.protected_path or scene.owner(amendment.owner).file: None for amendment in changes}
+    holds = _held_up(changes, scene) if approval or not mission.needs_approval else None
+    remedy = f"gatedeck approve {shell_word(mission.id)}"
+    return GateStatus(gate, state, reason, HUMAN, remedy, list(files), bound, rejection or approval, holds=holds)
+
+
+def _approved(gate: Gate, approval: Record, bindings: Sequence[str]) -> GateStatus:
+    why = f": {one_line(approval.data['reason'])}" if approval.data["reason"] else ""
+    return GateStatus(gate, PASSED, f"{approval.who} approved it{why}", bindings=bindings, record=approval)

@@ -1,0 +1,79 @@
+"""What the kinds that are settled by a record share: passed, failed, stale or pending."""
+
+from collections.abc import Callable, Sequence
+
+from ..board import ERROR, FAILED, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
+from ..ledger import JOURNAL
+from ..model import Gate
+from ..records import Record, standing
+from ..scan import Changes
+from ..scene import Scene
+from ..tree import Snapshot
+from ..words import counted, one_line, shell_word, some
+
+LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
+
+
+def judge_recorded(
+    gate: Gate,
+    scene: Scene,
+    *,
+    kinds: Sequence[str],
+    bindings: Sequence[str],
+    waiting_on: str,
+    remedy: str,
+    describe: Callable[[Record], str],
+) -> GateStatus:
+    if not scene.tree.fingerprint(scene.scope(gate)).files:
+        patterns = some([glob.text for glob in gate.paths]) or "the workspace"
+        return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
+    unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
+    entries = scene.ledger.entries(gate.id, *kinds)
+    if scene.shared:
+        # As a clone would see it, but for failures: this checkout does not unlearn those.
+        entries = [entry for entry in entries if entry.folder != JOURNAL or scene.ledger.open(entry).failed]
+    if not entries:
+        return _with_foreign_result(unmet)
+
+    current = [entry for entry in entries if entry.binding in bindings]
+    if not current:
+        return _stale(unmet, scene.ledger.open(entries[-1]), scene)
+    records = [scene.ledger.open(entry) for entry in current]
+    heads = standing(records)
+    flaky = "run" in gate.spec and (
+        any(record.data.get("flaky") for record in heads) or len({record.failed for record in records}) > 1
+    )
+    note = "; flaky: it both passed and failed on this content" if flaky else ""
+    if failure := next((record for record in heads if record.failed), None):
+        return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
+    if any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current):
+        note += LOCAL_ONLY
+    return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
+
+
+def _with_foreign_result(unmet: GateStatus) -> GateStatus:
+    foreign = unmet.gate.foreign
+    if foreign is None:
+        return unmet
+    said = f"{foreign.tool} recorded a {'pass' if foreign.passed else 'failure'}"
+    reason = f"{said}: {one_line(foreign.detail)}" if foreign.detail else said
+    return unmet._replace(state=UNCONFIRMED if foreign.passed else FAILED, reason=reason)
+
+
+def changes_since_snapshot(then: Snapshot | None, gate: Gate, scene: Scene) -> Changes | None:
+    """The files in the gate's scope that differ from a snapshot of it."""
+    changes = scene.tree.changes_since(then) if then else None
+    scope = scene.scope(gate)
+    return changes and {path: pair for path, pair in changes.items() if path in scope}
+
+
+def _stale(unmet: GateStatus, last: Record, scene: Scene) -> GateStatus:
+    since = f"since it {'failed' if last.failed else 'passed'}"
+    changes = changes_since_snapshot(last.snapshot, unmet.gate, scene)
+    if last.data.get("definition") != unmet.gate.digest[:16]:
+        reason = f"its definition changed {since}"
+    elif changes:
+        reason = f"{counted(len(changes), 'file')} changed {since}"
+    else:
+        changes, reason = None, f"its scope changed {since}"
+    return unmet._replace(state=STALE, reason=reason, changed=None if changes is None else list(changes), record=last)

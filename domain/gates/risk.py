@@ -1,0 +1,38 @@
+"""Accepted risks, which can stand in for any gate but the plan."""
+
+from ..board import ACCEPTED_RISK, PASSED, GateStatus
+from ..model import Gate
+from ..records import RISK, WITHDRAWAL, Record, standing
+from ..scene import Scene, binding
+from ..words import one_line
+
+
+def dated_binding(gate: Gate) -> str:
+    """A risk accepted until a date covers any content, but only this definition."""
+    return binding(gate.digest, "until")
+
+
+def risk_bindings(status: GateStatus, scene: Scene) -> list[str]:
+    if "run" in status.gate.spec:
+        return scene.decision_bindings(status.gate)
+    return list(status.bindings)
+
+
+def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
+    if not scene.ledger.entries(status.id, RISK):
+        return []
+    bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
+    return [
+        record
+        for record in standing(scene.ledger.records(status.id, RISK, WITHDRAWAL, bound_to=bindings))
+        if record.kind == RISK and (record.data.get("until") or "9") >= scene.facts.today
+    ]
+
+
+def with_accepted_risk(status: GateStatus, scene: Scene) -> GateStatus:
+    if status.state == PASSED or not (risks := accepted_risks(status, scene)):
+        return status
+    risk = risks[-1]
+    until = f" until {risk.data['until']}" if risk.data.get("until") else ""
+    reason = f"{risk.who} accepted it{until}: {one_line(risk.data['reason'])} (it is {status.state})"
+    return status._replace(state=ACCEPTED_RISK, reason=reason, waiting_on=None, next=None, record=risk)

@@ -1,0 +1,84 @@
+"""The work stayed inside its fence, and off the forbidden paths."""
+
+from typing import NamedTuple
+
+from ..board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
+from ..ignored import forbidden_ignored, touched_since
+from ..model import Gate, Globs
+from ..records import Record
+from ..scan import Changes, lstat
+from ..scene import Scene, binding
+from ..selection import bookkeeping, matches, names
+from ..words import counted, one_line, shell_word, some
+
+
+class Trespass(NamedTuple):
+    forbidden: Changes
+    outside: Changes
+    ignored: list[str] | None
+
+
+def forbidden_lists(scene: Scene, owner_id: str) -> list[Globs]:
+    """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
+    owners = [scene.mission, *([scene.subs[owner_id]] if owner_id in scene.subs else [])]
+    return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
+
+
+def trespass(gate: Gate, scene: Scene) -> Trespass | None:
+    changes = scene.own_changes(gate.owner)
+    if changes is None:
+        return None
+    lists = forbidden_lists(scene, gate.owner)
+    fences = [fence for fence in (scene.owner(gate.owner).fence, scene.mission.fence) if fence is not None]
+    found = Trespass({}, {}, [])
+    for path, pair in changes.items():
+        if any(names(globs, path) for globs in lists):
+            found.forbidden[path] = pair
+        elif not (
+            bookkeeping(path)
+            or all(matches(fence, path) for fence in fences)
+            or matches(scene.mission.shared_paths, path)
+        ):
+            found.outside[path] = pair
+    touched = [touched_since(scene.facts, scene.work(gate.owner).origin, globs) for globs in lists]
+    if None in touched:
+        return found._replace(ignored=None)
+    return found._replace(ignored=sorted({path for paths in touched for path in paths or ()}))
+
+
+def _sealed(gate: Gate, completion: Record) -> GateStatus:
+    if risk := completion.data["risks"].get(gate.id):
+        return GateStatus(gate, ACCEPTED_RISK, f"sealed at completion; {one_line(risk, 200)}", record=completion)
+    changed = counted(len(completion.data["changes"]), "file")
+    return GateStatus(gate, PASSED, f"sealed at completion, {changed} changed", record=completion)
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    progress = scene.progress(gate.owner)
+    if progress.completion and gate.owner in scene.subs:
+        return _sealed(gate, progress.completion)
+    if gate.owner in scene.blocked and not progress.first_start:
+        return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
+    why = f"gatedeck why {shell_word(gate.id)}"
+    since, found = scene.work(gate.owner).since, trespass(gate, scene)
+    if found is None:
+        return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", next="git fetch --unshallow")
+
+    forbidden = [*found.forbidden, *(found.ignored or ())]
+    if forbidden or found.outside:
+        faults = [f"forbidden: {some(forbidden)}"] if forbidden else []
+        faults += [f"outside the fence: {some(found.outside)}"] if found.outside else []
+        # An ignored file is bound by its time, as its content must leave no trace in a record.
+        times = [(stat := lstat(scene.facts.storage.path(path))) and stat.st_ctime_ns for path in found.ignored or ()]
+        after = {path: new for path, (_, new) in (found.forbidden | found.outside).items()}
+        bound = binding(gate.digest, after, found.ignored or [], times)
+        reason = f"{'; '.join(faults)}; since {since}"
+        return GateStatus(gate, FAILED, reason, AGENT, why, [*forbidden, *found.outside], (bound,))
+
+    reason = f"nothing out of bounds since {since}"
+    if found.ignored is None:
+        unjudged = [
+            path for globs in forbidden_lists(scene, gate.owner) for path in forbidden_ignored(scene.facts, globs)
+        ]
+        reason += f"; git-ignored {some(unjudged)} is judged only after a start here" if unjudged else ""
+    return GateStatus(gate, PASSED, reason)

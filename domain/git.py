@@ -1,0 +1,103 @@
+"""Runs git without disturbing it: no index lock, no helper programs, no inherited repository."""
+
+import os
+import subprocess
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from .errors import GitError
+
+# Git sets these inside its hooks, where they would point our calls at another repository or index.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+)
+# Without the first two, git misses an edit of the same size whose mtime was restored.
+_SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
+_COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
+
+# Told of each git command before it runs; `--verbose` sets it.
+trace: Callable[[str], None] | None = None
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def path_lines(paths: list[str]) -> bytes:
+    """Paths as git reads them from lines: quoted, since a name can hold a newline."""
+    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n", ord("\r"): "\\r"}
+    return os.fsencode("".join(f'"{path.translate(escapes)}"\n' for path in paths))
+
+
+class Layout(NamedTuple):
+    """`prefix` leads from the top of the checkout to the workspace: empty, or ending in a slash."""
+
+    git_dir: str
+    common_dir: str
+    prefix: str
+
+
+class Git:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._environment = clean_environment() | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+    def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
+        """Start a command now. Calling the result, with any input, waits for its output."""
+        if trace:
+            trace("git " + " ".join(words))
+        try:
+            process = subprocess.Popen(
+                [*_COMMAND, *words],
+                cwd=self.root,
+                env={**self._environment, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except OSError as error:
+            raise GitError(f"cannot run git in {self.root}: {error.strerror}; is git installed?") from None
+
+        def wait(stdin: bytes = b"") -> str:
+            output, complaint = process.communicate(stdin)
+            if process.returncode and b"not a git repository" in complaint:
+                raise GitError(f"{self.root} is not in a git repository; run `git init` there")
+            if process.returncode:
+                raise GitError(f"git {words[0]} failed: {os.fsdecode(complaint).strip()}")
+            return os.fsdecode(output)
+
+        return wait
+
+    def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.start(*words, env=env)(stdin)
+
+    def ask(self, *words: str) -> str | None:
+        """The output of a question to which git answers "no" by failing."""
+        try:
+            return self.run(*words).removesuffix("\n")
+        except GitError:
+            return None
+
+    @cached_property
+    def layout(self) -> Layout:
+        lines = self.run("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix").split("\n")
+        return Layout(lines[0], os.path.normpath(os.path.join(self.root, lines[1])), lines[2])
+
+    def hash_files(self, paths: list[str], *options: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """Blob ids of working files, with the line-end conversions that `git add` would make."""
+        if not paths:
+            return []
+        # Git reads these paths from the top of the checkout, not from its working directory.
+        lines = path_lines([self.layout.prefix + path for path in paths])
+        return self.run("hash-object", *options, "--stdin-paths", stdin=lines, env=env).split()

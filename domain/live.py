@@ -1,0 +1,43 @@
+"""Which gates are running now. A run holds a file lock, so a killed runner leaves nothing behind."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from .records import stem
+from .storage import STATE, Storage
+
+RUNNING = f"{STATE}/running"
+
+
+def log_path(gate_id: str) -> str:
+    """The output of the gate's latest run. It can hold secrets, so it stays out of git."""
+    return f"{STATE}/logs/{stem(gate_id)}.log"
+
+
+def running_stems(storage: Storage) -> frozenset[str]:
+    held = set()
+    for name in storage.names(RUNNING):
+        with suppress(FileNotFoundError), open(storage.path(f"{RUNNING}/{name}"), "rb") as marker:
+            try:
+                fcntl.flock(marker, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                held.add(name)
+    return frozenset(held)
+
+
+@contextmanager
+def mark_running(storage: Storage, gate_id: str) -> Iterator[None]:
+    """Raises BlockingIOError if another process has the gate."""
+    path = storage.prepare(f"{RUNNING}/{stem(gate_id)}")
+    with open(path, "ab") as marker:
+        fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The last holder may have removed the file between our opening and our locking it.
+        if os.fstat(marker.fileno()).st_nlink == 0:
+            raise BlockingIOError
+        try:
+            yield
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(path)

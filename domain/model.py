@@ -1,0 +1,190 @@
+"""Definitions, compiled: what every source format is turned into.
+
+These are named tuples, not dataclasses, because every command imports them and `dataclasses` alone
+costs a third of Python's start-up. They survive a trip through JSON, which is how they are cached.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+
+class Problem(NamedTuple):
+    """Something wrong in a file. An `error` keeps the workspace from being done."""
+
+    severity: str
+    file: str
+    line: int | None
+    message: str
+    remedy: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" + (f"; {self.remedy}" if self.remedy else "")
+
+
+class Glob(NamedTuple):
+    """One path pattern of any dialect. Every path that it matches starts with `prefix`."""
+
+    text: str
+    regex: str
+    prefix: str
+    negated: bool = False
+
+
+Globs = tuple[Glob, ...]
+
+
+def _globs(rows: Sequence[Any]) -> Globs:
+    return tuple(map(Glob._make, rows)) if rows else ()
+
+
+class Foreign(NamedTuple):
+    """What another tool recorded. It is bound to no content, so gatedeck cannot vouch for it."""
+
+    tool: str
+    passed: bool
+    file: str
+    detail: str = ""
+    time: str = ""
+    value: float | None = None
+
+
+class Gate(NamedTuple):
+    """One condition of being done. `spec` holds what is particular to its kind."""
+
+    id: str
+    owner: str
+    kind: str
+    title: str
+    spec: Mapping[str, Any]
+    digest: str
+    file: str
+    line: int | None
+    # A metric's value before the work, where another tool recorded one.
+    before: float | None = None
+    paths: Globs = ()
+    exclude_paths: Globs = ()
+    foreign: Foreign | None = None
+
+    @property
+    def name(self) -> str:
+        return self.id[len(self.owner) + 1 :]
+
+    @classmethod
+    def decode(cls, row: Sequence[Any]) -> Self:
+        return cls._make((*row[:-3], _globs(row[-3]), _globs(row[-2]), row[-1] and Foreign(*row[-1])))
+
+
+class SubMission(NamedTuple):
+    """A node of the DAG. `fence` is None where no `allowed_paths` are given."""
+
+    id: str
+    title: str
+    goal: str
+    file: str
+    line: int | None
+    depends_on: Sequence[str]
+    level: int = 0
+    # Bit n, in hexadecimal, stands for the mission's nth sub-mission: this one and all that it rests on.
+    upstream: str = "0"
+    fence: Globs | None = None
+    forbidden_paths: Globs = ()
+    gates: tuple[Gate, ...] = ()
+    foreign: Foreign | None = None
+
+    @classmethod
+    def decode(cls, row: Sequence[Any]) -> Self:
+        *plain, fence, forbidden, gates, foreign = row
+        return cls._make(
+            (
+                *plain,
+                None if fence is None else _globs(fence),
+                _globs(forbidden),
+                tuple(map(Gate.decode, gates)),
+                foreign and Foreign(*foreign),
+            )
+        )
+
+
+class Criterion(NamedTuple):
+    """A line of `done_when`, and the gate that decides it."""
+
+    text: str
+    gate: str
+
+
+# What a plan means: for the mission and each sub-mission, its terms by name. See `gates/plan.py`.
+Terms = Mapping[str, Mapping[str, str]]
+
+
+class Mission(NamedTuple):
+    """A goal with gates and sub-missions, the latter in an order in which they can be worked."""
+
+    id: str
+    title: str
+    goal: str
+    file: str
+    line: int | None = None
+    version: str = ""
+    constraints: Sequence[str] = ()
+    needs_approval: bool = False
+    relay_decisions: bool = False
+    # A definition with an error stays on show, and nothing can be recorded for it.
+    broken: bool = False
+    terms: Terms = {}
+    digest: str = ""
+    fence: Globs | None = None
+    forbidden_paths: Globs = ()
+    protected_paths: Globs = ()
+    shared_paths: Globs = ()
+    criteria: tuple[Criterion, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    sub_missions: tuple[SubMission, ...] = ()
+    foreign: Foreign | None = None
+
+    @property
+    def plan_gate(self) -> Gate | None:
+        return next((gate for gate in self.gates if gate.kind == "plan"), None)
+
+    def all_gates(self) -> Iterator[Gate]:
+        yield from self.gates
+        for sub in self.sub_missions:
+            yield from sub.gates
+
+    @classmethod
+    def decode(cls, row: Sequence[Any]) -> Self:
+        *plain, fence, forbidden, protected, shared, criteria, gates, subs, foreign = row
+        return cls._make(
+            (
+                *plain,
+                None if fence is None else _globs(fence),
+                _globs(forbidden),
+                _globs(protected),
+                _globs(shared),
+                tuple(map(Criterion._make, criteria)),
+                tuple(map(Gate.decode, gates)),
+                tuple(map(SubMission.decode, subs)),
+                foreign and Foreign(*foreign),
+            )
+        )
+
+
+Owner = Mission | SubMission
+
+
+class Definitions(NamedTuple):
+    """What one source, or the whole workspace, defines."""
+
+    missions: tuple[Mission, ...] = ()
+    folder_gates: tuple[Gate, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def decode(cls, row: Sequence[Any]) -> Self:
+        missions, gates, problems = row
+        return cls(
+            tuple(map(Mission.decode, missions)), tuple(map(Gate.decode, gates)), tuple(map(Problem._make, problems))
+        )

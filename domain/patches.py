@@ -1,0 +1,86 @@
+"""Diffs between any two sets of entries, committed or not, made without writing under `.git`."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+
+from .errors import GitError
+from .facts import Facts
+from .scan import LINK, SUBMODULE, Changes, lstat
+from .storage import STATE
+
+OBJECTS = f"{STATE}/objects"
+_LARGEST_KEPT_FILE = 2**20
+
+
+def _store(facts: Facts, paths: Iterable[str], environment: dict[str, str]) -> None:
+    files = []
+    for path in paths:
+        mode = facts.tree.dirty[path][1].partition(" ")[0]
+        if mode == LINK:
+            target = os.readlink(os.fsencode(facts.storage.path(path)))
+            facts.git.run("hash-object", "-w", "--stdin", stdin=target, env=environment)
+        elif mode not in ("", SUBMODULE):
+            files.append(path)
+    facts.git.hash_files(files, "-w", env=environment)
+
+
+def keep_uncommitted(facts: Facts, paths: Iterable[str]) -> None:
+    """Save the uncommitted content that a record names, so that a later diff can show it."""
+    small = [
+        path
+        for path in paths
+        if path in facts.tree.dirty
+        and (found := lstat(facts.storage.path(path)))
+        and found.st_size <= _LARGEST_KEPT_FILE
+    ]
+    if small:
+        folder = facts.storage.prepare(OBJECTS)
+        os.makedirs(folder, exist_ok=True)
+        # A file may vanish meanwhile; only a later diff is the poorer for it.
+        with suppress(GitError, FileNotFoundError):
+            _store(facts, small, {"GIT_OBJECT_DIRECTORY": folder})
+
+
+def _compare(facts: Facts, changes: Changes, *options: str) -> str | None:
+    git = facts.git
+    with tempfile.TemporaryDirectory(prefix="gatedeck-") as scratch:
+        os.mkdir(f"{scratch}/info")
+        with open(f"{scratch}/info/alternates", "wb") as alternates:
+            for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", facts.storage.path(OBJECTS))):
+                alternates.write(os.fsencode(folder) + b"\n")
+        objects = {"GIT_OBJECT_DIRECTORY": scratch}
+        try:
+            _store(facts, (path for path in changes if path in facts.tree.dirty), objects)
+            trees = []
+            for side in (0, 1):
+                index = objects | {"GIT_INDEX_FILE": f"{scratch}/index{side}"}
+                rows = "".join(
+                    f"{pair[side]}\t{git.layout.prefix}{path}\0"
+                    for path, pair in changes.items()
+                    if pair[side] and not pair[side].startswith(SUBMODULE)
+                )
+                git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
+                trees.append(git.run("write-tree", env=index).strip())
+            return git.run("diff-tree", "-r", "-M", "--relative", "--no-ext-diff", *options, *trees, env=objects)
+        except (GitError, FileNotFoundError):
+            return None
+
+
+def patch(facts: Facts, changes: Changes) -> str:
+    """A unified diff; for content that only another checkout has, just the names."""
+    if not changes:
+        return ""
+    text = _compare(facts, changes, "--patch", "--no-textconv")
+    if text is None:
+        return "".join(f"{path}: changed; its earlier content is not in this checkout\n" for path in changes)
+    return text
+
+
+def count_lines(facts: Facts, changes: Changes) -> tuple[int, int] | None:
+    table = _compare(facts, changes, "--numstat")
+    if table is None:
+        return None
+    rows = [row.split("\t") for row in table.split("\n") if row[:1].isdigit()]
+    return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)

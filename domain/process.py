@@ -1,0 +1,92 @@
+"""Runs one of the repository's commands, with its output on disk and its children on a leash."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from threading import Event
+from typing import Any, NamedTuple
+
+from .bounds import read_number
+from .git import clean_environment
+
+DEFAULT_TIMEOUT = 3600
+_GRACE_SECONDS = 2
+_TAIL_BYTES = 64 * 1024
+_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+
+
+class Exit(NamedTuple):
+    """`code` is negative for a signal. `value` is the last number that a `measure` command printed."""
+
+    code: int
+    seconds: float
+    timed_out: bool = False
+    cancelled: bool = False
+    value: float | None = None
+
+
+def tail(path: str, lines: int) -> str:
+    """The end of a log of any size and any bytes, without its colours."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            text = re.sub(_COLOURS, "", file.read(_TAIL_BYTES).decode(errors="replace"))
+    except FileNotFoundError:
+        return ""
+    # A progress bar redraws its line after a carriage return.
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
+
+
+def last_number(output: str) -> float | None:
+    """The last number of the last line. `1,5` could be read two ways, so it is not read at all."""
+    found = re.findall(r"(?<![\w.])-?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?", output.rpartition("\n")[2])
+    return read_number(found[-1]) if found else None
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    for sent in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, sent)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+
+
+def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
+    shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
+    timeout, began = spec.get("timeout", DEFAULT_TIMEOUT), time.monotonic()
+    # A measurement is read from standard output alone, where a warning cannot pass for it.
+    printed = f"{log}.out" if measure else log
+    with open(log, "ab") as errors, open(printed, "wb" if measure else "ab") as output:
+        try:
+            process = subprocess.Popen(
+                [*shell, "-c", spec["run"]],
+                cwd=root,
+                env=clean_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            errors.write(f"gatedeck could not start {shell[0]}: {error}\n".encode())
+            return Exit(127, 0)
+        try:
+            while process.returncode is None and not cancel.is_set() and time.monotonic() - began < timeout:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.05)
+        finally:
+            if stopped := process.returncode is None:
+                _end_group(process)
+        result = Exit(
+            process.returncode, time.monotonic() - began, stopped and not cancel.is_set(), stopped and cancel.is_set()
+        )
+        if not measure:
+            return result
+        text = tail(printed, 1000)
+        errors.write(text.encode() + b"\n")
+    os.unlink(printed)
+    return result._replace(value=last_number(text))

@@ -1,0 +1,96 @@
+"""A report as Markdown, or as one self-contained HTML page. Users' text stays text in both."""
+
+import html
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from . import lanes
+from .planning import mermaid
+from .report import Block, Graph, Heading, Paragraph
+from .storage import Storage
+from .words import literal
+
+_STYLE = """
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
+body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; width: 100% }
+th, td { padding: .3rem .6rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top }
+td { overflow-wrap: anywhere; min-width: 5ch }
+pre { line-height: 1.15; overflow-x: auto }
+.good { color: #1a7fbf; font-weight: 600; white-space: nowrap }
+.bad { color: #d9480f; font-weight: 600; white-space: nowrap }
+"""
+_TONES = dict.fromkeys(("passed", "done"), "good") | dict.fromkeys(
+    ("failed", "error", "stale", "pending", "unconfirmed", "accepted-risk"), "bad"
+)
+
+
+def _inline(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(literal(text).split()))
+    # Left alone, these would notify a user on the forge, or begin a list.
+    return re.sub(r"^(\d*)([-+.)=])(?=\s|$|[-=])", r"\1\\\2", escaped.replace("@", "@<!-- -->"))
+
+
+def _markdown_block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"{'#' * block.level} {_inline(block.text)}"
+    if isinstance(block, Paragraph):
+        return _inline(block.text)
+    if isinstance(block, Graph):
+        return f"```mermaid\n{mermaid(block.mission)}\n```"
+    rows = [block.header, ["---"] * len(block.header), *([_inline(cell) for cell in row] for row in block.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def markdown(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(filter(None, map(_markdown_block, blocks))) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return html.escape(literal(text))
+
+
+def _cell(text: str) -> str:
+    return f'<td class="{_TONES[text]}">{text}</td>' if text in _TONES else f"<td>{_escaped(text)}</td>"
+
+
+def _html_block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"<h{block.level}>{_escaped(block.text)}</h{block.level}>"
+    if isinstance(block, Paragraph):
+        return f"<p>{_escaped(block.text)}</p>"
+    if isinstance(block, Graph):
+        rows = lanes.draw([status.sub for status in block.mission.sub_missions])
+        width = max(len(row.drawing) for row in rows)
+        lines = (f"{row.drawing.replace(lanes.NODE, '●'):{width}}  {row.node or ''}" for row in rows)
+        return "<pre>" + _escaped("\n".join(lines)) + "</pre>"
+    header = "".join(f"<th>{name}</th>" for name in block.header)
+    return (
+        f"<table>\n<tr>{header}</tr>\n"
+        + "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in block.rows)
+        + "</table>"
+    )
+
+
+def page(blocks: Sequence[Block]) -> str:
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    head += f"<title>gatedeck report</title><style>{_STYLE}</style>"
+    body = "\n".join(map(_html_block, blocks))
+    return f'<!doctype html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}\n</body>\n</html>\n'
+
+
+FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"markdown": markdown, "html": page}
+
+
+def write_report(path: str, text: str, *, force: bool = False) -> None:
+    """Replaces an earlier report. For any other file with content, raises FileExistsError unless forced."""
+    folder, name = os.path.split(os.path.realpath(path))
+    storage = Storage(folder)
+    if not force and name in storage.names("."):
+        earlier = storage.read(name)
+        if earlier.strip() and not (
+            earlier.startswith(b"# gatedeck report: ") or b"<title>gatedeck report<" in earlier[:200]
+        ):
+            raise FileExistsError(path)
+    storage.write(name, text.encode())

@@ -1,0 +1,177 @@
+"""Asks git how the working tree, or the index, differs from HEAD, and checks where git can be wrong."""
+
+import os
+import re
+import stat
+import time
+from functools import cache
+from typing import NamedTuple
+
+from .cache import Cache, Memo
+from .digest import digest
+from .git import Git
+from .storage import ASSETS, LEDGER, LOCAL
+
+# A file's entry is "<mode> <blob id>", or "" where there is no file.
+Change = tuple[str, str]
+Changes = dict[str, Change]
+
+OWN_FOLDERS = (f"{LEDGER}/", f"{ASSETS}/", f"{LOCAL}/")
+SUBMODULE = "160000"
+LINK = "120000"
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
+    *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
+)
+# A file changed this recently could change again without its times showing it.
+_SETTLED_NS = 2 * 10**9
+
+
+class Scan(NamedTuple):
+    """A tree as HEAD plus what differs from it. `ignored` lists whole folders with a final slash."""
+
+    head: str
+    branch: str
+    dirty: Changes
+    ignored: list[str]
+
+
+def entry(mode: str, blob: str) -> str:
+    return "" if mode == "000000" else f"{mode} {blob}"
+
+
+def scan(git: Git, cache: Cache | None, *, staged: bool = False) -> Scan:
+    # A pre-commit hook of `git commit -a` is shown the coming commit in an index of its own.
+    index = os.environ.get("GIT_INDEX_FILE") if staged else None
+    status = git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else None)
+    try:
+        cut = len(git.layout.prefix)
+        doubted = {} if staged else _doubted_entries(git, cache)
+    finally:
+        lines = status().split("\0")
+
+    head = branch = ""
+    dirty: Changes = {}
+    ignored: list[str] = []
+    unread = set(doubted)
+    modes: dict[str, str] = {}
+    for line in lines:
+        if line.startswith("1 "):
+            _, flags, _, head_mode, index_mode, mode, head_blob, index_blob, path = line.split(" ", 8)
+            path = path[cut:]
+            dirty[path] = (entry(head_mode, head_blob), entry(index_mode, index_blob))
+            if flags[1] != "." and not staged:
+                unread.add(path)
+                modes[path] = mode
+        elif line.startswith("u "):
+            fields = line.split(" ", 10)
+            path = fields[10][cut:]
+            dirty[path] = (entry(fields[4], fields[8]), "000000 unmerged")
+            if not staged:
+                unread.add(path)
+        elif line.startswith("? ") and not staged:
+            unread.add(line[2 + cut :].rstrip("/"))
+        elif line.startswith("! "):
+            ignored.append(line[2 + cut :])
+        elif line.startswith("# branch.oid ") and line != "# branch.oid (initial)":
+            head = line.split(" ")[2]
+        elif line.startswith("# branch.head ") and line != "# branch.head (detached)":
+            branch = line.split(" ")[2]
+
+    for path, now in _read_entries(git, cache, sorted(unread), modes).items():
+        dirty[path] = (dirty[path][0] if path in dirty else doubted.get(path, ""), now)
+    return Scan(head, branch, {path: pair for path, pair in dirty.items() if pair[0] != pair[1]}, ignored)
+
+
+def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
+    """Index entries that git may call unchanged although they are not.
+
+    Git does not look at files marked assume-unchanged or skip-worktree. It also compares times by the
+    second, so it misses a second edit within one ctime second if the mtime was put back. That needs an
+    entry whose mtime is not in its ctime's second; those are compared here by the nanosecond.
+    """
+    try:
+        index = os.stat(f"{git.layout.git_dir}/index")
+    except FileNotFoundError:
+        return {}
+    key = f"{index.st_ino} {index.st_size} {index.st_ctime_ns} {git.layout.prefix}"
+    known: tuple[dict[str, str], dict[str, str]] | None = cache.get("index", key) if cache else None
+    if known is None:
+        known, settled = _examine_index(git)
+        if cache and settled:
+            cache.put("index", key, known)
+    doubted, sparse = known
+    return doubted | {path: was for path, was in sparse.items() if os.path.lexists(f"{git.root}/{path}")}
+
+
+def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], bool]:
+    doubted, sparse, settled = {}, {}, True
+    recent = time.time_ns() - _SETTLED_NS
+    listing = git.run("ls-files", "-z", "--stage", "-v", "--debug")
+    pattern = r"(?m)^(\w) (\d+ \w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+)"
+    for flag, was, path, seconds, nanoseconds, modified in re.findall(pattern, listing):
+        if (flag == "H" and seconds == modified) or path.startswith(OWN_FOLDERS):
+            continue
+        if flag in "Ss":
+            sparse[path] = was
+        elif flag != "H":
+            doubted[path] = was
+        elif not was.startswith(SUBMODULE):
+            changed = int(seconds) * 10**9 + int(nanoseconds)
+            found = lstat(f"{git.root}/{path}")
+            settled = settled and changed < recent
+            if found and (found.st_ctime_ns != changed or changed >= recent):
+                doubted[path] = was
+    return (doubted, sparse), settled
+
+
+def lstat(path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[str, str]) -> dict[str, str]:
+    """The entries that `git add` would make of these working files."""
+    if not paths:
+        return {}
+    blobs = Memo(known, "blobs") if known else None
+    recent = time.time_ns() - _SETTLED_NS
+    modes_count = cache(lambda: git.ask("config", "--bool", "core.fileMode") != "false")
+    entries: dict[str, str] = {}
+    unhashed: dict[str, tuple[str, str]] = {}
+    for path in paths:
+        full = f"{git.root}/{path}"
+        found = lstat(full)
+        if found is None or modes.get(path) == "000000":
+            entries[path] = ""
+        elif stat.S_ISLNK(found.st_mode):
+            entries[path] = entry(LINK, git.run("hash-object", "--stdin", stdin=os.readlink(os.fsencode(full))).strip())
+        elif not stat.S_ISREG(found.st_mode):
+            entries[path] = _inner_repository(full, tracked=path in modes)
+        else:
+            mode = modes.get(path) or ("100755" if found.st_mode & stat.S_IXUSR and modes_count() else "100644")
+            key = f"{found.st_ino} {found.st_size} {found.st_ctime_ns} {path}" if found.st_ctime_ns < recent else ""
+            if blobs and (blob := blobs.get(key)):
+                entries[path] = entry(mode, blob)
+            else:
+                unhashed[path] = (mode, key)
+    for (path, (mode, key)), blob in zip(unhashed.items(), git.hash_files(list(unhashed)), strict=True):
+        entries[path] = entry(mode, blob)
+        if blobs and key:
+            blobs.put(key, blob)
+    if blobs:
+        blobs.save()
+    return entries
+
+
+def _inner_repository(folder: str, *, tracked: bool) -> str:
+    """A submodule or an embedded clone counts by its commit and its own changes."""
+    marker = f"{folder}/.git"
+    # An untracked folder with a `.git` file is a linked worktree: somebody else's tree.
+    if not (os.path.exists(marker) if tracked else os.path.isdir(marker)):
+        return ""
+    inner = scan(Git(folder), None)
+    return entry(SUBMODULE, digest(inner.head, inner.dirty) if inner.dirty else inner.head)

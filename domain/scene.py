@@ -1,0 +1,205 @@
+"""What a gate is judged against: its mission, the ledger and the facts, with shared workings kept."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from .board import GateStatus
+from .digest import digest
+from .facts import Facts
+from .ledger import Ledger
+from .model import Gate, Mission, Owner, SubMission
+from .progress import Progress, read_progress
+from .records import APPROVAL, BINDING_LENGTH, START, Record
+from .scan import Changes
+from .selection import Fences, Scope, SubMissionScope, bookkeeping, matches
+from .tree import Snapshot
+from .worktrees import Worktree
+
+
+def binding(*values: object) -> str:
+    return digest(*values)[:BINDING_LENGTH]
+
+
+class Work(NamedTuple):
+    """What changed since `since`, less what came from the default branch. None if that is unknowable."""
+
+    since: str
+    changes: Changes | None
+    origin: Record | None = None
+
+    @property
+    def started(self) -> bool:
+        return self.origin is not None and self.origin.kind == START
+
+
+class World(NamedTuple):
+    """The inputs that every mission of one evaluation shares."""
+
+    facts: Facts
+    ledger: Ledger
+    elsewhere: Sequence[Worktree]
+    folder_gates: Sequence[Gate]
+    shared: bool
+
+
+class Scene:
+    def __init__(self, mission: Mission, world: World) -> None:
+        self.mission = mission
+        self.facts, self.ledger, self._elsewhere, self.folder_gates, self.shared = world
+        self.tree = self.facts.tree
+        self.subs = {sub.id: sub for sub in mission.sub_missions}
+        self.bits = {sub.id: 1 << position for position, sub in enumerate(mission.sub_missions)}
+        self.fences = Fences(mission)
+        # Filled as the evaluation goes, dependencies first.
+        self.statuses: dict[str, GateStatus] = {}
+        self.blocked: set[str] = set()
+        self._progress: dict[str, Progress] = {}
+        self._work: dict[str, Work] = {}
+        self._scopes: dict[object, Scope] = {}
+
+    def owner(self, owner_id: str) -> Owner:
+        return self.subs.get(owner_id, self.mission)
+
+    def progress(self, owner_id: str) -> Progress:
+        if owner_id not in self._progress:
+            self._progress[owner_id] = read_progress(self.owner(owner_id), self.ledger, self._elsewhere)
+        return self._progress[owner_id]
+
+    @cached_property
+    def _awaited(self) -> set[str]:
+        return {other for sub in self.subs.values() if not self.progress(sub.id).done for other in sub.depends_on}
+
+    def work_is_absent(self, sub_id: str) -> bool:
+        """A dependant needs the work, but only its record came along: each file is as it was before."""
+        completion = self.progress(sub_id).completion
+        changes = completion.data["changes"] if completion and sub_id in self._awaited else {}
+        return bool(changes) and all(self.tree.entry(path) == before for path, (before, _) in changes.items())
+
+    def scope(self, gate: Gate) -> Scope:
+        sub = None if gate.paths else self.subs.get(gate.owner)
+        key = (gate.paths, gate.exclude_paths, sub and sub.id)
+        if key not in self._scopes:
+            self._scopes[key] = (
+                SubMissionScope(self.fences, sub.upstream, gate.exclude_paths)
+                if sub
+                else Scope(gate.paths, gate.exclude_paths)
+            )
+        return self._scopes[key]
+
+    def content_binding(self, gate: Gate) -> str:
+        return binding(gate.digest, self.tree.fingerprint(self.scope(gate)).digest)
+
+    def decision_bindings(self, gate: Gate) -> list[str]:
+        """A human decides on the work, so once it has started only its own changes count."""
+        if gate.paths or not self.start_of(gate.owner):
+            return [self.content_binding(gate)]
+        work, scope = self.work(gate.owner), self.scope(gate)
+        if work.changes is None or not work.origin or not work.started:
+            return [self.content_binding(gate)]
+        changed = {path: after for path, (_, after) in work.changes.items() if path in scope}
+        return [binding(gate.digest, work.origin.id, changed), self.content_binding(gate)]
+
+    @cached_property
+    def _earliest_start(self) -> Record | None:
+        starts = (self._first_start(owner_id) for owner_id in (self.mission.id, *self.subs))
+        return min(filter(None, starts), key=lambda record: record.time, default=None)
+
+    def _first_start(self, owner_id: str) -> Record | None:
+        progress = self.progress(owner_id)
+        if progress.damage:
+            raise progress.damage
+        return progress.first_start
+
+    def start_of(self, owner_id: str) -> Record | None:
+        if owner_id in self.subs:
+            return self._first_start(owner_id) or self._first_start(self.mission.id)
+        return self._earliest_start
+
+    def work(self, owner_id: str) -> Work:
+        origin = self.start_of(owner_id) or self._first_approval
+        key = origin.id if origin else ""
+        if key not in self._work:
+            self._work[key] = self._work_since(origin)
+        return self._work[key]
+
+    @cached_property
+    def _first_approval(self) -> Record | None:
+        approvals = self.ledger.entries(f"{self.mission.id}/plan", APPROVAL)
+        return self.ledger.open(approvals[0]) if approvals else None
+
+    def _work_since(self, origin: Record | None) -> Work:
+        trunk = self.facts.trunk
+        lost = ""
+        if origin and (then := origin.snapshot):
+            since = "the start" if origin.kind == START else "the plan's approval"
+            if (changes := self.tree.changes_since(then)) is not None:
+                arrived = trunk.arrivals(then.head, origin.data["branch"]) if changes else ()
+                return Work(since, {path: pair for path, pair in changes.items() if path not in arrived}, origin)
+            lost = f"this clone lacks commit {then.head[:12]} of {since}"
+            if trunk.is_checked_out or not trunk.merge_base:
+                return Work(lost, None)
+        if trunk.merge_base:
+            since = f"the merge base with {trunk.name} ({lost or 'not started'})"
+            return Work(since, self.tree.changes_since(Snapshot(trunk.merge_base, {})))
+        if self.tree.head and not trunk.is_checked_out:
+            return Work(f"HEAD shares no commit with {trunk.name} in this clone", None)
+        return Work("the last commit (not started)", self.tree.changes_since(Snapshot(self.tree.head, {})))
+
+    @cached_property
+    def _siblings_at_work(self) -> tuple[int, int]:
+        """Bits of the sub-missions that are held in this tree, and of those that another tool finished."""
+        held = finished = 0
+        for sub_id, bit in self.bits.items():
+            progress = self.progress(sub_id)
+            claim = None if progress.completion else progress.held_here
+            if claim and (
+                claim.data["checkout"] == self.facts.checkout or claim.data["branch"] == self.tree.branch != ""
+            ):
+                held |= bit
+            if self.subs[sub_id].foreign:
+                finished |= bit
+        return held, finished
+
+    @cached_property
+    def _handed_over(self) -> dict[tuple[str, str], int]:
+        """For a path with its entry, the sub-missions that left it so."""
+        authors: dict[tuple[str, str], int] = defaultdict(int)
+        for sub_id, bit in self.bits.items():
+            for record in self.progress(sub_id).handovers:
+                for path, (_, after) in record.data["changes"].items():
+                    authors[path, after] |= bit
+        return authors
+
+    def own_changes(self, owner_id: str) -> Changes | None:
+        """The work's changes, less those that a sibling answers for. Bookkeeping is still among them."""
+        work, sub = self.work(owner_id), self.subs.get(owner_id)
+        if not work.changes or sub is None:
+            return work.changes
+        bit = self.bits[owner_id]
+        held, finished = self._siblings_at_work
+        if not work.started:
+            held |= finished
+        elif not self.progress(owner_id).first_start:
+            held = -1  # Whoever started the whole mission works in all of its fences.
+        excusing = held & ~bit
+        return {
+            path: pair
+            for path, pair in work.changes.items()
+            if not self._handed_over.get((path, pair[1]), 0) & ~bit and not self._is_a_siblings(sub, path, excusing)
+        }
+
+    def _is_a_siblings(self, sub: SubMission, path: str, excusing: int) -> bool:
+        holders = self.fences.holders(path)
+        if holders & self.bits[sub.id] or not holders & excusing:
+            return False
+        return not matches(self.mission.forbidden_paths, path)
+
+    def source_changes(self, owner_id: str) -> Changes | None:
+        """The owner's own changes to real files: as sealed, once a sub-mission is complete."""
+        completion = self.progress(owner_id).completion
+        if completion and owner_id in self.subs:
+            return {path: (old, new) for path, (old, new) in completion.data["changes"].items()}
+        changes = self.own_changes(owner_id)
+        return changes and {path: pair for path, pair in changes.items() if not bookkeeping(path)}

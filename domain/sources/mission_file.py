@@ -1,0 +1,139 @@
+"""`mission.yaml` and `.mission/missions/*.yaml`."""
+
+import posixpath
+from collections.abc import Mapping
+from typing import Any
+
+from ..model import Definitions, Gate, Globs, Mission, Problem, SubMission
+from ..words import slug
+from .assembly import BUILT_IN_METRICS, assemble, check_name, is_name, make_gate
+from .criteria import CriteriaCompiler, asks_for_plan, file_gate
+from .document import Document
+from .globs import read_globs
+from .mission_schema import GateEntry, MissionEntry, MissionFile, SubMissionEntry
+from .reader import Reader
+
+
+def compile_source(reader: Reader, path: str) -> Definitions:
+    problems: list[Problem] = []
+    document = Document(path, problems)
+    loaded = document.load(reader, MissionFile)
+    missions = (_MissionCompiler(document, loaded.mission).compile(reader),) if loaded else ()
+    return Definitions(missions, (), tuple(sorted(problems, key=lambda problem: (problem.file, problem.line or 0))))
+
+
+def _prose(value: Any) -> str:
+    """Unquoted prose that holds `: ` is a map to YAML."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_prose(inner)}" for key, inner in value.items())
+    return ", ".join(map(_prose, value)) if isinstance(value, list) else str(value or "").strip()
+
+
+class _MissionCompiler:
+    def __init__(self, document: Document, entry: MissionEntry) -> None:
+        self._document, self._entry = document, entry
+        name = posixpath.splitext(posixpath.basename(document.file))[0]
+        self._id = entry.id or (name if is_name(name) else slug(name))
+
+    def compile(self, reader: Reader) -> Mission:
+        document, entry = self._document, self._entry
+        check_name(document, entry.line("id"), "a mission's id", self._id)
+        for key in ("title", "goal"):
+            if not getattr(entry, key).strip():
+                document.warn(entry.line(), f"the mission has no {key}", f"add `{key}:`")
+        subs = tuple(self._sub_mission(name, sub) for name, sub in entry.sub_missions.items())
+        declared = [*self._gates(self._id, entry), *(gate for sub in subs for gate in sub.gates)]
+        compiler = CriteriaCompiler(
+            document, reader, self._id, {g.id.removeprefix(f"{self._id}/"): g for g in declared}
+        )
+        criteria = compiler.compile(entry)
+        constraints = [entry.constraints] if isinstance(entry.constraints, str) else entry.constraints
+        draft = Mission(
+            id=self._id,
+            title=entry.title.strip() or self._id,
+            goal=entry.goal,
+            file=document.file,
+            line=entry.line(),
+            version=entry.version,
+            constraints=[_prose(constraint) for constraint in constraints],
+            needs_approval=any(asks_for_plan(approval.gate) for approval in entry.approvals),
+            relay_decisions=entry.relay_decisions,
+            fence=self._fence(entry),
+            forbidden_paths=read_globs(document, entry, "forbidden_paths"),
+            protected_paths=read_globs(document, entry, "protected_paths"),
+            shared_paths=read_globs(document, entry, "shared_paths"),
+            criteria=criteria,
+            gates=tuple(gate for gate in compiler.gates.values() if gate.owner == self._id),
+            sub_missions=subs,
+        )
+        return assemble(draft, document.problems)
+
+    def _fence(self, entry: MissionEntry | SubMissionEntry) -> Globs | None:
+        return None if entry.allowed_paths is None else read_globs(self._document, entry, "allowed_paths")
+
+    def _qualified(self, name: str) -> str:
+        return f"{self._id}/{name.removeprefix(self._id + '/')}"
+
+    def _sub_mission(self, name: str, entry: SubMissionEntry) -> SubMission:
+        line, sub_id = self._entry.line("sub_missions", name), f"{self._id}/{name}"
+        check_name(self._document, line, "a sub-mission's id", name)
+        return SubMission(
+            id=sub_id,
+            title=entry.title.strip() or name,
+            goal=entry.goal or entry.description,
+            file=self._document.file,
+            line=line,
+            depends_on=list(dict.fromkeys(map(self._qualified, entry.depends_on))),
+            fence=self._fence(entry),
+            forbidden_paths=read_globs(self._document, entry, "forbidden_paths"),
+            gates=tuple(self._gates(sub_id, entry)),
+        )
+
+    def _gates(self, owner: str, holder: MissionEntry | SubMissionEntry) -> list[Gate]:
+        document, gates = self._document, []
+        for name, entry in holder.gates.items():
+            line, title = holder.line("gates", name), entry.title or entry.description
+            check_name(document, line, "a gate's name", name)
+            if entry.file:
+                gates.append(file_gate(document, line, owner, name, entry.file, entry.contains, title))
+                continue
+            kind = {"run": "command", "judge": "judgment"}.get(entry.kind_key, "metric")
+            spec = self._spec(entry, name, owner, holder.gates, line)
+            paths, excluded = (read_globs(document, entry, key) for key in ("paths", "exclude_paths"))
+            gates.append(
+                make_gate(
+                    owner, name, kind, spec, (document.file, line), title=title, paths=paths, exclude_paths=excluded
+                )
+            )
+        # A sum is judged after the values that it adds up.
+        return sorted(gates, key=lambda gate: "of" in gate.spec)
+
+    def _spec(
+        self, entry: GateEntry, name: str, owner: str, beside: Mapping[str, GateEntry], line: int | None
+    ) -> dict[str, Any]:
+        if entry.kind_key == "judge":
+            assets = {"assets": [kind.lower() for kind in entry.assets]} if entry.assets else {}
+            return {"judge": entry.judge, "ask": " ".join((entry.ask or entry.title or name).split())} | assets
+        spec: dict[str, Any]
+        if entry.sum:
+            parts = [
+                f"{self._id}/{sub_name}/{entry.sum}"
+                for sub_name, sub in self._entry.sub_missions.items()
+                if entry.sum in sub.gates and sub.gates[entry.sum].measure and owner == self._id
+            ]
+            if not parts:
+                remedy = "`sum` belongs to the mission, and names a `measure` gate of its sub-missions"
+                self._document.error(line, f"there is no metric '{entry.sum}' to add up", remedy)
+            spec = {"combine": "sum", "of": parts}
+        elif entry.measure.strip() in BUILT_IN_METRICS:
+            spec = {"builtin": entry.measure.strip()}
+        else:
+            spec = {"run": (entry.run or entry.measure).strip()}
+        spec |= entry.model_dump(include={"better", "timeout", "alone"}, exclude_unset=True) | entry.limits()
+        if entry.needs:
+            spec["needs"] = [f"{owner}/{other}" if other in beside else self._qualified(other) for other in entry.needs]
+        if list(entry.limits()) == ["target"] and not spec.keys() & {"better", "builtin"}:
+            self._document.warn(
+                line, "nothing says which side of the target is good", "add `better: higher` or `lower`"
+            )
+        return spec

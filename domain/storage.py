@@ -1,0 +1,87 @@
+"""Where gatedeck keeps things in a workspace, and the only ways in which it writes them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from .errors import GatedeckError
+
+LEDGER = ".mission/ledger"
+ASSETS = ".mission/assets"
+DECISIONS = ".mission/decisions"
+LOCAL = ".mission/local"
+CACHE = f"{LOCAL}/cache"
+STATE = f"{LOCAL}/state"
+
+
+class Storage:
+    """Reads and atomic writes, by paths relative to the workspace root."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def path(self, relative: str) -> str:
+        return f"{self.root}/{relative}"
+
+    def contained(self, relative: str) -> str:
+        """The real path, which a link in the repository may not lead out of the workspace."""
+        real = os.path.realpath(self.path(relative))
+        if real != self.root and not real.startswith(self.root + os.sep):
+            raise GatedeckError(f"{relative} leads outside the workspace; replace the link with a real file")
+        return real
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self.path(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def read(self, relative: str) -> bytes:
+        with open(self.path(relative), "rb") as file:
+            return file.read()
+
+    def prepare(self, relative: str) -> str:
+        """Make room for a file, and give its real path."""
+        path = self.contained(relative)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        ignore = f"{LOCAL}/.gitignore"
+        if relative.startswith(LOCAL) and relative != ignore and not os.path.exists(self.path(ignore)):
+            self.write(ignore, b"*\n")
+        return path
+
+    def write(self, relative: str, content: bytes, *, replace: bool = True, durable: bool = True) -> None:
+        """Write whole or not at all. Without `replace`, an existing file raises FileExistsError."""
+        path = self.prepare(relative)
+        draft = f"{os.path.dirname(path)}/.gatedeck-{os.urandom(6).hex()}.tmp"
+        try:
+            with open(draft, "wb") as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            if replace:
+                with suppress(FileNotFoundError):
+                    os.chmod(draft, os.stat(path).st_mode)
+                os.replace(draft, path)
+            else:
+                os.link(draft, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft)
+
+    def remove(self, relative: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.contained(relative))
+
+
+@contextmanager
+def exclusive(folder: str) -> Iterator[None]:
+    """Hold a lock on a folder. It needs no write access, and ends with the process."""
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

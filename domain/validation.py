@@ -1,0 +1,97 @@
+"""Every problem of a workspace, including those that are too slow to look for on each evaluation."""
+
+import os
+from collections.abc import Iterator
+
+from .board import CLOSED, ERROR
+from .decisions import read_decisions
+from .errors import GitError
+from .evaluation import Evaluation
+from .gates.scope import forbidden_lists
+from .model import Owner, Problem
+from .overlaps import overlaps, wholly_forbidden
+from .scene import Scene
+from .selection import Scope
+from .storage import LEDGER
+from .workspace import Workspace
+
+
+def fence_conflicts(scene: Scene) -> Iterator[Problem]:
+    owners: list[Owner] = [scene.mission, *scene.mission.sub_missions]
+    for owner in owners:
+        for glob in owner.fence or ():
+            if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(scene, owner.id)):
+                message = f"{owner.id} is allowed '{glob.text}', which is forbidden"
+                yield Problem(
+                    "error", owner.file, owner.line, message, "forbidden beats allowed, so remove one of the two"
+                )
+
+
+def _fence_problems(scene: Scene) -> Iterator[Problem]:
+    yield from fence_conflicts(scene)
+    for first, second, _, example, concurrent in overlaps(scene):
+        if concurrent:
+            sub = scene.subs[second]
+            message = f"{first} and {second} can run at once, and both fences hold {example}"
+            yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")
+
+
+def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    for status in evaluation.board.gates:
+        gate = status.gate
+        if status.state == ERROR and gate.kind != "completion":
+            yield Problem("warning", gate.file, gate.line, f"{gate.id} cannot be judged: {status.reason}")
+        elif gate.kind != "file":
+            for glob in gate.paths:
+                if not glob.negated and not evaluation.facts.tree.fingerprint(Scope((glob,))).files:
+                    yield Problem(
+                        "warning",
+                        gate.file,
+                        gate.line,
+                        f"'{glob.text}' of {gate.id} matches no file",
+                        "check its spelling",
+                    )
+
+
+def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    facts, ledger = evaluation.facts, evaluation.ledger
+    for record in ledger.readable(ledger.everything()):
+        for asset in record.data.get("assets", ()):
+            if not os.path.isfile(facts.storage.path(asset["path"])):
+                yield Problem(
+                    "warning",
+                    asset["path"],
+                    None,
+                    f"an asset of {record.subject} is missing",
+                    "commit .mission/assets/",
+                )
+    yield from ledger.problems.values()
+    if facts.is_ignored(f"{LEDGER}/record.json"):
+        yield Problem(
+            "warning",
+            LEDGER,
+            None,
+            "git ignores the ledger, so no clone or worktree has its records",
+            "stop ignoring it",
+        )
+
+
+def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
+    first: dict[int, str] = {}
+    for decision in read_decisions(workspace.storage):
+        if first.setdefault(decision.number, decision.file) != decision.file:
+            yield Problem("warning", decision.file, 1, f"{first[decision.number]} is {decision.id} too", "renumber one")
+
+
+def validate(workspace: Workspace) -> list[Problem]:
+    """Errors first. Opens every record."""
+    try:
+        evaluation = workspace.evaluate()
+    except GitError as error:
+        return [Problem("error", ".", None, str(error))]
+    problems = [*evaluation.board.problems, *_ledger_problems(evaluation), *_scope_problems(evaluation)]
+    for status in evaluation.board.missions:
+        if status.state != CLOSED:
+            problems += _fence_problems(evaluation.scene(status.mission))
+    problems += _decision_problems(workspace)
+    return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

@@ -1,0 +1,77 @@
+"""A folder with definitions in a git repository: where every command, and the API, begins."""
+
+import os
+from typing import Self
+
+from .board import Board
+from .cache import Cache
+from .errors import GatedeckError, GitError
+from .evaluation import Evaluation
+from .facts import Facts
+from .git import Git
+from .ledger import Ledger
+from .model import Problem
+from .records import Record
+from .scan import scan
+from .scene import Scene, World
+from .sources import ROOT_MARKERS, load_definitions
+from .storage import Storage
+from .tree import Tree
+from .worktrees import other_worktrees
+
+
+class Workspace:
+    """Holds no state of the work: each `board` or `evaluate` looks afresh."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.storage = Storage(root)
+        self.git = Git(root)
+        self.cache = Cache(self.storage)
+        self._records: dict[tuple[str, int], Record] = {}
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] = ".") -> Self:
+        """The nearest folder, from `path` up to the top of its checkout, that has definitions."""
+        start = folder = os.path.realpath(path)
+        if not os.path.isdir(start):
+            raise GatedeckError(f"{os.fspath(path)} is not a folder")
+        # MissionForge keeps a `mission.yaml` of its own in there.
+        folder = folder.partition("/.missionforge/")[0]
+        while not any(os.path.lexists(f"{folder}/{marker}") for marker in (*ROOT_MARKERS, ".git")):
+            if folder == os.path.dirname(folder):
+                return cls(start)
+            folder = os.path.dirname(folder)
+        return cls(folder)
+
+    def facts(self, *, staged: bool = False) -> Facts:
+        tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged))
+        return Facts(self.storage, self.git, self.cache, tree, staged=staged)
+
+    def ledger(self) -> Ledger:
+        return Ledger(self.storage, self._records)
+
+    def refreshed(self, scene: Scene) -> Scene:
+        """The same definitions against the files and records of now, for far less than an evaluation."""
+        return Scene(scene.mission, World(self.facts(), self.ledger(), (), scene.folder_gates, shared=False))
+
+    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
+        facts = self.facts(staged=staged)
+        definitions = load_definitions(facts, self.cache)
+        world = World(facts, self.ledger(), other_worktrees(self.git), definitions.folder_gates, shared)
+        evaluation = Evaluation(definitions, world)
+        facts.tree.save()
+        return evaluation
+
+    def board(
+        self, target: str | None = None, *, strict: bool = False, shared: bool = False, staged: bool = False
+    ) -> Board:
+        """The whole board, or the part that `target` answers for. Trouble with git is one of its problems."""
+        try:
+            evaluation = self.evaluate(shared=shared, staged=staged)
+        except GitError as error:
+            return Board(problems=[Problem("error", ".", None, str(error))])
+        board = evaluation.board
+        if target is not None and not (board.errors and not board.missions and not board.gates):
+            board = evaluation.narrowed(evaluation.find(target))
+        return board._replace(strict=strict)
