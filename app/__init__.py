@@ -1,0 +1,1 @@
+"""The command line, the dashboard and their wiring. Decisions belong to `domain`."""

@@ -1,0 +1,82 @@
+"""Parses the command line, building the parser of the one command that it names."""
+
+from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from importlib import import_module
+from typing import NoReturn
+
+from ..domain import VERSION
+from ..domain.errors import GatedeckError
+from ..domain.words import shell_word
+from .commands import GROUPS, Command
+
+_COMMANDS = {name: (module, summary) for group in GROUPS.values() for name, module, summary in group}
+_ABOUT = """\
+Is the work really done, and what needs me?
+
+Without a command, gatedeck opens its dashboard; with --no-ui, or in a pipe, it prints `status`.
+"""
+_CLOSING = """\
+Examples:
+  gatedeck demo                     try it on a sample project
+  gatedeck init "Add coupons"       draft a mission for this repository
+  gatedeck run && gatedeck complete
+  gatedeck check --json             for scripts
+
+Exit codes: 0 done; 1 not done, failed or refused; 2 bad usage or a broken file; 70 a bug.
+`gatedeck COMMAND --help` tells more."""
+
+
+class _Formatter(RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # With a width given, argparse does not import shutil to ask for one.
+        super().__init__(prog, max_help_position=26, width=80)
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise GatedeckError(f"{message}; see `{self.prog} --help`")
+
+
+def _parser(prog: str, description: str, epilog: str, usage: str | None = None) -> _Parser:
+    return _Parser(prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False)
+
+
+def _add_common(parser: ArgumentParser) -> None:
+    common = parser.add_argument_group("options of every command")
+    common.add_argument("-C", dest="directory", default=".", metavar="DIR", help="as if started in DIR")
+    common.add_argument("--json", action="store_true", help="print the result as JSON")
+    common.add_argument("--no-ui", action="store_true", help="no dashboard, and no prompts")
+    common.add_argument("-v", "--verbose", action="store_true", help="tell on stderr what is being done")
+    common.add_argument("--log-file", metavar="FILE", help="append the same to FILE")
+
+
+def _overview() -> str:
+    groups = (f"{job}:\n" + "".join(f"  {name:13}{text}\n" for name, _, text in group) for job, group in GROUPS.items())
+    return "\n".join([_ABOUT, *groups])
+
+
+def parse(words: list[str]) -> tuple[type[Command], Namespace]:
+    """Without a command's name, `args.command` is None and the command is `status`."""
+    top = _parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
+    top.add_argument("--version", action="version", version=f"gatedeck {VERSION}")
+    top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
+    _add_common(top)
+    args = top.parse_args(words)
+    args.command, *rest = args.words or [None]
+    name = args.command or "status"
+    if name not in _COMMANDS:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, _COMMANDS, 1)
+        top.error(f"there is no command '{name}'" + (f"; did you mean '{close[0]}'" if close else ""))
+
+    module, summary = _COMMANDS[name]
+    command: type[Command] = getattr(import_module(f".commands.{module}", __package__), name.title().replace("-", ""))
+    examples = "Examples:\n" + "\n".join(f"  {example}" for example in command.examples)
+    parser = _parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
+    command.arguments(parser)
+    _add_common(parser)
+    parser.parse_args(rest, namespace=args)
+    subject = getattr(args, "target", None) or getattr(args, "gate", None)
+    args.command_line = f"{name} {shell_word(subject)}" if subject else name
+    return command, args

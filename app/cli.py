@@ -1,0 +1,96 @@
+"""The `gatedeck` command, and the one boundary at which errors become messages and exit codes."""
+
+import gc
+import io
+import os
+import sys
+from argparse import Namespace
+
+BUG = 70
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def _start_logging(args: Namespace) -> None:
+    import logging
+
+    from ..domain import git
+    from ..domain.words import literal
+
+    handlers: list[logging.Handler] = [logging.StreamHandler()] if args.verbose else []
+    handlers += [logging.FileHandler(args.log_file, encoding="utf-8")] if args.log_file else []
+    logging.basicConfig(format="%(asctime)s %(message)s", handlers=handlers)
+    log = logging.getLogger("gatedeck")
+    log.setLevel(logging.DEBUG)
+    log.debug("%s in %s", args.command or "gatedeck", literal(os.path.abspath(args.directory)))
+    git.trace = lambda line: log.debug("%s", literal(line))
+
+
+def _run(words: list[str]) -> int:
+    from .arguments import parse
+    from .terminal import Terminal
+
+    command_class, args = parse(words)
+    if args.verbose or args.log_file:
+        _start_logging(args)
+    command = command_class(args, Terminal(as_json=args.json, no_ui=args.no_ui))
+    if args.command is None and command.terminal.can_draw:
+        from .dashboard import open_dashboard
+
+        return open_dashboard(command.workspace)
+    return command.run()
+
+
+def _fail(message: str, code: int, words: list[str]) -> int:
+    from ..domain.board import Board
+    from ..domain.model import Problem
+    from .terminal import Terminal
+
+    terminal = Terminal(as_json="--json" in words, no_ui=True)
+    terminal.err.line(f"gatedeck: {message}")
+    if terminal.as_json:
+        # In the board's shape, so that a script which reads `done` finds it false.
+        terminal.json(Board(problems=[Problem("error", ".", None, message)]).as_json() | {"error": message})
+    return code
+
+
+def _crash_log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile(
+        "w", prefix="gatedeck-crash-", suffix=".log", delete=False, errors="backslashreplace"
+    ) as log:
+        traceback.print_exc(file=log)
+    return log.name
+
+
+def run_command(words: list[str]) -> int:
+    from ..domain.errors import GatedeckError
+
+    try:
+        code = _run(words)
+        sys.stdout.flush()
+    except GatedeckError as error:
+        return _fail(str(error), error.exit_code, words)
+    except KeyboardInterrupt:
+        return _fail("interrupted", INTERRUPTED, words)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except OSError as error:
+        return _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}", 2, words)
+    except Exception as error:
+        return _fail(f"a bug in gatedeck: {error!r}; the traceback is in {_crash_log()}", BUG, words)
+    return code
+
+
+def main() -> int:
+    # Imports make thousands of objects and no garbage; looking for some costs a tenth of a quick command.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    code = run_command(sys.argv[1:])
+    gc.freeze()
+    return code

@@ -1,0 +1,73 @@
+"""The commands. Each is a class in one of these modules, which is imported only when it is the one asked for."""
+
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser, Namespace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...domain.workspace import Workspace
+from ..terminal import Terminal
+
+if TYPE_CHECKING:
+    from ...domain.actor import Actor
+
+# For each job, its commands: name, module, and what it does.
+GROUPS = {
+    "Look (these run nothing and change nothing)": (
+        ("status", "looking", "the whole board"),
+        ("check", "looking", "only what is unmet, each with the command that meets it"),
+        ("why", "explaining", "a gate's definition, scope, changes and past results"),
+        ("validate", "explaining", "problems in definitions and records"),
+        ("plan", "planning", "order, levels, critical path and overlaps"),
+        ("next", "looking", "what is ready to start; --claim takes it"),
+        ("history", "explaining", "runs, decisions and revisions, newest first"),
+        ("report", "reporting", "the evidence for a pull request, as Markdown or HTML"),
+    ),
+    "Set up": (
+        ("demo", "setting_up", "open a sample project in a temporary folder"),
+        ("init", "setting_up", "draft mission.yaml from the project's own checks"),
+        ("add", "setting_up", "add a sub-mission"),
+    ),
+    "Work": (
+        ("start", "claiming", "claim a mission or sub-mission"),
+        ("release", "claiming", "give a claim back"),
+        ("baseline", "claiming", "freeze the metrics' values before the work"),
+        ("run", "running", "run the unmet command gates"),
+        ("evidence", "deciding", "answer a judgment"),
+        ("complete", "running", "run what is unmet, and close the work if nothing remains"),
+        ("decide", "deciding", "draft a decision record (MDR)"),
+    ),
+    "Decide (for humans)": (
+        ("approve", "deciding", "approve a plan"),
+        ("reject", "deciding", "reject a plan or a judgment, or withdraw an accepted risk"),
+        ("accept-risk", "deciding", "go on despite an unmet gate"),
+    ),
+}
+
+
+class Command(ABC):
+    examples: tuple[str, ...] = ()
+
+    def __init__(self, args: Namespace, terminal: Terminal) -> None:
+        self.args, self.terminal, self.out = args, terminal, terminal.out
+
+    @staticmethod  # noqa: B027
+    def arguments(parser: ArgumentParser) -> None:
+        """Adds the command's own."""
+
+    @abstractmethod
+    def run(self) -> int:
+        """Gives the exit code."""
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace.open(self.args.directory)
+
+    def actor(self, channel: str = "command") -> "Actor":
+        from ...domain.actor import Actor
+
+        return Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
+
+
+def add_holder(parser: ArgumentParser) -> None:
+    parser.add_argument("--as", dest="holder", metavar="NAME", help="the name to put on the record")

@@ -1,0 +1,185 @@
+"""`approve`, `reject`, `accept-risk`, `evidence` and `decide`."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date
+
+from ...domain.actions import deciding
+from ...domain.actor import PROMPT, Actor, agent_variable
+from ...domain.bounds import read_number
+from ...domain.errors import GatedeckError, RefusedError
+from ...domain.evaluation import Evaluation
+from ...domain.model import Gate
+from ...domain.records import Record
+from ...domain.timeline import event_of
+from ..board_text import print_sections, state_span
+from ..marks import WARN
+from ..terminal import BOLD
+from . import Command, add_holder
+
+
+class _Decision(Command):
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("--reason", default="", metavar="R", help="why; it stays on the record")
+        parser.add_argument("--confirm", action="store_true", help="do not ask first")
+
+    def confirmed(self, evaluation: Evaluation, gate: Gate, question: str) -> tuple[Actor, str | None]:
+        """Who decides, and over what they saw."""
+        if self.args.confirm or not self.terminal.can_ask:
+            actor = self.actor()
+            deciding.as_human(evaluation.scene(gate), actor, self.args.command_line)
+            if not self.args.confirm:
+                raise RefusedError("this asks first, and there is no terminal to ask at; add --confirm")
+            return actor, None
+        from ...domain.explanation import explain_gate
+
+        err = self.terminal.err
+        status = evaluation.board.gate(gate.id)
+        err.line((gate.id, BOLD), *(("  ", state_span(status.state), f": {status.reason}") if status else ()))
+        print_sections(err, explain_gate(evaluation, gate))
+        err.line()
+        if variable := agent_variable():
+            err.line(
+                (f"{variable} is set, as in an agent's shell. Only a human may answer; the record will note it.", WARN)
+            )
+        self.terminal.confirm(question)
+        return self.actor(PROMPT), deciding.shown_binding(evaluation, gate)
+
+    def reason(self) -> str:
+        if not self.args.reason.strip() and not self.terminal.can_ask:
+            raise GatedeckError("say why, with --reason")
+        return self.args.reason.strip() or self.terminal.ask("Why?")
+
+    def show(self, record: Record) -> int:
+        event = event_of(record)
+        self.terminal.result(event.as_json(), event.summary)
+        return 0
+
+
+class Approve(_Decision):
+    examples = ("gatedeck approve SHOP", 'gatedeck approve SHOP --reason "The fences are right" --confirm')
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission, for its plan; or a judgment")
+        _Decision.arguments(parser)
+
+    def run(self) -> int:
+        evaluation = self.workspace.evaluate()
+        gate = deciding.decided_gate(evaluation, self.args.target)
+        actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")
+        return self.show(
+            deciding.approve(self.workspace, self.args.target, reason=self.args.reason, actor=actor, seen=seen)
+        )
+
+
+class Reject(_Decision):
+    examples = ('gatedeck reject SHOP --reason "The tests must cover prices"',)
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission, for its plan; a judgment; or an accepted risk's gate")
+        _Decision.arguments(parser)
+
+    def run(self) -> int:
+        evaluation = self.workspace.evaluate()
+        gate = deciding.decided_gate(evaluation, self.args.target)
+        actor, seen = self.confirmed(evaluation, gate, f"Reject {gate.id}?")
+        return self.show(
+            deciding.reject(self.workspace, self.args.target, reason=self.reason(), actor=actor, seen=seen)
+        )
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError("write the date as YYYY-MM-DD") from None
+
+
+class AcceptRisk(_Decision):
+    examples = ('gatedeck accept-risk SHOP/tests --reason "The sandbox is down" --until 2030-01-31',)
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("gate")
+        parser.add_argument("--until", type=_day, metavar="DATE", help="for any content, through this day")
+        _Decision.arguments(parser)
+
+    def run(self) -> int:
+        evaluation, until = self.workspace.evaluate(), self.args.until
+        gate = evaluation.gate(self.args.gate)
+        span = f"through {until}" if until else "for today's content"
+        actor, seen = self.confirmed(evaluation, gate, f"Let work go on despite {gate.id}, {span}?")
+        return self.show(
+            deciding.accept_risk(self.workspace, gate.id, reason=self.reason(), until=until, actor=actor, seen=seen)
+        )
+
+
+def _value(text: str) -> float:
+    if (value := read_number(text)) is None:
+        raise ArgumentTypeError("it must be a number, true or false")
+    return value
+
+
+class Evidence(_Decision):
+    examples = (
+        'gatedeck evidence layering --text "No route imports the database; I searched for `db`"',
+        'gatedeck evidence layout --text "Readable at 320 px" --asset /tmp/cart.png',
+        "gatedeck evidence MF-014-D/test_coverage --value 91",
+    )
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("gate")
+        parser.add_argument("--text", default="", metavar="T", help="what was looked at, and what was found")
+        parser.add_argument(
+            "--asset", action="append", default=[], metavar="FILE", help="attach a file; it is committed"
+        )
+        parser.add_argument("--fail", action="store_true", help="the answer is no")
+        parser.add_argument("--value", type=_value, metavar="N", help="for a metric that nothing measures")
+        parser.add_argument("--adopt", action="store_true", help="as a human, vouch for another tool's pass")
+        parser.add_argument("--confirm", action="store_true", help="do not ask first")
+        add_holder(parser)
+
+    def run(self) -> int:
+        args, name = self.args, self.args.gate
+        actor, seen = self.actor(), None
+        if not actor.is_human and self.terminal.can_ask:
+            evaluation = self.workspace.evaluate()
+            if deciding.needs_human(gate := evaluation.gate(name), args.adopt):
+                actor, seen = self.confirmed(evaluation, gate, f"Record this as your own judgment of {gate.id}?")
+        assets = [os.path.join(args.directory, path) for path in args.asset]
+        record = deciding.give_evidence(
+            self.workspace,
+            name,
+            text=args.text,
+            assets=assets,
+            fail=args.fail,
+            adopt=args.adopt,
+            value=args.value,
+            actor=actor,
+            seen=seen,
+        )
+        return self.show(record) or int(record.failed and not args.fail)
+
+
+class Decide(Command):
+    examples = ('gatedeck decide "Keep totals in cents"', 'gatedeck decide "Ship without the sandbox" --gate tests')
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("title")
+        for section in ("context", "decision", "rationale"):
+            parser.add_argument(f"--{section}", default="", metavar="TEXT")
+        parser.add_argument("--gate", help="begin the context with this gate's state")
+        add_holder(parser)
+
+    def run(self) -> int:
+        from ...domain.actions.drafting import decide
+
+        texts = {key: getattr(self.args, key) for key in ("context", "decision", "rationale", "gate")}
+        draft = decide(self.workspace, self.args.title, actor=self.actor(), **texts)
+        self.terminal.result({"id": draft.id, "file": draft.file, "status": draft.status}, f"Drafted {draft.file}")
+        return 0

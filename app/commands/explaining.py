@@ -1,0 +1,101 @@
+"""`why`, `validate` and `history`."""
+
+from argparse import ArgumentParser
+
+from ...domain.words import counted
+from ..board_text import print_problems, print_sections, state_span
+from ..marks import BUSY, DIM, mark_of
+from ..terminal import BOLD
+from . import Command
+
+
+class Why(Command):
+    examples = ("gatedeck why models/unit", "gatedeck why plan  # what changed since its approval")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("gate", help="its id, or any tail of it that is unambiguous")
+
+    def run(self) -> int:
+        from ...domain.explanation import explain_gate, past_results
+
+        evaluation = self.workspace.evaluate()
+        gate = evaluation.gate(self.args.gate)
+        status, scene = evaluation.status(gate), evaluation.scene(gate)
+        sections = explain_gate(evaluation, gate)
+        if self.terminal.as_json:
+            patterns = {key: [glob.text for glob in getattr(gate, key)] for key in ("paths", "exclude_paths")}
+            self.terminal.json(
+                {
+                    "schema": 1,
+                    **status.as_json(),
+                    "definition": {"file": gate.file, "line": gate.line, **gate.spec},
+                    "scope": patterns | {"files": list(scene.tree.files(scene.scope(gate)))},
+                    "results": [event.as_json() for event in past_results(gate, scene)],
+                    "sections": [section._asdict() for section in sections],
+                }
+            )
+        else:
+            self.out.line(state_span(status.state), "  ", (gate.id, BOLD), f": {status.reason}")
+            if status.next and not status.next.startswith("gatedeck why"):
+                self.out.line("next: ", (status.next, BUSY))
+            print_sections(self.out, sections)
+        print_problems(self.terminal.err, evaluation.board.errors)
+        return 2 if evaluation.board.errors else 0
+
+
+class Validate(Command):
+    examples = ("gatedeck validate", "gatedeck validate --strict")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+
+    def run(self) -> int:
+        from ...domain.validation import validate
+
+        problems = validate(self.workspace)
+        errors = sum(problem.severity == "error" for problem in problems)
+        code = 2 if errors else int(self.args.strict and bool(problems))
+        if not self.terminal.as_json:
+            print_problems(self.out, problems)
+        summary = (
+            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}." if problems else "No problems."
+        )
+        self.terminal.result({"valid": not code, "problems": [problem._asdict() for problem in problems]}, summary)
+        return code
+
+
+class History(Command):
+    examples = ("gatedeck history -n 20", "gatedeck history SHOP/tests --kind run --json")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        from ...domain.timeline import KINDS
+
+        parser.add_argument("target", nargs="?", help="only this mission, sub-mission or gate")
+        parser.add_argument("--kind", action="append", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+        parser.add_argument("-n", "--limit", type=int, metavar="N", help="only the newest N")
+
+    def run(self) -> int:
+        from ...domain.timeline import history
+
+        args, ledger = self.args, self.workspace.ledger()
+        events = history(self.workspace, ledger)
+        if args.target:
+            evaluation = self.workspace.evaluate()
+            concerns = evaluation.subjects(evaluation.find(args.target))
+            events = [event for event in events if event.subject in concerns]
+        events = [event for event in events if not args.kind or event.kind in args.kind][: args.limit]
+        if self.terminal.as_json:
+            self.terminal.json({"events": [event.as_json() for event in events]})
+        elif events:
+            marks = [mark_of(event.state) for event in events]
+            rows = [
+                ((e.local_time, DIM), (m.shape, m.tone), e.kind, e.summary) for e, m in zip(events, marks, strict=True)
+            ]
+            self.out.table(rows, indent="")
+        else:
+            self.out.line("Nothing has happened yet.")
+        print_problems(self.terminal.err, list(ledger.problems.values()))
+        return 2 if ledger.problems else 0

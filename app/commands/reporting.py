@@ -1,0 +1,38 @@
+"""`report`."""
+
+import os
+from argparse import ArgumentParser
+
+from ...domain.errors import RefusedError
+from ...domain.report import build_report
+from ...domain.report_formats import FORMATS, write_report
+from ..board_text import exit_code
+from . import Command
+
+
+class Report(Command):
+    examples = ("gatedeck report | gh pr comment --body-file -", "gatedeck report SHOP -o /tmp/shop.html")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        parser.add_argument("--format", choices=FORMATS, help="default: by the ending of --output, else markdown")
+        parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to stdout")
+        parser.add_argument("--force", action="store_true", help="replace a file that is not an earlier report")
+
+    def run(self) -> int:
+        args, evaluation = self.args, self.workspace.evaluate()
+        board = evaluation.narrowed(evaluation.find(args.target)) if args.target else evaluation.board
+        kind = args.format or ("html" if (args.output or "").lower().endswith((".html", ".htm")) else "markdown")
+        text = FORMATS[kind](build_report(evaluation, board))
+        if args.output:
+            try:
+                write_report(os.path.join(args.directory, args.output), text, force=args.force)
+            except FileExistsError:
+                raise RefusedError(f"{args.output} exists and is not a report; --force replaces it") from None
+            self.terminal.err.line(f"Wrote {args.output}.")
+        if self.terminal.as_json:
+            self.terminal.json(board.as_json() | {"report": text})
+        elif not args.output:
+            self.out.stream.write(text)
+        return exit_code(board)

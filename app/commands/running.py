@@ -1,0 +1,91 @@
+"""`run` and `complete`."""
+
+import signal
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
+
+from ...domain.actions.outcome import Outcome
+from ...domain.actions.running import RunOptions, run
+from ...domain.board import FAILED, PASSED, Board
+from ...domain.words import counted
+from ..board_text import exit_code, print_unmet
+from ..marks import DIM, GOOD, WARN
+from ..progress_text import Progress
+from ..terminal import BOLD
+from . import Command, add_holder
+
+_TAIL_LINES = 30
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("it must be 1 or more")
+    return int(text)
+
+
+class _Runs(Command):
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
+        add_holder(parser)
+
+    def options(self, progress: Progress) -> RunOptions:
+        # The commands are in process groups of their own, so it falls to us to end them.
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(ending, signal.default_int_handler)
+        return RunOptions(jobs=self.args.jobs, listener=progress.tell)
+
+    def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
+        for outcome in outcomes:
+            if outcome.result == FAILED:
+                from ...domain.process import tail
+
+                self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
+                self.terminal.err.line(tail(outcome.log, _TAIL_LINES) or "(no output)")
+        if self.terminal.as_json:
+            self.terminal.json(board.as_json() | {"runs": [outcome.as_json() for outcome in outcomes], **more})
+        else:
+            print_unmet(self.out, board)
+
+
+class Run(_Runs):
+    examples = ("gatedeck run", "gatedeck run SHOP/models", "gatedeck run tests --force")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("targets", nargs="*", metavar="TARGET", help="gates, sub-missions or missions")
+        parser.add_argument("--force", action="store_true", help="run met gates again too")
+        _Runs.arguments(parser)
+
+    def run(self) -> int:
+        with Progress(self.terminal.err) as progress:
+            options = self.options(progress)._replace(force=self.args.force)
+            outcomes, board = run(self.workspace, *self.args.targets, actor=self.actor(), options=options)
+        if not outcomes:
+            self.terminal.err.line("Nothing to run.")
+        self.show(outcomes, board)
+        return exit_code(board) or int(any(outcome.result != PASSED for outcome in outcomes))
+
+
+class Complete(_Runs):
+    examples = ("gatedeck complete SHOP/models", "gatedeck complete  # the only open mission")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        _Runs.arguments(parser)
+
+    def run(self) -> int:
+        from ...domain.actions.completing import complete
+
+        with Progress(self.terminal.err) as progress:
+            record, board, outcomes = complete(
+                self.workspace, self.args.target, actor=self.actor(), options=self.options(progress)
+            )
+        self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
+        if record and not self.terminal.as_json:
+            outcome = (record.data["outcome"], WARN if record.data["risks"] else GOOD)
+            self.out.line(
+                f"Completed {record.subject}: ", outcome, f", {counted(len(record.data['changes']), 'file')} changed."
+            )
+        return exit_code(board)
