@@ -7,8 +7,8 @@ from ..domain.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionSta
 from ..domain.lanes import NODE, draw
 from ..domain.model import Problem
 from ..domain.words import counted, one_line, some
-from .marks import BAD, BUSY, DIM, GOOD, WARN, gate_mark, mark_of, needs_human, work_mark, work_note
-from .terminal import BOLD, Printer, Span
+from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_mark, mark_of, needs_human, work_mark, work_note
+from .terminal import Printer, Span
 
 if TYPE_CHECKING:
     from ..domain.explanation import Section
@@ -103,7 +103,7 @@ def print_sections(out: Printer, sections: "Sequence[Section]") -> None:
         out.line()
         out.line((title, BOLD))
         for line in body.split("\n"):
-            tone = {"+": GOOD, "-": BAD, "@": BUSY}.get(line[:1], "") if form == "diff" else ""
+            tone = diff_tone(line) if form == "diff" else ""
             out.line("  ", (line.rstrip("\r"), tone))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..domain.board import FAILED, HUMAN, GateStatus, MissionStatus, SubStatus
 
-GOOD, BAD, WARN, BUSY, YOU, DIM = "good", "bad", "warn", "busy", "you", "dim"
+GOOD, BAD, WARN, BUSY, YOU, DIM, BOLD = "good", "bad", "warn", "busy", "you", "dim", "bold"
 
 
 class Mark(NamedTuple):
@@ -56,3 +56,7 @@ def work_mark(status: SubStatus | MissionStatus) -> Mark:
 def work_note(status: SubStatus | MissionStatus) -> str:
     held = f"{status.claim.data['holder']}, {status.claim.age}" if status.claim else ""
     return "; ".join(filter(None, (held, status.reason if isinstance(status, SubStatus) else "")))
+
+
+def diff_tone(line: str) -> str:
+    return BOLD if line.startswith("diff ") else {"+": GOOD, "-": BAD, "@": BUSY}.get(line[:1], "")

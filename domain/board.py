@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .model import Gate, Mission, Problem, SubMission
+from .model import Gate, Mission, Owner, Problem, SubMission
 from .records import Record
 
 PASSED = "passed"
@@ -62,6 +62,10 @@ class GateStatus(NamedTuple):
     def takes_evidence(self) -> bool:
         return self.gate.kind == "judgment" or self.reportable
 
+    @property
+    def can_be_risked(self) -> bool:
+        return self.gate.kind != "plan" and self.state != PASSED and bool(self.bindings)
+
     def holds_up(self, owner_id: str) -> bool:
         if self.gate.kind != "plan" or self.met():
             return False
@@ -96,6 +100,10 @@ class SubStatus(NamedTuple):
     def id(self) -> str:
         return self.sub.id
 
+    @property
+    def owner(self) -> Owner:
+        return self.sub
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.sub.id,
@@ -121,6 +129,15 @@ class MissionStatus(NamedTuple):
     @property
     def id(self) -> str:
         return self.mission.id
+
+    @property
+    def owner(self) -> Owner:
+        return self.mission
+
+    @property
+    def units(self) -> "Sequence[SubStatus | MissionStatus]":
+        """What is claimed and completed: the sub-missions, or the mission if it has none."""
+        return self.sub_missions or [self]
 
     @property
     def finished_subs(self) -> int:

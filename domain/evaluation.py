@@ -132,19 +132,8 @@ class Evaluation:
     def ready(self, mission: str | None = None) -> list[SubStatus | MissionStatus]:
         """What can be started now, in order: sub-missions, and missions that have none."""
         missions = [self.mission_status(self.owner(mission))] if mission else self.board.missions
-        ready: list[SubStatus | MissionStatus] = []
-        for status in (status for status in missions if not status.mission.broken):
-            ready += [sub for sub in status.sub_missions if sub.state == READY and not self.plan_holding(sub.sub)]
-            if not status.sub_missions and status.state == READY and not self.plan_holding(status.mission):
-                ready.append(status)
-        return ready
-
-    def subjects(self, target: Target) -> set[str]:
-        """The ids under which the ledger has records of the target and its parts."""
-        if isinstance(target, Gate):
-            return {target.id}
-        owners: list[Owner] = [target, *(target.sub_missions if isinstance(target, Mission) else ())]
-        return {part.id for owner in owners for part in (owner, *owner.gates)}
+        units = [unit for status in missions if not status.mission.broken for unit in status.units]
+        return [unit for unit in units if unit.state == READY and not self.plan_holding(unit.owner)]
 
     def narrowed(self, target: Target) -> Board:
         """The target, its sub-missions, a plan that holds it up, and the folder gates that its work touched."""

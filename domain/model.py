@@ -73,6 +73,9 @@ class Gate(NamedTuple):
     def name(self) -> str:
         return self.id[len(self.owner) + 1 :]
 
+    def subjects(self) -> set[str]:
+        return {self.id}
+
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
         return cls._make((*row[:-3], _globs(row[-3]), _globs(row[-2]), row[-1] and Foreign(*row[-1])))
@@ -94,6 +97,9 @@ class SubMission(NamedTuple):
     forbidden_paths: Globs = ()
     gates: tuple[Gate, ...] = ()
     foreign: Foreign | None = None
+
+    def subjects(self) -> set[str]:
+        return {self.id, *(gate.id for gate in self.gates)}
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
@@ -148,6 +154,14 @@ class Mission(NamedTuple):
     @property
     def plan_gate(self) -> Gate | None:
         return next((gate for gate in self.gates if gate.kind == "plan"), None)
+
+    def subjects(self) -> set[str]:
+        """The ids under which the ledger has records of the mission and its parts."""
+        return {self.id, *(sub.id for sub in self.sub_missions), *(gate.id for gate in self.all_gates())}
+
+    @property
+    def owners(self) -> "list[Owner]":
+        return [self, *self.sub_missions]
 
     def all_gates(self) -> Iterator[Gate]:
         yield from self.gates

@@ -1,6 +1,7 @@
 """Diffs between any two sets of entries, committed or not, made without writing under `.git`."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -75,7 +76,9 @@ def patch(facts: Facts, changes: Changes) -> str:
     text = _compare(facts, changes, "--patch", "--no-textconv")
     if text is None:
         return "".join(f"{path}: changed; its earlier content is not in this checkout\n" for path in changes)
-    return text
+    # Git's four lines of heading become one. A line of content cannot pass for them: it starts with a sign.
+    text = re.sub(r"(?m)^index .*\n(--- .*\n\+\+\+ .*\n)?", "", text)
+    return re.sub(r"(?m)^diff --git a/(.*) b/\1$", r"diff \1", text).rstrip("\n")
 
 
 def count_lines(facts: Facts, changes: Changes) -> tuple[int, int] | None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from . import lanes
+from .errors import RefusedError
 from .planning import mermaid
 from .report import Block, Graph, Heading, Paragraph
 from .storage import Storage
@@ -83,8 +84,12 @@ def page(blocks: Sequence[Block]) -> str:
 FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"markdown": markdown, "html": page}
 
 
+def format_for(path: str) -> str:
+    return "html" if path.lower().endswith((".html", ".htm")) else "markdown"
+
+
 def write_report(path: str, text: str, *, force: bool = False) -> None:
-    """Replaces an earlier report. For any other file with content, raises FileExistsError unless forced."""
+    """Replaces an earlier report. Any other file with content is left alone, unless forced."""
     folder, name = os.path.split(os.path.realpath(path))
     storage = Storage(folder)
     if not force and name in storage.names("."):
@@ -92,5 +97,5 @@ def write_report(path: str, text: str, *, force: bool = False) -> None:
         if earlier.strip() and not (
             earlier.startswith(b"# gatedeck report: ") or b"<title>gatedeck report<" in earlier[:200]
         ):
-            raise FileExistsError(path)
+            raise RefusedError(f"{path} exists and is not a report; choose another name, or use --force")
     storage.write(name, text.encode())

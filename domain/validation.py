@@ -8,7 +8,7 @@ from .decisions import read_decisions
 from .errors import GitError
 from .evaluation import Evaluation
 from .gates.scope import forbidden_lists
-from .model import Owner, Problem
+from .model import Problem
 from .overlaps import overlaps, wholly_forbidden
 from .scene import Scene
 from .selection import Scope
@@ -17,8 +17,7 @@ from .workspace import Workspace
 
 
 def fence_conflicts(scene: Scene) -> Iterator[Problem]:
-    owners: list[Owner] = [scene.mission, *scene.mission.sub_missions]
-    for owner in owners:
+    for owner in scene.mission.owners:
         for glob in owner.fence or ():
             if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(scene, owner.id)):
                 message = f"{owner.id} is allowed '{glob.text}', which is forbidden"

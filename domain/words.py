@@ -17,6 +17,10 @@ def some(names: Collection[str], most: int = 3) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
+def comma_separated(*texts: str) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
 def one_line(text: str, width: int = 100) -> str:
     line = " ".join(text[: width * 8].split())
     return line if len(line) <= width else line[: width - 1] + "…"

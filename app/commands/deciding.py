@@ -2,7 +2,6 @@
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError
-from datetime import date
 
 from ...domain.actions import deciding
 from ...domain.actor import PROMPT, Actor, agent_variable
@@ -13,8 +12,7 @@ from ...domain.model import Gate
 from ...domain.records import Record
 from ...domain.timeline import event_of
 from ..board_text import print_sections, state_span
-from ..marks import WARN
-from ..terminal import BOLD
+from ..marks import BOLD, WARN
 from . import Command, add_holder
 
 
@@ -91,20 +89,13 @@ class Reject(_Decision):
         )
 
 
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError("write the date as YYYY-MM-DD") from None
-
-
 class AcceptRisk(_Decision):
     examples = ('gatedeck accept-risk SHOP/tests --reason "The sandbox is down" --until 2030-01-31',)
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate")
-        parser.add_argument("--until", type=_day, metavar="DATE", help="for any content, through this day")
+        parser.add_argument("--until", type=deciding.read_day, metavar="DATE", help="for any content, through this day")
         _Decision.arguments(parser)
 
     def run(self) -> int:

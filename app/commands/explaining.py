@@ -4,8 +4,7 @@ from argparse import ArgumentParser
 
 from ...domain.words import counted
 from ..board_text import print_problems, print_sections, state_span
-from ..marks import BUSY, DIM, mark_of
-from ..terminal import BOLD
+from ..marks import BOLD, BUSY, DIM, mark_of
 from . import Command
 
 
@@ -83,8 +82,7 @@ class History(Command):
         args, ledger = self.args, self.workspace.ledger()
         events = history(self.workspace, ledger)
         if args.target:
-            evaluation = self.workspace.evaluate()
-            concerns = evaluation.subjects(evaluation.find(args.target))
+            concerns = self.workspace.evaluate().find(args.target).subjects()
             events = [event for event in events if event.subject in concerns]
         events = [event for event in events if not args.kind or event.kind in args.kind][: args.limit]
         if self.terminal.as_json:

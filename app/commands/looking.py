@@ -65,12 +65,9 @@ class Next(Command):
         evaluation = self.workspace.evaluate()
         board = evaluation.narrowed(evaluation.owner(self.args.mission)) if self.args.mission else evaluation.board
         ready = evaluation.ready(self.args.mission)
-        work: list[SubStatus | MissionStatus] = [
-            one for status in board.missions for one in status.sub_missions or [status]
-        ]
-        waiting = [
-            status for status in work if status.state not in FINISHED and status.id not in {one.id for one in ready}
-        ]
+        work = [one for status in board.missions for one in status.units]
+        ready_ids = {status.id for status in ready}
+        waiting = [status for status in work if status.state not in FINISHED and status.id not in ready_ids]
         if self.terminal.as_json:
             lists = {"ready": [status.id for status in ready], "waiting": [status.as_json() for status in waiting]}
             self.terminal.json({"schema": 1, "claimed": None, **lists, "problems": board.as_json()["problems"]})
@@ -84,8 +81,7 @@ class Next(Command):
         rows = []
         for status in (*ready, *waiting):
             shape, word, tone = work_mark(status)
-            title = status.sub.title if isinstance(status, SubStatus) else status.mission.title
-            rows.append(((f"{shape} {word}", tone), status.id, one_line(title, 48), work_note(status)))
+            rows.append(((f"{shape} {word}", tone), status.id, one_line(status.owner.title, 48), work_note(status)))
         self.out.table(rows, indent="")
         print_problems(self.out, board.errors)
         self.out.line(f"{total - len(rows)}/{total} done.")

@@ -7,8 +7,7 @@ from ...domain.planning import EXPORTS, plan_of
 from ...domain.planning import Plan as MissionPlan
 from ...domain.validation import fence_conflicts
 from ..board_text import print_graph, print_problems
-from ..marks import WARN
-from ..terminal import BOLD
+from ..marks import BOLD, WARN
 from . import Command
 
 

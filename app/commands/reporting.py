@@ -3,9 +3,8 @@
 import os
 from argparse import ArgumentParser
 
-from ...domain.errors import RefusedError
 from ...domain.report import build_report
-from ...domain.report_formats import FORMATS, write_report
+from ...domain.report_formats import FORMATS, format_for, write_report
 from ..board_text import exit_code
 from . import Command
 
@@ -23,13 +22,9 @@ class Report(Command):
     def run(self) -> int:
         args, evaluation = self.args, self.workspace.evaluate()
         board = evaluation.narrowed(evaluation.find(args.target)) if args.target else evaluation.board
-        kind = args.format or ("html" if (args.output or "").lower().endswith((".html", ".htm")) else "markdown")
-        text = FORMATS[kind](build_report(evaluation, board))
+        text = FORMATS[args.format or format_for(args.output or "")](build_report(evaluation, board))
         if args.output:
-            try:
-                write_report(os.path.join(args.directory, args.output), text, force=args.force)
-            except FileExistsError:
-                raise RefusedError(f"{args.output} exists and is not a report; --force replaces it") from None
+            write_report(os.path.join(args.directory, args.output), text, force=args.force)
             self.terminal.err.line(f"Wrote {args.output}.")
         if self.terminal.as_json:
             self.terminal.json(board.as_json() | {"report": text})

@@ -9,9 +9,8 @@ from ...domain.actions.running import RunOptions, run
 from ...domain.board import FAILED, PASSED, Board
 from ...domain.words import counted
 from ..board_text import exit_code, print_unmet
-from ..marks import DIM, GOOD, WARN
+from ..marks import BOLD, DIM, GOOD, WARN
 from ..progress_text import Progress
-from ..terminal import BOLD
 from . import Command, add_holder
 
 _TAIL_LINES = 30

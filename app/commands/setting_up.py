@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from ...domain.errors import GatedeckError
-from ...domain.words import shell_word
+from ...domain.words import comma_separated, shell_word
 from ..board_text import print_status
 from ..marks import BUSY
 from . import Command
@@ -55,10 +55,6 @@ class Init(Command):
         return 0
 
 
-def _items(values: list[str]) -> list[str]:
-    return [item.strip() for value in values for item in value.split(",") if item.strip()]
-
-
 class Add(Command):
     examples = (
         "gatedeck add  # asks",
@@ -85,7 +81,7 @@ class Add(Command):
         if mission.sub_missions and not args.depends_on:
             known = ", ".join(sub.id.removeprefix(f"{mission.id}/") for sub in mission.sub_missions)
             args.depends_on = [ask(f"Depends on which of {known}?")]
-        args.allow = args.allow or _items([ask("Paths that it may change, with commas between:")])
+        args.allow = args.allow or comma_separated(ask("Paths that it may change, with commas between:"))
         args.test = args.test or ask("Command that tests it:")
 
     def run(self) -> int:
@@ -96,7 +92,7 @@ class Add(Command):
             self._interview()
         if not args.name:
             raise GatedeckError("give the sub-mission a name")
-        new = NewSubMission(args.name, args.title, args.goal, _items(args.depends_on), args.allow, args.test)
+        new = NewSubMission(args.name, args.title, args.goal, comma_separated(*args.depends_on), args.allow, args.test)
         sub = add(self.workspace, new, args.mission)
         self.terminal.result({"id": sub.id, "file": sub.file}, f"Added {sub.id} in {sub.file}.")
         return 0

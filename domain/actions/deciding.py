@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import ignored
 from ..actor import RELAY, Actor, agent_variable, user_name
-from ..board import CLOSED, ERROR, HUMAN, PASSED, UNCONFIRMED, GateStatus
+from ..board import CLOSED, ERROR, HUMAN, UNCONFIRMED, GateStatus
 from ..errors import ChangedError, GatedeckError, RefusedError
 from ..evaluation import Evaluation, Target
 from ..gates import metric, plan
@@ -81,8 +81,7 @@ def _decide_plan(scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor)
     amended = plan.amendments(gate, scene) if plan.baselines(gate, scene) else []
     data = {"reason": reason, "amended": [change.summary(scene.mission.id) for change in amended]}
     record = append(scene, kind, gate.id, actor, data | plan_data(scene), bound_to=bound, supersedes=seen)
-    owners = (scene.mission, *scene.mission.sub_missions)
-    ignored.remember(scene.facts, record, *{owner.forbidden_paths for owner in owners})
+    ignored.remember(scene.facts, record, *{owner.forbidden_paths for owner in scene.mission.owners})
     return record
 
 
@@ -141,6 +140,13 @@ def _withdraw_risks(scene: Scene, status: GateStatus, actor: Actor, reason: str)
     return withdrawals[-1] if withdrawals else None
 
 
+def read_day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise GatedeckError(f"'{text}' is not a date; write it as YYYY-MM-DD") from None
+
+
 def accept_risk(
     workspace: Workspace,
     name: str,
@@ -156,7 +162,7 @@ def accept_risk(
     gate = evaluation.gate(name)
     scene, status = _prepare(evaluation, gate, seen), evaluation.status(gate)
     actor = as_human(scene, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")
-    if gate.kind == "plan" or status.state == PASSED or not status.bindings:
+    if not status.can_be_risked:
         raise RefusedError(
             f"{gate.id} has no risk to accept: {status.reason}" + (f"; next: {status.next}" if status.next else "")
         )

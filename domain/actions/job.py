@@ -97,7 +97,8 @@ class Job:
         if result.cancelled:
             return [Outcome(task.gate, CANCELLED, "cancelled; nothing is recorded") for task in tasks]
         after = self._scenes(tasks)
-        outcomes, doubtful, rewritten = [], [], set()
+        outcomes, doubtful = [], []
+        rewritten: set[str] = set()
         for task in tasks:
             gate, then, now = task.gate, before[task.gate.id], after[task.gate.id]
             if then.content_binding(gate) != now.content_binding(gate):

@@ -20,7 +20,7 @@ class Trespass(NamedTuple):
 
 def forbidden_lists(scene: Scene, owner_id: str) -> list[Globs]:
     """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
-    owners = [scene.mission, *([scene.subs[owner_id]] if owner_id in scene.subs else [])]
+    owners = [scene.owner(one) for one in dict.fromkeys((scene.mission.id, owner_id))]
     return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
 
 

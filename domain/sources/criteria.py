@@ -48,8 +48,8 @@ class CriteriaCompiler:
         self._evals: dict[str, str] = {}
 
     def compile(self, entry: MissionEntry) -> tuple[Criterion, ...]:
-        for item in entry.evals:
-            self._add_eval(item)
+        for check in entry.evals:
+            self._add_eval(check)
         refs = self._refs(entry)
         criteria = []
         for index, item in enumerate(entry.done_when):

@@ -68,7 +68,7 @@ def extend(content: bytes, path: Sequence[str], addition: dict[str, Any] | list[
         else:
             text = _inserted(text, found[1], addition)
         edited = ((_BOM if original.startswith(_BOM) else "") + text).encode()
-        before = holder.get(path[-1]) or type(addition)()
+        before: Any = holder.get(path[-1]) or type(addition)()
         holder[path[-1]] = {**before, **addition} if isinstance(addition, dict) else [*before, *addition]
         if read_yaml(edited) == expected:
             return edited

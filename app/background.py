@@ -1,0 +1,38 @@
+"""Slow work off the dashboard's thread, where only the newest request matters."""
+
+import time
+from collections.abc import Callable
+from threading import Event, Thread
+
+
+class Latest:
+    """Runs one job at a time, in order. A job that has not begun is replaced by the next one."""
+
+    def __init__(self, on_error: Callable[[Exception], object], settle: float = 0) -> None:
+        self._on_error, self._settle = on_error, settle
+        self._job: Callable[[], object] | None = None
+        self._wanted = Event()
+        self._stopped = False
+        self._thread = Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def request(self, job: Callable[[], object]) -> None:
+        self._job = job
+        self._wanted.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wanted.set()
+        self._thread.join(2)
+
+    def _work(self) -> None:
+        while self._wanted.wait() and not self._stopped:
+            time.sleep(self._settle)
+            self._wanted.clear()
+            try:
+                if self._job and not self._stopped:
+                    self._job()
+            except Exception as error:  # Handed to the app, which ends with it.
+                self._on_error(error)
+            if self._stopped:
+                return

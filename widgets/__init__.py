@@ -1,0 +1,1 @@
+"""One pane or dialog a module: a board goes in, messages come out."""

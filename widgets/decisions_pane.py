@@ -1,0 +1,25 @@
+"""The decision records, drafts marked."""
+
+from collections.abc import Iterator
+
+from ..app.marks import DIM, WARN
+from ..domain.words import counted
+from .row_list import Row, RowList
+from .view import Narrowing, View
+
+
+class DecisionsPane(RowList):
+    def __init__(self) -> None:
+        super().__init__("Decisions", 4)
+
+    def summary(self, view: View, narrowing: Narrowing) -> str:
+        drafts = sum(decision.is_draft for decision in view.decisions)
+        return counted(drafts, "draft") if drafts else ""
+
+    def when_empty(self, view: View) -> str:
+        return "None yet; d drafts one."
+
+    def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
+        for decision in view.decisions:
+            status = ("draft", WARN) if decision.is_draft else (decision.status.lower(), DIM)
+            yield Row(decision.file, [(f"{decision.id} ", DIM), status, (f" {decision.title}", "")], decision)

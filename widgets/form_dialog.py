@@ -1,0 +1,102 @@
+"""Asks for a decision or some text, under what it is about."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Label
+
+from ..domain.explanation import Section
+from ..domain.words import literal
+from .detail_pane import DetailPane
+
+
+class Field(NamedTuple):
+    name: str
+    hint: str = ""
+    value: str = ""
+
+
+class Form(NamedTuple):
+    """The first of `choices` is what Enter does, once the first field is filled."""
+
+    title: str
+    fields: Sequence[Field]
+    choices: Sequence[str]
+    sections: Sequence[Section] = ()
+    complaint: str = ""
+
+
+class Answer(NamedTuple):
+    """`choice` is None if it was cancelled. The values come back all the same, to be offered again."""
+
+    choice: str | None
+    values: Mapping[str, str]
+
+
+class FormDialog(ModalScreen[Answer]):
+    BINDINGS = [
+        Binding("escape", "answer(None)", "Cancel"),
+        Binding("down", "read(1)", show=False),
+        Binding("up", "read(-1)", show=False),
+        Binding("pagedown", "read(10)", show=False, priority=True),
+        Binding("pageup", "read(-10)", show=False, priority=True),
+    ]
+    AUTO_FOCUS = "Input, Button"
+
+    def __init__(self, form: Form) -> None:
+        super().__init__()
+        self._form = form
+
+    def compose(self) -> ComposeResult:
+        form = self._form
+        with Vertical(classes="dialog" + " -tall" * bool(form.sections)) as dialog:
+            dialog.border_title = Content(literal(form.title))
+            scrolls = " · ↑↓ scroll" if form.sections else ""
+            dialog.border_subtitle = f"Enter {form.choices[0].lower()} · Tab next{scrolls} · Esc cancel"
+            if form.sections:
+                reading = DetailPane()
+                reading.can_focus = False
+                yield reading
+            yield Label(Content(literal(form.complaint)), classes="complaint")
+            for field in form.fields:
+                with Horizontal(classes="field"):
+                    yield Label(field.name)
+                    yield Input(
+                        literal(field.value), literal(field.hint), name=field.name, compact=True, select_on_focus=False
+                    )
+            with Horizontal(classes="choices"):
+                for index, choice in enumerate(form.choices):
+                    yield Button(choice, "default" if index else "primary", name=choice, compact=True)
+                yield Button("Cancel", compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(".complaint").display = bool(self._form.complaint)
+        for reading in self.query(DetailPane):
+            reading.show("", self._form.sections)
+
+    def action_read(self, lines: int) -> None:
+        for reading in self.query(DetailPane):
+            reading.action_scroll_by(lines)
+
+    def action_answer(self, choice: str | None) -> None:
+        self.dismiss(Answer(choice, {field.name or "": field.value.strip() for field in self.query(Input)}))
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.action_answer(event.button.name)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        first = self.query(Input).first()
+        # So a stray Enter decides nothing.
+        if first.value.strip():
+            self.action_answer(self._form.choices[0])
+        else:
+            first.focus()
+            complaint = self.query_one(".complaint", Label)
+            complaint.update(f"Fill in the {(first.name or '').lower()} first.")
+            complaint.display = True
