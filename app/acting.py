@@ -52,6 +52,7 @@ class Acting:
         thread.start()
 
     def intend(self, name: str, item: Item | None, complaint: str = "") -> None:
+        self._app.hold_keys()
         self.in_thread(partial(self._begin, name, item, complaint))
 
     def _begin(self, name: str, item: Item | None, complaint: str, cancel: Event) -> None:
@@ -60,8 +61,13 @@ class Acting:
 
         app = self._app
         options = RunOptions(listener=lambda outcome: app.reload(), cancel=cancel)
-        step: Step = getattr(Intents(app.workspace, app.workspace.evaluate(), item, options), name)()
+        try:
+            step: Step = getattr(Intents(app.workspace, app.workspace.evaluate(), item, options), name)()
+        except (GatedeckError, OSError):
+            app.later(app.release_keys, False)
+            raise
         if step.form is None:
+            app.later(app.release_keys, True)
             app.later(app.tell, step.act("", {}))
             return
         key = f"{name} {(target := target_of(item)) and target.id}"

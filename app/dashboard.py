@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from importlib.resources import files
+from typing import Any
 
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
@@ -72,6 +73,7 @@ class Dashboard(App[None]):
         self._narrowing = Narrowing()
         self._acting = Acting(self)
         self._next_poll = 0.0
+        self._typed_ahead: list[events.Key] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._summary
@@ -98,7 +100,7 @@ class Dashboard(App[None]):
         self._explainer.stop()
         self._watcher.stop()
 
-    def later(self, callback: Callable[..., None], *args: object) -> None:
+    def later(self, callback: Callable[..., Any], *args: object) -> None:
         """From any thread: call this on the app's own, unless the app has ended."""
         self.post_message(events.Callback(partial(callback, *args)))
 
@@ -150,7 +152,8 @@ class Dashboard(App[None]):
                 pane.show(self._view, narrowing)
 
     def on_row_list_selected(self, message: RowList.Selected) -> None:
-        self._make_current(message.pane)
+        if message.pane.has_focus:
+            self._make_current(message.pane)
         if message.pane is self._plan:
             self._narrow()
         self._selection_changed()
@@ -163,6 +166,8 @@ class Dashboard(App[None]):
 
     def _selection_changed(self) -> None:
         item, board = self._current.item, self._view.board
+        if board == Board():
+            return
         running = any(status.state == RUNNING for status in board.gates)
         self._key_bar.show(
             footer_keys(item, has_missions=bool(board.missions), running=running and self._acting.is_busy)
@@ -188,9 +193,25 @@ class Dashboard(App[None]):
             literal(message), severity="warning" if is_bad else "information", timeout=8 if is_bad else 3, markup=False
         )
 
-    def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> None:
-        if not isinstance(self.screen, FormDialog):
-            self.push_screen(FormDialog(form), on_answer)
+    async def on_event(self, event: events.Event) -> None:
+        if self._typed_ahead is not None and isinstance(event, events.Key) and not event.is_forwarded:
+            self._typed_ahead.append(event)
+        else:
+            await super().on_event(event)
+
+    def hold_keys(self) -> None:
+        """What is typed before a dialog is up is meant for it, and must not be taken for commands."""
+        self._typed_ahead = self._typed_ahead or []
+
+    def release_keys(self, replay: bool) -> None:
+        held, self._typed_ahead = self._typed_ahead or [], None
+        for key in held if replay else ():
+            self.post_message(events.Key(key.key, key.character))
+
+    async def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> None:
+        dialog = FormDialog(form)
+        await self.push_screen(dialog, on_answer)
+        dialog.call_after_refresh(self.release_keys, True)
 
     def action_intend(self, name: str) -> None:
         self._acting.intend(name, self._current.item)
@@ -223,9 +244,14 @@ class Dashboard(App[None]):
 
     # Getting around
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Under a dialog, the keys are the dialog's."""
+        return len(self.screen_stack) == 1 or action in ("focus_next", "focus_previous")
+
     def action_focus_pane(self, name: str) -> None:
         pane = next((pane for pane in self._lists if pane.id == name), self._detail)
         if isinstance(pane, RowList):
+            self._narrow()
             self._make_current(pane)
         if self.screen.maximized:
             self.screen.maximize(pane, container=False)
@@ -256,8 +282,6 @@ class Dashboard(App[None]):
         self.screen.set_focus(self._current)
 
     async def action_back(self) -> None:
-        if len(self.screen_stack) > 1:
-            return
         if self.focused is not self._detail:
             self._set_filter("")
         self._filter.remove_class("-open")

@@ -3,35 +3,36 @@
 from textual.binding import Binding, BindingType
 
 from ..domain.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
+from ..widgets.keys import key
 from ..widgets.view import Item
 
 KEYS: list[BindingType] = [
-    Binding("r", "intend('run')", "run", tooltip="Run the selected gate, or a node's unmet ones"),
-    Binding("R", "intend('run_all')", "run all", tooltip="Run every unmet command gate"),
-    Binding("K", "cancel_runs", "stop", tooltip="Stop the runs that this dashboard began"),
-    Binding("e", "intend('evidence')", "evidence", tooltip="Answer a judgment, with text and files"),
-    Binding("a", "intend('approve')", "approve", tooltip="Approve the plan, or the selected judgment"),
-    Binding("X", "intend('reject')", "reject", tooltip="Reject the plan or a judgment; withdraw a risk"),
-    Binding("x", "intend('accept_risk')", "accept risk", tooltip="Go on despite the selected gate"),
-    Binding("s", "intend('start')", "start", tooltip="Start the selected work, or take it over"),
-    Binding("u", "intend('release')", "release", tooltip="Release the selected work's claim"),
-    Binding("c", "intend('complete')", "complete", tooltip="Complete the selected work"),
-    Binding("b", "intend('baseline')", "baseline", tooltip="Take the selected metric's baseline"),
-    Binding("n", "intend('add')", "add", tooltip="Add a sub-mission"),
-    Binding("d", "intend('decide')", "decide", tooltip="Draft a decision record"),
-    Binding("p", "intend('report')", "report", tooltip="Write a report"),
-    Binding("i", "intend('init')", "init", tooltip="Draft mission.yaml"),
-    Binding("E", "edit", "edit", tooltip="Open the selection's file in your editor"),
-    Binding("y", "copy", "copy", tooltip="Copy a gate's next command, or a mission's graph"),
-    Binding("1", "focus_pane('plan')", "plan", tooltip="Go to the plan"),
-    Binding("2", "focus_pane('gates')", "gates", tooltip="Go to the gates"),
-    Binding("3", "focus_pane('history')", "history", tooltip="Go to the history"),
-    Binding("4", "focus_pane('decisions')", "decisions", tooltip="Go to the decisions"),
-    Binding("plus", "zoom", "zoom", tooltip="Enlarge the pane, or shrink it again"),
-    Binding("slash", "filter", "filter", tooltip="Filter the pane's rows"),
-    Binding("escape", "back", "back", tooltip="Clear the filter; back to the list"),
-    Binding("question_mark", "help", "help", tooltip="Show the keys and the marks"),
-    Binding("q", "quit", "quit", tooltip="Quit, stopping any run"),
+    key("r", "intend('run')", "run", "Run the selected gate, or a node's unmet ones"),
+    key("R", "intend('run_all')", "run all", "Run every unmet command gate"),
+    key("K", "cancel_runs", "stop", "Stop the runs that this dashboard began"),
+    key("e", "intend('evidence')", "evidence", "Answer a judgment, with text and files"),
+    key("a", "intend('approve')", "approve", "Approve the plan, or the selected judgment"),
+    key("X", "intend('reject')", "reject", "Reject the plan or a judgment; withdraw a risk"),
+    key("x", "intend('accept_risk')", "accept risk", "Go on despite the selected gate"),
+    key("s", "intend('start')", "start", "Start the selected work, or take it over"),
+    key("u", "intend('release')", "release", "Release the selected work's claim"),
+    key("c", "intend('complete')", "complete", "Complete the selected work"),
+    key("b", "intend('baseline')", "baseline", "Take the selected metric's baseline"),
+    key("n", "intend('add')", "add", "Add a sub-mission"),
+    key("d", "intend('decide')", "decide", "Draft a decision record"),
+    key("p", "intend('report')", "report", "Write a report"),
+    key("i", "intend('init')", "init", "Draft mission.yaml"),
+    key("E", "edit", "edit", "Open the selection's file in your editor"),
+    key("y", "copy", "copy", "Copy a gate's next command, or a mission's graph"),
+    key("1", "focus_pane('plan')", "plan", "Go to the plan"),
+    key("2", "focus_pane('gates')", "gates", "Go to the gates"),
+    key("3", "focus_pane('history')", "history", "Go to the history"),
+    key("4", "focus_pane('decisions')", "decisions", "Go to the decisions"),
+    key("plus", "zoom", "zoom", "Enlarge the pane, or shrink it again"),
+    key("slash", "filter", "filter", "Filter the pane's rows"),
+    key("escape", "back", "back", "Clear the filter; back to the list"),
+    key("question_mark", "help", "help", "Show the keys and the marks"),
+    key("q", "quit", "quit", "Quit, stopping any run"),
 ]
 
 
@@ -51,4 +52,4 @@ def footer_keys(item: Item | None, *, has_missions: bool, running: bool) -> list
     elif item is not None:
         keys = "Ed"
     words = {binding.key: binding.description for binding in KEYS if isinstance(binding, Binding)}
-    return [(key, words[key]) for key in "K" * running + keys] + [("/", "filter"), ("?", "help"), ("q", "quit")]
+    return [(name, words[name]) for name in "K" * running + keys] + [("/", "filter"), ("?", "help"), ("q", "quit")]

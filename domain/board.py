@@ -137,7 +137,7 @@ class MissionStatus(NamedTuple):
     @property
     def units(self) -> "Sequence[SubStatus | MissionStatus]":
         """What is claimed and completed: the sub-missions, or the mission if it has none."""
-        return self.sub_missions or [self]
+        return [*self.sub_missions] if self.sub_missions else [self]
 
     @property
     def finished_subs(self) -> int:

@@ -39,7 +39,7 @@ def _field(text: str, name: str) -> str:
 
 def _parse(file: str, number: int, content: bytes) -> Decision:
     text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    heading = re.search(r"(?im)^ {0,3}#[ \t]+(?:MDR-\d+[ \t:.–—-]*)?(.*)$", text)
+    heading = re.search(r"(?im)^ {0,3}#[ \t]+(?:MDR-\d+[ \t]*[:.–—-]?)?(.*)$", text)
     title = heading[1].strip() if heading else file.rpartition("/")[2]
     status, date, author = (_field(text, name) for name in ("Status", "Date", "Author"))
     return Decision(number, title, status.capitalize(), date, author, file, text)

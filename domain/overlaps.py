@@ -105,8 +105,9 @@ def overlaps(scene: Scene) -> list[Overlap]:
     for i, a, j, b in _meeting_patterns(subs):
         both, pair = (1 << i) | (1 << j), (min(i, j), max(i, j))
         for path in _examples(a, b):
-            if scene.fences.holders(path) & both == both and not bookkeeping(path):
-                examples.setdefault(pair, path)
+            if scene.fences.holders(path) & both == both:
+                if pair not in examples or bookkeeping(examples[pair]):
+                    examples[pair] = path
                 patterns[pair] |= {a.text, b.text}
                 break
     return [

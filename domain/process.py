@@ -5,8 +5,8 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -47,12 +47,26 @@ def last_number(output: str) -> float | None:
     return read_number(found[-1]) if found else None
 
 
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
-    for sent in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, sent)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
+@contextmanager
+def _leashed(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """Ends the process and its group if it is still running on exit, or if we ourselves are killed."""
+    script = f"read _ || kill -s KILL -- -{process.pid}"
+    guard = subprocess.Popen(
+        ["sh", "-c", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        for sent in (signal.SIGTERM, signal.SIGKILL) if process.returncode is None else ():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, sent)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
+        guard.communicate(b"\n")
 
 
 def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
@@ -74,13 +88,11 @@ def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, meas
         except (OSError, ValueError) as error:
             errors.write(f"gatedeck could not start {shell[0]}: {error}\n".encode())
             return Exit(127, 0)
-        try:
+        with _leashed(process):
             while process.returncode is None and not cancel.is_set() and time.monotonic() - began < timeout:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
-        finally:
-            if stopped := process.returncode is None:
-                _end_group(process)
+            stopped = process.returncode is None
         result = Exit(
             process.returncode, time.monotonic() - began, stopped and not cancel.is_set(), stopped and cancel.is_set()
         )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .cache import Cache, Memo
 from .digest import digest
+from .errors import GitError
 from .git import Git
 from .storage import ASSETS, LEDGER, LOCAL
 
@@ -158,13 +159,24 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
                 entries[path] = entry(mode, blob)
             else:
                 unhashed[path] = (mode, key)
-    for (path, (mode, key)), blob in zip(unhashed.items(), git.hash_files(list(unhashed)), strict=True):
-        entries[path] = entry(mode, blob)
-        if blobs and key:
+    for (path, (mode, key)), blob in zip(unhashed.items(), _blob_ids(git, list(unhashed)), strict=True):
+        entries[path] = blob and entry(mode, blob)
+        if blobs and key and not blob.startswith("unreadable"):
             blobs.put(key, blob)
     if blobs:
         blobs.save()
     return entries
+
+
+def _blob_ids(git: Git, paths: list[str]) -> list[str]:
+    """A build can delete a file as we read it. That fails git's whole batch, so it is then done by halves."""
+    try:
+        return git.hash_files(paths)
+    except GitError:
+        if len(paths) > 1:
+            return _blob_ids(git, paths[: len(paths) // 2]) + _blob_ids(git, paths[len(paths) // 2 :])
+        found = lstat(f"{git.root}/{paths[0]}")
+        return [f"unreadable-{found.st_ctime_ns}" if found else ""]
 
 
 def _inner_repository(folder: str, *, tracked: bool) -> str:

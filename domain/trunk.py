@@ -1,5 +1,6 @@
 """The default branch, and which of a tree's changes merely arrived from it."""
 
+import re
 from functools import cached_property
 
 from .git import Git
@@ -7,7 +8,7 @@ from .tree import Snapshot, Tree
 
 _USUAL_NAMES = ("main", "master", "trunk")
 # How a reflog describes a commit that was made in this repository, not fetched.
-_MADE_HERE = ("commit", "cherry-pick", "revert", "am", "rebase (pick)", "pull --rebase (pick)")
+_MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
 
 
 class Trunk:
@@ -90,5 +91,5 @@ class Trunk:
         """The commits that were made on a ref here, and the oldest commit that its log knows."""
         log = self._git.ask("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
         rows = [row.partition(" ") for row in log.split("\n") if row]
-        made = {commit for commit, _, action in rows if action.startswith(_MADE_HERE)}
+        made = {commit for commit, _, action in rows if re.match(_MADE_HERE, action)}
         return made, rows[-1][0] if rows else self._tree.head

@@ -11,7 +11,7 @@ from .gates.scope import forbidden_lists
 from .model import Problem
 from .overlaps import overlaps, wholly_forbidden
 from .scene import Scene
-from .selection import Scope
+from .selection import Scope, bookkeeping
 from .storage import LEDGER
 from .workspace import Workspace
 
@@ -29,7 +29,7 @@ def fence_conflicts(scene: Scene) -> Iterator[Problem]:
 def _fence_problems(scene: Scene) -> Iterator[Problem]:
     yield from fence_conflicts(scene)
     for first, second, _, example, concurrent in overlaps(scene):
-        if concurrent:
+        if concurrent and not bookkeeping(example):
             sub = scene.subs[second]
             message = f"{first} and {second} can run at once, and both fences hold {example}"
             yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
-from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
@@ -12,6 +11,7 @@ from textual.strip import Strip
 from ..app.marks import BOLD, BUSY, DIM, diff_tone
 from ..domain.explanation import DIFF, Section
 from ..domain.words import literal
+from .keys import key
 from .lines import Lines
 from .view import Span
 
@@ -20,13 +20,13 @@ _MOST_LINES = 20_000
 
 class DetailPane(Lines):
     BINDINGS = [
-        Binding("down,j", "scroll_by(1)", "Scroll down", show=False),
-        Binding("up,k", "scroll_by(-1)", "Scroll up", show=False),
-        Binding("pagedown,space", "scroll_pages(1)", "Next page", show=False),
-        Binding("pageup", "scroll_pages(-1)", "Previous page", show=False),
-        Binding("home,g", "scroll_pages(-99999)", "Top", show=False),
-        Binding("end,G", "scroll_pages(99999)", "Bottom", show=False),
-        Binding("left,h", "app.back", "Back to the list", show=False),
+        key("down,j", "scroll_by(1)", "Scroll down"),
+        key("up,k", "scroll_by(-1)", "Scroll up"),
+        key("pagedown,space", "scroll_pages(1)", "Next page"),
+        key("pageup", "scroll_pages(-1)", "Previous page"),
+        key("home,g", "scroll_pages(-99999)", "Top"),
+        key("end,G", "scroll_pages(99999)", "Bottom"),
+        key("left,h", "app.back", "Back to the list"),
     ]
 
     def __init__(self, id: str | None = None) -> None:

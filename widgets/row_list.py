@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from textual import events
-from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
 from ..app.marks import DIM
+from .keys import key
 from .lines import Lines
 from .view import Item, Narrowing, Span, View
 
@@ -34,13 +34,13 @@ def padded(text: str, width: int) -> str:
 
 class RowList(Lines):
     BINDINGS = [
-        Binding("down,j", "move(1)", "Next row", show=False),
-        Binding("up,k", "move(-1)", "Previous row", show=False),
-        Binding("pagedown", "page(1)", "Next page", show=False),
-        Binding("pageup", "page(-1)", "Previous page", show=False),
-        Binding("home,g", "jump(0)", "First row", show=False),
-        Binding("end,G", "jump(-1)", "Last row", show=False),
-        Binding("enter,right,l", "app.focus_pane('detail')", "Read its details", show=False),
+        key("down,j", "move(1)", "Next row"),
+        key("up,k", "move(-1)", "Previous row"),
+        key("pagedown", "page(1)", "Next page"),
+        key("pageup", "page(-1)", "Previous page"),
+        key("home,g", "jump(0)", "First row"),
+        key("end,G", "jump(-1)", "Last row"),
+        key("enter,right,l", "app.focus_pane('detail')", "Read its details"),
     ]
 
     @dataclass

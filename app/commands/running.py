@@ -83,7 +83,7 @@ class Complete(_Runs):
             )
         self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
         if record and not self.terminal.as_json:
-            outcome = (record.data["outcome"], WARN if record.data["risks"] else GOOD)
+            outcome = (record.data["outcome"], GOOD if record.data["outcome"] == "verified" else WARN)
             self.out.line(
                 f"Completed {record.subject}: ", outcome, f", {counted(len(record.data['changes']), 'file')} changed."
             )

@@ -36,9 +36,10 @@ def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
     earlier = scene.progress(owner.id).completion
     if earlier and earlier.data["risks"].keys() == risks.keys():
         return earlier
+    unchecked = any(gate.kind == "completion" for gate in owner.gates)
     origin = scene.work(owner.id).origin
     data = {
-        "outcome": "accepted-risk" if risks else "verified",
+        "outcome": "accepted-risk" if risks else "unchecked" if unchecked else "verified",
         "risks": risks,
         "since": origin and origin.data["commit"],
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],

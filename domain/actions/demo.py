@@ -68,7 +68,7 @@ _FIRST_COMMIT = {
     "mission.yaml": _MISSION,
     "README.md": "# Shop\n\n## Install\n\nIt needs only Python.\n",
     ".gitignore": "__pycache__/\n.env\n",
-    "run-tests.sh": 'python3 -m unittest discover -v -s tests -p "${1:-test_*.py}"\n',
+    "run-tests.sh": 'python3 -B -m unittest discover -v -s tests -p "${1:-test_*.py}"\n',
     "shop/__init__.py": "",
 }
 _MODELS_WORK = {

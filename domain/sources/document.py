@@ -39,6 +39,7 @@ Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstanc
 Number = Annotated[float, BeforeValidator(_as_number)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
+_TELLING_KEYS = {"run", "file", "judge", "ask", "measure", "min", "max", "uses", "gates", "allowed_paths"}
 _EXPECTED = {
     "string_type": "must be text; put it in quotes if it holds `: ` or starts with a bracket",
     "list_type": "must be a list, with `- ` before each item",
@@ -54,6 +55,12 @@ def near_miss(key: str, known: Collection[str]) -> str | None:
     shortened = (name for name in known if len(plain) > 4 and name.startswith(plain))
     swapped = (name for name in known if sorted(name) == sorted(plain))
     return close[0] if close else next(shortened, None) or next(swapped, None)
+
+
+def _holds_a_gate(value: Any) -> bool:
+    if isinstance(value, dict):
+        return not _TELLING_KEYS.isdisjoint(value) or any(map(_holds_a_gate, value.values()))
+    return isinstance(value, list) and any(map(_holds_a_gate, value))
 
 
 class Schema(BaseModel):
@@ -76,17 +83,23 @@ class Schema(BaseModel):
         known = {field.alias or name for name, field in cls.model_fields.items()} - {"source"}
         for key in data:
             if key not in known and info.context:
-                cls._report_unknown(key, known, info.context, data.lines.get(key))
+                cls._report_unknown(key, known, info.context, data)
         kept = {key: value for key, value in data.items() if value is not None or key in cls.keeps_empty}
         return kept | {"source": data}
 
     @classmethod
-    def _report_unknown(cls, key: str, known: set[str], document: "Document", line: int | None) -> None:
+    def _report_unknown(cls, key: str, known: set[str], document: "Document", data: Map) -> None:
+        line = data.lines[key]
+        if key.startswith("x-"):
+            return
         if key in cls.misplaced:
             document.error(line, f"'{key}' has no effect here", "check its indentation, or remove it")
         elif meant := cls.other_words.get(key.lower()) or near_miss(key, sorted(known)):
             document.error(line, f"unknown key '{key}'", f"did you mean '{meant}'?")
-        elif not key.startswith("x-"):
+        elif _holds_a_gate(data[key]) or data.get("gates", "") is None:
+            remedy = "check its indentation; if it is not one, start its name with `x-`"
+            document.error(line, f"'{key}' looks like a gate or a fence, and has no effect here", remedy)
+        else:
             document.warn(line, f"unknown key '{key}' is ignored", "remove it, or start it with `x-`")
 
     def line(self, key: str = "", index: object = None) -> int | None:

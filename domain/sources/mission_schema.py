@@ -74,15 +74,6 @@ class GateEntry(Bounds):
     def kind_key(self) -> str:
         return next((key for key in _KEYS_OF_KIND if key in self.model_fields_set), "judge")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _no_keys_out_of_place(cls, data: Any) -> Any:
-        # An unknown key that holds a map is most often the next gate, indented too far.
-        for key, value in data.items() if isinstance(data, dict) else ():
-            if isinstance(value, Map) and key != "source" and key not in _GATE_KEYS and value.keys() & _KEYS_OF_KIND:
-                raise ValueError(f"holds '{key}', which looks like a gate; check its indentation")
-        return data
-
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         given = self.model_fields_set & _GATE_KEYS

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+
+.PHONY: demo test lint bench screenshots
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/gatedeck demo
+
+test: $(VENV)/.installed
+	$(VENV)/bin/python -m pytest -q -n auto
+
+lint: $(VENV)/.installed
+	$(VENV)/bin/python -m pip install -q -e '.[lint]'
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	PYTHON=$(VENV)/bin/python .ci/typecheck
+
+# In an environment of its own, installed as a user would have it.
+bench:
+	$(PYTHON) -m venv $(VENV)-bench
+	$(VENV)-bench/bin/python -m pip install -q . $(PEERS)
+	$(VENV)-bench/bin/python benchmarks/run.py $(ONLY)
+
+screenshots: $(VENV)/.installed
+	$(VENV)/bin/python screenshots/generate.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install -q -e '.[test]'
+	touch $@

@@ -1,0 +1,60 @@
+"""Generated workspaces, and copies of real ones, for the benchmarks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+GATEDECK = str(Path(sys.executable).with_name("gatedeck"))
+CORPUS = Path(os.environ.get("GATEDECK_CORPUS", Path(__file__).resolve().parents[2] / "shared" / "corpus"))
+
+
+def shell(root: Path, *command: str) -> None:
+    subprocess.run(command, cwd=root, check=True, capture_output=True)
+
+
+def commit(root: Path) -> Path:
+    shell(root, "git", "init", "-q", "--initial-branch=main")
+    shell(root, "git", "add", "-A")
+    identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0")
+    shell(root, "git", *identity, "commit", "-q", "--allow-empty", "-m", "Files")
+    return root
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def corpus_copy(scratch: Path, name: str) -> Path | None:
+    if not (CORPUS / name).is_dir():
+        return None
+    return commit(Path(shutil.copytree(CORPUS / name, scratch / name, copy_function=shutil.copyfile)))
+
+
+def packages(root: Path, count: int, files: int) -> None:
+    for number in range(files):
+        write(root / f"pkg{number % count}/part{number // count // 50}/file{number}.py", f"VALUE = {number}\n")
+
+
+def flat(root: Path, gates: int, files: int) -> Path:
+    """One gate for each package, all passed and committed."""
+    packages(root, gates, files)
+    lines = [f"    g{n}: {{run: test -d pkg{n}, paths: [pkg{n}/**]}}" for n in range(gates)]
+    write(root / "mission.yaml", "\n".join(["mission:", "  title: Flat", "  goal: Be timed.", "  gates:", *lines, ""]))
+    shell(commit(root), GATEDECK, "run")
+    return commit(root)
+
+
+def layered(root: Path, subs: int) -> Path:
+    """Fenced sub-missions ten abreast, each with three gates that have passed, and its `scope`."""
+    packages(root, subs, subs * 4)
+    lines = ["mission:", "  title: Layered", "  goal: Be timed.", "  sub_missions:"]
+    for n in range(subs):
+        after = [f"s{other}" for other in (n - 10, n - 11) if other >= 0]
+        gates = f"a: 'true', b: ':', c: {{run: pwd, paths: [pkg{n}/**]}}"
+        lines.append(f"    s{n}: {{depends_on: {after}, allowed_paths: [pkg{n}/**], gates: {{{gates}}}}}")
+    write(root / "mission.yaml", "\n".join([*lines, ""]))
+    subprocess.run([GATEDECK, "run"], cwd=commit(root), capture_output=True, check=False)
+    return commit(root)

@@ -1,0 +1,134 @@
+import signal
+
+import pytest
+from repo import is_alive, wait_until
+
+
+@pytest.fixture
+def out(tmp_path, monkeypatch):
+    """A folder outside the repository, which commands know as $OUT."""
+    monkeypatch.setenv("OUT", str(tmp_path))
+    return tmp_path
+
+
+def results(repo, *words):
+    return {run["id"].removeprefix("M/"): run["result"] for run in repo("run", "--json", *words).json["runs"]}
+
+
+def gate(repo, command, more=""):
+    return repo.files("a.py").mission(f"gates:\n  g:\n    run: |\n      {command}\n    {more}").commit()
+
+
+def test_only_unmet_gates_run_unless_forced(repo):
+    repo.files("a/1", "b/1").mission("gates: {a: {run: ls a, paths: a/}, b: {run: ls b, paths: b/}}")
+    assert results(repo) == {"a": "passed", "b": "passed"}
+    assert results(repo) == {}
+    assert results(repo.write("b/2")) == {"b": "passed"}
+    assert results(repo, "a", "--force") == {"a": "passed"}
+
+
+@pytest.mark.parametrize(
+    "command", ["false | cat", "false; true", "echo building && false", "./missing.sh", "kill -9 $$"]
+)
+def test_a_failure_anywhere_fails_it(repo, command):
+    assert (gate(repo, command)("run").code, repo.state("g")) == (1, "failed")
+
+
+def test_output_of_any_size_and_bytes_is_kept_and_shown_as_text(repo):
+    result = gate(repo, r"head -c 3000000 /dev/zero; printf '\n\377\033]0;title\007 the end\n'; exit 3")("run")
+    assert "the end" in result.err and "\x1b" not in result.text and "exit 3" in result.out
+    [log] = (repo / ".mission/local/state/logs").iterdir()
+    assert log.stat().st_size > 3_000_000
+
+
+def test_a_run_that_changes_its_scope_proves_nothing(repo):
+    result = gate(repo, "echo more >> a.py")("run")
+    assert (result.code, repo.state("g"), repo.records()) == (1, "pending", [])
+    assert "a.py changed during the run" in result.err
+
+
+def test_an_edit_that_is_taken_back_during_the_run_gains_no_pass(repo, out):
+    gate(
+        repo,
+        "touch $OUT/began; until [ -e $OUT/edited ]; do sleep .02; done; r=0; grep good a.py || r=1; touch $OUT/read; "
+        "until [ -e $OUT/restored ]; do sleep .02; done; exit $r",
+    )
+    original, runner = (repo / "a.py").read_text(), repo.spawn("run")
+    wait_until((out / "began").exists)
+    repo.write("a.py", "good")
+    (out / "edited").touch()
+    wait_until((out / "read").exists)
+    repo.write("a.py", original)
+    (out / "restored").touch()
+    assert (runner.wait(), repo.state("g")) == (1, "failed")
+
+
+def test_a_command_that_rewrites_a_file_unchanged_passes(repo, out):
+    gate(repo, "echo >> $OUT/count; sleep .02; cp a.py $OUT/copy; cp $OUT/copy a.py").ok("run")
+    repo.write("b.py").ok("run")
+    assert (out / "count").read_text() == "\n" * 3
+
+
+def test_identical_commands_run_once(repo, out):
+    repo.files("a/1").mission("gates: {a: {run: echo >> $OUT/count}, b: {run: echo >> $OUT/count, paths: a/}}")
+    assert results(repo) == {"a": "passed", "b": "passed"}
+    assert (out / "count").read_text() == "\n"
+
+
+def test_gates_run_side_by_side(repo, out):
+    meet = "touch $OUT/{}; until [ -e $OUT/{} ]; do sleep .02; done"
+    repo.files("a").mission(
+        f'gates: {{a: {{run: "{meet.format(1, 2)}", timeout: 20}}, b: {{run: "{meet.format(2, 1)}"}}}}'
+    )
+    repo.ok("run", "-j", "2")
+
+
+def test_alone_shares_the_machine_with_nothing(repo, out):
+    step = "echo {0} >> $OUT/log; sleep .1; echo {0} >> $OUT/log"
+    lines = [f'  {name}: {{run: "{step.format(name)}", alone: {name == "b"}}}' for name in "abc"]
+    repo.files("f").mission("\n".join(["gates:", *lines])).ok("run", "-j", "3")
+    assert (out / "log").read_text().split() == list("aabbcc")
+
+
+def test_needs_orders_pulls_in_and_holds_back(repo, out):
+    repo.files("f").mission("""
+        gates:
+          test: {run: test -e $OUT/built, needs: build}
+          build: {run: sleep .1; touch $OUT/built}
+          lint: {run: "false"}
+          ship: {run: "true", needs: [lint, build]}
+    """)
+    assert results(repo, "test") == {"build": "passed", "test": "passed"}
+    assert results(repo) == {"lint": "failed", "ship": "not-run"}
+    assert "cycle" in repo.replace("mission.yaml", '"false"', '"false", needs: ship').problems("error")[0]
+
+
+SLOW = "sleep 60 & echo $! > $OUT/child.tmp; mv $OUT/child.tmp $OUT/child; wait"
+
+
+def test_a_timeout_ends_the_whole_group_and_fails(repo, out):
+    assert gate(repo, SLOW, "timeout: 0.5")("run").code == 1
+    assert "timed out" in repo.gate("g")["reason"]
+    wait_until(lambda: not is_alive((out / "child").read_text()))
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_an_ended_runner_records_nothing_and_leaves_nothing_running(repo, out, sent):
+    runner = gate(repo, SLOW).spawn("run", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until((out / "child").exists)
+    assert (repo.state("g"), repo("check").code) == ("running", 1)
+    runner.send_signal(sent)
+    assert runner.wait() != 0
+    assert (repo.state("g"), repo.records()) == ("pending", [])
+    wait_until(lambda: not is_alive((out / "child").read_text()), 10)
+
+
+def test_a_second_process_waits_for_the_result_and_nothing_else_is_locked(repo, out):
+    gate(repo, "echo >> $OUT/count; until [ -e $OUT/go ]; do sleep .02; done")
+    first = repo.spawn("run")
+    wait_until((out / "count").exists)
+    second = repo.spawn("run")
+    assert "another process is running it" in second.stderr.readline()
+    repo.ok("start")
+    (out / "go").touch()
+    assert (first.wait(), second.wait(), (out / "count").read_text()) == (0, 0, "\n")
