@@ -4,7 +4,7 @@ from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace, RawDescript
 from importlib import import_module
 from typing import NoReturn
 
-from ..domain import VERSION
+from ..domain import VERSION, plugins
 from ..domain.errors import GatedeckError
 from ..domain.words import shell_word
 from .commands import GROUPS, Command
@@ -67,6 +67,11 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
     if name not in _COMMANDS:
         from difflib import get_close_matches
 
+        from .commands.plugged_in import PluggedIn
+
+        if plugin := plugins.registered(plugins.COMMANDS).get(name):
+            args.plugin, args.words = plugin, rest
+            return PluggedIn, args
         close = get_close_matches(name, _COMMANDS, 1)
         top.error(f"there is no command '{name}'" + (f"; did you mean '{close[0]}'" if close else ""))
 

@@ -10,14 +10,13 @@ from ..domain.actions.deciding import decided_gate, read_day, shown_binding
 from ..domain.actions.drafting import context_of
 from ..domain.actions.running import RunOptions
 from ..domain.actor import DASHBOARD, Actor
-from ..domain.board import PASSED, UNCONFIRMED, GateStatus
+from ..domain.board import UNCONFIRMED, GateStatus
 from ..domain.bounds import read_number
 from ..domain.errors import GatedeckError, RefusedError
 from ..domain.evaluation import Evaluation
 from ..domain.explanation import explain_gate
 from ..domain.model import Gate
-from ..domain.report import build_report
-from ..domain.report_formats import FORMATS, format_for, write_report
+from ..domain.report_formats import format_for, render, write_report
 from ..domain.timeline import event_of
 from ..domain.words import comma_separated, counted
 from ..widgets.form_dialog import Field, Form
@@ -65,14 +64,14 @@ class Intents:
         def act(choice: str, values: Mapping[str, str]) -> str:
             options = self._options._replace(force=force)
             outcomes, _ = api.run(self._workspace, *names, actor=self._actor, options=options)
-            if trouble := [outcome for outcome in outcomes if outcome.result != PASSED]:
+            if trouble := [outcome for outcome in outcomes if outcome.went_wrong]:
                 raise RefusedError("\n".join(f"{one.gate.id} {one.result}: {one.detail}" for one in trouble[:3]))
-            return f"{counted(len(outcomes), 'gate')} passed." if outcomes else "No command gate is unmet."
+            return f"Ran {counted(len(outcomes), 'gate')}." if outcomes else "No command gate is unmet."
 
         return Step(act)
 
     def run(self) -> Step:
-        if isinstance(self._target, Gate) and "run" not in self._target.spec:
+        if isinstance(self._target, Gate) and not self._target.is_runnable:
             raise RefusedError(f"{self._target.id} is a {self._target.kind} gate, with no command to run.")
         return self._ran(self._target.id, force=isinstance(self._target, Gate)) if self._target else self._ran()
 
@@ -121,7 +120,8 @@ class Intents:
         """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
         target = self._target
         own = isinstance(target, Gate) and (
-            target.kind in ("plan", "judgment") or (choices[0] == "Reject" and self._status().state == "accepted-risk")
+            target.kind in ("plan", "judgment", "removal")
+            or (choices[0] == "Reject" and self._status().state == "accepted-risk")
         )
         name = (
             target.id if target and own else self._evaluation.scene(self._evaluation.owner(self._owner_id())).mission.id
@@ -240,7 +240,7 @@ class Intents:
         def act(choice: str, values: Mapping[str, str]) -> str:
             path = os.path.join(self._workspace.root, os.path.expanduser(values["File"]))
             evaluation = self._workspace.evaluate()
-            write_report(path, FORMATS[format_for(path)](build_report(evaluation, evaluation.board)))
+            write_report(path, render(format_for(path), evaluation, evaluation.board))
             return f"Wrote {path}."
 
         return Step(act, Form("Write a report", [Field("File", "ending in .md or .html")], ["Write"]))

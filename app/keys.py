@@ -46,7 +46,11 @@ def footer_keys(item: Item | None, *, has_missions: bool, running: bool) -> list
     elif isinstance(item, SubStatus):
         keys = ("u" if item.claim else "s") + "rcn"
     elif isinstance(item, GateStatus):
-        keys = "r" if "run" in item.gate.spec else "aX" if item.gate.kind == "plan" else "e" * item.takes_evidence
+        keys = (
+            "r" * item.gate.is_runnable
+            + "e" * item.takes_evidence
+            + {"plan": "aX", "removal": "a"}.get(item.gate.kind, "")
+        )
         keys += "X" if item.state == ACCEPTED_RISK else "x" * (item.can_be_risked and item.state != RUNNING)
         keys += "d" if item.waiting_on == HUMAN else "Rd"
     elif item is not None:

@@ -52,7 +52,7 @@ def editor(root: Path) -> Callable[[], object]:
 
 
 def corpus(scratch: Path) -> None:
-    for name in ("qmonster", "missionforge", "missionforge-shop", "musts"):
+    for name in ("qmonster", "missionforge", "missionforge-shop"):
         if root := workspaces.corpus_copy(scratch, name):
             settle(root)
             commands = ("status", "check", "history")

@@ -60,11 +60,11 @@ class GateStatus(NamedTuple):
 
     @property
     def takes_evidence(self) -> bool:
-        return self.gate.kind == "judgment" or self.reportable
+        return self.gate.kind in ("judgment", "extension") or self.reportable
 
     @property
     def can_be_risked(self) -> bool:
-        return self.gate.kind != "plan" and self.state != PASSED and bool(self.bindings)
+        return self.gate.kind not in ("plan", "removal") and self.state != PASSED and bool(self.bindings)
 
     def holds_up(self, owner_id: str) -> bool:
         if self.gate.kind != "plan" or self.met():
@@ -74,7 +74,7 @@ class GateStatus(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         shown = {
             "id": self.gate.id,
-            "kind": self.gate.kind,
+            "kind": self.gate.spec["uses"] if self.gate.kind == "plugin" else self.gate.kind,
             "title": self.gate.title,
             "state": self.state,
             "waiting_on": self.waiting_on,

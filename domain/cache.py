@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import site
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -17,7 +18,10 @@ def _build() -> str:
     """Tells installations apart, so that neither an upgrade nor a committed cache file is trusted."""
     here = os.path.dirname(__file__)
     files = [entry for folder in (here, f"{here}/sources") for entry in os.scandir(folder) if entry.is_file()]
-    return f"{VERSION} {max(entry.stat().st_ctime_ns for entry in files)}"
+    # Installing a plugin changes one of these folders.
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    installed = [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)], os.getenv("PYTHONPATH")
+    return f"{VERSION} {max(entry.stat().st_ctime_ns for entry in files)} {installed}"
 
 
 class Cache:

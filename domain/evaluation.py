@@ -1,6 +1,6 @@
 """Definitions, the ledger and the facts go in; one board comes out. Nothing here writes or runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from .board import (
@@ -21,9 +21,9 @@ from .errors import GatedeckError
 from .gates import status_of
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
 from .progress import Progress
-from .records import APPROVAL, COMPLETION, GOALPOSTS, stem
 from .scene import Scene, World
 from .storage import LEDGER
+from .vanished import vanished_folder_gates, vanished_missions
 from .words import some
 
 Target = Mission | SubMission | Gate
@@ -36,13 +36,13 @@ class Evaluation:
 
     def __init__(self, definitions: Definitions, world: World) -> None:
         self.facts, self.ledger = world.facts, world.ledger
-        missions = [*definitions.missions, *_vanished(definitions, world)]
+        missions = [*definitions.missions, *vanished_missions(definitions, world.ledger)]
         self._scenes = {mission.id: Scene(mission, world) for mission in missions}
         self._folders = Scene(Mission("", "", "", ""), world)
 
         judged = [_judge_mission(scene) for scene in self._scenes.values()]
         gates = [status for _, statuses in judged for status in statuses]
-        gates += _judge_gates(definitions.folder_gates, self._folders)
+        gates += _judge_gates([*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self._folders)
         problems = [*definitions.problems, *world.ledger.problems.values()]
         if not missions and not gates and not any(problem.severity == "error" for problem in problems):
             problems.append(_NO_DEFINITIONS)
@@ -74,6 +74,8 @@ class Evaluation:
         ]
         for fits in tests:
             found = list(filter(fits, targets))
+            if fits is tests[0] and not found and (group := self._folder_gates_called(name, targets)):
+                return group
             ids = {target.id: None for target in found}
             if len(ids) > 1:
                 raise GatedeckError(f"'{name}' is ambiguous: {some(ids, 6)}")
@@ -82,7 +84,24 @@ class Evaluation:
         raise self._not_found(name, kinds, targets)
 
     def find(self, name: str, *kinds: type[Target]) -> Target:
-        return self.find_all(name, *kinds)[0]
+        found = self.find_all(name, *kinds)
+        if found[0].id != found[-1].id:
+            raise GatedeckError(f"'{name}' stands for several gates; name one: {some([one.id for one in found], 6)}")
+        return found[0]
+
+    def _folder_gates_called(self, name: str, targets: Sequence[Target]) -> list[Target]:
+        """Those of a folder, or of one of musts' tasks."""
+        return [
+            status.gate
+            for status in self._folders.statuses.values()
+            if name.rstrip("/")
+            in (
+                status.gate.owner,
+                *status.gate.notes.get("aliases", ()),
+                status.record and status.record.data.get("task"),
+            )
+            and status.gate in targets
+        ]
 
     def _not_found(self, name: str, kinds: Sequence[type[Target]], targets: Sequence[Target]) -> GatedeckError:
         from difflib import get_close_matches
@@ -135,6 +154,13 @@ class Evaluation:
         units = [unit for status in missions if not status.mission.broken for unit in status.units]
         return [unit for unit in units if unit.state == READY and not self.plan_holding(unit.owner)]
 
+    def covering(self, targets: Sequence[Target]) -> Board:
+        """What these targets answer for together; without any, the whole board."""
+        parts = [self.narrowed(target) for target in targets] or [self.board]
+        missions = {status.id: status for part in parts for status in part.missions}
+        gates = {status.id: status for part in parts for status in part.gates}
+        return self.board._replace(missions=list(missions.values()), gates=list(gates.values()))
+
     def narrowed(self, target: Target) -> Board:
         """The target, its sub-missions, a plan that holds it up, and the folder gates that its work touched."""
         if isinstance(target, Gate):
@@ -151,22 +177,6 @@ class Evaluation:
                 if changes is None or any(path in scope for path in changes):
                     gates.append(status)
         return self.board._replace(missions=[mission], gates=gates)
-
-
-def _vanished(definitions: Definitions, world: World) -> Iterator[Mission]:
-    """Missions that were begun and then deleted or renamed. Abandoning unmet work is a human's decision."""
-    if any(problem.severity == "error" for problem in definitions.problems):
-        return
-    ledger = world.ledger
-    known = {stem(f"{mission.id}/plan") for mission in definitions.missions}
-    for kind in (GOALPOSTS, APPROVAL):
-        for record in ledger.readable(e for e in ledger.everything(kind) if e.name.partition(".")[0] not in known):
-            known.add(stem(record.subject))
-            mission_id = record.subject.removesuffix("/plan")
-            if "terms" in record.data and not ledger.entries(mission_id, COMPLETION):
-                file = record.data["file"]
-                gates = (Gate(record.subject, mission_id, "plan", "Abandoning it is approved", {}, "", file, None),)
-                yield Mission(mission_id, "(its definition is gone)", "", file, needs_approval=True, gates=gates)
 
 
 def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:

@@ -14,6 +14,7 @@ from .model import Gate, Globs, Mission, Owner
 from .patches import patch
 from .process import tail
 from .records import RUN
+from .rules import hidden_counts
 from .scene import Scene
 from .timeline import Event, event_of
 from .words import counted
@@ -90,9 +91,7 @@ def scope_in_words(gate: Gate, scene: Scene) -> str:
     default = "the whole tree, less bookkeeping"
     if gate.owner in scene.subs:
         default += " and the fences of siblings that it does not depend on"
-    return (_patterns(gate.paths) or default) + (
-        f"; less {_patterns(gate.exclude_paths)}" if gate.exclude_paths else ""
-    )
+    return _patterns(gate.paths) or default
 
 
 def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
@@ -109,7 +108,7 @@ def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
     if record and (said := record.data.get("text") or record.data.get("reason")):
         assets = "".join(f"\nasset: {asset['name']} ({asset['path']})" for asset in record.data.get("assets", ()))
         yield Section(f"{record.who}, {record.age} ago", said + assets)
-    if "run" in gate.spec:
+    if gate.is_runnable:
         latest = scene.ledger.entries(gate.id, RUN)[-1:]
         is_latest = record is not None and [entry.id for entry in latest] == [record.id]
         title = (
@@ -141,11 +140,15 @@ def _gate_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
         )
         if gate.foreign:
             yield Section(f"Recorded by {gate.foreign.tool}", f"{gate.foreign.file}\n{gate.foreign.detail}".strip())
-        if gate.kind not in ("file", "completion"):
+        if gate.kind not in ("file", "completion", "removal"):
             files = scene.tree.files(scene.scope(gate))
             yield Section(
                 f"Scope, {counted(len(files), 'file')}: {scope_in_words(gate, scene)}",
                 _listed(files) or "no file matches",
+            )
+            hidden = hidden_counts(gate, scene)
+            yield Section(
+                "Left out", "\n".join(f"{counted(count, 'file')} by {rule}" for rule, count in hidden.items())
             )
     results = (f"{event.local_time} {event.summary.removeprefix(gate.id + ' ')}" for event in past_results(gate, scene))
     yield Section("Past results", "\n".join(results))

@@ -12,6 +12,7 @@ from .errors import GatedeckError
 from .git import Git
 from .live import running_stems
 from .scan import Changes
+from .selection import bookkeeping
 from .storage import Storage
 from .tree import Tree
 from .trunk import Trunk
@@ -28,7 +29,24 @@ class Facts:
     def __init__(self, storage: Storage, git: Git, cache: Cache, tree: Tree, *, staged: bool = False) -> None:
         self.storage, self.git, self.tree = storage, git, tree
         self.trunk = Trunk(git, tree)
-        self._cache, self._staged = cache, staged
+        self.cache, self._staged = cache, staged
+        self._memos: dict[str, Memo] = {}
+
+    def memo(self, name: str) -> Memo:
+        if name not in self._memos:
+            self._memos[name] = Memo(self.cache, name)
+        return self._memos[name]
+
+    def save(self) -> None:
+        """Keep what was worked out, for the next look."""
+        self.tree.save()
+        for memo in self._memos.values():
+            memo.save()
+
+    def staged_definitions(self) -> dict[str, bytes]:
+        """Where the index is judged: its version of each definition that has unstaged edits."""
+        paths = (path for path in self.tree.unstaged if bookkeeping(path) or path.endswith(".mustsignore"))
+        return {path: found.content for path in paths if (found := self.find(path, read=True)) and found.content}
 
     @cached_property
     def today(self) -> str:
@@ -76,13 +94,12 @@ class Facts:
 
     def line_counts(self, changes: Changes) -> tuple[int, int] | None:
         """Lines added and removed, or None if some of the content is not in this repository."""
-        memo, key = Memo(self._cache, "lines"), digest(changes)[:24]
+        memo, key = self.memo("lines"), digest(changes)[:24]
         if changes and memo.get(key) is None:
             from .patches import count_lines
 
             if (counts := count_lines(self, changes)) is None:
                 return None
             memo.put(key, counts)
-            memo.save()
         added, removed = memo.get(key) or (0, 0)
         return added, removed

@@ -24,7 +24,7 @@ def _means_folder(globs: Globs, folder: str) -> bool:
     name = folder.rstrip("/").rpartition("/")[2]
     return any(
         not glob.negated
-        and (glob.prefix.startswith(folder) or (name in glob.text.split("/") and deciding([glob], folder)))
+        and (glob.prefix.startswith(folder.lower()) or (name in glob.text.split("/") and deciding([glob], folder)))
         for glob in globs
     )
 

@@ -90,6 +90,14 @@ class Ledger:
             if not kind or any(f".{kind}." in name for name in names):
                 yield from (entry for entry in self._entries_of(subject_stem) if kind in ("", entry.kind))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._names
+
+    def entries_of_others(self, stems: Collection[str]) -> Iterator[list[Entry]]:
+        """The entries of each subject that is not one of these."""
+        return (self._entries_of(subject_stem) for subject_stem in self._names if subject_stem not in stems)
+
     def open(self, entry: Entry) -> Record:
         try:
             key = (entry.path, os.stat(self._storage.path(entry.path)).st_ctime_ns)

@@ -26,12 +26,14 @@ class Problem(NamedTuple):
 
 
 class Glob(NamedTuple):
-    """One path pattern of any dialect. Every path that it matches starts with `prefix`."""
+    """One path pattern of any dialect. Every path that it matches starts, in lower case, with `prefix`."""
 
     text: str
     regex: str
     prefix: str
     negated: bool = False
+    # Where it comes from, if not from the definition that it is part of.
+    origin: str = ""
 
 
 Globs = tuple[Glob, ...]
@@ -63,8 +65,8 @@ class Gate(NamedTuple):
     digest: str
     file: str
     line: int | None
-    # A metric's value before the work, where another tool recorded one.
-    before: float | None = None
+    # What its source knows of it that is no part of its meaning, such as its other names.
+    notes: Mapping[str, Any] = {}
     paths: Globs = ()
     exclude_paths: Globs = ()
     foreign: Foreign | None = None
@@ -72,6 +74,10 @@ class Gate(NamedTuple):
     @property
     def name(self) -> str:
         return self.id[len(self.owner) + 1 :]
+
+    @property
+    def is_runnable(self) -> bool:
+        return "run" in self.spec or self.kind == "extension"
 
     def subjects(self) -> set[str]:
         return {self.id}

@@ -1,14 +1,15 @@
 """Runs one of the repository's commands, with its output on disk and its children on a leash."""
 
+import math
 import os
 import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from threading import Event
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from .bounds import read_number
 from .git import clean_environment
@@ -69,36 +70,58 @@ def _leashed(process: "subprocess.Popen[bytes]") -> Iterator[None]:
         guard.communicate(b"\n")
 
 
-def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
-    shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
-    timeout, began = spec.get("timeout", DEFAULT_TIMEOUT), time.monotonic()
-    # A measurement is read from standard output alone, where a warning cannot pass for it.
-    printed = f"{log}.out" if measure else log
-    with open(log, "ab") as errors, open(printed, "wb" if measure else "ab") as output:
+def run_process(
+    command: Sequence[str],
+    root: str,
+    log: str,
+    cancel: Event,
+    timeout: float,
+    *,
+    stdin: IO[bytes] | None = None,
+    stdout: IO[bytes] | None = None,
+    most_bytes: float = math.inf,
+) -> Exit:
+    """Output goes to `log`, or to a file of its own for `stdout`, past `most_bytes` of which it is stopped."""
+    began = time.monotonic()
+    with open(log, "ab") as errors:
+        output = stdout or errors
         try:
             process = subprocess.Popen(
-                [*shell, "-c", spec["run"]],
+                command,
                 cwd=root,
                 env=clean_environment(),
-                stdin=subprocess.DEVNULL,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            errors.write(f"gatedeck could not start {shell[0]}: {error}\n".encode())
+            errors.write(f"gatedeck could not start {command[0]}: {error}\n".encode(errors="replace"))
             return Exit(127, 0)
+
+        def must_stop() -> bool:
+            return (
+                cancel.is_set() or time.monotonic() - began > timeout or os.fstat(output.fileno()).st_size > most_bytes
+            )
+
         with _leashed(process):
-            while process.returncode is None and not cancel.is_set() and time.monotonic() - began < timeout:
+            while process.returncode is None and not must_stop():
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
             stopped = process.returncode is None
-        result = Exit(
-            process.returncode, time.monotonic() - began, stopped and not cancel.is_set(), stopped and cancel.is_set()
-        )
-        if not measure:
-            return result
-        text = tail(printed, 1000)
-        errors.write(text.encode() + b"\n")
-    os.unlink(printed)
+    cancelled = stopped and cancel.is_set()
+    return Exit(process.returncode, time.monotonic() - began, stopped and not cancelled, cancelled)
+
+
+def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
+    """A gate's command. A measurement is read from stdout alone, where a warning cannot pass for it."""
+    shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
+    command, timeout = [*shell, "-c", spec["run"]], spec.get("timeout", DEFAULT_TIMEOUT)
+    if not measure:
+        return run_process(command, root, log, cancel, timeout)
+    with open(f"{log}.out", "wb") as printed, open(log, "ab") as whole:
+        result = run_process(command, root, log, cancel, timeout, stdout=printed)
+        text = tail(printed.name, 1000)
+        whole.write(text.encode() + b"\n")
+    os.unlink(printed.name)
     return result._replace(value=last_number(text))

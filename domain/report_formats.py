@@ -3,12 +3,14 @@
 import html
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from . import lanes
-from .errors import RefusedError
+from . import lanes, plugins
+from .board import Board
+from .errors import GatedeckError, RefusedError
+from .evaluation import Evaluation
 from .planning import mermaid
-from .report import Block, Graph, Heading, Paragraph
+from .report import Block, Graph, Heading, Paragraph, build_report
 from .storage import Storage
 from .words import literal
 
@@ -22,6 +24,7 @@ pre { line-height: 1.15; overflow-x: auto }
 .good { color: #1a7fbf; font-weight: 600; white-space: nowrap }
 .bad { color: #d9480f; font-weight: 600; white-space: nowrap }
 """
+_SIGNS_OF_A_REPORT = (b"# gatedeck report: ", b"<title>gatedeck report<", b"<testsuite")
 _TONES = dict.fromkeys(("passed", "done"), "good") | dict.fromkeys(
     ("failed", "error", "stale", "pending", "unconfirmed", "accepted-risk"), "bad"
 )
@@ -81,7 +84,14 @@ def page(blocks: Sequence[Block]) -> str:
     return f'<!doctype html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}\n</body>\n</html>\n'
 
 
-FORMATS: dict[str, Callable[[Sequence[Block]], str]] = {"markdown": markdown, "html": page}
+def render(name: str, evaluation: Evaluation, board: Board) -> str:
+    own = {"markdown": markdown, "html": page}
+    if name in own:
+        return own[name](build_report(evaluation, board))
+    others = plugins.registered(plugins.REPORTS)
+    if name not in others:
+        raise GatedeckError(f"there is no report format '{name}'; use one of {', '.join([*own, *others])}")
+    return str(plugins.call(others[name], str, board))
 
 
 def format_for(path: str) -> str:
@@ -93,9 +103,7 @@ def write_report(path: str, text: str, *, force: bool = False) -> None:
     folder, name = os.path.split(os.path.realpath(path))
     storage = Storage(folder)
     if not force and name in storage.names("."):
-        earlier = storage.read(name)
-        if earlier.strip() and not (
-            earlier.startswith(b"# gatedeck report: ") or b"<title>gatedeck report<" in earlier[:200]
-        ):
-            raise RefusedError(f"{path} exists and is not a report; choose another name, or use --force")
+        beginning = storage.read(name)[:200]
+        if beginning.strip() and not any(sign in beginning for sign in _SIGNS_OF_A_REPORT):
+            raise RefusedError(f"{path} exists and is not a report; choose another name")
     storage.write(name, text.encode())

@@ -36,6 +36,8 @@ class Scan(NamedTuple):
     branch: str
     dirty: Changes
     ignored: list[str]
+    # Of a scan of the index: the paths whose working files differ from it.
+    unstaged: list[str]
 
 
 def entry(mode: str, blob: str) -> str:
@@ -55,6 +57,7 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False) -> Scan:
     head = branch = ""
     dirty: Changes = {}
     ignored: list[str] = []
+    unstaged: list[str] = []
     unread = set(doubted)
     modes: dict[str, str] = {}
     for line in lines:
@@ -62,7 +65,9 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False) -> Scan:
             _, flags, _, head_mode, index_mode, mode, head_blob, index_blob, path = line.split(" ", 8)
             path = path[cut:]
             dirty[path] = (entry(head_mode, head_blob), entry(index_mode, index_blob))
-            if flags[1] != "." and not staged:
+            if flags[1] != "." and staged:
+                unstaged.append(path)
+            elif flags[1] != ".":
                 unread.add(path)
                 modes[path] = mode
         elif line.startswith("u "):
@@ -82,7 +87,7 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False) -> Scan:
 
     for path, now in _read_entries(git, cache, sorted(unread), modes).items():
         dirty[path] = (dirty[path][0] if path in dirty else doubted.get(path, ""), now)
-    return Scan(head, branch, {path: pair for path, pair in dirty.items() if pair[0] != pair[1]}, ignored)
+    return Scan(head, branch, {path: pair for path, pair in dirty.items() if pair[0] != pair[1]}, ignored, unstaged)
 
 
 def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:

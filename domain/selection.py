@@ -25,6 +25,16 @@ def bookkeeping(path: str) -> str:
     return ".musts" if ".musts/" in path and "/.musts/" in f"/{path}" else ""
 
 
+def search_prefix(beginning: str) -> str:
+    """For `Glob.prefix`. It stops before any letter whose case is not simple."""
+    return re.split(r"[^\x00-\x7f]", beginning)[0].lower()
+
+
+def folder_glob(folder: str) -> Glob:
+    start = f"{folder}/" if folder else ""
+    return Glob(f"{start}**", f"^{re.escape(start)}", search_prefix(start))
+
+
 @cache
 def _matcher(regex: str) -> Callable[[str], object]:
     return re.compile(regex, re.DOTALL).search
@@ -32,9 +42,9 @@ def _matcher(regex: str) -> Callable[[str], object]:
 
 def deciding(globs: Iterable[Glob], path: str) -> Glob | None:
     """The last pattern that matches, which has the final word."""
-    found = None
+    found, folded = None, path.lower()
     for glob in globs:
-        if path.startswith(glob.prefix) and _matcher(glob.regex)(path):
+        if folded.startswith(glob.prefix) and _matcher(glob.regex)(path):
             found = glob
     return found
 
@@ -61,14 +71,14 @@ class Listing:
 
     def __init__(self, entries: Mapping[str, str]) -> None:
         self.entries = entries
-        self._paths = sorted(entries)
+        self._paths = sorted(entries, key=str.lower)
         self._weights: dict[str, int] = {}
 
     def under(self, prefixes: Sequence[str]) -> Iterator[str]:
         paths = self._paths
         for prefix in prefixes if paths else ():
-            start = bisect_left(paths, prefix)
-            yield from paths[start : bisect_left(paths, prefix + "\U0010ffff", start)]
+            start = bisect_left(paths, prefix, key=str.lower)
+            yield from paths[start : bisect_left(paths, prefix + "\U0010ffff", start, key=str.lower)]
 
     def total(self, paths: Iterable[str]) -> Total:
         count = weight = 0
@@ -85,17 +95,18 @@ class Scope:
     """The files that `paths` names, or all but bookkeeping, less `exclude_paths`."""
 
     def __init__(self, paths: Globs = (), exclude_paths: Globs = ()) -> None:
-        self._paths, self._excluded = paths, exclude_paths
-        self.key = repr([[(glob.regex, glob.negated) for glob in globs] for globs in (paths, exclude_paths)])
+        self.paths, self.exclude_paths = paths, exclude_paths
+        rules = [[(glob.regex, glob.negated, glob.text) for glob in globs] for globs in (paths, exclude_paths)]
+        self.key = hashlib.sha256(ascii(rules).encode()).hexdigest()[:20]
 
     def __contains__(self, path: str) -> bool:
-        included = names(self._paths, path) if self._paths else not bookkeeping(path)
-        return included and not (self._excluded and matches(self._excluded, path))
+        included = names(self.paths, path) if self.paths else not bookkeeping(path)
+        return included and not (self.exclude_paths and matches(self.exclude_paths, path))
 
     @cached_property
     def _prefixes(self) -> list[str]:
         shortest: list[str] = []
-        for prefix in sorted({glob.prefix for glob in self._paths if not glob.negated}) or [""]:
+        for prefix in sorted({glob.prefix for glob in self.paths if not glob.negated}) or [""]:
             if not (shortest and prefix.startswith(shortest[-1])):
                 shortest.append(prefix)
         return shortest
@@ -130,7 +141,7 @@ class Fences:
     def holders(self, path: str) -> int:
         """Zero for a path that is in no fence, or is shared by all."""
         if path not in self._holders:
-            bits, folder, subs = 0, path, self._mission.sub_missions
+            bits, folder, subs = 0, path.lower(), self._mission.sub_missions
             while folder:
                 folder = folder.rpartition("/")[0]
                 for position in self._by_folder.get(folder, ()):
@@ -155,7 +166,7 @@ class SubMissionScope(Scope):
         super().__init__((), exclude_paths)
         self._whole = Scope((), exclude_paths)
         self._fences, self._upstream = fences, int(upstream, 16)
-        self.key += f"{fences.key} {upstream}"
+        self.key += f"{fences.key}{upstream}"
 
     def _keeps(self, holders: int) -> bool:
         return not holders or bool(holders & self._upstream)

@@ -13,6 +13,7 @@ from .gates.command import describe
 from .ledger import Ledger
 from .records import Record
 from .sources import HISTORY_FILE, compiled
+from .sources.reader import Reader
 from .words import one_line, some
 from .workspace import Workspace
 
@@ -51,6 +52,12 @@ def _evidence(record: Record) -> str:
     return f"{'failed' if record.failed else 'passed'}{_said(record, 'text')}"
 
 
+def _run(record: Record) -> str:
+    return (
+        describe(record) if "task" in record.data else f"{'failed' if record.failed else 'passed'}, {describe(record)}"
+    )
+
+
 def _start(record: Record) -> str:
     taken = record.data.get("taken_from")
     return f"taken over from {taken} by {record.holder}" if taken else f"started by {record.holder}"
@@ -62,7 +69,7 @@ def _approval(record: Record) -> str:
 
 
 _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
-    records.RUN: (PASSED, lambda run: f"{'failed' if run.failed else 'passed'}, {describe(run)}"),
+    records.RUN: (PASSED, _run),
     records.EVIDENCE: (PASSED, _evidence),
     records.APPROVAL: (PASSED, _approval),
     records.REJECTION: (FAILED, lambda record: f"rejected{_said(record)}"),
@@ -79,13 +86,15 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     ),
 }
 KINDS = (*_WORDING, "revision", "decision")
-_BULKY = ("snapshot", "terms", "changes", "checkout", "session", "definition", "counts", "rewrites")
+_BULKY = ("snapshot", "terms", "changes", "checkout", "session", "definition", "counts", "rewrites", "manifest")
 
 
 def event_of(record: Record) -> Event:
     state, word = _WORDING.get(record.kind, ("", lambda other: other.kind))
     if record.failed:
         state = FAILED
+    elif "task" in record.data:
+        state = ""
     elif record.data.get("risks"):
         state = ACCEPTED_RISK
     details = {key: value for key, value in record.data.items() if key not in _BULKY}
@@ -97,7 +106,9 @@ def event_of(record: Record) -> Event:
 def _revisions(workspace: Workspace) -> list[Event]:
     if HISTORY_FILE not in workspace.storage.names("."):
         return []
-    found = compiled(workspace.storage, workspace.cache, "history_file", "compile_revisions", HISTORY_FILE)
+    found = compiled(
+        Reader(workspace.storage), workspace.cache, "history_file.compile_revisions", HISTORY_FILE, HISTORY_FILE
+    )
     return [
         Event(
             f"{HISTORY_FILE}:{revision['line']}",

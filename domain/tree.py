@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ class Fingerprint(NamedTuple):
 
 class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
-        self.head, self.branch, self.dirty, self.ignored = scan
+        self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
         self._git = git
         # All that is worked out from commits alone holds for as long as HEAD stays.
         self._memo = Memo(cache, "head", f"{self.head} {git.layout.prefix}")
@@ -75,6 +75,17 @@ class Tree:
                 self._memo.put(f"files {scope.key}", found)
         found = found | {path: new for path, (_, new) in self.dirty.items() if path in scope}
         return {path: found[path] for path in sorted(found) if found[path]}
+
+    def named(self, names: tuple[str, ...]) -> list[str]:
+        """Files at any depth with one of these lower-case names, be they git-ignored or not."""
+
+        def among(paths: Iterable[str]) -> list[str]:
+            return [path for path in paths if path.lower().endswith(names) and path.rpartition("/")[2].lower() in names]
+
+        if (committed := self._memo.get(f"named {names}")) is None:
+            self._memo.put(f"named {names}", committed := among(self._committed.entries))
+        found = {*committed, *among(self.dirty), *among(self.ignored)}
+        return sorted(path for path in found if path not in self.dirty or self.dirty[path][1])
 
     def entry(self, path: str) -> str:
         return self.dirty[path][1] if path in self.dirty else self._committed.entries.get(path, "")

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Iterator
 
+from . import plugins
 from .board import CLOSED, ERROR
 from .decisions import read_decisions
-from .errors import GitError
+from .errors import GatedeckError, GitError
 from .evaluation import Evaluation
 from .gates.scope import forbidden_lists
 from .model import Problem
 from .overlaps import overlaps, wholly_forbidden
+from .rules import carved_and_uncovered
 from .scene import Scene
 from .selection import Scope, bookkeeping
 from .storage import LEDGER
+from .words import counted, some
 from .workspace import Workspace
 
 
@@ -50,6 +53,23 @@ def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
                         f"'{glob.text}' of {gate.id} matches no file",
                         "check its spelling",
                     )
+
+
+def _carve_out_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    gates = [status.gate for status in evaluation.board.gates if "manifest" in status.gate.notes]
+    for gate in gates:
+        for origin, paths in carved_and_uncovered(gate, evaluation.scene(gate), gates).items():
+            lost = f"{counted(len(paths), 'file')} of {gate.id}, {origin}"
+            message = f"no {gate.notes['uses']} check covers {lost}: {some(paths)}"
+            yield Problem("warning", gate.file, gate.line, message, "widen the deeper check's `paths`")
+
+
+def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
+    for plugin in plugins.registered(plugins.VALIDATORS).values():
+        try:
+            yield from plugins.call(plugin, lambda found: [Problem(*problem) for problem in found], workspace)
+        except GatedeckError as error:
+            yield Problem("error", ".", None, str(error))
 
 
 def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
@@ -92,5 +112,5 @@ def validate(workspace: Workspace) -> list[Problem]:
     for status in evaluation.board.missions:
         if status.state != CLOSED:
             problems += _fence_problems(evaluation.scene(status.mission))
-    problems += _decision_problems(workspace)
+    problems += [*_carve_out_problems(evaluation), *_decision_problems(workspace), *_plugin_problems(workspace)]
     return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

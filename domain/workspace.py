@@ -1,6 +1,7 @@
 """A folder with definitions in a git repository: where every command, and the API, begins."""
 
 import os
+import re
 from typing import Self
 
 from .board import Board
@@ -18,6 +19,17 @@ from .sources import ROOT_MARKERS, load_definitions
 from .storage import Storage
 from .tree import Tree
 from .worktrees import other_worktrees
+
+
+def _is_root(folder: str) -> bool:
+    if any(os.path.lexists(f"{folder}/{marker}") for marker in ROOT_MARKERS):
+        return True
+    if not os.path.isfile(f"{folder}/.git"):
+        return os.path.exists(f"{folder}/.git")
+    # A linked worktree is a workspace of its own. A submodule is one only if it has checks.
+    with open(f"{folder}/.git", "rb") as link:
+        is_submodule = re.search(rb"/modules/(?!.*/worktrees/)", link.read())
+    return not is_submodule or os.path.exists(f"{folder}/MUSTS.yml")
 
 
 class Workspace:
@@ -38,7 +50,7 @@ class Workspace:
             raise GatedeckError(f"{os.fspath(path)} is not a folder")
         # MissionForge keeps a `mission.yaml` of its own in there.
         folder = folder.partition("/.missionforge/")[0]
-        while not any(os.path.lexists(f"{folder}/{marker}") for marker in (*ROOT_MARKERS, ".git")):
+        while not _is_root(folder):
             if folder == os.path.dirname(folder):
                 return cls(start)
             folder = os.path.dirname(folder)
@@ -57,10 +69,10 @@ class Workspace:
 
     def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
         facts = self.facts(staged=staged)
-        definitions = load_definitions(facts, self.cache)
+        definitions = load_definitions(facts)
         world = World(facts, self.ledger(), other_worktrees(self.git), definitions.folder_gates, shared)
         evaluation = Evaluation(definitions, world)
-        facts.tree.save()
+        facts.save()
         return evaluation
 
     def board(
@@ -73,5 +85,5 @@ class Workspace:
             return Board(problems=[Problem("error", ".", None, str(error))])
         board = evaluation.board
         if target is not None and not (board.errors and not board.missions and not board.gates):
-            board = evaluation.narrowed(evaluation.find(target))
+            board = evaluation.covering(evaluation.find_all(target))
         return board._replace(strict=strict)

@@ -1,4 +1,5 @@
 import signal
+from xml.etree import ElementTree
 
 import pytest
 from repo import is_alive, wait_until
@@ -132,3 +133,55 @@ def test_a_second_process_waits_for_the_result_and_nothing_else_is_locked(repo, 
     repo.ok("start")
     (out / "go").touch()
     assert (first.wait(), second.wait(), (out / "count").read_text()) == (0, 0, "\n")
+
+
+def test_shards_split_the_gates_run_them_regardless_and_merge(repo, out):
+    gates = "".join(f"  g{n}: echo {n % 5} >> $OUT/count\n" for n in range(7))
+    repo.files("f").mission(f"gates:\n{gates}  look: {{judge: agent}}").commit()
+    clones = [repo.clone(f"job{index}") for index in (1, 2)]
+    shares = [set(results(clone, "--shard", f"{index}/2")) for index, clone in enumerate(clones, 1)]
+    assert (sum(map(len, shares)), len(shares[0] | shares[1])) == (7, 7)
+    assert sorted((out / "count").read_text().split()) == list("01234")
+    for clone in clones:
+        repo.git("pull", "-q", "--no-rebase", "--no-edit", clone.commit().root)
+    assert [gate for gate, status in repo.gates().items() if status["state"] != "passed"] == ["M/look"]
+    assert set(results(repo, "--shard", "1/2")) == shares[0]
+    assert [repo("run", "--shard", shard).code for shard in ("1/2", "9/9", "0/2")] == [0, 0, 2]
+
+
+def test_junit_and_annotations(repo, out, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    repo.files("f").mission(r"""
+        gates:
+          good: ls
+          bad: printf '<&\001\n'; false
+          empty: {run: ls, paths: ["50%,/**"]}
+    """)
+    shown = repo("run", "--junit", out / "gates.xml").out
+    suite = ElementTree.parse(out / "gates.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert suite.find("testcase[@name='M/bad']/failure").text == "<&\\x01"
+    assert "::error file=mission.yaml,line=7,title=M/bad%3A failed::exit 1" in shown and "(50%25,/**)" in shown
+    assert repo("check", "--json", "--junit", out / "gates.xml").json["done"] is False
+
+
+def test_watch_runs_each_gate_once_for_each_content(repo, out):
+    def runs():
+        return sorted((out / "log").read_text().split()) if (out / "log").exists() else []
+
+    repo.files("a/1", "b/1", "c/1").mission("""
+        gates:
+          a: {run: echo a >> $OUT/log, paths: a/}
+          b: {run: echo b >> $OUT/log; false, paths: b/}
+          c: {run: echo c | tee -a c/1 >> $OUT/log, paths: c/}
+    """).commit()
+    watcher = repo.spawn("run", "--watch")
+    try:
+        wait_until(lambda: runs() == list("abcc"))
+        repo.write("a/1", "2")
+        wait_until(lambda: runs() == list("aabcc") and repo.state("a") == "passed")
+        repo.write("b/new/2")
+        wait_until(lambda: runs() == list("aabbcc"))
+    finally:
+        watcher.terminate()
+    assert watcher.wait() == 0

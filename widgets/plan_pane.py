@@ -20,7 +20,9 @@ class PlanPane(RowList):
         return counted(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
 
     def when_empty(self, view: View) -> str:
-        return "No mission yet. Press i to draft one."
+        return (
+            "No mission yet. " + "The folder gates are in pane 2. " * bool(view.board.gates) + "Press i to draft one."
+        )
 
     def narrowing(self, view: View) -> Narrowing:
         item = self.item

@@ -1,7 +1,10 @@
 """`why`, `validate` and `history`."""
 
+import os
 from argparse import ArgumentParser
 
+from ...domain.model import Gate
+from ...domain.scene import Scene
 from ...domain.words import counted
 from ..board_text import print_problems, print_sections, state_span
 from ..marks import BOLD, BUSY, DIM, mark_of
@@ -9,11 +12,18 @@ from . import Command
 
 
 class Why(Command):
-    examples = ("gatedeck why models/unit", "gatedeck why plan  # what changed since its approval")
+    examples = (
+        "gatedeck why models/unit",
+        "gatedeck why plan  # what changed since its approval",
+        "gatedeck why root/test src/a.rs",
+    )
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate", help="its id, or any tail of it that is unambiguous")
+        parser.add_argument(
+            "files", nargs="*", metavar="FILE", help="say only which rule puts these in or out of scope"
+        )
 
     def run(self) -> int:
         from ...domain.explanation import explain_gate, past_results
@@ -21,6 +31,8 @@ class Why(Command):
         evaluation = self.workspace.evaluate()
         gate = evaluation.gate(self.args.gate)
         status, scene = evaluation.status(gate), evaluation.scene(gate)
+        if self.args.files:
+            return self._explain_files(gate, scene)
         sections = explain_gate(evaluation, gate)
         if self.terminal.as_json:
             patterns = {key: [glob.text for glob in getattr(gate, key)] for key in ("paths", "exclude_paths")}
@@ -41,6 +53,24 @@ class Why(Command):
             print_sections(self.out, sections)
         print_problems(self.terminal.err, evaluation.board.errors)
         return 2 if evaluation.board.errors else 0
+
+    def _explain_files(self, gate: Gate, scene: Scene) -> int:
+        from ...domain.rules import rule_for
+
+        here = os.path.realpath(self.args.directory)
+        paths = [os.path.relpath(os.path.join(here, file), self.workspace.root) for file in self.args.files]
+        rules = [(path, *rule_for(gate, scene, path)) for path in paths]
+        self.terminal.result(
+            {
+                "id": gate.id,
+                "files": [{"path": path, "in_scope": inside, "rule": rule} for path, inside, rule in rules],
+            },
+            "\n".join(
+                f"{path} is {'in' if inside else 'out of'} the scope of {gate.id}: {rule}"
+                for path, inside, rule in rules
+            ),
+        )
+        return 0
 
 
 class Validate(Command):
@@ -82,7 +112,7 @@ class History(Command):
         args, ledger = self.args, self.workspace.ledger()
         events = history(self.workspace, ledger)
         if args.target:
-            concerns = self.workspace.evaluate().find(args.target).subjects()
+            concerns = {one for target in self.workspace.evaluate().find_all(args.target) for one in target.subjects()}
             events = [event for event in events if event.subject in concerns]
         events = [event for event in events if not args.kind or event.kind in args.kind][: args.limit]
         if self.terminal.as_json:

@@ -7,6 +7,7 @@ from ...domain.words import one_line, shell_word
 from ..board_text import exit_code, print_problems, print_status, print_unmet
 from ..marks import BUSY, work_mark, work_note
 from . import Command, add_holder
+from .ci import add_ci_options, serve_ci
 
 
 class Status(Command):
@@ -34,6 +35,7 @@ class Check(Command):
         Status.arguments(parser)
         parser.add_argument("--strict", action="store_true", help="count accepted risks and flaky gates as unmet")
         parser.add_argument("--staged", action="store_true", help="judge what is about to be committed")
+        add_ci_options(parser)
 
     def run(self) -> int:
         args = self.args
@@ -42,6 +44,7 @@ class Check(Command):
             self.terminal.json(board.as_json())
         else:
             print_unmet(self.out, board)
+        serve_ci(self, board)
         return exit_code(board)
 
 

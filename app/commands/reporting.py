@@ -3,8 +3,7 @@
 import os
 from argparse import ArgumentParser
 
-from ...domain.report import build_report
-from ...domain.report_formats import FORMATS, format_for, write_report
+from ...domain.report_formats import format_for, render, write_report
 from ..board_text import exit_code
 from . import Command
 
@@ -15,14 +14,14 @@ class Report(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="a mission or sub-mission")
-        parser.add_argument("--format", choices=FORMATS, help="default: by the ending of --output, else markdown")
+        parser.add_argument("--format", help="markdown, html or a plugin's; default: by the ending of --output")
         parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to stdout")
         parser.add_argument("--force", action="store_true", help="replace a file that is not an earlier report")
 
     def run(self) -> int:
         args, evaluation = self.args, self.workspace.evaluate()
-        board = evaluation.narrowed(evaluation.find(args.target)) if args.target else evaluation.board
-        text = FORMATS[args.format or format_for(args.output or "")](build_report(evaluation, board))
+        board = evaluation.covering(evaluation.find_all(args.target) if args.target else ())
+        text = render(args.format or format_for(args.output or ""), evaluation, board)
         if args.output:
             write_report(os.path.join(args.directory, args.output), text, force=args.force)
             self.terminal.err.line(f"Wrote {args.output}.")

@@ -3,15 +3,17 @@
 import signal
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
+from typing import Any
 
 from ...domain.actions.outcome import Outcome
-from ...domain.actions.running import RunOptions, run
-from ...domain.board import FAILED, PASSED, Board
+from ...domain.actions.running import RunOptions, RunReport, run
+from ...domain.board import FAILED, Board
 from ...domain.words import counted
 from ..board_text import exit_code, print_unmet
 from ..marks import BOLD, DIM, GOOD, WARN
 from ..progress_text import Progress
 from . import Command, add_holder
+from .ci import add_ci_options, serve_ci
 
 _TAIL_LINES = 30
 
@@ -47,23 +49,58 @@ class _Runs(Command):
             print_unmet(self.out, board)
 
 
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise ArgumentTypeError("write it as I/N, with I from 1 to N")
+    return int(index), int(count)
+
+
 class Run(_Runs):
-    examples = ("gatedeck run", "gatedeck run SHOP/models", "gatedeck run tests --force")
+    examples = (
+        "gatedeck run",
+        "gatedeck run tests --force",
+        "gatedeck run --watch",
+        "gatedeck run --shard 2/4 --junit /tmp/gates.xml  # in CI",
+    )
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("targets", nargs="*", metavar="TARGET", help="gates, sub-missions or missions")
+        parser.add_argument("targets", nargs="*", metavar="TARGET", help="gates, sub-missions, missions or folders")
         parser.add_argument("--force", action="store_true", help="run met gates again too")
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument("--watch", action="store_true", help="stay, and run again whatever goes stale")
+        mode.add_argument("--shard", type=_shard, metavar="I/N", help="run this share of the gates, met or not")
+        add_ci_options(parser)
         _Runs.arguments(parser)
 
-    def run(self) -> int:
+    def _once(self, **options: Any) -> RunReport:
         with Progress(self.terminal.err) as progress:
-            options = self.options(progress)._replace(force=self.args.force)
-            outcomes, board = run(self.workspace, *self.args.targets, actor=self.actor(), options=options)
-        if not outcomes:
+            return run(
+                self.workspace,
+                *self.args.targets,
+                actor=self.actor(),
+                options=self.options(progress)._replace(**options),
+            )
+
+    def _tell(self, report: RunReport) -> None:
+        self.show(*report)
+        serve_ci(self, report.board)
+        self.out.stream.flush()
+
+    def run(self) -> int:
+        if self.args.watch:
+            from ..rerunning import keep_running
+
+            keep_running(self.workspace, self._once, self._tell, self.terminal.err, force=self.args.force)
+            return 0
+        report = self._once(force=self.args.force, shard=self.args.shard)
+        if not report.outcomes:
             self.terminal.err.line("Nothing to run.")
-        self.show(outcomes, board)
-        return exit_code(board) or int(any(outcome.result != PASSED for outcome in outcomes))
+        self._tell(report)
+        if self.args.shard and not report.board.gates and not report.board.errors:
+            return 0
+        return exit_code(report.board) or int(any(outcome.went_wrong for outcome in report.outcomes))
 
 
 class Complete(_Runs):

@@ -27,21 +27,6 @@ class NewSubMission(NamedTuple):
     test: str = ""
 
 
-class _Preview(Reader):
-    """Reads the workspace as it would be after some writes."""
-
-    def __init__(self, storage: Storage, files: dict[str, bytes]) -> None:
-        super().__init__(storage)
-        self._files = files
-
-    def names(self, folder: str) -> list[str]:
-        new = {path.rpartition("/")[2] for path in self._files if path.rpartition("/")[0] == folder}
-        return sorted({*super().names(folder), *new})
-
-    def content(self, path: str) -> bytes | None:
-        return self._files.get(path) or super().content(path)
-
-
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
@@ -106,10 +91,10 @@ def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) ->
         )
         if parent.file.startswith(FORGE_MISSIONS):
             sub_id, files = _in_missionforge(storage, parent, new)
-            result = missionforge.compile_source(_Preview(storage, files), parent.file.rpartition("/")[0])
+            result = missionforge.compile_source(Reader(storage, files), parent.file.rpartition("/")[0])
         else:
             sub_id, files = _in_mission_file(storage, parent, new)
-            result = mission_file.compile_source(_Preview(storage, files), parent.file)
+            result = mission_file.compile_source(Reader(storage, files), parent.file)
         for problem in result.problems:
             if problem.severity == "error":
                 raise GatedeckError(f"nothing was added: {problem.message}; {problem.remedy}")

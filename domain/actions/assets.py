@@ -13,6 +13,13 @@ from ..storage import ASSETS, Storage
 LARGEST_ASSET = 50 * 2**20
 
 
+def _tells_of_failure(report: object) -> bool:
+    fields = {key.lower(): str(value).lower() for key, value in report.items()} if isinstance(report, dict) else {}
+    return any(
+        fields.get(key, "").startswith(("fail", "error")) for key in ("status", "result", "verdict", "outcome")
+    ) or any(fields.get(key) == "false" for key in ("passed", "success", "ok"))
+
+
 class Asset(NamedTuple):
     name: str
     content: bytes
@@ -23,8 +30,9 @@ class Asset(NamedTuple):
         try:
             if kind in ("image", "video"):
                 return any(match.mime_type.startswith(kind) for match in puremagic.magic_string(self.content))
-            if kind == "json":
-                json.loads(self.content)
+            if kind in ("json", "report"):
+                document = json.loads(self.content)
+                return kind == "json" or not _tells_of_failure(document)
         except (ValueError, RecursionError, puremagic.PureError):
             return False
         return kind != "log" or b"\0" not in self.content
@@ -47,7 +55,9 @@ def read_assets(paths: Sequence[str], required_kinds: Sequence[str]) -> list[Ass
             assets.append(Asset(os.path.basename(path), file.read()))
     for kind in required_kinds:
         if not any(asset.is_of_kind(kind) for asset in assets):
-            found = ", going by their content" if assets else ""
+            found = (
+                (", going by their content" + " (JSON that tells of no failure)" * (kind == "report")) if assets else ""
+            )
             raise RefusedError(
                 f"this gate needs an asset of kind {kind}, and none is attached{found}; use --asset FILE"
             )

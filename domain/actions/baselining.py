@@ -48,7 +48,7 @@ def baseline(
     if not wanted:
         raise RefusedError(f"{target.id} has no metric to measure; give a value with --value NAME=NUMBER")
     frozen = {gate.id: scene.ledger.entries(gate.id, BASELINE) for gate in wanted}
-    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.before is None)]
+    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.get("before") is None)]
     if not due or typed.keys() - {gate.id for gate in due}:
         raise RefusedError(f"the baseline of {target.id} is already taken; --reset takes it again, on the record")
     taken = {gate.id: typed[gate.id] if gate.id in typed else _measure(workspace, gate) for gate in due}
@@ -62,7 +62,7 @@ def baseline(
             {
                 "value": taken[gate.id],
                 "self_reported": gate.id in typed,
-                "reset": bool(frozen[gate.id]) or gate.before is not None,
+                "reset": bool(frozen[gate.id]) or gate.notes.get("before") is not None,
             },
             supersedes=[entry.id for entry in frozen[gate.id]],
         )

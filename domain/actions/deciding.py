@@ -100,6 +100,8 @@ def approve(
     actor = as_human(scene, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
         return _decide_plan(scene, gate, APPROVAL, reason.strip(), actor)
+    if gate.kind == "removal":
+        return append(scene, APPROVAL, gate.id, actor, {"reason": reason.strip(), "amended": ["its removal"]})
     if gate.kind != "judgment":
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
     return _answer(scene, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"})
@@ -233,6 +235,11 @@ def give_evidence(
         data |= {"passed": ok is not False and not fail, "value": value, "reading": reading}
     elif value is not None:
         raise GatedeckError(f"{gate.id} is a judgment, which takes --text and no --value")
+    elif gate.kind == "extension" and not fail:
+        from .extending import submit_to_extension
+
+        read_assets(assets, ())
+        submit_to_extension(workspace, scene, status, actor, data["text"], assets)
     else:
         _required(data["text"], "the evidence's text")
     return _answer(scene, status, actor, data, assets)

@@ -35,7 +35,7 @@ class Job:
     def __init__(
         self, workspace: Workspace, tasks: Sequence[Task], actor: Actor, cancel: Event, tell: Callable[[Outcome], None]
     ) -> None:
-        self._workspace, self._tasks, self._actor, self._cancel, self._tell = (workspace, tasks, actor, cancel, tell)
+        self._workspace, self._tasks, self._actor, self._cancel, self._tell = workspace, tasks, actor, cancel, tell
 
     def run(self) -> list[Outcome]:
         """If another process has one of the gates, wait, and take its result where that serves."""
@@ -70,6 +70,11 @@ class Job:
             answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
             if status.state == ERROR or (answered and (waited or not task.force)):
                 outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
+            elif task.gate.kind == "extension":
+                from .extending import ask_for_task
+
+                self._tell(Outcome(task.gate, STARTED, task.gate.spec["uses"], self._log(task.gate)))
+                outcomes.append(ask_for_task(before[task.gate.id], status, self._actor, self._cancel))
             else:
                 due.append(task)
                 self._tell(Outcome(task.gate, STARTED, task.gate.spec["run"], self._log(task.gate)))
@@ -127,7 +132,7 @@ class Job:
     def _record(self, gate: Gate, scene: Scene, result: Exit, touched: frozenset[str]) -> Outcome:
         status = _judged(gate, scene)
         data: dict[str, Any] = {
-            "passed": result.code == 0 and not result.timed_out,
+            "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
             "command": gate.spec["run"],
             "exit_code": result.code,
             "seconds": round(result.seconds, 2),

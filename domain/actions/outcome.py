@@ -13,7 +13,7 @@ NOT_RUN = "not-run"
 
 
 class Outcome(NamedTuple):
-    """`result` is `passed`, `failed`, `error` or one of the above; the first two only tell of progress."""
+    """`result` is a gate state or one of the above, of which STARTED and WAITING only tell of progress."""
 
     gate: Gate
     result: str
@@ -21,6 +21,10 @@ class Outcome(NamedTuple):
     log: str = ""
     moved: Sequence[str] = ()
     ran: bool = False
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.result not in ("passed", "pending")
 
     def as_json(self) -> dict[str, Any]:
         return {"id": self.gate.id, "result": self.result, "detail": self.detail, "moved": self.moved, "log": self.log}

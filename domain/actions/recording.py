@@ -63,8 +63,10 @@ def snapshot_of(scene: Scene, scope: Scope | None = None) -> dict[str, Any]:
 def append_result(scene: Scene, kind: str, status: GateStatus, actor: Actor, data: Mapping[str, Any]) -> Record:
     """A result for today's content, which supersedes those seen for it. A failure reopens finished work."""
     gate = status.gate
-    seen = [entry.id for entry in scene.ledger.entries(gate.id, kind, bound_to=status.bindings)]
+    seen = [entry.id for entry in scene.ledger.entries(gate.id, *{RUN, kind}, bound_to=status.bindings)]
     data = {**data, "definition": gate.digest[:16], **snapshot_of(scene, scene.scope(gate))}
+    if "manifest" in gate.notes:
+        data["manifest"] = gate.file
     record = append(scene, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen)
     if record.failed and not accepted_risks(status, scene):
         reopen(scene, gate, actor)

@@ -7,7 +7,7 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from ..actor import Actor
-from ..board import ERROR, PASSED, Board
+from ..board import ERROR, PASSED, Board, GateStatus
 from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation, Target
 from ..model import Gate
@@ -32,6 +32,7 @@ class RunOptions(NamedTuple):
     force: bool = False
     jobs: int | None = None
     shard: tuple[int, int] | None = None
+    skip: Callable[[GateStatus], bool] = lambda status: False
     listener: Listener | None = None
     cancel: Event | None = None
 
@@ -39,33 +40,38 @@ class RunOptions(NamedTuple):
 DEFAULTS = RunOptions()
 
 
+def _likeness(gate: Gate) -> str:
+    """Gates that are alike in this share one run."""
+    keys = ("run", "shell", "timeout", "needs", "alone")
+    return repr((gate.kind, *map(gate.spec.get, keys))) if "run" in gate.spec else gate.id
+
+
 def _covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
-    board = evaluation.board
-    if targets:
-        boards = [evaluation.narrowed(target) for target in targets]
-        gates = {status.id: status for part in boards for status in part.gates}
-        missions = {status.id: status for part in boards for status in part.missions}
-        board = board._replace(missions=list(missions.values()), gates=list(gates.values()))
+    board = evaluation.covering(targets)
     if options.shard:
         index, count = options.shard
-        commands = sorted({status.gate.spec["run"] for status in board.gates if "run" in status.gate.spec})
-        ours = set(commands[index - 1 :: count])
-        board = board._replace(gates=[status for status in board.gates if status.gate.spec.get("run") in ours])
+        runnable = [status for status in board.gates if status.gate.is_runnable]
+        ours = set(sorted({_likeness(status.gate) for status in runnable})[index - 1 :: count])
+        board = board._replace(gates=[status for status in runnable if _likeness(status.gate) in ours])
     return board
 
 
-def _due(evaluation: Evaluation, board: Board, force: bool) -> dict[str, tuple[Gate, bool]]:
+def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str, tuple[Gate, bool]]:
     """The gates to run, each with whether it is forced, and the unmet ones that they need."""
     statuses = {status.id: status for status in evaluation.board.gates}
     due: dict[str, tuple[Gate, bool]] = {}
-    wanted = [(status, force) for status in board.gates]
+    wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
     for status, forced in wanted:
         gate = status.gate
-        runnable = "run" in gate.spec and status.state != ERROR and not evaluation.scene(gate).mission.broken
-        if runnable and (forced or not status.met()) and gate.id not in due:
+        runnable = gate.is_runnable and status.state != ERROR and not evaluation.scene(gate).mission.broken
+        if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
             due[gate.id] = (gate, forced)
             wanted += [(statuses[other], False) for other in gate.spec.get("needs", ()) if other in statuses]
     return due
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Scheduler:
@@ -73,7 +79,7 @@ class _Scheduler:
         from queue import SimpleQueue
 
         self._workspace, self._evaluation, self._actor = workspace, evaluation, actor
-        self._slots = options.jobs or os.cpu_count() or 1
+        self._slots = options.jobs or _cores()
         self._cancel = options.cancel or Event()
         self._tell: Listener = options.listener or (lambda outcome: None)
         self._ended: SimpleQueue[list[Outcome] | Exception] = SimpleQueue()
@@ -94,9 +100,7 @@ class _Scheduler:
     def _drive(self, due: dict[str, tuple[Gate, bool]]) -> None:
         alike = defaultdict(list)
         for gate, forced in due.values():
-            alike[
-                gate.kind, *(repr(gate.spec.get(key)) for key in ("run", "shell", "timeout", "needs", "alone"))
-            ].append((gate, forced))
+            alike[_likeness(gate)].append((gate, forced))
         waiting, unsettled = list(alike.values()), set(due)
         running, alone = 0, False
         while waiting or running:
@@ -137,17 +141,11 @@ class _Scheduler:
             self._ended.put(error)
 
 
-def _refuse_unrunnable(evaluation: Evaluation, gate: Gate) -> None:
-    status = evaluation.status(gate)
-    if "run" not in gate.spec and not status.met():
-        raise RefusedError(f"{gate.id} is a {gate.kind} gate, with no command to run; next: {status.next}")
-
-
 def run_targets(
     workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
 ) -> tuple[list[Outcome], Evaluation]:
     """Gives the outcomes, and the evaluation that follows them."""
-    due = _due(evaluation, _covered(evaluation, targets, options), options.force or bool(options.shard))
+    due = _due(evaluation, _covered(evaluation, targets, options), options)
     outcomes: list[Outcome] = []
     if due:
         from .recording import note_goalposts
@@ -168,10 +166,9 @@ def run(workspace: Workspace, *names: str, actor: Actor | None = None, options: 
     """Run the unmet command gates of these gates, missions and sub-missions, or else of the workspace."""
     evaluation = workspace.evaluate()
     targets = [target for name in names for target in evaluation.find_all(name)]
-    if len(targets) == len(names):
-        for target in targets:
-            if isinstance(target, Gate):
-                _refuse_unrunnable(evaluation, target)
+    if all(isinstance(target, Gate) and not target.is_runnable for target in targets):
+        for status in evaluation.covering(targets).unmet if targets else ():
+            raise RefusedError(f"{status.id} is a {status.gate.kind} gate, with no command to run; next: {status.next}")
     outcomes, evaluation = run_targets(workspace, evaluation, targets, actor, options)
     try:
         targets = [found for target in targets for found in evaluation.find_all(target.id, type(target))]

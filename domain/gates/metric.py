@@ -12,7 +12,7 @@ from .recorded import judge_recorded
 
 def before_value(gate: Gate, scene: Scene) -> float | None:
     frozen = standing(scene.ledger.records(gate.id, BASELINE))
-    value: float | None = frozen[-1].data["value"] if frozen else gate.before
+    value: float | None = frozen[-1].data["value"] if frozen else gate.notes.get("before")
     return None if "builtin" in gate.spec else value
 
 

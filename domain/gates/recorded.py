@@ -14,6 +14,13 @@ from ..words import counted, one_line, shell_word, some
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
 
 
+def empty_scope(gate: Gate, scene: Scene) -> GateStatus | None:
+    if scene.tree.fingerprint(scene.scope(gate)).files:
+        return None
+    patterns = some([glob.text for glob in gate.paths]) or "the workspace"
+    return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
+
+
 def judge_recorded(
     gate: Gate,
     scene: Scene,
@@ -24,20 +31,18 @@ def judge_recorded(
     remedy: str,
     describe: Callable[[Record], str],
 ) -> GateStatus:
-    if not scene.tree.fingerprint(scene.scope(gate)).files:
-        patterns = some([glob.text for glob in gate.paths]) or "the workspace"
-        return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
+    if error := empty_scope(gate, scene):
+        return error
     unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
     entries = scene.ledger.entries(gate.id, *kinds)
     if scene.shared:
         # As a clone would see it, but for failures: this checkout does not unlearn those.
         entries = [entry for entry in entries if entry.folder != JOURNAL or scene.ledger.open(entry).failed]
-    if not entries:
-        return _with_foreign_result(unmet)
-
     current = [entry for entry in entries if entry.binding in bindings]
     if not current:
-        return _stale(unmet, scene.ledger.open(entries[-1]), scene)
+        if "musts" in gate.notes and (status := _by_musts(unmet, scene, has_own=bool(entries))):
+            return status
+        return _stale(unmet, scene.ledger.open(entries[-1]), scene) if entries else _with_foreign_result(unmet)
     records = [scene.ledger.open(entry) for entry in current]
     heads = standing(records)
     flaky = "run" in gate.spec and (
@@ -46,9 +51,28 @@ def judge_recorded(
     note = "; flaky: it both passed and failed on this content" if flaky else ""
     if failure := next((record for record in heads if record.failed), None):
         return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
+    # An extension's task, once answered, is done with.
+    heads.sort(key=lambda record: "task" not in record.data)
     if any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current):
         note += LOCAL_ONLY
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
+
+
+def _by_musts(unmet: GateStatus, scene: Scene, *, has_own: bool) -> GateStatus | None:
+    """musts' ledger is bound to content, as ours is. But it takes a pasted log for a run."""
+    from ..musts_hash import recorded_for_today
+
+    if not recorded_for_today(unmet.gate, scene.facts):
+        return (
+            None
+            if has_own
+            else unmet._replace(state=STALE, reason="musts recorded a pass for other content", changed=None)
+        )
+    if unmet.gate.kind == "judgment":
+        return unmet._replace(state=PASSED, reason="musts recorded a pass for these files", waiting_on=None, next=None)
+    return unmet._replace(
+        state=UNCONFIRMED, reason="musts recorded a pass for these files, which a pasted log can earn"
+    )
 
 
 def _with_foreign_result(unmet: GateStatus) -> GateStatus:
@@ -68,7 +92,7 @@ def changes_since_snapshot(then: Snapshot | None, gate: Gate, scene: Scene) -> C
 
 
 def _stale(unmet: GateStatus, last: Record, scene: Scene) -> GateStatus:
-    since = f"since it {'failed' if last.failed else 'passed'}"
+    since = "since its task was set" if "task" in last.data else f"since it {'failed' if last.failed else 'passed'}"
     changes = changes_since_snapshot(last.snapshot, unmet.gate, scene)
     if last.data.get("definition") != unmet.gate.digest[:16]:
         reason = f"its definition changed {since}"

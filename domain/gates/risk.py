@@ -13,7 +13,7 @@ def dated_binding(gate: Gate) -> str:
 
 
 def risk_bindings(status: GateStatus, scene: Scene) -> list[str]:
-    if "run" in status.gate.spec:
+    if status.gate.is_runnable:
         return scene.decision_bindings(status.gate)
     return list(status.bindings)
 

@@ -1,70 +1,93 @@
 """Finds the definitions, and compiles each only when one of the files that it read has changed.
 
-A source format is a module here with `compile_source(reader, path) -> Definitions`. Those modules
+A source format is a module here with `compile_source(reader, start) -> Definitions`. Those modules
 import PyYAML, pydantic, pathspec and networkx, so nothing imports them while the cache is good.
 """
 
+import json
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from .. import plugins
 from ..cache import Cache
 from ..facts import Facts
-from ..model import Definitions, Mission, Problem
+from ..model import Definitions, Gate, Mission, Problem
 from ..records import stem
-from ..storage import Storage
 from .reader import Reader
 
 MISSION_FILE = "mission.yaml"
 HISTORY_FILE = "mission-history.yaml"
 MORE_MISSIONS = ".mission/missions"
 FORGE_MISSIONS = ".missionforge/missions"
-ROOT_MARKERS = (MISSION_FILE, MORE_MISSIONS, ".missionforge")
+ROOT_MARKERS = (MISSION_FILE, MORE_MISSIONS, ".missionforge", ".musts")
+# Misspelt manifests too, so that their checks do not go missing unseen.
+_MUSTS_FILES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
 
 
-def _discover(facts: Facts) -> Iterator[tuple[str, str]]:
-    """Each source's module, and the path that it starts from."""
-    storage = facts.storage
-    top = storage.names(".")
-    if MISSION_FILE in top:
-        yield "mission_file", MISSION_FILE
-    for name in sorted(storage.names(MORE_MISSIONS)):
-        if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
-            yield "mission_file", f"{MORE_MISSIONS}/{name}"
-    for name in sorted(storage.names(FORGE_MISSIONS)):
-        if storage.names(f"{FORGE_MISSIONS}/{name}"):
-            yield "missionforge", f"{FORGE_MISSIONS}/{name}"
+def _plugin_sources(cache: Cache) -> dict[str, str]:
+    known: dict[str, str] | None = cache.get("plugins")
+    if known is None:
+        cache.put("plugins", "", known := plugins.registered(plugins.SOURCES))
+    return known
+
+
+def _discover(facts: Facts, reader: Reader) -> Iterator[tuple[str, str, Any]]:
+    """Each source's module, its name in the cache, and what it starts from."""
+    top = reader.names(".")
+    missions = [MISSION_FILE] if MISSION_FILE in top else []
+    missions += [
+        f"{MORE_MISSIONS}/{name}"
+        for name in reader.names(MORE_MISSIONS)
+        if name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
+    ]
+    yield from (("mission_file", path, path) for path in missions)
+    for name in reader.names(FORGE_MISSIONS):
+        if reader.names(folder := f"{FORGE_MISSIONS}/{name}"):
+            yield "missionforge", folder, folder
+    musts_files = facts.tree.named(_MUSTS_FILES)
+    if any(path.lower().endswith((".yml", ".yaml")) for path in musts_files):
+        yield "musts", "musts", musts_files
+    for name, plugin in _plugin_sources(facts.cache).items():
+        if name in top:
+            yield "plugged_in", name, [name, plugin]
     if HISTORY_FILE in top:
-        yield "history_file", HISTORY_FILE
+        yield "history_file", HISTORY_FILE, HISTORY_FILE
 
 
-def compiled(storage: Storage, cache: Cache, module: str, function: str, path: str) -> Any:
-    """The JSON-shaped result of `module.function(reader, path)`."""
-    name = f"{function}-{stem(path)}"
-    known = cache.get(name)
-    if known is not None and Reader(storage).finds_unchanged(known["read"]):
+def compiled(reader: Reader, cache: Cache, function: str, name: str, start: Any) -> Any:
+    """The JSON-shaped result of `function(reader, start)`, which is given as `module.name`."""
+    name, key = f"{function}-{stem(name)}", repr(start)
+    known = cache.get(name, key)
+    if known is not None and reader.afresh().finds_unchanged(known["read"]):
         return known["result"]
-    import json
-
-    reader = Reader(storage)
+    module, _, attribute = function.partition(".")
+    reader = reader.afresh()
     # Through JSON at once, so that a fresh result and a cached one are alike in every way.
-    result = json.loads(json.dumps(getattr(import_module(f"{__name__}.{module}"), function)(reader, path)))
-    cache.put(name, "", {"read": reader.read_so_far, "result": result})
+    result = json.loads(json.dumps(getattr(import_module(f"{__name__}.{module}"), attribute)(reader, start)))
+    cache.put(name, key, {"read": reader.read_so_far, "result": result})
     return result
 
 
-def load_definitions(facts: Facts, cache: Cache) -> Definitions:
+def load_definitions(facts: Facts) -> Definitions:
+    reader = Reader(facts.storage, facts.staged_definitions())
     parts = [
-        Definitions.decode(compiled(facts.storage, cache, module, "compile_source", path))
-        for module, path in _discover(facts)
+        Definitions.decode(compiled(reader, facts.cache, f"{module}.compile_source", name, start))
+        for module, name, start in _discover(facts, reader)
     ]
     problems = [problem for part in parts for problem in part.problems]
-    missions: dict[str, Mission] = {}
-    for mission in (mission for part in parts for mission in part.missions):
-        if first := missions.get(mission.id):
-            message = f"the mission id '{mission.id}' is taken by {first.file}"
-            problems.append(Problem("error", mission.file, mission.line, message, "give it another `id`"))
+    files_of: dict[str, str] = {}
+
+    def is_new(found: Mission | Gate) -> bool:
+        if taken := files_of.get(found.id):
+            message = f"the id '{found.id}' is taken by {taken}"
+            problems.append(Problem("error", found.file, found.line, message, "give one of them another"))
+        elif isinstance(found, Gate) or any(part.folder_gates for part in parts):
+            files_of.update(dict.fromkeys(found.subjects(), found.file))
         else:
-            missions[mission.id] = mission
-    folder_gates = tuple(gate for part in parts for gate in part.folder_gates)
-    return Definitions(tuple(missions.values()), folder_gates, tuple(problems))
+            files_of[found.id] = found.file
+        return not taken
+
+    missions = tuple(mission for part in parts for mission in part.missions if is_new(mission))
+    folder_gates = tuple(gate for part in parts for gate in part.folder_gates if is_new(gate))
+    return Definitions(missions, folder_gates, tuple(problems))

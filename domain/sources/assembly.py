@@ -40,10 +40,8 @@ def make_gate(
     meaning = digest(
         kind, spec, [[glob.regex, glob.negated] for glob in paths], [[g.regex, g.negated] for g in exclude_paths]
     )
-    title = title or spec.get("ask") or spec.get("run") or spec.get("file") or name
-    return Gate(
-        f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, None, paths, exclude_paths, foreign
-    )
+    title = title or spec.get("ask") or spec.get("run") or spec.get("file") or spec.get("uses") or name
+    return Gate(f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, {}, paths, exclude_paths, foreign)
 
 
 def sh_command(document: Document, line: int | None, command: str) -> dict[str, Any]:

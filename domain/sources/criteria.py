@@ -99,7 +99,7 @@ class CriteriaCompiler:
 
     def _verdict(self, name: str) -> Foreign | None:
         file = f"{_VERDICTS}/{name}.result.yaml"
-        if f"{name}.result.yaml" not in self._reader.names(_VERDICTS):
+        if "/" in name or "\0" in name or not self._reader.has(file):
             return None
         data: Mapping[str, Any] = Document(file, []).read(self._reader) or {}
         passed = str(data.get("passed")).lower()

@@ -72,6 +72,7 @@ class Schema(BaseModel):
     other_words: ClassVar[dict[str, str]] = {}
     misplaced: ClassVar[Collection[str]] = ()
     keeps_empty: ClassVar[Collection[str]] = ()
+    is_closed: ClassVar[bool] = False
 
     source: SkipJsonSchema[Any] = None
 
@@ -96,6 +97,8 @@ class Schema(BaseModel):
             document.error(line, f"'{key}' has no effect here", "check its indentation, or remove it")
         elif meant := cls.other_words.get(key.lower()) or near_miss(key, sorted(known)):
             document.error(line, f"unknown key '{key}'", f"did you mean '{meant}'?")
+        elif cls.is_closed:
+            document.error(line, f"unknown key '{key}'", f"it takes {', '.join(sorted(known)) or 'no key'}")
         elif _holds_a_gate(data[key]) or data.get("gates", "") is None:
             remedy = "check its indentation; if it is not one, start its name with `x-`"
             document.error(line, f"'{key}' looks like a gate or a fence, and has no effect here", remedy)
@@ -149,17 +152,21 @@ class Document:
 
     def load(self, reader: Reader, schema: type[S]) -> S | None:
         data = self.read(reader)
-        if data is None:
-            return None
+        return None if data is None else self.check(data, schema)
+
+    def check(self, data: Any, schema: type[S], name: str = "", line: int | None = None) -> S | None:
+        """`name` and `line` tell where the data stands, if it is not the whole file."""
         try:
             return schema.model_validate(data, context=self)
         except ValidationError as failure:
             for error in failure.errors(include_url=False):
-                where = ".".join(str(step + 1 if isinstance(step, int) else step) for step in error["loc"])
+                where = ".".join(
+                    str(step + 1 if isinstance(step, int) else step) for step in (name, *error["loc"]) if step != ""
+                )
                 cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
                 if error["input"] is None:
                     cause = "has no value; a pattern that starts with `#` needs quotes"
                 else:
                     cause = _EXPECTED.get(error["type"], cause)
-                self.error(_line_of(data, error["loc"]), f"{one_line(where)} {cause}".strip())
+                self.error(_line_of(data, error["loc"]) or line, f"{one_line(where)} {cause}".strip())
         return None

@@ -7,6 +7,7 @@ from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from ..model import Glob, Globs
+from ..selection import search_prefix
 from .document import Document, Schema
 
 # More than this in one pattern can make a regular expression take minutes.
@@ -29,6 +30,10 @@ def _check(pattern: str) -> None:
         raise PatternError("folders are separated by `/`")
     if re.search(r"(?<!\\)\[(?!.*\])", pattern):
         raise PatternError("a `[` is not closed")
+    check_size(pattern)
+
+
+def check_size(pattern: str) -> None:
     if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
         raise PatternError(f"it has more than the limit of {_MOST_WILDCARDS} wildcards")
 
@@ -51,12 +56,12 @@ def gitignore_glob(text: str, *, like_git: bool = True) -> Glob:
         raise PatternError(str(error)) from None
     anchored = "/" in pattern.rstrip("/")
     prefix = re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if anchored else ""
-    return Glob(text, regex.replace("(?P<ps_d>/)", "/"), prefix, negated)
+    return Glob(text, regex.replace("(?P<ps_d>/)", "/"), search_prefix(prefix), negated)
 
 
 def literal_glob(path: str) -> Glob:
     """One file, or one folder with all that is in it."""
-    return Glob(path, f"^{re.escape(path)}(?:/|$)", path)
+    return Glob(path, f"^{re.escape(path)}(?:/|$)", search_prefix(path))
 
 
 def read_globs(document: Document, holder: Schema, key: str, *, like_git: bool = True) -> Globs:

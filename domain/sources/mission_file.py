@@ -1,12 +1,12 @@
 """`mission.yaml` and `.mission/missions/*.yaml`."""
 
 import posixpath
-from collections.abc import Mapping
 from typing import Any
 
 from ..model import Definitions, Gate, Globs, Mission, Problem, SubMission
 from ..words import slug
 from .assembly import BUILT_IN_METRICS, assemble, check_name, is_name, make_gate
+from .capabilities import Capability, resolve_capability
 from .criteria import CriteriaCompiler, asks_for_plan, file_gate
 from .document import Document
 from .globs import read_globs
@@ -97,20 +97,26 @@ class _MissionCompiler:
             if entry.file:
                 gates.append(file_gate(document, line, owner, name, entry.file, entry.contains, title))
                 continue
-            kind = {"run": "command", "judge": "judgment"}.get(entry.kind_key, "metric")
-            spec = self._spec(entry, name, owner, holder.gates, line)
+            if entry.uses:
+                capability = resolve_capability(document, line, entry.uses, entry.settings)
+            else:
+                kind = {"run": "command", "judge": "judgment"}.get(entry.kind_key, "metric")
+                capability = Capability(kind, self._spec(entry, name, owner, line))
+            if capability is None:
+                continue
+            kind, spec, notes = capability
+            if "needs" in spec:
+                spec["needs"] = [
+                    f"{owner}/{one}" if one in holder.gates else self._qualified(one) for one in spec["needs"]
+                ]
             paths, excluded = (read_globs(document, entry, key) for key in ("paths", "exclude_paths"))
-            gates.append(
-                make_gate(
-                    owner, name, kind, spec, (document.file, line), title=title, paths=paths, exclude_paths=excluded
-                )
-            )
+            place = (document.file, line)
+            gate = make_gate(owner, name, kind, spec, place, title=title, paths=paths, exclude_paths=excluded)
+            gates.append(gate._replace(notes=notes))
         # A sum is judged after the values that it adds up.
         return sorted(gates, key=lambda gate: "of" in gate.spec)
 
-    def _spec(
-        self, entry: GateEntry, name: str, owner: str, beside: Mapping[str, GateEntry], line: int | None
-    ) -> dict[str, Any]:
+    def _spec(self, entry: GateEntry, name: str, owner: str, line: int | None) -> dict[str, Any]:
         if entry.kind_key == "judge":
             assets = {"assets": [kind.lower() for kind in entry.assets]} if entry.assets else {}
             return {"judge": entry.judge, "ask": " ".join((entry.ask or entry.title or name).split())} | assets
@@ -129,9 +135,7 @@ class _MissionCompiler:
             spec = {"builtin": entry.measure.strip()}
         else:
             spec = {"run": (entry.run or entry.measure).strip()}
-        spec |= entry.model_dump(include={"better", "timeout", "alone"}, exclude_unset=True) | entry.limits()
-        if entry.needs:
-            spec["needs"] = [f"{owner}/{other}" if other in beside else self._qualified(other) for other in entry.needs]
+        spec |= entry.model_dump(include={"better", "timeout", "alone", "needs"}, exclude_unset=True) | entry.limits()
         if list(entry.limits()) == ["target"] and not spec.keys() & {"better", "builtin"}:
             self._document.warn(
                 line, "nothing says which side of the target is good", "add `better: higher` or `lower`"

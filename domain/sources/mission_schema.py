@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from .document import AnyCase, Number, Schema, Text, Texts
 from .yaml_tree import Map
 
-ASSET_KINDS = ("image", "video", "log", "json", "file")
+ASSET_KINDS = ("image", "video", "log", "json", "report", "file")
 _KEYS_OF_KIND = {
     "run": ("timeout", "needs", "alone", "paths", "exclude_paths"),
     "file": ("contains",),
     "judge": ("ask", "assets", "paths", "exclude_paths"),
     "measure": ("min", "max", "target", "better", "timeout", "needs", "alone", "paths", "exclude_paths"),
+    "uses": ("settings", "paths", "exclude_paths"),
     "sum": ("min", "max", "target", "better"),
 }
 _GATE_KEYS = {*_KEYS_OF_KIND, *(key for keys in _KEYS_OF_KIND.values() for key in keys)}
@@ -63,6 +64,8 @@ class GateEntry(Bounds):
     assets: Texts = []
     measure: Text = ""
     sum: Text = ""
+    uses: Text = ""
+    settings: Any = Field(default=None, alias="with")
     better: Annotated[Literal["higher", "lower"], AnyCase] = "higher"
     timeout: float = Field(default=0, gt=0)
     needs: Texts = []
@@ -78,10 +81,10 @@ class GateEntry(Bounds):
     def _is_of_one_kind(self) -> Self:
         given = self.model_fields_set & _GATE_KEYS
         if not given & {*_KEYS_OF_KIND, "ask"}:
-            raise ValueError("needs one of `run`, `file`, `judge`, `measure` and `sum`")
+            raise ValueError("needs one of `run`, `file`, `judge`, `measure`, `sum` and `uses`")
         if strangers := sorted(given - {self.kind_key, *_KEYS_OF_KIND[self.kind_key]}):
             raise ValueError(f"has `{strangers[0]}`, which does not go with `{self.kind_key}`")
-        if any(getattr(self, key) is None for key in given):
+        if any(getattr(self, key) is None for key in given - {"settings"}):
             raise ValueError("has a limit without a value")
         if self.kind_key in ("measure", "sum"):
             self.check_limits()

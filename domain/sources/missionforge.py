@@ -98,7 +98,7 @@ def _metric_gates(
         check_name(document, place[1], "a metric's name", gate_name)
         spec, foreign = _metric_spec(name, metric, subs), verdict.metrics.get(name)
         gate = make_gate(entry.id, gate_name, "metric", spec, place, title=metric.description, foreign=foreign)
-        gates.append(gate._replace(before=verdict.before.get(name)))
+        gates.append(gate._replace(notes={"before": verdict.before.get(name)}))
     return gates
 
 
@@ -162,7 +162,7 @@ class _MissionCompiler:
                 continue
             if name.endswith(".yml"):
                 self._document(path).error(None, "MissionForge passes over `.yml` files", "rename it to `.yaml`")
-            elif name.endswith(".yaml") or "sub-mission.yaml" in self._reader.names(path):
+            elif name.endswith(".yaml") or self._reader.has(f"{path}/sub-mission.yaml"):
                 file = path if name.endswith(".yaml") else f"{path}/sub-mission.yaml"
                 if (first := files.setdefault(name.removesuffix(".yaml"), file)) != file:
                     self._document(file).error(None, f"{first} defines the same sub-mission", "keep one")

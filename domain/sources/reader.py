@@ -3,6 +3,8 @@
 import hashlib
 import os
 import stat
+from collections.abc import Mapping
+from contextlib import suppress
 
 from ..errors import GatedeckError
 from ..storage import Storage
@@ -15,13 +17,21 @@ class UnreadableFileError(Exception):
 
 
 class Reader:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
-        # A folder's listing is noted under its name and a slash.
+    def __init__(self, storage: Storage, overlay: Mapping[str, bytes] | None = None) -> None:
+        """`overlay` has files to be read in place of those on disk."""
+        self._storage, self._overlay = storage, overlay or {}
+        # A folder's listing is noted under its name and a slash, a path's existence under its name and a NUL.
         self.read_so_far: dict[str, str] = {}
 
+    def afresh(self) -> "Reader":
+        return Reader(self._storage, self._overlay)
+
+    def seeing(self, files: Mapping[str, bytes]) -> "Reader":
+        return Reader(self._storage, {**self._overlay, **files})
+
     def names(self, folder: str) -> list[str]:
-        names = sorted(self._storage.names(folder))
+        laid_over = (name for place, name in map(os.path.split, self._overlay) if (place or ".") == folder)
+        names = sorted({*self._storage.names(folder), *laid_over})
         self.read_so_far[f"{folder}/"] = "/".join(names)
         return names
 
@@ -35,7 +45,16 @@ class Reader:
         self.read_so_far[path] = "" if content is None else hashlib.sha256(content).hexdigest()
         return content
 
+    def has(self, path: str) -> bool:
+        """Unlike a listing, this does not tie the result to the path's neighbours."""
+        self.read_so_far[f"{path}\0"] = str(found := os.path.lexists(self._storage.path(path)))
+        return found
+
     def _read(self, path: str) -> bytes | None:
+        if path in self._overlay:
+            return self._overlay[path]
+        if path.startswith(("/", "../")):
+            raise UnreadableFileError("it is outside the workspace")
         try:
             found = os.lstat(self._storage.path(path))
         except (FileNotFoundError, NotADirectoryError):
@@ -55,8 +74,7 @@ class Reader:
 
     def finds_unchanged(self, earlier: dict[str, str]) -> bool:
         for path in earlier:
-            try:
-                self.names(path[:-1]) if path.endswith("/") else self.content(path)
-            except UnreadableFileError:
-                continue
+            look = {"/": self.names, "\0": self.has}.get(path[-1:])
+            with suppress(UnreadableFileError):
+                look(path[:-1]) if look else self.content(path)
         return self.read_so_far == earlier

@@ -1,5 +1,6 @@
 """YAML as its authors meant it: every scalar is text, a duplicate key is an error, and lines are kept."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,25 @@ class Map(dict[str, Any]):
 class Items(list[Any]):
     def __init__(self) -> None:
         self.lines: dict[Any, int] = {}
+
+
+class Plain(str):
+    """Text that stood without quotes."""
+
+
+def typed(value: Any) -> Any:
+    """As YAML 1.2 types it, for settings that go to a program as JSON."""
+    if isinstance(value, dict):
+        return {key: typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [typed(inner) for inner in value]
+    if not isinstance(value, Plain):
+        return value
+    if value in ("true", "True", "TRUE", "false", "False", "FALSE"):
+        return value.lower() == "true"
+    if re.fullmatch(r"[-+]?(0|[1-9]\d{0,18})", value):
+        return int(value)
+    return float(value) if re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d\d?)?", value) else str(value)
 
 
 class YamlError(Exception):
@@ -53,7 +73,7 @@ class _Builder:
             raise YamlError(_line(event), f"nested deeper than the limit of {DEEPEST}", "flatten it")
         if isinstance(event, yaml.ScalarEvent):
             self._count(1 + len(event.value) // 64, event)
-            value = None if not event.style and event.value in _NULLS else event.value
+            value = event.value if event.style else None if event.value in _NULLS else Plain(event.value)
         else:
             self._count(1, event)
             value = self._map(event, depth) if isinstance(event, yaml.MappingStartEvent) else self._items(depth)

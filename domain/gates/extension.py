@@ -1,0 +1,31 @@
+"""A check that one of the repository's extensions decides. A run asks it for its task; evidence answers that."""
+
+from ..board import AGENT, COMMAND, PASSED, PENDING, GateStatus
+from ..model import Gate
+from ..records import EVIDENCE, RUN, Record
+from ..scene import Scene
+from ..words import one_line, shell_word
+from .recorded import judge_recorded
+
+
+def _describe(record: Record) -> str:
+    return str(record.data.get("reading") or f"{record.who}: {one_line(record.data['text'])}")
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    name = shell_word(gate.id)
+    status = judge_recorded(
+        gate,
+        scene,
+        kinds=(RUN, EVIDENCE),
+        bindings=(scene.content_binding(gate),),
+        waiting_on=COMMAND,
+        remedy=f"gatedeck run {name}",
+        describe=_describe,
+    )
+    if status.state == PASSED and status.record and status.record.kind == RUN:
+        reason = f"its task awaits evidence; `gatedeck why {name}` shows it"
+        return status._replace(
+            state=PENDING, reason=reason, waiting_on=AGENT, next=f'gatedeck evidence {name} --text "..."'
+        )
+    return status

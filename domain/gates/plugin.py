@@ -1,0 +1,33 @@
+"""A gate of a plugin's kind. Like a file gate, it is judged on every look, and nothing is recorded."""
+
+from pathlib import Path
+from typing import Any
+
+from .. import plugins
+from ..board import AGENT, ERROR, FAILED, PASSED, GateStatus
+from ..errors import GatedeckError
+from ..model import Gate
+from ..scene import Scene
+from ..words import one_line, shell_word
+from .recorded import empty_scope
+
+
+def _verdict(answer: Any) -> tuple[bool, str]:
+    passed, reason = answer
+    if not isinstance(passed, bool):
+        raise TypeError("it must return (True or False, reason)")
+    return passed, one_line(str(reason), 200)
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    if error := empty_scope(gate, scene):
+        return error
+    why, files = f"gatedeck why {shell_word(gate.id)}", list(scene.tree.files(scene.scope(gate)))
+    root = Path(scene.facts.storage.root)
+    try:
+        passed, reason = plugins.call(gate.notes["plugin"], _verdict, root, files, gate.spec["with"])
+    except GatedeckError as failure:
+        return GateStatus(gate, ERROR, str(failure), next=why)
+    if passed:
+        return GateStatus(gate, PASSED, reason)
+    return GateStatus(gate, FAILED, reason, AGENT, why, bindings=(scene.content_binding(gate),))

@@ -1,0 +1,16 @@
+"""A folder gate that has records and is no longer defined. Dropping a check is a human's decision."""
+
+from ..board import HUMAN, PENDING, GateStatus
+from ..model import Gate
+from ..records import APPROVAL
+from ..scene import Scene, binding
+from ..words import shell_word
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus | None:
+    if scene.ledger.entries(gate.id)[-1].kind == APPROVAL:
+        return None
+    reason = f"{gate.file} no longer defines it: the check or the file was removed, renamed or hidden"
+    return GateStatus(
+        gate, PENDING, reason, HUMAN, f"gatedeck approve {shell_word(gate.id)}", bindings=(binding(gate.id),)
+    )
