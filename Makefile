@@ -18,7 +18,7 @@ lint: $(VENV)/.installed
 # In an environment of its own, installed as a user would have it.
 bench:
 	$(PYTHON) -m venv $(VENV)-bench
-	$(VENV)-bench/bin/python -m pip install -q . $(PEERS)
+	$(VENV)-bench/bin/python -m pip install -q . prek pre-commit
 	$(VENV)-bench/bin/python benchmarks/run.py $(ONLY)
 
 screenshots: $(VENV)/.installed

@@ -52,7 +52,7 @@ def editor(root: Path) -> Callable[[], object]:
 
 
 def corpus(scratch: Path) -> None:
-    for name in ("qmonster", "missionforge", "missionforge-shop"):
+    for name in ("qmonster", "missionforge", "missionforge-shop", "musts"):
         if root := workspaces.corpus_copy(scratch, name):
             settle(root)
             commands = ("status", "check", "history")
@@ -106,7 +106,29 @@ def dag(scratch: Path) -> None:
         row(f"`{' '.join(('status', *flags))}`, 500 sub-missions, 2,000 gates", *times, "250 with 1,000")
 
 
-GROUPS = {group.__name__: group for group in (corpus, commands, files, dag)}
+def peers(scratch: Path) -> None:
+    """The same 50 trivial checks, one for each package of 200 files, through three runners."""
+    root = workspaces.checked_three_ways(scratch / "peers", 50, 10_000)
+    programs = {name: str(Path(sys.executable).with_name(name)) for name in ("prek", "pre-commit")}
+    os.environ |= {"PREK_HOME": str(scratch / "prek"), "PRE_COMMIT_HOME": str(scratch / "pre-commit")}
+    others = {f"`{name} run --all-files`": (path, "run", "--all-files") for name, path in programs.items()}
+    others["`prek run --files` the edited one"] = (programs["prek"], "run", "--files", "pkg0/part0/file0.py")
+    if not all(map(os.path.exists, programs.values())):
+        print("| peers: skipped; install prek and pre-commit | | |")
+        return
+    settle(root)
+    ours = {
+        "`run`, first time": process(root, GATEDECK, "run", before=lambda: shutil.rmtree(root / ".mission", True)),
+        "`run`, one file edited": process(root, GATEDECK, "run", before=editor(root)),
+        "`run`, nothing changed": process(root, GATEDECK, "run"),
+    }
+    times = medians(*ours.values(), *(process(root, *command) for command in others.values()), turns=7)
+    for label, seconds in zip(ours, times, strict=False):
+        for other, base in zip(others, times[len(ours) :], strict=True):
+            row(label, seconds, base, other)
+
+
+GROUPS = {group.__name__: group for group in (corpus, commands, files, dag, peers)}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -58,3 +58,14 @@ def layered(root: Path, subs: int) -> Path:
     write(root / "mission.yaml", "\n".join([*lines, ""]))
     subprocess.run([GATEDECK, "run"], cwd=commit(root), capture_output=True, check=False)
     return commit(root)
+
+
+def checked_three_ways(root: Path, checks: int, files: int) -> Path:
+    """A MUSTS.yml and a .pre-commit-config.yaml that say the same."""
+    packages(root, checks, files)
+    ours = [f"  c{n}: {{uses: command, with: {{run: test -d pkg{n}}}, paths: [pkg{n}/**]}}" for n in range(checks)]
+    write(root / "MUSTS.yml", "\n".join(["checks:", *ours, ""]))
+    hook = "    - {{id: c{0}, name: c{0}, entry: test -d pkg{0}, language: system, files: ^pkg{0}/, pass_filenames: false}}"
+    theirs = ["repos:", "  - repo: local", "    hooks:", *map(hook.format, range(checks)), ""]
+    write(root / ".pre-commit-config.yaml", "\n".join(theirs))
+    return commit(root)

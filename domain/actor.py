@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple, Self
 
-from .digest import digest
 from .git import Git
 
 # What each coding agent sets in the shells that it starts.
@@ -39,18 +38,13 @@ class Actor(NamedTuple):
     name: str
     channel: str = "api"
     agent: str = ""
-    # Tells apart two sessions, or two panes, that go by one name.
-    session: str = ""
+    # Whether the name was given. Two workers may well have the same default one.
+    is_named: bool = True
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
-        variable = agent_variable()
-        actor = cls("", channel, AGENT_VARIABLES.get(variable, ""))
-        if name:
-            return actor._replace(name=name)
-        marks = [os.environ.get(variable, "") if variable.endswith("_ID") else "", os.environ.get("TMUX_PANE", "")]
-        session = digest(marks[0] or marks[1])[:8] if any(marks) else ""
-        return actor._replace(name=user_name(git) if actor.is_human else actor.agent, session=session)
+        actor = cls(name or "", channel, AGENT_VARIABLES.get(agent_variable(), ""), bool(name))
+        return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
 
     @property
     def is_human(self) -> bool:

@@ -17,12 +17,12 @@ from .board import (
     MissionStatus,
     SubStatus,
 )
+from .closing import has_closed
 from .errors import GatedeckError
 from .gates import status_of
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
 from .progress import Progress
 from .scene import Scene, World
-from .storage import LEDGER
 from .vanished import vanished_folder_gates, vanished_missions
 from .words import some
 
@@ -168,7 +168,9 @@ class Evaluation:
         scene, mission = self.scene(target), self.mission_status(target)
         gates = [status for status in self.board.gates if status.id in scene.statuses]
         if isinstance(target, SubMission):
-            gates = [status for status in gates if status.gate.owner == target.id or status.holds_up(target.id)]
+            # Without a fence of its own, it is the mission's `scope` that keeps it off the forbidden paths.
+            borrowed = "" if f"{target.id}/scope" in scene.statuses else f"{mission.id}/scope"
+            gates = [s for s in gates if s.gate.owner == target.id or s.holds_up(target.id) or s.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
         if self._folders.statuses and mission.state != CLOSED:
             changes = None if scene.progress(target.id).damage else scene.source_changes(target.id)
@@ -189,7 +191,7 @@ def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
 def _judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
     mission = scene.mission
     progress = scene.progress(mission.id)
-    if progress.completion and scene.facts.trunk.holds(f"{LEDGER}/{progress.completion.file_name}"):
+    if progress.completion and has_closed(progress.completion, scene.facts):
         return MissionStatus(mission, CLOSED), []
 
     subs: dict[str, SubStatus] = {}

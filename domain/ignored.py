@@ -6,7 +6,8 @@ checkout alone: nothing derived from their content may enter git.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 from .facts import Facts
 from .model import Globs
@@ -17,6 +18,21 @@ from .storage import STATE
 # Tools leave these beside any source file; a pattern for the folder does not mean them.
 _LITTER = (".pyc", ".pyo", ".o", ".class", ".swp", "~", ".DS_Store")
 _LITTER_FOLDERS = ("__pycache__", "node_modules", ".git")
+# Builds and installers fill these with copies, so only a pattern that names one looks inside.
+_OUTPUT_FOLDERS = (
+    *_LITTER_FOLDERS,
+    "build",
+    "dist",
+    "out",
+    "target",
+    "coverage",
+    "vendor",
+    "venv",
+    "tmp",
+    "site-packages",
+)
+# How many files of any other ignored folder are searched for a name such as `.env`.
+_MOST_SEARCHED = 2000
 
 
 def _means_folder(globs: Globs, folder: str) -> bool:
@@ -29,22 +45,29 @@ def _means_folder(globs: Globs, folder: str) -> bool:
     )
 
 
-def _candidates(facts: Facts, globs: Globs) -> Iterator[str]:
+def _files_in(facts: Facts, ignored_folder: str, skipped: Collection[str]) -> Iterator[str]:
+    for folder, folders, names in os.walk(facts.storage.path(ignored_folder)):
+        is_a_tools = "pyvenv.cfg" in names or "CACHEDIR.TAG" in names
+        folders[:] = [] if is_a_tools else sorted(name for name in folders if name not in skipped)
+        yield from (f"{folder.rstrip('/')}/{name}"[len(facts.storage.root) + 1 :] for name in sorted(names))
+
+
+def _named(facts: Facts, globs: Globs) -> Iterator[str]:
+    by_name = tuple(glob for glob in globs if not glob.prefix)
     for path in facts.tree.ignored:
+        name = path.rstrip("/").rpartition("/")[2]
         if not path.endswith("/"):
             yield path
         elif _means_folder(globs, path):
-            for folder, folders, names in os.walk(facts.storage.path(path)):
-                folders[:] = [name for name in folders if name not in _LITTER_FOLDERS]
-                yield from (os.path.relpath(f"{folder}/{name}", facts.storage.root) for name in names)
+            yield from _files_in(facts, path, _LITTER_FOLDERS)
+        elif by_name and name not in _OUTPUT_FOLDERS and not bookkeeping(path):
+            inside = islice(_files_in(facts, path, _OUTPUT_FOLDERS), _MOST_SEARCHED)
+            yield from (file for file in inside if matches(by_name, file))
 
 
 def forbidden_ignored(facts: Facts, globs: Globs) -> list[str]:
-    return [
-        path
-        for path in (_candidates(facts, globs) if globs else ())
-        if matches(globs, path) and not path.endswith(_LITTER) and not bookkeeping(path)
-    ]
+    found = _named(facts, globs) if globs else ()
+    return [path for path in found if matches(globs, path) and not path.endswith(_LITTER) and not bookkeeping(path)]
 
 
 def _place(origin: Record) -> str:
@@ -62,6 +85,12 @@ def touched_since(facts: Facts, origin: Record | None, globs: Globs) -> list[str
         before = json.loads(facts.storage.read(_place(origin))) if origin else None
     except (FileNotFoundError, ValueError):
         before = None
+    if before is None and origin and origin.data.get("checkout") == facts.checkout:
+        from datetime import datetime
+
+        # The digests were deleted, so the files' times are all that is left to go by.
+        began = datetime.fromisoformat(origin.time).timestamp()
+        return [path for path in forbidden_ignored(facts, globs) if os.lstat(facts.storage.path(path)).st_ctime > began]
     if before is None:
         return None
     paths = {*forbidden_ignored(facts, globs), *(path for path in before if matches(globs, path))}

@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from .model import Problem
-from .records import Record, UnreadableRecordError, parse, stem
+from .records import RUN, Record, UnreadableRecordError, parse, stem
 from .storage import LEDGER, STATE, Storage
 
 # This checkout's own copy of every run and every refusal. It outlives `git clean` and the pruning of
@@ -39,8 +39,10 @@ class DamagedRecordError(Exception):
 class Ledger:
     """The ledger as it stood when first read. `opened` spares a long-lived caller from parsing twice."""
 
-    def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record]) -> None:
-        self._storage, self._opened = storage, opened
+    def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record], lost: Mapping[str, str] = {}) -> None:
+        """`lost` names records that are gone from the ledger, each with the folder that has its copy."""
+        self._storage, self._opened, self._lost = storage, opened, lost
+        self._retired: dict[str, int] = {}
         self._entries: dict[str, list[Entry]] = {}
         self.problems: dict[str, Problem] = {}
 
@@ -48,6 +50,8 @@ class Ledger:
     def _names(self) -> dict[str, dict[str, str]]:
         """For each subject's stem, its file names and their folders."""
         index: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, folder in self._lost.items():
+            index[name.partition(".")[0]][name] = folder
         for folder in (JOURNAL, LEDGER):
             for name in self._storage.names(folder):
                 if name.endswith(".json") and not name.startswith("."):
@@ -70,8 +74,17 @@ class Ledger:
         return [
             entry
             for entry in (self._entries_of(stem(subject)) if self._names else ())
-            if (not kinds or entry.kind in kinds) and (bound_to is None or entry.binding in bound_to)
+            if (not kinds or entry.kind in kinds)
+            and (bound_to is None or entry.binding in bound_to)
+            and (entry.sequence > self._retired.get(subject, 0) or entry.kind == RUN)
         ]
+
+    def last_sequence(self, subject: str) -> int:
+        return max((entry.sequence for entry in self._entries_of(stem(subject))), default=0)
+
+    def retire(self, sequences: Mapping[str, int]) -> None:
+        """From now on `entries` leaves out each subject's records up to this one. A run is still a run."""
+        self._retired |= sequences
 
     def records(self, subject: str, *kinds: str, bound_to: Collection[str] | None = None) -> list[Record]:
         """Oldest first. Raises DamagedRecordError, since the damaged one may be the one that decides."""

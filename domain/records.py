@@ -70,6 +70,11 @@ class Record(NamedTuple):
         return Snapshot(stored["head"], stored["dirty"]) if stored else None
 
     @property
+    def changes(self) -> dict[str, tuple[str, str]]:
+        """Of a completion or a release: the entries of the files that the work changed, before and after."""
+        return {path: (old, new) for path, (old, new) in self.data["changes"].items()}
+
+    @property
     def age(self) -> str:
         from datetime import UTC, datetime
 

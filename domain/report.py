@@ -68,6 +68,7 @@ def _amendments(scene: Scene) -> Iterator[tuple[str, str]]:
     assert gate is not None
     for approval in scene.ledger.readable(scene.ledger.entries(gate.id, APPROVAL)):
         yield from ((what, f"approved by {approval.who}") for what in approval.data["amended"])
+    yield from ((f"{sub_id} added after work started", "not approved") for sub_id in scene.latecomers)
     status = scene.statuses.get(gate.id)
     if status and status.changed:
         yield from ((change.summary(scene.mission.id), "not approved") for change in plan.amendments(gate, scene))

@@ -6,32 +6,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .board import GateStatus
+from .closing import retire_closed_rounds
 from .digest import digest
 from .facts import Facts
 from .ledger import Ledger
 from .model import Gate, Mission, Owner, SubMission
 from .progress import Progress, read_progress
-from .records import APPROVAL, BINDING_LENGTH, START, Record
+from .records import APPROVAL, BINDING_LENGTH, GOALPOSTS, Record
 from .scan import Changes
 from .selection import Fences, Scope, SubMissionScope, bookkeeping, matches
-from .tree import Snapshot
+from .work import Work, under_judgment, work_since
 from .worktrees import Worktree
 
 
 def binding(*values: object) -> str:
     return digest(*values)[:BINDING_LENGTH]
-
-
-class Work(NamedTuple):
-    """What changed since `since`, less what came from the default branch. None if that is unknowable."""
-
-    since: str
-    changes: Changes | None
-    origin: Record | None = None
-
-    @property
-    def started(self) -> bool:
-        return self.origin is not None and self.origin.kind == START
 
 
 class World(NamedTuple):
@@ -49,6 +38,7 @@ class Scene:
         self.mission = mission
         self.facts, self.ledger, self._elsewhere, self.folder_gates, self.shared = world
         self.tree = self.facts.tree
+        retire_closed_rounds(mission, self.ledger, self.facts)
         self.subs = {sub.id: sub for sub in mission.sub_missions}
         self.bits = {sub.id: 1 << position for position, sub in enumerate(mission.sub_missions)}
         self.fences = Fences(mission)
@@ -57,6 +47,7 @@ class Scene:
         self.blocked: set[str] = set()
         self._progress: dict[str, Progress] = {}
         self._work: dict[str, Work] = {}
+        self._judged: dict[str, Changes | None] = {}
         self._scopes: dict[object, Scope] = {}
 
     def owner(self, owner_id: str) -> Owner:
@@ -69,12 +60,15 @@ class Scene:
 
     @cached_property
     def _awaited(self) -> set[str]:
-        return {other for sub in self.subs.values() if not self.progress(sub.id).done for other in sub.depends_on}
+        waiting = (
+            sub for sub in self.subs.values() if not (self.progress(sub.id).done or self.progress(sub.id).first_start)
+        )
+        return {other for sub in waiting for other in sub.depends_on}
 
     def work_is_absent(self, sub_id: str) -> bool:
         """A dependant needs the work, but only its record came along: each file is as it was before."""
         completion = self.progress(sub_id).completion
-        changes = completion.data["changes"] if completion and sub_id in self._awaited else {}
+        changes = completion.changes if completion and sub_id in self._awaited else {}
         return bool(changes) and all(self.tree.entry(path) == before for path, (before, _) in changes.items())
 
     def scope(self, gate: Gate) -> Scope:
@@ -93,13 +87,15 @@ class Scene:
 
     def decision_bindings(self, gate: Gate) -> list[str]:
         """A human decides on the work, so once it has started only its own changes count."""
-        if gate.paths or not self.start_of(gate.owner):
+        start = None if gate.paths else self.start_of(gate.owner)
+        if start is None:
             return [self.content_binding(gate)]
-        work, scope = self.work(gate.owner), self.scope(gate)
-        if work.changes is None or not work.origin or not work.started:
+        if start.id not in self._judged:
+            self._judged[start.id] = under_judgment(self.facts, start)
+        if (changes := self._judged[start.id]) is None:
             return [self.content_binding(gate)]
-        changed = {path: after for path, (_, after) in work.changes.items() if path in scope}
-        return [binding(gate.digest, work.origin.id, changed), self.content_binding(gate)]
+        changed = {path: after for path, (_, after) in changes.items() if path in self.scope(gate)}
+        return [binding(gate.digest, start.id, changed), self.content_binding(gate)]
 
     @cached_property
     def _earliest_start(self) -> Record | None:
@@ -121,31 +117,13 @@ class Scene:
         origin = self.start_of(owner_id) or self._first_approval
         key = origin.id if origin else ""
         if key not in self._work:
-            self._work[key] = self._work_since(origin)
+            self._work[key] = work_since(self.facts, origin)
         return self._work[key]
 
     @cached_property
     def _first_approval(self) -> Record | None:
         approvals = self.ledger.entries(f"{self.mission.id}/plan", APPROVAL)
         return self.ledger.open(approvals[0]) if approvals else None
-
-    def _work_since(self, origin: Record | None) -> Work:
-        trunk = self.facts.trunk
-        lost = ""
-        if origin and (then := origin.snapshot):
-            since = "the start" if origin.kind == START else "the plan's approval"
-            if (changes := self.tree.changes_since(then)) is not None:
-                arrived = trunk.arrivals(then.head, origin.data["branch"]) if changes else ()
-                return Work(since, {path: pair for path, pair in changes.items() if path not in arrived}, origin)
-            lost = f"this clone lacks commit {then.head[:12]} of {since}"
-            if trunk.is_checked_out or not trunk.merge_base:
-                return Work(lost, None)
-        if trunk.merge_base:
-            since = f"the merge base with {trunk.name} ({lost or 'not started'})"
-            return Work(since, self.tree.changes_since(Snapshot(trunk.merge_base, {})))
-        if self.tree.head and not trunk.is_checked_out:
-            return Work(f"HEAD shares no commit with {trunk.name} in this clone", None)
-        return Work("the last commit (not started)", self.tree.changes_since(Snapshot(self.tree.head, {})))
 
     @cached_property
     def _siblings_at_work(self) -> tuple[int, int]:
@@ -163,12 +141,21 @@ class Scene:
         return held, finished
 
     @cached_property
+    def latecomers(self) -> list[str]:
+        """Sub-missions that were added after work began, and that no human has approved."""
+        plan = f"{self.mission.id}/plan"
+        known = self.ledger.entries(plan, APPROVAL)[-1:] or self.ledger.entries(plan, GOALPOSTS)[:1]
+        return [
+            sub_id for entry in known for sub_id in self.subs if sub_id not in self.ledger.open(entry).data["terms"]
+        ]
+
+    @cached_property
     def _handed_over(self) -> dict[tuple[str, str], int]:
         """For a path with its entry, the sub-missions that left it so."""
         authors: dict[tuple[str, str], int] = defaultdict(int)
         for sub_id, bit in self.bits.items():
             for record in self.progress(sub_id).handovers:
-                for path, (_, after) in record.data["changes"].items():
+                for path, (_, after) in record.changes.items():
                     authors[path, after] |= bit
         return authors
 
@@ -192,6 +179,10 @@ class Scene:
 
     def _is_a_siblings(self, sub: SubMission, path: str, excusing: int) -> bool:
         holders = self.fences.holders(path)
+        for late in self.latecomers:
+            # A fence that is drawn round a stray file afterwards does not excuse it.
+            if holders & self.bits[late] and path not in (self.work(late).changes or ()):
+                excusing &= ~self.bits[late]
         if holders & self.bits[sub.id] or not holders & excusing:
             return False
         return not matches(self.mission.forbidden_paths, path)
@@ -200,6 +191,6 @@ class Scene:
         """The owner's own changes to real files: as sealed, once a sub-mission is complete."""
         completion = self.progress(owner_id).completion
         if completion and owner_id in self.subs:
-            return {path: (old, new) for path, (old, new) in completion.data["changes"].items()}
+            return completion.changes
         changes = self.own_changes(owner_id)
         return changes and {path: pair for path, pair in changes.items() if not bookkeeping(path)}

@@ -86,7 +86,7 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     ),
 }
 KINDS = (*_WORDING, "revision", "decision")
-_BULKY = ("snapshot", "terms", "changes", "checkout", "session", "definition", "counts", "rewrites", "manifest")
+_BULKY = ("snapshot", "terms", "changes", "checkout", "seen", "content", "definition", "counts", "rewrites", "manifest")
 
 
 def event_of(record: Record) -> Event:
@@ -139,6 +139,8 @@ def _decisions(workspace: Workspace) -> list[Event]:
 def history(workspace: Workspace, ledger: Ledger | None = None) -> list[Event]:
     """Damaged records are left out, and named in the `problems` of the ledger that is passed."""
     ledger = ledger or workspace.ledger()
-    events = [*map(event_of, ledger.readable(ledger.everything())), *_decisions(workspace), *_revisions(workspace)]
+    # A run that was shared again under a new name is one event.
+    recorded = {(record.subject, record.kind, record.time): record for record in ledger.readable(ledger.everything())}
+    events = [*map(event_of, recorded.values()), *_decisions(workspace), *_revisions(workspace)]
     # The sort is stable, so revisions of one date keep the order of their sequence numbers.
     return sorted(events, key=lambda event: event.time, reverse=True)

@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .cache import Cache, Memo
 from .errors import GitError
@@ -13,6 +13,7 @@ from .scan import OWN_FOLDERS, Changes, Scan, entry
 from .selection import Listing, Scope
 
 _LARGEST_CACHED_DIFF = 2000
+T = TypeVar("T")
 
 
 class Snapshot(NamedTuple):
@@ -53,6 +54,13 @@ class Tree:
     def _written(self) -> Listing:
         return Listing({path: new for path, (_, new) in self.dirty.items() if new})
 
+    def remembered(self, key: str, work_out: Callable[[], T]) -> T:
+        """An answer that depends on HEAD alone."""
+        known: T | None = self._memo.get(key)
+        if known is None:
+            self._memo.put(key, known := work_out())
+        return known
+
     def fingerprint(self, scope: Scope) -> Fingerprint:
         """Depends on the paths, modes and contents in the scope, and not on what is committed."""
         if scope.key not in self._fingerprints:
@@ -82,8 +90,7 @@ class Tree:
         def among(paths: Iterable[str]) -> list[str]:
             return [path for path in paths if path.lower().endswith(names) and path.rpartition("/")[2].lower() in names]
 
-        if (committed := self._memo.get(f"named {names}")) is None:
-            self._memo.put(f"named {names}", committed := among(self._committed.entries))
+        committed = self.remembered(f"named {names}", lambda: among(self._committed.entries))
         found = {*committed, *among(self.dirty), *among(self.ignored)}
         return sorted(path for path in found if path not in self.dirty or self.dirty[path][1])
 
@@ -112,20 +119,19 @@ class Tree:
         if commit not in self._diffs:
             known: Any = self._memo.get(f"diff {commit}")
             if known is None:
-                known = self._compare(commit)
+                known = self.between(commit, self.head)
                 if known is not None and len(known) <= _LARGEST_CACHED_DIFF:
                     self._memo.put(f"diff {commit}", known)
             self._diffs[commit] = known and {path: (old, new) for path, (old, new) in known.items()}
         return self._diffs[commit]
 
-    def _compare(self, commit: str) -> Changes | None:
-        if not commit:
-            return {path: ("", now) for path, now in self._committed.entries.items()}
+    def between(self, old: str, new: str) -> Changes | None:
+        """Of two commits, either of which may be none yet. None if this repository lacks one."""
         try:
-            if not self.head:
-                return {path: (was, "") for path, was in self._listed(commit).items()}
+            if not old or not new:
+                return {path: (found, "") if old else ("", found) for path, found in self._listed(old or new).items()}
             options = ("-r", "-z", "--relative", "--no-renames", "--ignore-submodules=none", "--end-of-options")
-            rows = self._git.run("diff-tree", *options, commit, self.head)
+            rows = self._git.run("diff-tree", *options, old, new)
         except GitError:
             return None
         return {

@@ -1,14 +1,11 @@
 """The default branch, and which of a tree's changes merely arrived from it."""
 
-import re
 from functools import cached_property
 
 from .git import Git
 from .tree import Snapshot, Tree
 
-_USUAL_NAMES = ("main", "master", "trunk")
-# How a reflog describes a commit that was made in this repository, not fetched.
-_MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
+_USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
 class Trunk:
@@ -27,16 +24,23 @@ class Trunk:
 
     @cached_property
     def name(self) -> str:
+        """Empty if nothing says which of several branches it is."""
         declared = self._branches.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
         usual = next((name for name in _USUAL_NAMES if self._refs_named(name)), "")
         # A clone of a checkout takes whatever branch was out there for the default.
         if declared and not (usual and declared == self._tree.branch):
             return declared
-        return usual or self._tree.branch
+        if usual:
+            return usual
+        local = [ref.removeprefix("refs/heads/") for ref in self._branches if ref.startswith("refs/heads/")]
+        if len(local) < 2:
+            return self._tree.branch
+        configured = self._git.ask("config", "init.defaultBranch") or ""
+        return configured if configured in local else ""
 
     @property
     def is_checked_out(self) -> bool:
-        return self._tree.branch == self.name
+        return self._tree.branch == self.name and (bool(self.name) or not self._branches)
 
     @property
     def refs(self) -> list[str]:
@@ -56,40 +60,16 @@ class Trunk:
         if start == self._tree.head or not start or self.merge_base in ("", start):
             return frozenset()
         if (start, start_branch) not in self._arrivals:
-            commits = self._paths_by_commit(f"{start}..{self.merge_base}")
-            own = self._own_commits(start, start_branch) if commits else set()
-            brought = {path for commit, paths in commits.items() if commit not in own for path in paths}
-            touched = {path for commit in own for path in commits.get(commit, ())}
+            from .arrivals import History
+
+            history = History(self._git, f"{start}..{self.merge_base}")
+            commits, own = history.commits, set()
+            if commits and self.is_checked_out:
+                own = history.own_on_trunk(self.name)
+            elif commits:
+                own = history.own_off_trunk(self.name, self._tree.branch, start_branch)
+            brought = {path for commit, (_, paths) in commits.items() if commit not in own for path in paths}
+            touched = {path for commit in own & commits.keys() for path in commits[commit].paths}
             differing = self._tree.changes_since(Snapshot(self.merge_base, {})) or {}
             self._arrivals[start, start_branch] = frozenset(brought - touched - differing.keys())
         return self._arrivals[start, start_branch]
-
-    def _paths_by_commit(self, revisions: str) -> dict[str, list[str]]:
-        options = ("-z", "--format=%x01%H", "--name-only", "--no-renames", "--relative", "--cc", "--end-of-options")
-        commits = {}
-        for block in ("\0" + (self._git.ask("log", *options, revisions) or "")).split("\0\x01")[1:]:
-            commit, _, paths = block.partition("\0")
-            commits[commit] = paths.removeprefix("\n").split("\0")
-        return commits
-
-    def _own_commits(self, start: str, start_branch: str) -> set[str]:
-        """The work's own commits, which stay its own when they reach the default branch.
-
-        Only the reflog tells them from the commits of others. On the default branch, whatever is older
-        than the reflog is taken for the work's own, so that a fresh clone excuses nothing.
-        """
-        here = self._tree.branch
-        made, oldest = self._reflog("HEAD" if self.is_checked_out or not here else f"refs/heads/{here}")
-        inherited = set((self._git.ask("rev-list", "--end-of-options", f"{start}..{oldest}") or "").split())
-        if self.is_checked_out:
-            return made | inherited
-        if start_branch and start_branch != here:
-            return made | (inherited & self._reflog(f"refs/heads/{start_branch}")[0])
-        return made
-
-    def _reflog(self, ref: str) -> tuple[set[str], str]:
-        """The commits that were made on a ref here, and the oldest commit that its log knows."""
-        log = self._git.ask("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
-        rows = [row.partition(" ") for row in log.split("\n") if row]
-        made = {commit for commit, _, action in rows if re.match(_MADE_HERE, action)}
-        return made, rows[-1][0] if rows else self._tree.head

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Self
 
+from . import beginnings
 from .board import Board
 from .cache import Cache
 from .errors import GatedeckError, GitError
@@ -60,17 +61,19 @@ class Workspace:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged))
         return Facts(self.storage, self.git, self.cache, tree, staged=staged)
 
-    def ledger(self) -> Ledger:
-        return Ledger(self.storage, self._records)
+    def ledger(self, facts: Facts | None = None) -> Ledger:
+        return Ledger(self.storage, self._records, beginnings.lost(facts) if facts else {})
 
     def refreshed(self, scene: Scene) -> Scene:
         """The same definitions against the files and records of now, for far less than an evaluation."""
-        return Scene(scene.mission, World(self.facts(), self.ledger(), (), scene.folder_gates, shared=False))
+        facts = self.facts()
+        return Scene(scene.mission, World(facts, self.ledger(facts), (), scene.folder_gates, shared=False))
 
     def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
         facts = self.facts(staged=staged)
         definitions = load_definitions(facts)
-        world = World(facts, self.ledger(), other_worktrees(self.git), definitions.folder_gates, shared)
+        ledger = self.ledger(None if shared else facts)
+        world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared)
         evaluation = Evaluation(definitions, world)
         facts.save()
         return evaluation

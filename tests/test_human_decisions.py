@@ -184,3 +184,19 @@ def test_commits_from_the_default_branch_void_runs_but_no_human_decision(shop, h
     assert shop.clone().state("layout") == "passed"
     shop.write("feature.py", "more")
     assert [shop.state(name) for name in ("layout", "tests")] == ["stale", "stale"]
+
+
+def test_a_judgment_holds_in_a_clone_that_lacks_the_commit_from_before_a_rebase(shop):
+    shop.switch("-c", "work").write("early.py").commit().approve().ok("start")
+    shop.write("feature.py").ok("evidence", "layout", "--text", "Fine")
+    shop.commit().switch("main").write("theirs.py").commit()
+    shop.switch("work").git("rebase", "main")
+    clone = shop.clone()
+    assert (clone.state("layout"), clone.write("feature.py", "more").state("layout")) == ("passed", "stale")
+
+
+def test_a_judgment_covers_edits_from_before_the_start_too(shop):
+    shop.write("a.py", "written early").approve().ok("start")
+    shop.ok("evidence", "layout", "--text", "Fine")
+    shop.git("restore", "a.py")
+    assert shop.state("layout") == "stale"

@@ -69,3 +69,10 @@ def test_with_no_command_a_human_judges(repo):
 def test_it_overwrites_nothing(repo):
     assert repo.write("mission.yaml", "mine")("init").code == 1
     assert (repo / "mission.yaml").read_text() == "mine"
+
+
+def test_a_second_mission_inherits_nothing(repo):
+    drafted(repo, {"a": "1"}, "Add coupons")
+    repo.ok("evidence", "the-goal-is-met", "--text", "They work")
+    (repo / "mission.yaml").unlink()
+    assert (drafted(repo, {}, "Rewrite billing")["id"], repo("check").code) == ("WORK-2", 1)

@@ -187,3 +187,10 @@ def test_processes_writing_at_once_lose_nothing(moody):
     assert [writer.wait() for writer in writers] == [0] * 8
     assert len({json.loads(path.read_text())["data"]["text"] for path in moody.records()}) == 8
     assert moody.state("look") == "passed"
+
+
+def test_a_run_that_is_shared_again_does_not_block_the_merge_of_its_branch(moody):
+    moody.switch("-c", "work").ok("run", "unit")
+    moody.commit().switch("main").ok("run", "unit")
+    moody.git("merge", "-q", "work")
+    assert len(moody("history", "--json").json["events"]) == 1

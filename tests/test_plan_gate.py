@@ -144,3 +144,11 @@ def test_abandoning_a_started_mission_is_a_humans_decision(started, how):
         started.mission("gates: {f: {file: Makefile}}", id="N")
     assert (started("check").code, started.gate("M/plan")["waiting_on"]) == (1, "human")
     started.approve().ok("check")
+
+
+@pytest.mark.parametrize("situation", ["approved", "started"])
+def test_git_clean_does_not_free_the_goalposts(request, situation):
+    repo = request.getfixturevalue(situation).switch("-c", "work")
+    repo("run")
+    WEAKENINGS["command"](repo.mission(PLAN)).git("clean", "-qfd")
+    assert repo.gate("plan")["waiting_on"] == "human"

@@ -91,7 +91,7 @@ def test_a_mission_closes_when_its_completion_reaches_the_default_branch(diamond
     assert (state(), diamond.gates(), diamond("check").code) == ("closed", {}, 0)
     assert "Gates at completion" in diamond.ok("report").out
     diamond.replace("mission.yaml", "Its goal", "New work")
-    assert (state(), diamond("check").code) == ("active", 1)
+    assert (state(), diamond("check").code) == ("ready", 1)
 
 
 def test_a_claim_has_one_holder_and_can_be_released_or_taken_over(diamond):
@@ -160,3 +160,44 @@ def test_two_scripts_carry_a_diamond_from_init_to_report(repo):
         == len(repo.records("start"))
         == 5
     )
+
+
+def test_workers_that_give_no_name_do_not_all_win(diamond):
+    diamond.ok("status")
+    racers = [diamond.spawn("start", "a") for _ in range(4)]
+    assert sorted(racer.wait() for racer in racers) == [0, 1, 1, 1]
+
+
+def test_a_dependant_may_undo_what_its_dependency_did(repo):
+    repo.files("f").mission("sub_missions: {a: {gates: {u: ls}}, b: {depends_on: a, gates: {u: pwd}}}").commit()
+    repo.ok("start", "a")
+    repo.write("shim").ok("complete", "a")
+    repo.ok("start", "b")
+    (repo / "shim").unlink()
+    repo.ok("complete", "b")
+
+
+def test_on_the_default_branch_committing_a_later_edit_closes_nothing(repo):
+    repo.write("a", "good").mission("gates: {t: grep good a}").commit().ok("complete")
+    assert repo.write("a", "bad").commit()("check").code == 1
+    repo.write("a", "good again").ok("complete")
+    assert repo.commit().write("a", "bad").gates() == {}
+
+
+def test_a_mission_that_is_rewritten_after_it_closed_starts_afresh(diamond):
+    diamond.replace("mission.yaml", "  gates: {all", "  done_when: [It works]\n  gates: {all").commit()
+    finish(diamond, *"abcd").ok("evidence", "it-works", "--text", "Yes")
+    diamond.ok("complete")
+    diamond.commit().replace("mission.yaml", "Its goal", "Other work").replace("mission.yaml", "[a/**]", "[x/**]")
+    assert (diamond.progress()["a"], diamond.state("it-works"), diamond.state("all")) == ("ready", "pending", "passed")
+    assert "M/plan" not in diamond.gates()
+    diamond.ok("start", "a")
+    assert diamond.write("a/1", "more work").state("a/scope") == "failed"
+
+
+def test_deleting_a_mission_that_a_failure_reopened_needs_a_human(repo):
+    repo.write(".mission/missions/other.yaml", "mission: {title: t, goal: g, gates: {f: {file: a}}}")
+    repo.write("a", "good").mission("gates: {t: grep good a}").commit().switch("-c", "work").ok("complete", "M")
+    repo.write("a", "bad")("run")
+    (repo / "mission.yaml").unlink()
+    assert repo.gate("M/plan")["waiting_on"] == "human"

@@ -1,4 +1,6 @@
 import os
+import shutil
+import time
 
 import pytest
 
@@ -78,7 +80,7 @@ def test_dirt_from_before_the_start_is_not_blamed_until_it_changes(fenced):
 
 
 def test_starting_again_does_not_move_the_starting_point(started):
-    started.write("other/o", "2").commit().ok("start", "a")
+    started.write("other/o", "2").commit()("start", "a")
     started.ok("release", "a")
     started.ok("start", "a", "--as", "another")
     assert blamed(started) == ["other/o"]
@@ -198,3 +200,100 @@ def test_a_clone_that_lacks_the_starting_commit_cannot_judge(started):
 def test_why_shows_the_offending_diff_and_only_that(started):
     shown = started.write("core/k", "offending\n").write("a/1", "honest\n")("why", "a/scope").out
     assert "+offending" in shown and "honest" not in shown
+
+
+def test_a_worktrees_commits_stay_own_when_merged_and_pushed(fenced, tmp_path):
+    fenced.git("init", "-q", "--bare", tmp_path / "origin")
+    fenced.git("remote", "add", "origin", tmp_path / "origin")
+    fenced.git("push", "-qu", "origin", "main")
+    fenced.ok("start", "M")
+    fenced.commit().worktree("side").write("core/k", "2").commit()
+    fenced.git("merge", "-q", "side")
+    fenced.git("push", "-q")
+    assert blamed(fenced, "") == ["core/k"]
+
+
+def test_own_commits_stay_own_after_their_branch_is_deleted(started):
+    started.write("core/k", "2").commit().switch("main").git("merge", "-q", "work")
+    started.git("branch", "-d", "work")
+    assert blamed(started.switch("-c", "next")) == ["core/k"]
+
+
+def test_committing_on_the_default_branch_hides_no_forbidden_edit_of_unstarted_work(fenced):
+    assert blamed(fenced.write("core/k", "2").write("other/o", "2").commit(), "") == ["core/k"]
+
+
+def test_with_no_known_default_branch_unstarted_work_cannot_be_judged(fenced):
+    fenced.git("branch", "-m", "stable")
+    assert fenced.switch("-c", "work").write("core/k", "2").commit().state("scope") == "error"
+    fenced.git("config", "init.defaultBranch", "stable")
+    assert blamed(fenced, "") == ["core/k"]
+
+
+@pytest.mark.parametrize("how", [("clean", "-qfd"), ("stash", "-qu")])
+def test_losing_the_start_record_does_not_move_the_starting_point(started, how):
+    started.write("other/o", "2").git("commit", "-qam", "Stray")
+    started.git(*how)
+    started("start", "a", "--take-over")
+    assert blamed(started) == ["other/o"]
+
+
+def test_a_start_that_moved_to_another_branch_leaves_nothing_behind(fenced):
+    fenced.ok("start", "a")
+    fenced.switch("-c", "work").commit().switch("main")
+    assert fenced.progress()["a"] == "ready"
+
+
+def test_a_fence_that_is_drawn_afterwards_excuses_nothing(started):
+    started.write("stray").ok("add", "x", "--allow", "**", "--test", "ls")
+    started.ok("start", "x")
+    assert blamed(started.write("x-own")) == ["stray"]
+    assert "M/x added after work started" in started("report").out
+
+
+def test_taking_over_in_another_worktree_keeps_the_starting_point(started):
+    started.write("core/k", "2").git("commit", "-qam", "Stray")
+    other = started.worktree("other")
+    other.ok("start", "a", "--take-over")
+    assert blamed(other) == ["core/k"]
+
+
+def test_a_forbidden_name_is_found_inside_an_ignored_folder_but_not_in_build_output(fenced):
+    fenced.write(".git/info/exclude", "config/\ndist/\n").write("config/.env", "1").ok("start", "a")
+    assert blamed(fenced.write("config/.env", "2").write("dist/.env")) == ["config/.env"]
+
+
+def test_deleting_local_state_does_not_clear_an_ignored_file(started):
+    assert blamed(started) == []
+    time.sleep(0.05)
+    shutil.rmtree(started.write(".env", "KEY=2") / ".mission/local")
+    assert blamed(started) == [".env"]
+
+
+def test_a_sub_mission_without_a_fence_keeps_off_the_forbidden_paths_too(repo):
+    repo.mission("forbidden_paths: [core/**]\nsub_missions: {a: {gates: {u: ls}}}").files("f").commit().ok("start", "a")
+    assert repo.write("core/k")("complete", "a").code == 1
+
+
+def test_a_clone_judges_work_whose_start_was_squashed_away(fenced):
+    fenced.switch("-c", "work").commit().ok("start", "M")
+    fenced.write("a/1", "2").commit().switch("main").git("merge", "--squash", "work")
+    fenced.commit().git("branch", "-D", "work")
+    clone = fenced.clone()
+    assert blamed(clone, "") == [] and "the commit that recorded" in clone.gate("scope")["reason"]
+    assert blamed(clone.write("core/k", "2").commit(), "") == ["core/k"]
+
+
+def test_dirt_that_a_clone_never_had_is_not_blamed_there(fenced):
+    fenced.switch("-c", "work").write("core/k", "local").write("scratch").ok("start", "a")
+    fenced.git("add", ".mission")
+    fenced.git("commit", "-qm", "Start")
+    assert blamed(fenced.clone()) == []
+
+
+def test_completing_again_takes_a_later_fix_off_the_siblings(started):
+    started.ok("start", "b")
+    started.write("a/1", "2").ok("complete", "a")
+    assert blamed(started.write("a/1", "3"), "b/") == ["a/1"]
+    started.ok("complete", "a")
+    assert blamed(started, "b/") == []

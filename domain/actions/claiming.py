@@ -1,7 +1,8 @@
 """Starting work, and giving it back. Of many claims at once, in any worktrees, exactly one wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from .. import ignored
 from ..actor import Actor
@@ -38,23 +39,36 @@ def workable_scene(evaluation: Evaluation, owner: Owner) -> Scene:
     return scene
 
 
+def _starting_point(scene: Scene, claims: Sequence[Record]) -> dict[str, Any]:
+    """Today's tree, unless it holds commits that were made under an earlier claim in another worktree."""
+    for then in filter(None, (claim.snapshot for claim in claims)):
+        if (
+            then.head != scene.tree.head
+            and scene.facts.git.ask("merge-base", "--is-ancestor", "--end-of-options", then.head, "HEAD") is not None
+        ):
+            return {"snapshot": then._asdict()}
+    return snapshot_of(scene)
+
+
 def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) -> Record:
     scene = workable_scene(evaluation, owner)
     progress = scene.progress(owner.id)
     if evaluation.owner_status(owner).state in FINISHED or progress.completed_on:
         where = f" on {progress.completed_on}; merge that branch" if progress.completed_on else ""
         raise RefusedError(f"{owner.id} is already done{where}")
-    identity = {"holder": actor.name, "session": actor.session, "checkout": scene.facts.checkout}
+    identity = {"holder": actor.name, "checkout": scene.facts.checkout}
     if (held := progress.claim) and not take_over:
-        if all(held.data[key] == value for key, value in identity.items()):
+        is_the_same = all(held.data[key] == value for key, value in identity.items())
+        if is_the_same and actor.is_named:
             return held
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
+        remedy = f"if that is you, carry on; {remedy}" if is_the_same else remedy
         raise RefusedError(f"{owner.id} is held by {held.holder}, since {held.age} ago; {remedy}")
 
     note_goalposts(scene, actor, starting=True)
     data = identity | ({"taken_from": held.data["holder"]} if held else {})
     # Only the first start is the starting point, but a worktree that has not seen it needs its own.
-    point = {} if progress.first_start else snapshot_of(scene)
+    point = {} if progress.first_start else _starting_point(scene, progress.claims)
     record = append(scene, START, owner.id, actor, data | point, supersedes=[claim.id for claim in progress.claims])
     if point:
         owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *scene.subs]

@@ -9,11 +9,13 @@ from ..errors import RefusedError
 from ..evaluation import Evaluation
 from ..model import Mission, Owner
 from ..records import BINDING_LENGTH, COMPLETION, REOPENING, Record
+from ..scan import Changes
 from ..scene import Scene
+from ..selection import Scope, bookkeeping
 from ..workspace import Workspace
 from .claiming import workable_scene
 from .outcome import Outcome
-from .recording import append, note_goalposts
+from .recording import append, note_goalposts, snapshot_of
 from .running import DEFAULTS, RunOptions, run_targets
 
 
@@ -31,10 +33,39 @@ def _summary(status: GateStatus) -> dict[str, Any]:
     return {"id": status.id, "state": status.state, "record": status.record and status.record.id, **evidence}
 
 
+def _changes(scene: Scene, owner: Owner, earlier: Record | None) -> Changes:
+    """Completing a sub-mission again adds the later fixes inside its fence, for which its siblings are then excused."""
+    if earlier is None or isinstance(owner, Mission):
+        return scene.source_changes(owner.id) or {}
+    busy = sum(
+        bit for sub_id, bit in scene.bits.items() if scene.progress(sub_id).claim and not scene.progress(sub_id).done
+    )
+    fixes = {
+        path: pair
+        for path, pair in (scene.own_changes(owner.id) or {}).items()
+        if scene.fences.holders(path) & (scene.bits[owner.id] | busy) == scene.bits[owner.id] and not bookkeeping(path)
+    }
+    return earlier.changes | fixes
+
+
+def _closing_terms(scene: Scene) -> dict[str, Any]:
+    """What `closing` needs of a mission's completion."""
+    seen = {
+        subject: last for subject in sorted(scene.mission.subjects()) if (last := scene.ledger.last_sequence(subject))
+    }
+    on_trunk = snapshot_of(scene) if scene.facts.trunk.is_checked_out else {}
+    return {"seen": seen, "content": scene.tree.fingerprint(Scope()).digest[:BINDING_LENGTH], **on_trunk}
+
+
 def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
     risks = {status.id: status.reason for status in board.gates if status.state == ACCEPTED_RISK}
     earlier = scene.progress(owner.id).completion
-    if earlier and earlier.data["risks"].keys() == risks.keys():
+    changes, closing = _changes(scene, owner, earlier), _closing_terms(scene) if isinstance(owner, Mission) else {}
+    if earlier and (earlier.data["risks"].keys(), earlier.changes, earlier.data.get("content")) == (
+        risks.keys(),
+        changes,
+        closing.get("content"),
+    ):
         return earlier
     unchecked = any(gate.kind == "completion" for gate in owner.gates)
     origin = scene.work(owner.id).origin
@@ -44,9 +75,11 @@ def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
         "since": origin and origin.data["commit"],
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
         "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
-        "changes": scene.source_changes(owner.id) or {},
+        "changes": changes,
+        **closing,
     }
-    note_goalposts(scene, actor, starting=True)
+    if noted := note_goalposts(scene, actor, starting=True):
+        closing.get("seen", {})[noted.subject] = noted.sequence
     seen = [entry.id for entry in scene.ledger.entries(owner.id, COMPLETION, REOPENING)]
     bound = owner.digest[:BINDING_LENGTH] if isinstance(owner, Mission) else ""
     return append(scene, COMPLETION, owner.id, actor, data, bound_to=bound, supersedes=seen)

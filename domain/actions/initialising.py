@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from itertools import count
 from typing import Any, NamedTuple
 
 from ..errors import RefusedError
@@ -30,6 +31,14 @@ class Draft(NamedTuple):
     protected_paths: list[str]
 
 
+def _unused_id(workspace: Workspace, folder: str) -> str:
+    """An id with records would hand the new mission the old one's verdicts."""
+    name = re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-").upper()[:24].rstrip("-") or "MISSION"
+    ledger = workspace.ledger()
+    used = {record.subject.partition("/")[0] for record in ledger.readable(ledger.everything())}
+    return next(choice for n in count(1) if (choice := name if n == 1 else f"{name}-{n}") not in used)
+
+
 def init(workspace: Workspace, goal: str = "") -> Draft:
     facts = workspace.facts()
     files = {path for path, entry in facts.tree.files(Scope()).items() if entry.startswith("100")}
@@ -50,7 +59,7 @@ def init(workspace: Workspace, goal: str = "") -> Draft:
     goal = goal.strip() or f"Keep {folder} working."
     protected = [path for chain in chains for path in chain.configuration] if gates else []
     mission = {
-        "id": re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-").upper()[:24].rstrip("-") or "MISSION",
+        "id": _unused_id(workspace, folder),
         "title": one_line(goal.split("\n")[0], 60),
         "goal": goal,
         "done_when": criteria or ["The goal is met"],

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from .. import beginnings
 from ..actor import Actor
 from ..board import GateStatus
 from ..errors import GatedeckError
@@ -32,13 +33,12 @@ def append(
     bound_to: str = "",
     supersedes: Iterable[str] = (),
 ) -> Record:
-    seen = scene.ledger.entries(subject)
     record, content = seal(
         {
             "kind": kind,
             "subject": subject,
             "binding": bound_to or binding(subject),
-            "sequence": seen[-1].sequence + 1 if seen else 1,
+            "sequence": scene.ledger.last_sequence(subject) + 1,
             "time": datetime.now(UTC).isoformat(timespec="microseconds"),
             "actor": actor.as_json(),
             "supersedes": sorted(supersedes),
@@ -49,6 +49,7 @@ def append(
     if kind in (RUN, WITHDRAWAL) or record.failed:
         storage.write(f"{JOURNAL}/{record.file_name}", content)
     storage.write(f"{LEDGER}/{record.file_name}", content)
+    beginnings.keep(scene.facts, [record.file_name])
     return record
 
 
@@ -84,17 +85,17 @@ def plan_data(scene: Scene, scope: Scope | None = None) -> dict[str, Any]:
     return {"file": scene.mission.file, "terms": plan.current_terms(scene), **snapshot_of(scene, scope)}
 
 
-def note_goalposts(scene: Scene, actor: Actor, *, starting: bool = False) -> None:
+def note_goalposts(scene: Scene, actor: Actor, *, starting: bool = False) -> Record | None:
     """Keep the plan as it stands when work starts, and again when it grows, so that a weakening shows."""
+    beginnings.keep(scene.facts, scene.facts.storage.names(LEDGER))
     gate = scene.mission.plan_gate
     if gate is None or gate.id in scene.statuses or scene.ledger.entries(gate.id, APPROVAL):
-        return
+        return None
     known = plan.baselines(gate, scene)
-    if all(plan.has_grown(record, scene) for record in known) and (known or starting):
-        data = plan_data(scene, Scope(scene.mission.protected_paths))
-        append(
-            scene, GOALPOSTS, gate.id, actor, data, bound_to=plan.plan_binding(scene), supersedes=[r.id for r in known]
-        )
+    if not (all(plan.has_grown(record, scene) for record in known) and (known or starting)):
+        return None
+    data, older = plan_data(scene, Scope(scene.mission.protected_paths)), [record.id for record in known]
+    return append(scene, GOALPOSTS, gate.id, actor, data, bound_to=plan.plan_binding(scene), supersedes=older)
 
 
 def sound_scene(evaluation: Evaluation, target: Target) -> Scene:

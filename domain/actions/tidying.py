@@ -5,7 +5,7 @@ from functools import cached_property
 from ..board import Board
 from ..facts import Facts
 from ..ledger import JOURNAL, Ledger
-from ..records import RUN, Record
+from ..records import RUN, Record, seal
 from ..storage import LEDGER
 
 
@@ -51,12 +51,19 @@ class Tidier:
         runs = [status.record for status in board.gates if status.record and status.record.kind == RUN]
         local = {run.id for run in runs if self._is_local(run)}
         for run in runs:
-            if run.id in local:
-                storage = self._facts.storage
-                storage.write(f"{LEDGER}/{run.file_name}", storage.read(f"{JOURNAL}/{run.file_name}"))
             if run.id in local or run.subject in just_run:
-                self._keep_only(run)
+                self._keep_only(self._share(run) if run.id in local else run)
         return bool(local)
+
+    def _share(self, run: Record) -> Record:
+        """Under a new name: another branch may have committed the old one, and git will not merge over a file."""
+        fields = run._replace(
+            sequence=self._ledger.last_sequence(run.subject) + 1, supersedes=[*run.supersedes, run.id]
+        )
+        record, content = seal({key: value for key, value in fields._asdict().items() if key != "id"})
+        for folder in (JOURNAL, LEDGER):
+            self._facts.storage.write(f"{folder}/{record.file_name}", content)
+        return record
 
     def _is_local(self, run: Record) -> bool:
         return any(entry.id == run.id and entry.folder == JOURNAL for entry in self._ledger.entries(run.subject))

@@ -10,6 +10,7 @@ from ..scan import Changes, lstat
 from ..scene import Scene, binding
 from ..selection import bookkeeping, matches, names
 from ..words import counted, one_line, shell_word, some
+from ..work import committed_since_definition
 
 
 class Trespass(NamedTuple):
@@ -31,6 +32,11 @@ def trespass(gate: Gate, scene: Scene) -> Trespass | None:
     lists = forbidden_lists(scene, gate.owner)
     fences = [fence for fence in (scene.owner(gate.owner).fence, scene.mission.fence) if fence is not None]
     found = Trespass({}, {}, [])
+    if lists and scene.work(gate.owner).origin is None and scene.facts.trunk.is_checked_out:
+        committed = committed_since_definition(scene.facts, scene.mission.file)
+        changes = changes | {
+            path: pair for path, pair in committed.items() if any(names(globs, path) for globs in lists)
+        }
     for path, pair in changes.items():
         if any(names(globs, path) for globs in lists):
             found.forbidden[path] = pair
@@ -62,7 +68,7 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
     why = f"gatedeck why {shell_word(gate.id)}"
     since, found = scene.work(gate.owner).since, trespass(gate, scene)
     if found is None:
-        return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", next="git fetch --unshallow")
+        return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", next=why)
 
     forbidden = [*found.forbidden, *(found.ignored or ())]
     if forbidden or found.outside:

@@ -1,0 +1,37 @@
+"""When a completion has closed its mission."""
+
+from .facts import Facts
+from .ledger import Ledger
+from .model import Mission
+from .records import BINDING_LENGTH, COMPLETION, Record
+from .selection import bookkeeping
+from .storage import LEDGER
+
+
+def has_closed(completion: Record, facts: Facts) -> bool:
+    """It is on the default branch. If it was made there, no later edit may have been committed with it.
+
+    Work on another branch has a merge between its completion and its closing, which CI can guard. Work on
+    the default branch has only a commit, and a commit must not turn a failure into "done".
+    """
+    path = f"{LEDGER}/{completion.file_name}"
+    if not facts.trunk.holds(path):
+        return False
+    then, memo = completion.snapshot, facts.memo("closed")
+    if then is None or memo.get(completion.id):
+        return True
+    landed = facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *facts.trunk.refs, "--", path)
+    changes = facts.tree.between(then.head, landed or facts.tree.head) or {}
+    if any(not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()):
+        return False
+    memo.put(completion.id, True)
+    return True
+
+
+def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None:
+    """A mission that is rewritten after it closed is new work: the claims and verdicts of the old are history."""
+    earlier = [e for e in ledger.entries(mission.id, COMPLETION) if e.binding != mission.digest[:BINDING_LENGTH]]
+    for completion in ledger.readable(reversed(earlier) if mission.terms else ()):
+        if has_closed(completion, facts):
+            ledger.retire({**completion.data["seen"], mission.id: completion.sequence})
+            return
