@@ -65,7 +65,8 @@ def checked_three_ways(root: Path, checks: int, files: int) -> Path:
     packages(root, checks, files)
     ours = [f"  c{n}: {{uses: command, with: {{run: test -d pkg{n}}}, paths: [pkg{n}/**]}}" for n in range(checks)]
     write(root / "MUSTS.yml", "\n".join(["checks:", *ours, ""]))
-    hook = "    - {{id: c{0}, name: c{0}, entry: test -d pkg{0}, language: system, files: ^pkg{0}/, pass_filenames: false}}"
+    hook = "    - {{id: c{0}, name: c{0}, entry: test -d pkg{0}, files: ^pkg{0}/, "
+    hook += "language: system, pass_filenames: false}}"
     theirs = ["repos:", "  - repo: local", "    hooks:", *map(hook.format, range(checks)), ""]
     write(root / ".pre-commit-config.yaml", "\n".join(theirs))
     return commit(root)

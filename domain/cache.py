@@ -10,6 +10,7 @@ from typing import Any
 
 from . import VERSION
 from .errors import GatedeckError
+from .selection import Listing
 from .storage import CACHE, Storage
 
 
@@ -27,6 +28,8 @@ def _build() -> str:
 class Cache:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        # Too large to be worth storing: the files of the commit that was last listed.
+        self.last_listing: tuple[str, Listing] = ("", Listing({}))
 
     def _seal(self, key: str, body: bytes) -> bytes:
         return hashlib.sha256(f"{_build()}\0{key}\0".encode() + body).hexdigest().encode()

@@ -31,7 +31,7 @@ class Fingerprint(NamedTuple):
 class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
         self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
-        self._git = git
+        self._git, self._cache = git, cache
         # All that is worked out from commits alone holds for as long as HEAD stays.
         self._memo = Memo(cache, "head", f"{self.head} {git.layout.prefix}")
         self._fingerprints: dict[str, Fingerprint] = {}
@@ -44,7 +44,11 @@ class Tree:
 
     @cached_property
     def _committed(self) -> Listing:
-        return Listing(self._listed(self.head))
+        # A runner or a dashboard looks many times at one commit.
+        head, listing = self._cache.last_listing
+        if head != self.head:
+            self._cache.last_listing = head, listing = self.head, Listing(self._listed(self.head))
+        return listing
 
     @cached_property
     def _replaced(self) -> Listing:

@@ -1,0 +1,37 @@
+"""Draws the pictures in this folder from the demo. Run it with `make screenshots`."""
+
+import asyncio
+import re
+import tempfile
+from pathlib import Path
+
+from gatedeck.app.dashboard import Dashboard
+from gatedeck.domain.actions.demo import build_demo
+from gatedeck.domain.workspace import Workspace
+
+
+async def shoot(workspace: Workspace, name: str, size: tuple[int, int], *keys: str) -> None:
+    app = Dashboard(workspace)
+    async with app.run_test(size=size) as pilot:
+        for key in (*keys, None):
+            await pilot.pause(0.8)
+            if key:
+                await pilot.press(key)
+        picture = app.export_screenshot()
+    # Without its web fonts, the picture loads nothing from anywhere.
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
+    picture = picture.replace("</style>", "text { font-variant-ligatures: none }</style>", 1)
+    Path(__file__).with_name(f"{name}.svg").write_text(picture, encoding="utf-8")
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = build_demo(folder)
+        await shoot(workspace, "dashboard", (110, 30), "j", "j", "j", "j")
+        await shoot(workspace, "narrow", (60, 20), "1", "j", "j")
+        script = Path(folder, "run-tests.sh")
+        script.write_text(script.read_text().replace("\n", " -k models\n"))
+        await shoot(workspace, "approval", (80, 24), "a")
+
+
+asyncio.run(main())
