@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib import import_module
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
@@ -57,12 +58,13 @@ class Acting:
 
     def _begin(self, name: str, item: Item | None, complaint: str, cancel: Event) -> None:
         from ..domain.actions.running import RunOptions
-        from .intents import Intents
 
         app = self._app
         options = RunOptions(listener=lambda outcome: app.reload(), cancel=cancel)
         try:
-            step: Step = getattr(Intents(app.workspace, app.workspace.evaluate(), item, options), name)()
+            module, method = name.split(".")
+            intents = getattr(import_module(f".intents.{module}", __package__), module.title())
+            step: Step = getattr(intents(app.workspace, app.workspace.evaluate(), item, options), method)()
         except (GatedeckError, OSError):
             app.later(app.release_keys, False)
             raise

@@ -57,7 +57,7 @@ def print_verdict(out: Printer, board: Board) -> None:
         asks = f", {yours} waiting for a human" if yours else ""
         out.line(("Not done", BAD), f": {len(unmet)} of {counted(len(board.gates), 'gate')} unmet{asks}.")
     elif not board.gates:
-        out.line(("Done", GOOD), ": no open work.")
+        out.line(("Done", GOOD), ": no gate is open.")
     else:
         notes = [(ACCEPTED_RISK, "accepted as a risk"), (SKIPPED, "skipped")]
         counts = [(sum(status.state == state for status in board.gates), note) for state, note in notes]

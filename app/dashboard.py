@@ -288,8 +288,8 @@ class Dashboard(App[None]):
         self.action_focus_pane(self._current.id or "")
 
     def action_help(self) -> None:
-        pane = DetailPane if self.focused is self._detail else RowList
-        self.push_screen(HelpScreen(pane.BINDINGS, KEYS))
+        own = [*vars(type(self._current)).get("BINDINGS", ()), *RowList.BINDINGS]
+        self.push_screen(HelpScreen(DetailPane.BINDINGS if self.focused is self._detail else own, KEYS))
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for binding in KEYS:

@@ -8,7 +8,7 @@ from ..domain.evaluation import Evaluation, Target
 from ..domain.explanation import LOG, Section, explain_gate, explain_owner
 from ..domain.model import Problem
 from ..domain.timeline import Event
-from ..widgets.view import Item
+from ..widgets.view import Item, MissionTask
 from .marks import mark_of, work_mark, work_note
 
 
@@ -21,6 +21,8 @@ class Detail(NamedTuple):
 def target_of(item: Item | None) -> Target | None:
     if isinstance(item, GateStatus):
         return item.gate
+    if isinstance(item, MissionTask):
+        return item.mission.mission
     return item.owner if isinstance(item, SubStatus | MissionStatus) else None
 
 
@@ -29,6 +31,8 @@ def place_of(item: Item | None) -> tuple[str, int | None] | None:
         return (item.details["file"], item.details.get("line")) if "file" in item.details else None
     if isinstance(item, Decision):
         return item.file, None
+    if isinstance(item, MissionTask):
+        return next((gate.file, item.task.line) for gate in item.mission.mission.gates if gate.kind == "tasks")
     found = item if isinstance(item, Problem) else target_of(item)
     return (found.file, found.line) if found and found.file != "." else None
 
@@ -58,6 +62,10 @@ def detail_of(item: Item | None, evaluation: Evaluation | None) -> Detail:
         facts = _worded({"by": item.actor, **item.details})
         return Detail(
             f"{item.kind}, {item.local_time} ({item.id[-8:]})", [Section("", item.summary), Section("Record", facts)]
+        )
+    if isinstance(item, MissionTask):
+        return Detail(
+            f"{item.mission.id}, line {item.task.line}", [Section("Done" if item.task.done else "Open", item.task.text)]
         )
     if item is None or evaluation is None:
         return Detail("Details", [])

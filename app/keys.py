@@ -7,21 +7,27 @@ from ..widgets.keys import key
 from ..widgets.view import Item
 
 KEYS: list[BindingType] = [
-    key("r", "intend('run')", "run", "Run the selected gate, or a node's unmet ones"),
-    key("R", "intend('run_all')", "run all", "Run every unmet command gate"),
+    key("r", "intend('working.run')", "run", "Run the selected gate, or a node's unmet ones"),
+    key("R", "intend('working.run_all')", "run all", "Run every unmet command gate"),
     key("K", "cancel_runs", "stop", "Stop the runs that this dashboard began"),
-    key("e", "intend('evidence')", "evidence", "Answer a judgment, with text and files"),
-    key("a", "intend('approve')", "approve", "Approve the plan, or the selected judgment"),
-    key("X", "intend('reject')", "reject", "Reject the plan or a judgment; withdraw a risk"),
-    key("x", "intend('accept_risk')", "accept risk", "Go on despite the selected gate"),
-    key("s", "intend('start')", "start", "Start the selected work, or take it over"),
-    key("u", "intend('release')", "release", "Release the selected work's claim"),
-    key("c", "intend('complete')", "complete", "Complete the selected work"),
-    key("b", "intend('baseline')", "baseline", "Take the selected metric's baseline"),
-    key("n", "intend('add')", "add", "Add a sub-mission"),
-    key("d", "intend('decide')", "decide", "Draft a decision record"),
-    key("p", "intend('report')", "report", "Write a report"),
-    key("i", "intend('init')", "init", "Draft mission.yaml"),
+    key("e", "intend('deciding.evidence')", "evidence", "Answer a judgment, with text and files"),
+    key("a", "intend('deciding.approve')", "approve", "Approve the plan, or the selected judgment"),
+    key("X", "intend('deciding.reject')", "reject", "Reject the plan or a judgment; withdraw a risk"),
+    key("x", "intend('deciding.accept_risk')", "accept risk", "Go on despite the selected gate"),
+    key("s", "intend('working.start')", "start", "Start the selected work, or take it over"),
+    key("u", "intend('working.release')", "release", "Release the selected work's claim"),
+    key("c", "intend('working.complete')", "complete", "Complete the selected work"),
+    key("v", "intend('deciding.review')", "review", "Read the work's diff, and give a verdict"),
+    key("S", "intend('shipping.sync')", "sync", "Preview and publish the change's delta specs"),
+    key("C", "intend('working.checkpoint')", "checkpoint", "Save where the selected work stands"),
+    key("I", "intend('shipping.isolate')", "isolate", "Move the work onto a branch, or into a worktree"),
+    key("F", "intend('shipping.finish')", "finish", "Verify the merged result, then merge and close"),
+    key("N", "intend('shipping.direct')", "new change", "Start a direct change"),
+    key("b", "intend('working.baseline')", "baseline", "Take the selected metric's baseline"),
+    key("n", "intend('shipping.add')", "add", "Add a sub-mission"),
+    key("d", "intend('deciding.decide')", "decide", "Draft a decision record"),
+    key("p", "intend('shipping.report')", "report", "Write a report"),
+    key("i", "intend('shipping.init')", "init", "Draft mission.yaml"),
     key("E", "edit", "edit", "Open the selection's file in your editor"),
     key("y", "copy", "copy", "Copy a gate's next command, or a mission's graph"),
     key("1", "focus_pane('plan')", "plan", "Go to the plan"),
@@ -36,21 +42,20 @@ KEYS: list[BindingType] = [
 ]
 
 
+_KEYS_OF_KIND = {"plan": "aX", "removal": "a", "review": "v", "specs": "S", "tasks": "E", "completion": "c"}
+
+
 def footer_keys(item: Item | None, *, has_missions: bool, running: bool) -> list[tuple[str, str]]:
     """The few keys that are most use on this selection. The others work too, or say why not."""
     keys = "d"
     if not has_missions and not isinstance(item, GateStatus):
-        keys = "i"
+        keys = "iN"
     elif isinstance(item, MissionStatus):
-        keys = "rascn"
+        keys = "F" if item.state in ("done", ACCEPTED_RISK) else "rascv"
     elif isinstance(item, SubStatus):
         keys = ("u" if item.claim else "s") + "rcn"
     elif isinstance(item, GateStatus):
-        keys = (
-            "r" * item.gate.is_runnable
-            + "e" * item.takes_evidence
-            + {"plan": "aX", "removal": "a"}.get(item.gate.kind, "")
-        )
+        keys = "r" * item.gate.is_runnable + "e" * item.takes_evidence + _KEYS_OF_KIND.get(item.gate.kind, "")
         keys += "X" if item.state == ACCEPTED_RISK else "x" * (item.can_be_risked and item.state != RUNNING)
         keys += "d" if item.waiting_on == HUMAN else "Rd"
     elif item is not None:

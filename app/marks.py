@@ -41,7 +41,7 @@ def mark_of(state: str) -> Mark:
 
 def needs_human(status: GateStatus) -> bool:
     """What a human has just turned down is the agent's to change, not the human's to look at again."""
-    return status.waiting_on == HUMAN and status.state != FAILED
+    return status.waiting_on == HUMAN and (status.state != FAILED or status.is_escalated)
 
 
 def gate_mark(status: GateStatus) -> Mark:
@@ -55,7 +55,7 @@ def work_mark(status: SubStatus | MissionStatus) -> Mark:
 
 def work_note(status: SubStatus | MissionStatus) -> str:
     held = f"{status.claim.data['holder']}, {status.claim.age}" if status.claim else ""
-    return "; ".join(filter(None, (held, status.reason if isinstance(status, SubStatus) else "")))
+    return "; ".join(filter(None, (held, status.reason)))
 
 
 def diff_tone(line: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TextIO
 
 from ..domain.errors import RefusedError
@@ -65,7 +65,7 @@ class Terminal:
     def json(self, value: object) -> None:
         self.out.stream.write(json.dumps(value) + "\n")
 
-    def result(self, value: dict[str, object], *spans: Span) -> None:
+    def result(self, value: Mapping[str, object], *spans: Span) -> None:
         """The outcome of an action: as JSON for a script, or as one line for a person."""
         if self.as_json:
             self.json({"schema": 1, **value})

@@ -40,6 +40,9 @@ class Actor(NamedTuple):
     agent: str = ""
     # Whether the name was given. Two workers may well have the same default one.
     is_named: bool = True
+    # The file of an SSH key to sign with, if not the usual one; and whether this act is a decision to sign.
+    key: str = ""
+    decides: bool = False
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:

@@ -2,13 +2,19 @@
 
 from .actions.adding import NewSubMission, add
 from .actions.baselining import baseline
-from .actions.claiming import claim_next, release, start
+from .actions.checkpointing import checkpoint
+from .actions.claiming import claim_next, release, start, start_direct
 from .actions.completing import Completion, complete
 from .actions.deciding import accept_risk, approve, give_evidence, reject
 from .actions.drafting import decide
+from .actions.finishing import finish
 from .actions.initialising import init
+from .actions.isolating import isolate
 from .actions.outcome import Outcome
+from .actions.reviewing import review
 from .actions.running import RunOptions, RunReport, run
+from .actions.syncing import sync
+from .actions.verifying import verify
 from .actor import Actor
 from .board import Board, GateStatus, MissionStatus, SubStatus
 from .errors import GatedeckError, RefusedError
@@ -39,15 +45,22 @@ __all__ = [
     "add",
     "approve",
     "baseline",
+    "checkpoint",
     "claim_next",
     "complete",
     "decide",
+    "finish",
     "give_evidence",
     "history",
     "init",
+    "isolate",
     "reject",
     "release",
+    "review",
     "run",
     "start",
+    "start_direct",
+    "sync",
     "validate",
+    "verify",
 ]

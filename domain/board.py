@@ -46,6 +46,8 @@ class GateStatus(NamedTuple):
     self_reported: bool = False
     # For a metric: whether it takes a typed value, since nothing measures it.
     reportable: bool = False
+    # For a review: whether a finding has failed so often that a human must step in.
+    is_escalated: bool = False
     # For the plan gate: the sub-missions that it holds up, or None for all.
     holds: frozenset[str] | None = None
 
@@ -72,7 +74,7 @@ class GateStatus(NamedTuple):
         return self.holds is None or owner_id in self.holds or owner_id == self.gate.owner
 
     def as_json(self) -> dict[str, Any]:
-        shown = {
+        shown: dict[str, Any] = {
             "id": self.gate.id,
             "kind": self.gate.spec["uses"] if self.gate.kind == "plugin" else self.gate.kind,
             "title": self.gate.title,
@@ -83,6 +85,8 @@ class GateStatus(NamedTuple):
             "next": self.next,
             "flaky": self.flaky,
         }
+        if self.gate.kind == "specs":
+            shown["deltas"] = {row[0]: row[5] for row in self.gate.notes["deltas"]}
         if self.gate.kind == "metric":
             return shown | {"value": self.value, "self_reported": self.self_reported}
         return shown
@@ -125,6 +129,7 @@ class MissionStatus(NamedTuple):
     recheck: bool = False
     sub_missions: Sequence[SubStatus] = ()
     claim: Record | None = None
+    reason: str = ""
 
     @property
     def id(self) -> str:
@@ -151,6 +156,8 @@ class MissionStatus(NamedTuple):
             "state": self.state,
             "recheck": self.recheck,
             "holder": self.claim and self.claim.data["holder"],
+            "reason": self.reason,
+            "tasks": [task._asdict() for task in self.mission.tasks],
             "criteria": [criterion._asdict() for criterion in self.mission.criteria],
             "sub_missions": [sub.as_json() for sub in self.sub_missions],
         }
@@ -173,7 +180,8 @@ class Board(NamedTuple):
 
     @property
     def done(self) -> bool:
-        return bool(self.missions or self.gates) and not self.errors and not self.unmet
+        """A workspace without definitions is not: that is one of its errors."""
+        return not self.errors and not self.unmet
 
     def gate(self, gate_id: str) -> GateStatus | None:
         return next((status for status in self.gates if status.id == gate_id), None)

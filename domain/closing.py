@@ -3,17 +3,22 @@
 from .facts import Facts
 from .ledger import Ledger
 from .model import Mission
-from .records import BINDING_LENGTH, COMPLETION, Record
+from .progress import Progress
+from .records import BINDING_LENGTH, CLOSING, COMPLETION, Record
 from .selection import bookkeeping
 from .storage import LEDGER
 
 
-def has_closed(completion: Record, facts: Facts) -> bool:
-    """It is on the default branch. If it was made there, no later edit may have been committed with it.
+def has_closed(completion: Record, ledger: Ledger, facts: Facts) -> bool:
+    """`finish` says so, or it is on the default branch; if it was made there, with no later edit beside it.
 
     Work on another branch has a merge between its completion and its closing, which CI can guard. Work on
     the default branch has only a commit, and a commit must not turn a failure into "done".
     """
+    if facts.audit:
+        return completion.file_name in facts.audit.records
+    if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
+        return True
     path = f"{LEDGER}/{completion.file_name}"
     if not facts.trunk.holds(path):
         return False
@@ -32,6 +37,16 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None
     """A mission that is rewritten after it closed is new work: the claims and verdicts of the old are history."""
     earlier = [e for e in ledger.entries(mission.id, COMPLETION) if e.binding != mission.digest[:BINDING_LENGTH]]
     for completion in ledger.readable(reversed(earlier) if mission.terms else ()):
-        if has_closed(completion, facts):
-            ledger.retire({**completion.data["seen"], mission.id: completion.sequence})
+        if has_closed(completion, ledger, facts):
+            closings = ledger.entries(mission.id, CLOSING, bound_to=(completion.id,))
+            last = max(completion.sequence, *(entry.sequence for entry in closings), 0)
+            ledger.retire({**completion.data["seen"], mission.id: last})
             return
+
+
+def ending(mission: Mission, progress: Progress, ledger: Ledger, facts: Facts) -> str | None:
+    """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
+    if progress.completion and has_closed(progress.completion, ledger, facts):
+        return str(progress.completion.data["outcome"])
+    theirs: str = mission.notes.get("ending", "")
+    return theirs if theirs and (not facts.audit or facts.audit.closed.get(mission.id) == mission.digest) else None

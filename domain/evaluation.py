@@ -17,12 +17,13 @@ from .board import (
     MissionStatus,
     SubStatus,
 )
-from .closing import has_closed
+from .closing import ending
 from .errors import GatedeckError
 from .gates import status_of
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
 from .progress import Progress
 from .scene import Scene, World
+from .sources import CHANGE_HOMES
 from .vanished import vanished_folder_gates, vanished_missions
 from .words import some
 
@@ -35,8 +36,9 @@ class Evaluation:
     """The board, with the workings behind it for those who explain it or act on it."""
 
     def __init__(self, definitions: Definitions, world: World) -> None:
-        self.facts, self.ledger = world.facts, world.ledger
-        missions = [*definitions.missions, *vanished_missions(definitions, world.ledger)]
+        self.world, self.facts, self.ledger = world, world.facts, world.ledger
+        self.folder_gates = definitions.folder_gates
+        missions = [*definitions.missions, *vanished_missions(definitions, world)]
         self._scenes = {mission.id: Scene(mission, world) for mission in missions}
         self._folders = Scene(Mission("", "", "", ""), world)
 
@@ -44,9 +46,16 @@ class Evaluation:
         gates = [status for _, statuses in judged for status in statuses]
         gates += _judge_gates([*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self._folders)
         problems = [*definitions.problems, *world.ledger.problems.values()]
-        if not missions and not gates and not any(problem.severity == "error" for problem in problems):
+        if (
+            not missions
+            and not gates
+            and not _has_archive(world)
+            and not any(problem.severity == "error" for problem in problems)
+        ):
             problems.append(_NO_DEFINITIONS)
-        self.board = Board([status for status, _ in judged], gates, problems, self.facts.tree.branch)
+        self._statuses = {status.id: status for status, _ in judged}
+        shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
+        self.board = Board(shown, gates, problems, self.facts.tree.branch)
 
     @cached_property
     def _scene_of_owner(self) -> dict[str, Scene]:
@@ -135,8 +144,7 @@ class Evaluation:
         )
 
     def mission_status(self, target: Target) -> MissionStatus:
-        mission_id = self.scene(target).mission.id
-        return next(status for status in self.board.missions if status.id == mission_id)
+        return self._statuses[self.scene(target).mission.id]
 
     def owner_status(self, owner: Owner) -> MissionStatus | SubStatus:
         mission = self.mission_status(owner)
@@ -181,6 +189,10 @@ class Evaluation:
         return self.board._replace(missions=[mission], gates=gates)
 
 
+def _has_archive(world: World) -> bool:
+    return any(world.facts.storage.names(f"{home}/archive") for home in CHANGE_HOMES)
+
+
 def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
     statuses = [status for gate in gates if (status := status_of(gate, scene))]
     for status in statuses:
@@ -191,8 +203,8 @@ def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
 def _judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
     mission = scene.mission
     progress = scene.progress(mission.id)
-    if progress.completion and has_closed(progress.completion, scene.facts):
-        return MissionStatus(mission, CLOSED), []
+    if how := ending(mission, progress, scene.ledger, scene.facts):
+        return MissionStatus(mission, CLOSED, reason=how), []
 
     subs: dict[str, SubStatus] = {}
     sub_gates: list[GateStatus] = []
@@ -205,7 +217,7 @@ def _judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
         sub_gates += gates
     gates = [*_judge_gates(mission.gates, scene), *sub_gates]
     if not mission.terms and all(status.met() for status in gates):
-        return MissionStatus(mission, CLOSED), []
+        return MissionStatus(mission, CLOSED, reason="abandoned"), []
 
     if (state := _finished_state(progress, gates)) and all(sub.state in FINISHED for sub in subs.values()):
         recheck = not progress.completion or not all(status.met() for status in gates)

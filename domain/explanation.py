@@ -5,15 +5,16 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from .board import FAILED, RUNNING, STALE, GateStatus
+from .checkpoints import checkpoints
 from .evaluation import Evaluation
-from .gates import plan, scope
+from .gates import plan, review, scope
 from .gates.recorded import changes_since_snapshot
 from .ledger import DamagedRecordError
 from .live import log_path
 from .model import Gate, Globs, Mission, Owner
 from .patches import patch
 from .process import tail
-from .records import RUN
+from .records import REVIEW, RUN
 from .rules import hidden_counts
 from .scene import Scene
 from .timeline import Event, event_of
@@ -48,7 +49,7 @@ def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
     if changes:
         terms = [line for change in changes if not change.protected_path for line in _term_lines(change)]
         files = {change.protected_path: (change.before, change.after) for change in changes if change.protected_path}
-        since = "its approval" if known[0].kind == "approval" else "work started"
+        since = "its approval" if known[0].kind == "approval" else "the base" if scene.facts.audit else "work started"
         yield Section(f"Changed since {since}", "\n".join([*terms, patch(scene.facts, files)]).strip("\n"), DIFF)
         return
     for owner, terms_of_owner in plan.current_terms(scene).items():
@@ -123,14 +124,36 @@ def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
         )
 
 
+def _review_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
+    earlier = scene.ledger.readable(scene.ledger.entries(gate.id, REVIEW))
+    texts = {finding: text for record in earlier for finding, text in record.data["findings"].items()}
+    lines = (
+        f"{finding}, {counted(count, 'time')}: {texts.get(finding, '')}"
+        for finding, count in review.strikes(gate, scene).items()
+    )
+    yield Section("Open findings", "\n".join(line.removesuffix(": ") for line in lines))
+    yield Section("To review", patch(scene.facts, review.under_review(gate, scene)), DIFF)
+
+
 def past_results(gate: Gate, scene: Scene) -> list[Event]:
     return [event_of(record) for record in scene.ledger.readable(scene.ledger.entries(gate.id)[::-1][:_MOST_RESULTS])]
 
 
-def _gate_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
+def _gate_sections(evaluation: Evaluation, gate: Gate) -> Iterator[Section]:
+    scene = evaluation.scene(gate)
     status = scene.statuses.get(gate.id)
-    if gate.kind == "plan" or status is None:
+    if gate.kind == "review":
+        yield from _review_sections(gate, scene)
+    elif gate.kind == "plan" or status is None:
         yield from _plan_sections(gate, scene)
+    elif gate.kind == "tasks":
+        boxes = (f"{'  ' * task.depth}[{'x' if task.done else ' '}] {task.text}" for task in scene.mission.tasks)
+        yield Section(gate.file, "\n".join(boxes))
+    elif gate.kind == "specs":
+        from .actions.syncing import plan_sync
+
+        sync = plan_sync(evaluation, gate.owner)
+        yield from (Section("Cannot be synced", sync.refusal()), Section("A sync would change", sync.diff, DIFF))
     elif gate.kind == "scope":
         yield from _scope_sections(status, scene)
     else:
@@ -156,7 +179,7 @@ def _gate_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
 
 def explain_gate(evaluation: Evaluation, gate: Gate) -> list[Section]:
     try:
-        return [section for section in _gate_sections(gate, evaluation.scene(gate)) if section.body]
+        return [section for section in _gate_sections(evaluation, gate) if section.body]
     except DamagedRecordError as damage:
         return [Section("Damaged record", str(damage.problem))]
 
@@ -166,6 +189,7 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     claim = evaluation.owner_status(owner).claim
     sections = [
         Section("Held by", f"{claim.holder}, for {claim.age}" if claim else ""),
+        Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(scene, owner.id)[:1])),
         Section("Unmet", _listed(f"{status.id}: {status.reason}" for status in board.unmet)),
         Section("Goal", owner.goal.strip()),
     ]

@@ -6,6 +6,7 @@ import time
 from functools import cached_property
 from typing import NamedTuple
 
+from .audit import Audit
 from .cache import Cache, Memo
 from .digest import digest
 from .errors import GatedeckError
@@ -26,8 +27,11 @@ class Found(NamedTuple):
 
 
 class Facts:
-    def __init__(self, storage: Storage, git: Git, cache: Cache, tree: Tree, *, staged: bool = False) -> None:
+    def __init__(
+        self, storage: Storage, git: Git, cache: Cache, tree: Tree, *, staged: bool = False, audit: Audit | None = None
+    ) -> None:
         self.storage, self.git, self.tree = storage, git, tree
+        self.audit = audit
         self.trunk = Trunk(git, tree)
         self.cache, self._staged = cache, staged
         self._memos: dict[str, Memo] = {}

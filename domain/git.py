@@ -89,6 +89,13 @@ class Git:
         except GitError:
             return None
 
+    def commit(self, revision: str) -> str:
+        """The id of the commit that a user named."""
+        found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        if not found:
+            raise GitError(f"'{revision}' is no commit of this repository; fetch it first")
+        return found
+
     @cached_property
     def layout(self) -> Layout:
         lines = self.run("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix").split("\n")

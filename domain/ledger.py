@@ -99,13 +99,20 @@ class Ledger:
                 continue
 
     def everything(self, kind: str = "") -> Iterator[Entry]:
-        for subject_stem, names in self._names.items():
+        for subject_stem, names in self._names.items() if not kind or self.has_kind(kind) else ():
             if not kind or any(f".{kind}." in name for name in names):
                 yield from (entry for entry in self._entries_of(subject_stem) if kind in ("", entry.kind))
 
     @property
     def is_empty(self) -> bool:
         return not self._names
+
+    @cached_property
+    def _all_names(self) -> str:
+        return " ".join(name for names in self._names.values() for name in names)
+
+    def has_kind(self, kind: str) -> bool:
+        return f".{kind}." in self._all_names
 
     def entries_of_others(self, stems: Collection[str]) -> Iterator[list[Entry]]:
         """The entries of each subject that is not one of these."""

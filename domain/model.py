@@ -128,6 +128,16 @@ class Criterion(NamedTuple):
     gate: str
 
 
+class Task(NamedTuple):
+    """A checkbox of the mission's task list. `id` is the number that it starts with, if any."""
+
+    id: str
+    text: str
+    done: bool
+    line: int
+    depth: int
+
+
 # What a plan means: for the mission and each sub-mission, its terms by name. See `gates/plan.py`.
 Terms = Mapping[str, Mapping[str, str]]
 
@@ -148,11 +158,14 @@ class Mission(NamedTuple):
     broken: bool = False
     terms: Terms = {}
     digest: str = ""
+    # What its source knows of it that is no part of its plan, such as how another tool closed it.
+    notes: Mapping[str, Any] = {}
     fence: Globs | None = None
     forbidden_paths: Globs = ()
     protected_paths: Globs = ()
     shared_paths: Globs = ()
     criteria: tuple[Criterion, ...] = ()
+    tasks: tuple[Task, ...] = ()
     gates: tuple[Gate, ...] = ()
     sub_missions: tuple[SubMission, ...] = ()
     foreign: Foreign | None = None
@@ -176,7 +189,7 @@ class Mission(NamedTuple):
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        *plain, fence, forbidden, protected, shared, criteria, gates, subs, foreign = row
+        *plain, fence, forbidden, protected, shared, criteria, tasks, gates, subs, foreign = row
         return cls._make(
             (
                 *plain,
@@ -185,6 +198,7 @@ class Mission(NamedTuple):
                 _globs(protected),
                 _globs(shared),
                 tuple(map(Criterion._make, criteria)),
+                tuple(map(Task._make, tasks)),
                 tuple(map(Gate.decode, gates)),
                 tuple(map(SubMission.decode, subs)),
                 foreign and Foreign(*foreign),

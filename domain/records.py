@@ -12,7 +12,7 @@ from .tree import Snapshot
 from .words import age
 
 FORMAT = 1
-BINDING_LENGTH = 20
+BINDING_LENGTH = 32
 
 RUN = "run"
 EVIDENCE = "evidence"
@@ -26,6 +26,12 @@ COMPLETION = "completion"
 REOPENING = "reopening"
 GOALPOSTS = "goalposts"
 BASELINE = "baseline"
+REVIEW = "review"
+CHOICE = "choice"
+SYNC = "sync"
+CHECKPOINT = "checkpoint"
+ISOLATION = "isolation"
+CLOSING = "closing"
 
 _SHAPE = {
     "kind": str,

@@ -1,7 +1,7 @@
 """What a gate is judged against: its mission, the ledger and the facts, with shared workings kept."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from .board import GateStatus
 from .closing import retire_closed_rounds
 from .digest import digest
 from .facts import Facts
-from .ledger import Ledger
+from .ledger import Entry, Ledger
 from .model import Gate, Mission, Owner, SubMission
 from .progress import Progress, read_progress
 from .records import APPROVAL, BINDING_LENGTH, GOALPOSTS, Record
 from .scan import Changes
 from .selection import Fences, Scope, SubMissionScope, bookkeeping, matches
+from .sign_off import counted, panel_in_force
+from .signatures import Panel
 from .work import Work, under_judgment, work_since
 from .worktrees import Worktree
 
@@ -31,12 +33,13 @@ class World(NamedTuple):
     elsewhere: Sequence[Worktree]
     folder_gates: Sequence[Gate]
     shared: bool
+    joint_panel: Panel
 
 
 class Scene:
     def __init__(self, mission: Mission, world: World) -> None:
         self.mission = mission
-        self.facts, self.ledger, self._elsewhere, self.folder_gates, self.shared = world
+        self.facts, self.ledger, self.elsewhere, self.folder_gates, self.shared, self.joint_panel = world
         self.tree = self.facts.tree
         retire_closed_rounds(mission, self.ledger, self.facts)
         self.subs = {sub.id: sub for sub in mission.sub_missions}
@@ -55,7 +58,7 @@ class Scene:
 
     def progress(self, owner_id: str) -> Progress:
         if owner_id not in self._progress:
-            self._progress[owner_id] = read_progress(self.owner(owner_id), self.ledger, self._elsewhere)
+            self._progress[owner_id] = read_progress(self.owner(owner_id), self.ledger, self.elsewhere)
         return self._progress[owner_id]
 
     @cached_property
@@ -71,6 +74,20 @@ class Scene:
         changes = completion.changes if completion and sub_id in self._awaited else {}
         return bool(changes) and all(self.tree.entry(path) == before for path, (before, _) in changes.items())
 
+    @cached_property
+    def panel(self) -> Panel:
+        return panel_in_force(self.mission, self.ledger, self.facts, self.joint_panel)
+
+    @property
+    def trusts_other_tools(self) -> bool:
+        """Their approvals name nobody, so they count only where a signature is not asked for."""
+        return not self.panel.keys
+
+    def counted(self, subject: str, *kinds: str, bound_to: Collection[str] | None = None) -> list[Entry]:
+        """The ledger's entries of these human decisions, less those that lack the signatures they need."""
+        entries = self.ledger.entries(subject, *kinds, bound_to=bound_to)
+        return counted(entries, self.ledger, self.panel, self.facts) if entries else []
+
     def scope(self, gate: Gate) -> Scope:
         sub = None if gate.paths else self.subs.get(gate.owner)
         key = (gate.paths, gate.exclude_paths, sub and sub.id)
@@ -85,14 +102,21 @@ class Scene:
     def content_binding(self, gate: Gate) -> str:
         return binding(gate.digest, self.tree.fingerprint(self.scope(gate)).digest)
 
+    def judged_changes(self, owner_id: str) -> Changes | None:
+        """What a judgment of the work, or its review, is about."""
+        start = self.start_of(owner_id)
+        if start is None:
+            return self.work(owner_id).changes
+        if start.id not in self._judged:
+            self._judged[start.id] = under_judgment(self.facts, start)
+        return self._judged[start.id]
+
     def decision_bindings(self, gate: Gate) -> list[str]:
         """A human decides on the work, so once it has started only its own changes count."""
         start = None if gate.paths else self.start_of(gate.owner)
         if start is None:
             return [self.content_binding(gate)]
-        if start.id not in self._judged:
-            self._judged[start.id] = under_judgment(self.facts, start)
-        if (changes := self._judged[start.id]) is None:
+        if (changes := self.judged_changes(gate.owner)) is None:
             return [self.content_binding(gate)]
         changed = {path: after for path, (_, after) in changes.items() if path in self.scope(gate)}
         return [binding(gate.digest, start.id, changed), self.content_binding(gate)]

@@ -10,15 +10,20 @@ from functools import cache, cached_property
 from .digest import digest
 from .model import Glob, Globs, Mission
 
-_BOOKKEEPING_FILES = ("mission.yaml", "mission-history.yaml")
-_BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/")
+_BOOKKEEPING_FILES = ("mission.yaml", "mission-history.yaml", "spec-superflow.config.json")
+_BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/", "openspec/", "changes/archive/")
+# Other tools keep a folder called `changes` too, so only a change's own files are taken for bookkeeping.
+_IN_A_CHANGE = (
+    r"(?i)changes/[^/]+/((proposal|tasks|design|execution-contract)\.md$|gatedeck\.yaml$|specs/"
+    r"|\.(spec-superflow|openspec|superpowers))"
+)
 
 
 def bookkeeping(path: str) -> str:
     """The name that a pattern must mention to bring this path into a scope; empty for ordinary files."""
     if path in _BOOKKEEPING_FILES:
         return path
-    if path.startswith(_BOOKKEEPING_FOLDERS):
+    if path.startswith(_BOOKKEEPING_FOLDERS) or (path.startswith("changes/") and re.match(_IN_A_CHANGE, path)):
         return path.partition("/")[0]
     if path.rpartition("/")[2] == "MUSTS.yml":
         return "MUSTS.yml"

@@ -9,6 +9,7 @@ from . import records
 from .board import ACCEPTED_RISK, ACTIVE, DONE, FAILED, PASSED
 from .bounds import number
 from .decisions import read_decisions
+from .gates import review
 from .gates.command import describe
 from .ledger import Ledger
 from .records import Record
@@ -54,7 +55,9 @@ def _evidence(record: Record) -> str:
 
 def _run(record: Record) -> str:
     return (
-        describe(record) if "task" in record.data else f"{'failed' if record.failed else 'passed'}, {describe(record)}"
+        describe(record)
+        if record.kind == records.RUN and "task" in record.data
+        else f"{'failed' if record.failed else 'passed'}, {describe(record)}"
     )
 
 
@@ -80,26 +83,54 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     records.COMPLETION: (DONE, lambda record: f"completed, {record.data['outcome']}"),
     records.REOPENING: (FAILED, lambda record: f"reopened by {record.data['gate']}"),
     records.GOALPOSTS: ("", lambda record: "gates and fences noted"),
+    records.REVIEW: (PASSED, lambda record: f"{'failed' if record.failed else 'passed'} by {review.describe(record)}"),
+    records.CHOICE: (
+        "",
+        lambda record: f"is to be verified by `{one_line(record.data['command'])}`, chosen by {record.who}",
+    ),
+    records.SYNC: (
+        PASSED,
+        lambda record: f"published{_said(record)}" + "".join(f"; {text}" for text in record.data["dropped"]),
+    ),
+    records.CHECKPOINT: ("", lambda record: f"checkpoint{_said(record, 'next')}"),
+    records.ISOLATION: ("", lambda record: f"isolated on {record.data['branch']}{_said(record)}"),
+    records.CLOSING: (
+        DONE,
+        lambda record: f"finished{_said(record)}" + ", with its accepted risks" * bool(record.data["risks"]),
+    ),
     records.BASELINE: (
         "",
         lambda r: f"baseline {'reset to' if r.data['reset'] else 'taken at'} {number(r.data['value'])}{_said(r)}",
     ),
 }
 KINDS = (*_WORDING, "revision", "decision")
-_BULKY = ("snapshot", "terms", "changes", "checkout", "seen", "content", "definition", "counts", "rewrites", "manifest")
+_BULKY = (
+    "snapshot",
+    "terms",
+    "changes",
+    "checkout",
+    "seen",
+    "signature",
+    "carried",
+    "task_text",
+    "definition",
+    "counts",
+    "rewrites",
+    "manifest",
+)
 
 
 def event_of(record: Record) -> Event:
     state, word = _WORDING.get(record.kind, ("", lambda other: other.kind))
     if record.failed:
         state = FAILED
-    elif "task" in record.data:
+    elif record.kind == records.RUN and "task" in record.data:
         state = ""
     elif record.data.get("risks"):
         state = ACCEPTED_RISK
     details = {key: value for key, value in record.data.items() if key not in _BULKY}
     details |= {key: record.actor[key] for key in ("role", "channel", "agent") if key in record.actor}
-    summary = f"{record.subject} {word(record)}"
+    summary = f"{record.subject} {word(record)}" + " (signed)" * ("signature" in record.data)
     return Event(record.id, record.kind, record.time, summary, record.subject, record.who, state, details)
 
 

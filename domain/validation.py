@@ -14,6 +14,7 @@ from .overlaps import overlaps, wholly_forbidden
 from .rules import carved_and_uncovered
 from .scene import Scene
 from .selection import Scope, bookkeeping
+from .specs import DOUBT, delta_states, outstanding
 from .storage import LEDGER
 from .words import counted, some
 from .workspace import Workspace
@@ -64,6 +65,14 @@ def _carve_out_problems(evaluation: Evaluation) -> Iterator[Problem]:
             yield Problem("warning", gate.file, gate.line, message, "widen the deeper check's `paths`")
 
 
+def _delta_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    for gate in (status.gate for status in evaluation.board.gates if status.gate.kind == "specs"):
+        for delta in delta_states(gate):
+            faults = outstanding(gate, evaluation.scene(gate), delta)[1]
+            yield from (Problem("error", *fault[:3]) for fault in faults)
+            yield from (Problem("warning", *fault[:3]) for fault in delta.faults if fault.kind == DOUBT)
+
+
 def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
     for plugin in plugins.registered(plugins.VALIDATORS).values():
         try:
@@ -102,8 +111,8 @@ def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
             yield Problem("warning", decision.file, 1, f"{first[decision.number]} is {decision.id} too", "renumber one")
 
 
-def validate(workspace: Workspace) -> list[Problem]:
-    """Errors first. Opens every record."""
+def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
+    """Errors first. Opens every record. With a mission's name, leaves out the files of the other missions."""
     try:
         evaluation = workspace.evaluate()
     except GitError as error:
@@ -112,5 +121,20 @@ def validate(workspace: Workspace) -> list[Problem]:
     for status in evaluation.board.missions:
         if status.state != CLOSED:
             problems += _fence_problems(evaluation.scene(status.mission))
-    problems += [*_carve_out_problems(evaluation), *_decision_problems(workspace), *_plugin_problems(workspace)]
+    problems += [
+        *_carve_out_problems(evaluation),
+        *_delta_problems(evaluation),
+        *_decision_problems(workspace),
+        *_plugin_problems(workspace),
+    ]
+    if name is not None:
+        others = [
+            status.mission
+            for status in evaluation.board.missions
+            if status != evaluation.mission_status(evaluation.owner(name))
+        ]
+        theirs = tuple(
+            f"{mission.notes['folder']}/" if "folder" in mission.notes else mission.file for mission in others
+        )
+        problems = [problem for problem in problems if not problem.file.startswith(theirs)]
     return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

@@ -7,6 +7,7 @@ from .model import Definitions, Gate, Mission
 from .records import APPROVAL, COMPLETION, GOALPOSTS, REOPENING, standing, stem
 from .scene import World
 from .selection import Scope, folder_glob
+from .sources import CHANGE_HOMES
 from .storage import LEDGER
 
 
@@ -19,24 +20,48 @@ def _was_completed(mission_id: str, ledger: Ledger) -> bool:
     return bool(heads) and all(record.kind == COMPLETION for record in heads)
 
 
-def vanished_missions(definitions: Definitions, ledger: Ledger) -> Iterator[Mission]:
-    """Those that were begun, and then deleted or renamed."""
+def _stand_in(mission_id: str, file: str, *, needs_approval: bool = True) -> Mission:
+    gates = (Gate(f"{mission_id}/plan", mission_id, "plan", "The change is approved", {}, "", file, None),)
+    title = "(its definition is gone)" if needs_approval else "The folder gates"
+    return Mission(mission_id, title, "", file, needs_approval=needs_approval, gates=gates)
+
+
+def _is_settled(mission_id: str, world: World) -> bool:
+    """Completed, archived by OpenSpec, or abandoned with a human's approval."""
+    ledger, storage = world.ledger, world.facts.storage
+    archived = {
+        name[11:] if name[:4].isdecimal() else name
+        for home in CHANGE_HOMES
+        for name in storage.names(f"{home}/archive")
+    }
+    last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
+    abandoned = any(r.kind == APPROVAL and "mission" not in r.data["terms"].get(mission_id, {}) for r in last)
+    return mission_id in archived or abandoned or _was_completed(mission_id, ledger)
+
+
+def vanished_missions(definitions: Definitions, world: World) -> Iterator[Mission]:
+    """Those that were begun, or that the base of an audited branch has, and that are deleted or renamed."""
+    if _is_unreadable(definitions):
+        return
+    ledger, audit = world.ledger, world.facts.audit
     known = {stem(f"{mission.id}/plan") for mission in definitions.missions}
-    for kind in () if _is_unreadable(definitions) else (GOALPOSTS, APPROVAL):
-        for record in ledger.readable(
-            e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known
-        ):
+    for mission_id in audit.terms if audit else ():
+        if audit and stem(f"{mission_id}/plan") not in known:
+            known.add(stem(f"{mission_id}/plan"))
+            at_base = audit.missions.get(mission_id)
+            yield _stand_in(mission_id, at_base.file if at_base else "MUSTS.yml", needs_approval=bool(at_base))
+    for kind in (GOALPOSTS, APPROVAL):
+        unknown = (e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known)
+        for record in ledger.readable(unknown):
             known.add(stem(record.subject))
             mission_id = record.subject.removesuffix("/plan")
-            if "terms" in record.data and not _was_completed(mission_id, ledger):
-                file = record.data["file"]
-                gates = (Gate(record.subject, mission_id, "plan", "Abandoning it is approved", {}, "", file, None),)
-                yield Mission(mission_id, "(its definition is gone)", "", file, needs_approval=True, gates=gates)
+            if "terms" in record.data and not _is_settled(mission_id, world):
+                yield _stand_in(mission_id, record.data["file"])
 
 
 def vanished_folder_gates(definitions: Definitions, world: World) -> Iterator[Gate]:
     """Those whose records this branch has, and whose folder still holds files."""
-    if _is_unreadable(definitions) or world.ledger.is_empty:
+    if _is_unreadable(definitions) or world.ledger.is_empty or world.facts.audit:
         return
     known = {gate.id for gate in definitions.folder_gates}.union(*(m.subjects() for m in definitions.missions))
     for entries in world.ledger.entries_of_others({stem(subject) for subject in known}):

@@ -41,6 +41,10 @@ def slug(text: str) -> str:
     return re.sub(r"[\s-]+", "-", kept).strip("-")
 
 
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.:+@-]{0,99}", text))
+
+
 def shell_word(text: str) -> str:
     """The text as one argument of a command that is offered for pasting."""
     if text.replace("/", "").replace("-", "").replace("_", "").replace(".", "").isalnum():

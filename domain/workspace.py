@@ -5,6 +5,7 @@ import re
 from typing import Self
 
 from . import beginnings
+from .audit import Audit
 from .board import Board
 from .cache import Cache
 from .errors import GatedeckError, GitError
@@ -13,9 +14,11 @@ from .facts import Facts
 from .git import Git
 from .ledger import Ledger
 from .model import Problem
+from .recorded_definitions import with_recorded
 from .records import Record
 from .scan import scan
 from .scene import Scene, World
+from .signatures import Panel
 from .sources import ROOT_MARKERS, load_definitions
 from .storage import Storage
 from .tree import Tree
@@ -36,8 +39,8 @@ def _is_root(folder: str) -> bool:
 class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, audit: Audit | None = None) -> None:
+        self.root, self._audit = root, audit
         self.storage = Storage(root)
         self.git = Git(root)
         self.cache = Cache(self.storage)
@@ -57,9 +60,13 @@ class Workspace:
             folder = os.path.dirname(folder)
         return cls(folder)
 
+    def under(self, audit: Audit) -> "Workspace":
+        """The same folder, judged as `verify` judges it."""
+        return Workspace(self.root, audit)
+
     def facts(self, *, staged: bool = False) -> Facts:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged))
-        return Facts(self.storage, self.git, self.cache, tree, staged=staged)
+        return Facts(self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit)
 
     def ledger(self, facts: Facts | None = None) -> Ledger:
         return Ledger(self.storage, self._records, beginnings.lost(facts) if facts else {})
@@ -67,13 +74,14 @@ class Workspace:
     def refreshed(self, scene: Scene) -> Scene:
         """The same definitions against the files and records of now, for far less than an evaluation."""
         facts = self.facts()
-        return Scene(scene.mission, World(facts, self.ledger(facts), (), scene.folder_gates, shared=False))
+        return Scene(scene.mission, World(facts, self.ledger(facts), (), scene.folder_gates, False, scene.joint_panel))
 
     def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
         facts = self.facts(staged=staged)
-        definitions = load_definitions(facts)
-        ledger = self.ledger(None if shared else facts)
-        world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared)
+        ledger = self.ledger(None if shared or self._audit else facts)
+        definitions = with_recorded(load_definitions(facts), ledger)
+        joint = Panel.joint(Panel.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
+        world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
         evaluation = Evaluation(definitions, world)
         facts.save()
         return evaluation

@@ -6,6 +6,7 @@ import os
 import time
 
 import pytest
+from changes import BASELINE, CART, change, requirement, tick
 from gatedeck.app.dashboard import Dashboard
 from gatedeck.domain.workspace import Workspace
 from repo import is_alive
@@ -282,3 +283,39 @@ async def test_users_text_stays_text(repo):
             await ui.press(key)
             await ui.see("[/x] [b]a[/b] \\x1b[2J 결정")
             assert "\x1b" not in ui.text
+
+
+async def test_a_change_is_reviewed_synced_and_finished(repo):
+    change(repo.write(CART, BASELINE), delta="## ADDED Requirements\n" + requirement("One")).commit().approve("notes")
+    async with dashboard(repo) as ui:
+        await ui.see("□ 1.1 Store the note", "0/2")
+        await ui.press("1", "j")
+        await ui.fill("C", "Save a checkpoint", "Pick a column")
+        await ui.see("checkpoint by Reviewer")
+        await ui.press("space")
+        await ui.miss("□ 1.1")
+        await ui.fill("I", "Isolate notes")
+        await ui.see("is on the branch notes")
+        await ui.press("S")
+        await ui.see("Sync notes", "+### Requirement: One")
+        await ui.press("tab", "enter")
+        await ui.see("✓ specs passed")
+        tick(repo).write("app.py", "the work\n").commit()
+        await ui.fill("v", "+the work", "Too long", "length", end="tab")
+        await ui.press("tab", "enter")
+        await ui.see("✗ review failed")
+        await ui.fill("v", "length, 1 time", "Fine after all")
+        await ui.see("✓ review passed")
+        await ui.press("F")
+        await ui.see("Finish notes")
+        await ui.press("tab", "enter")
+        await ui.see("Merged notes into main", "notes closed")
+    assert repo("checkpoint", "show", "--json").json["task"] == "1.1"
+
+
+async def test_a_direct_change(repo):
+    async with dashboard(repo.files("a").commit()) as ui:
+        await ui.fill("N", "Start a direct change", "fix", "Mend it")
+        await ui.see("fix active")
+        await ui.fill("c", "Complete fix", "ls")
+        await ui.see("fix done")

@@ -46,7 +46,8 @@ class FormDialog(ModalScreen[Answer]):
         Binding("pagedown", "read(10)", show=False, priority=True),
         Binding("pageup", "read(-10)", show=False, priority=True),
     ]
-    AUTO_FOCUS = "Input, Button"
+    # Without a field, Enter is on Cancel until the reader moves it.
+    AUTO_FOCUS = "Input, #cancel"
 
     def __init__(self, form: Form) -> None:
         super().__init__()
@@ -57,7 +58,9 @@ class FormDialog(ModalScreen[Answer]):
         with Vertical(classes="dialog" + " -tall" * bool(form.sections)) as dialog:
             dialog.border_title = Content(literal(form.title))
             scrolls = " · ↑↓ scroll" if form.sections else ""
-            dialog.border_subtitle = f"Enter {form.choices[0].lower()} · Tab next{scrolls} · Esc cancel"
+            dialog.border_subtitle = (
+                f"Enter {form.choices[0].lower() if form.fields else 'press'} · Tab next{scrolls} · Esc cancel"
+            )
             if form.sections:
                 reading = DetailPane()
                 reading.can_focus = False
@@ -72,7 +75,7 @@ class FormDialog(ModalScreen[Answer]):
             with Horizontal(classes="choices"):
                 for index, choice in enumerate(form.choices):
                     yield Button(choice, "default" if index else "primary", name=choice, compact=True)
-                yield Button("Cancel", compact=True)
+                yield Button("Cancel", id="cancel", compact=True)
 
     def on_mount(self) -> None:
         self.query_one(".complaint").display = bool(self._form.complaint)

@@ -5,10 +5,16 @@ from typing import NamedTuple
 
 from ..domain.board import Board, GateStatus, MissionStatus, SubStatus
 from ..domain.decisions import Decision
-from ..domain.model import Problem
+from ..domain.model import Problem, Task
 from ..domain.timeline import Event
 
-Item = MissionStatus | SubStatus | GateStatus | Problem | Event | Decision
+
+class MissionTask(NamedTuple):
+    mission: MissionStatus
+    task: Task
+
+
+Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision
 # Text with its tone, one of those in `app.marks`, or none.
 Span = tuple[str, str]
 

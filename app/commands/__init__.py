@@ -21,6 +21,7 @@ GROUPS = {
         ("plan", "planning", "order, levels, critical path and overlaps"),
         ("next", "looking", "what is ready to start; --claim takes it"),
         ("history", "explaining", "runs, decisions and revisions, newest first"),
+        ("resume", "resuming", "where work stood, and what blocks it"),
         ("report", "reporting", "the evidence for a pull request, as Markdown or HTML"),
     ),
     "Set up": (
@@ -31,10 +32,15 @@ GROUPS = {
     "Work": (
         ("start", "claiming", "claim a mission or sub-mission"),
         ("release", "claiming", "give a claim back"),
+        ("isolate", "shipping", "move work onto a branch, or into a worktree"),
+        ("checkpoint", "resuming", "save, list or show where work stands"),
         ("baseline", "claiming", "freeze the metrics' values before the work"),
         ("run", "running", "run the unmet command gates"),
         ("evidence", "deciding", "answer a judgment"),
+        ("review", "reviewing", "give a verdict on what the work changed"),
+        ("sync", "reviewing", "publish a change's delta specs"),
         ("complete", "running", "run what is unmet, and close the work if nothing remains"),
+        ("finish", "shipping", "verify the merged result, then merge and close"),
         ("decide", "deciding", "draft a decision record (MDR)"),
     ),
     "Decide (for humans)": (
@@ -42,6 +48,7 @@ GROUPS = {
         ("reject", "deciding", "reject a plan or a judgment, or withdraw an accepted risk"),
         ("accept-risk", "deciding", "go on despite an unmet gate"),
     ),
+    "Agents and CI": (("verify", "shipping", "judge a branch against its base, trusting no recorded run"),),
 }
 
 
@@ -66,8 +73,16 @@ class Command(ABC):
     def actor(self, channel: str = "command") -> "Actor":
         from ...domain.actor import Actor
 
-        return Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
+        actor = Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
+        return actor._replace(key=getattr(self.args, "key", ""))
 
 
 def add_holder(parser: ArgumentParser) -> None:
     parser.add_argument("--as", dest="holder", metavar="NAME", help="the name to put on the record")
+
+
+def add_confirmation(parser: ArgumentParser, meaning: str = "do not ask first") -> None:
+    parser.add_argument("--confirm", action="store_true", help=meaning)
+    parser.add_argument(
+        "--key", default="", metavar="FILE", help="the SSH key to sign with, where reviewers are listed"
+    )

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
-from ...domain.actions.claiming import release, start
+from ...domain.actions.claiming import release, start, start_direct
 from ...domain.bounds import number, read_number
 from ...domain.words import shell_word
 from ..marks import BUSY
@@ -10,20 +10,25 @@ from . import Command, add_holder
 
 
 class Start(Command):
-    examples = ("gatedeck start SHOP/models --as worker-1", "gatedeck start routes --take-over")
+    examples = ("gatedeck start SHOP/models --as worker-1", 'gatedeck start fix-typo --scope "Mend the receipt"')
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="a mission or sub-mission")
         add_holder(parser)
+        parser.add_argument("--scope", metavar="TEXT", help="begin a direct change of this name, which needs no file")
         parser.add_argument("--take-over", action="store_true", help="take it from whoever holds it")
 
     def run(self) -> int:
-        claim = start(self.workspace, self.args.target, actor=self.actor(), take_over=self.args.take_over)
+        args = self.args
+        if args.scope is None:
+            claim = start(self.workspace, args.target, actor=self.actor(), take_over=args.take_over)
+        else:
+            claim = start_direct(self.workspace, args.target or "", args.scope, actor=self.actor())
         self.terminal.result(
             {"claimed": claim.subject, "holder": claim.data["holder"], "record": claim.id},
             f"Started {claim.subject} as {claim.data['holder']}. When it is done: ",
-            (f"gatedeck complete {shell_word(claim.subject)}", BUSY),
+            (f"gatedeck complete {shell_word(claim.subject)}" + " --verify COMMAND" * bool(args.scope), BUSY),
         )
         return 0
 

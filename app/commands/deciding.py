@@ -13,14 +13,14 @@ from ...domain.records import Record
 from ...domain.timeline import event_of
 from ..board_text import print_sections, state_span
 from ..marks import BOLD, WARN
-from . import Command, add_holder
+from . import Command, add_confirmation, add_holder
 
 
-class _Decision(Command):
+class Decision(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("--reason", default="", metavar="R", help="why; it stays on the record")
-        parser.add_argument("--confirm", action="store_true", help="do not ask first")
+        add_confirmation(parser)
 
     def confirmed(self, evaluation: Evaluation, gate: Gate, question: str) -> tuple[Actor, str | None]:
         """Who decides, and over what they saw."""
@@ -55,15 +55,20 @@ class _Decision(Command):
         return 0
 
 
-class Approve(_Decision):
+class Approve(Decision):
     examples = ("gatedeck approve SHOP", 'gatedeck approve SHOP --reason "The fences are right" --confirm')
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="a mission, for its plan; or a judgment")
-        _Decision.arguments(parser)
+        parser.add_argument("--base", metavar="REF", help="approve what `verify --base REF` finds changed")
+        Decision.arguments(parser)
 
     def run(self) -> int:
+        if self.args.base:
+            from ...domain.actions.verifying import audit_of
+
+            self.workspace = self.workspace.under(audit_of(self.workspace, self.args.base))
         evaluation = self.workspace.evaluate()
         gate = deciding.decided_gate(evaluation, self.args.target)
         actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")
@@ -72,13 +77,13 @@ class Approve(_Decision):
         )
 
 
-class Reject(_Decision):
+class Reject(Decision):
     examples = ('gatedeck reject SHOP --reason "The tests must cover prices"',)
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="a mission, for its plan; a judgment; or an accepted risk's gate")
-        _Decision.arguments(parser)
+        Decision.arguments(parser)
 
     def run(self) -> int:
         evaluation = self.workspace.evaluate()
@@ -89,14 +94,14 @@ class Reject(_Decision):
         )
 
 
-class AcceptRisk(_Decision):
+class AcceptRisk(Decision):
     examples = ('gatedeck accept-risk SHOP/tests --reason "The sandbox is down" --until 2030-01-31',)
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate")
         parser.add_argument("--until", type=deciding.read_day, metavar="DATE", help="for any content, through this day")
-        _Decision.arguments(parser)
+        Decision.arguments(parser)
 
     def run(self) -> int:
         evaluation, until = self.workspace.evaluate(), self.args.until
@@ -114,7 +119,7 @@ def _value(text: str) -> float:
     return value
 
 
-class Evidence(_Decision):
+class Evidence(Decision):
     examples = (
         'gatedeck evidence layering --text "No route imports the database; I searched for `db`"',
         'gatedeck evidence layout --text "Readable at 320 px" --asset /tmp/cart.png',
@@ -131,7 +136,7 @@ class Evidence(_Decision):
         parser.add_argument("--fail", action="store_true", help="the answer is no")
         parser.add_argument("--value", type=_value, metavar="N", help="for a metric that nothing measures")
         parser.add_argument("--adopt", action="store_true", help="as a human, vouch for another tool's pass")
-        parser.add_argument("--confirm", action="store_true", help="do not ask first")
+        add_confirmation(parser)
         add_holder(parser)
 
     def run(self) -> int:

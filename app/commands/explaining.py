@@ -78,12 +78,13 @@ class Validate(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("mission", nargs="?", help="leave out the other missions' files")
         parser.add_argument("--strict", action="store_true", help="fail on warnings too")
 
     def run(self) -> int:
         from ...domain.validation import validate
 
-        problems = validate(self.workspace)
+        problems = validate(self.workspace, self.args.mission)
         errors = sum(problem.severity == "error" for problem in problems)
         code = 2 if errors else int(self.args.strict and bool(problems))
         if not self.terminal.as_json:

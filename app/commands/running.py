@@ -24,7 +24,11 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-class _Runs(Command):
+def add_verify(parser: ArgumentParser) -> None:
+    parser.add_argument("--verify", default="", metavar="COMMAND", help="one more gate; it replaces none")
+
+
+class Runs(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
@@ -49,14 +53,14 @@ class _Runs(Command):
             print_unmet(self.out, board)
 
 
-def _shard(text: str) -> tuple[int, int]:
+def read_shard(text: str) -> tuple[int, int]:
     index, _, count = text.partition("/")
     if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
         raise ArgumentTypeError("write it as I/N, with I from 1 to N")
     return int(index), int(count)
 
 
-class Run(_Runs):
+class Run(Runs):
     examples = (
         "gatedeck run",
         "gatedeck run tests --force",
@@ -70,9 +74,9 @@ class Run(_Runs):
         parser.add_argument("--force", action="store_true", help="run met gates again too")
         mode = parser.add_mutually_exclusive_group()
         mode.add_argument("--watch", action="store_true", help="stay, and run again whatever goes stale")
-        mode.add_argument("--shard", type=_shard, metavar="I/N", help="run this share of the gates, met or not")
+        mode.add_argument("--shard", type=read_shard, metavar="I/N", help="run this share of the gates, met or not")
         add_ci_options(parser)
-        _Runs.arguments(parser)
+        Runs.arguments(parser)
 
     def _once(self, **options: Any) -> RunReport:
         with Progress(self.terminal.err) as progress:
@@ -98,25 +102,28 @@ class Run(_Runs):
         if not report.outcomes:
             self.terminal.err.line("Nothing to run.")
         self._tell(report)
-        if self.args.shard and not report.board.gates and not report.board.errors:
-            return 0
         return exit_code(report.board) or int(any(outcome.went_wrong for outcome in report.outcomes))
 
 
-class Complete(_Runs):
-    examples = ("gatedeck complete SHOP/models", "gatedeck complete  # the only open mission")
+class Complete(Runs):
+    examples = ("gatedeck complete SHOP/models", 'gatedeck complete fix-typo --verify "make test"')
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="a mission or sub-mission")
-        _Runs.arguments(parser)
+        add_verify(parser)
+        Runs.arguments(parser)
 
     def run(self) -> int:
         from ...domain.actions.completing import complete
 
         with Progress(self.terminal.err) as progress:
             record, board, outcomes = complete(
-                self.workspace, self.args.target, actor=self.actor(), options=self.options(progress)
+                self.workspace,
+                self.args.target,
+                verify=self.args.verify,
+                actor=self.actor(),
+                options=self.options(progress),
             )
         self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
         if record and not self.terminal.as_json:

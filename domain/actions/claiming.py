@@ -11,11 +11,12 @@ from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation
 from ..gates.scope import forbidden_lists
 from ..model import Owner, SubMission
+from ..recorded_definitions import DIRECT, direct_change
 from ..records import RELEASE, START, Record
 from ..scene import Scene
 from ..selection import matches
 from ..storage import exclusive
-from ..words import shell_word
+from ..words import is_name, shell_word
 from ..workspace import Workspace
 from .recording import append, note_goalposts, snapshot_of, sound_scene
 
@@ -58,7 +59,7 @@ def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) 
         raise RefusedError(f"{owner.id} is already done{where}")
     identity = {"holder": actor.name, "checkout": scene.facts.checkout}
     if (held := progress.claim) and not take_over:
-        is_the_same = all(held.data[key] == value for key, value in identity.items())
+        is_the_same = held == progress.held_here and held.data["holder"] == actor.name
         if is_the_same and actor.is_named:
             return held
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
@@ -82,6 +83,25 @@ def start(
     """Claim a mission or sub-mission. The first start fixes the point from which its changes count."""
     with _claims_locked(workspace) as evaluation:
         return _claim(evaluation, evaluation.owner(name), actor or Actor.here(workspace.git), take_over)
+
+
+def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | None = None) -> Record:
+    """Begin a small change that has no file of its own: this record defines it."""
+    if not is_name(name) or not scope.strip():
+        raise GatedeckError("a direct change needs a name of letters, digits, `-`, `_` and `.`, and a scope in words")
+    actor = actor or Actor.here(workspace.git)
+    with _claims_locked(workspace) as evaluation:
+        ledgers = [evaluation.ledger, *(ledger for _, ledger in evaluation.world.elsewhere)]
+        if any(ledger.entries(name) for ledger in ledgers) or any(
+            status.id == name for status in evaluation.board.missions
+        ):
+            raise RefusedError(
+                f"{name} exists, and its scope cannot be changed; start it without --scope, or choose another name"
+            )
+        scene = Scene(direct_change(name, scope.strip()), evaluation.world)
+        note_goalposts(scene, actor, starting=True)
+        data = {"holder": actor.name, "checkout": scene.facts.checkout, "scope": scope.strip(), **snapshot_of(scene)}
+        return append(scene, START, name, actor, data, bound_to=DIRECT)
 
 
 def claim_next(workspace: Workspace, mission: str | None = None, *, actor: Actor | None = None) -> Record | None:

@@ -1,6 +1,7 @@
 """Closing work: run what is unmet, and record the completion only if nothing remains."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from ..actor import Actor
@@ -8,7 +9,8 @@ from ..board import ACCEPTED_RISK, CLOSED, FINISHED, Board, GateStatus
 from ..errors import RefusedError
 from ..evaluation import Evaluation
 from ..model import Mission, Owner
-from ..records import BINDING_LENGTH, COMPLETION, REOPENING, Record
+from ..recorded_definitions import DIRECT
+from ..records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
 from ..scan import Changes
 from ..scene import Scene
 from ..selection import Scope, bookkeeping
@@ -30,6 +32,7 @@ class Completion(NamedTuple):
 def _summary(status: GateStatus) -> dict[str, Any]:
     run = status.record.data if status.record else {}
     evidence = {key: run[key] for key in ("command", "exit_code", "value") if key in run}
+    evidence |= {key: value for key, value in status.gate.notes.items() if key == "chosen_by"}
     return {"id": status.id, "state": status.state, "record": status.record and status.record.id, **evidence}
 
 
@@ -61,21 +64,22 @@ def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
     risks = {status.id: status.reason for status in board.gates if status.state == ACCEPTED_RISK}
     earlier = scene.progress(owner.id).completion
     changes, closing = _changes(scene, owner, earlier), _closing_terms(scene) if isinstance(owner, Mission) else {}
-    if earlier and (earlier.data["risks"].keys(), earlier.changes, earlier.data.get("content")) == (
+    if earlier and (earlier.data["risks"].keys(), earlier.changes, closing and earlier.data["content"]) == (
         risks.keys(),
         changes,
-        closing.get("content"),
+        closing and closing["content"],
     ):
         return earlier
-    unchecked = any(gate.kind == "completion" for gate in owner.gates)
+    unchecked = not isinstance(owner, Mission) and any(gate.kind == "completion" for gate in owner.gates)
     origin = scene.work(owner.id).origin
     data = {
         "outcome": "accepted-risk" if risks else "unchecked" if unchecked else "verified",
         "risks": risks,
-        "since": origin and origin.data["commit"],
+        "since": origin.data["commit"] if origin else scene.facts.trunk.merge_base or scene.tree.head,
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
         "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
         "changes": changes,
+        "content": scene.tree.fingerprint(Scope()).digest[:BINDING_LENGTH],
         **closing,
     }
     if noted := note_goalposts(scene, actor, starting=True):
@@ -90,16 +94,35 @@ def _seal(evaluation: Evaluation, owner: Owner, actor: Actor, *, asked_for: bool
     if scene.work_is_absent(owner.id):
         raise RefusedError(f"{owner.id} is complete, but its changes are not in this tree; merge or restore them")
     # Where a sub-mission has no gate, being told that it is complete is all there is to go on.
-    told = f"{owner.id}/completion" if asked_for and not isinstance(owner, Mission) else ""
+    is_checked = DIRECT in scene.mission.notes and any("run" in status.gate.spec for status in board.gates)
+    told = f"{owner.id}/completion" if asked_for and (is_checked or not isinstance(owner, Mission)) else ""
     if board.errors or any(status.id != told for status in board.unmet):
         return None
     return _record(scene, owner, board, actor)
 
 
+def _choose(scene: Scene, owner: Owner, command: str, actor: Actor) -> bool:
+    """Put the command on the record as a gate of this work. False if it is one already."""
+    if any(gate.spec.get("run") == command and "chosen_by" in gate.notes for gate in owner.gates):
+        return False
+    names = (f"{owner.id}/verify" + f"-{number}" * (number > 1) for number in count(1))
+    gate_id = next(name for name in names if name not in owner.subjects() and not scene.ledger.last_sequence(name))
+    append(scene, CHOICE, owner.id, actor, {"gate": gate_id, "command": command})
+    return True
+
+
 def complete(
-    workspace: Workspace, name: str | None = None, *, actor: Actor | None = None, options: RunOptions = DEFAULTS
+    workspace: Workspace,
+    name: str | None = None,
+    *,
+    verify: str = "",
+    actor: Actor | None = None,
+    options: RunOptions = DEFAULTS,
 ) -> Completion:
-    """Complete a sub-mission, or a mission with those of its sub-missions that are still open."""
+    """Complete a sub-mission, or a mission with those of its sub-missions that are still open.
+
+    `verify` adds a command gate.
+    """
     evaluation = workspace.evaluate()
     owner = evaluation.owner(name)
     if evaluation.mission_status(owner).state == CLOSED:
@@ -107,6 +130,9 @@ def complete(
         return Completion(scene.progress(scene.mission.id).completion, evaluation.narrowed(owner))
     workable_scene(evaluation, owner)
     actor = actor or Actor.here(workspace.git)
+    if verify.strip() and _choose(evaluation.scene(owner), owner, verify.strip(), actor):
+        evaluation = workspace.evaluate()
+        owner = evaluation.owner(owner.id)
     outcomes, evaluation = run_targets(workspace, evaluation, [owner], actor, options)
     owner = evaluation.owner(owner.id)
 

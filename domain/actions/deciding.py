@@ -43,15 +43,17 @@ def _may_relay(scene: Scene) -> bool:
     gate = scene.mission.plan_gate
     if gate is None or not scene.mission.relay_decisions:
         return False
-    return all("relay_decisions" in record.data["terms"][scene.mission.id] for record in plan.baselines(gate, scene))
+    return all(
+        "relay_decisions" in record.data["terms"].get(scene.mission.id, {}) for record in plan.baselines(gate, scene)
+    )
 
 
 def as_human(scene: Scene, actor: Actor, command: str) -> Actor:
     """The actor to put on a human decision. Refuses an agent, unless the mission lets it relay one."""
     if actor.is_human:
-        return actor
+        return actor._replace(decides=True)
     if _may_relay(scene):
-        return actor._replace(name=user_name(scene.facts.git), channel=RELAY)
+        return actor._replace(name=user_name(scene.facts.git), channel=RELAY, decides=True)
     raise RefusedError(
         f"only a human can decide this, and this shell is an agent's ({agent_variable() or actor.agent} is set). "
         f"Ask your human to run `gatedeck {command}` in a terminal, without --confirm, and answer its prompt; "
@@ -76,6 +78,8 @@ def _required(text: str, what: str) -> str:
 
 
 def _decide_plan(scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor) -> Record:
+    if (lacks := scene.mission.notes.get("lacks")) and kind == APPROVAL:
+        raise RefusedError(f"{scene.mission.id} cannot be approved without {' and '.join(lacks)}")
     bound = plan.plan_binding(scene)
     seen = [entry.id for entry in scene.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
     amended = plan.amendments(gate, scene) if plan.baselines(gate, scene) else []
@@ -100,11 +104,13 @@ def approve(
     actor = as_human(scene, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
         return _decide_plan(scene, gate, APPROVAL, reason.strip(), actor)
-    if gate.kind == "removal":
-        return append(scene, APPROVAL, gate.id, actor, {"reason": reason.strip(), "amended": ["its removal"]})
+    if gate.kind == "removal" or evaluation.status(gate).is_escalated:
+        what = "its removal" if gate.kind == "removal" else "another review"
+        data, bound = {"reason": reason.strip(), "amended": [what]}, evaluation.status(gate).bindings[0]
+        return append(scene, APPROVAL, gate.id, actor, data, bound_to=bound)
     if gate.kind != "judgment":
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
-    return _answer(scene, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"})
+    return answer(scene, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"})
 
 
 def reject(
@@ -120,7 +126,7 @@ def reject(
         return _decide_plan(scene, gate, REJECTION, reason, actor)
     status = evaluation.status(gate)
     if gate.kind == "judgment":
-        return _answer(scene, status, actor, {"passed": False, "text": reason})
+        return answer(scene, status, actor, {"passed": False, "text": reason})
     if withdrawal := _withdraw_risks(scene, status, actor, reason):
         return withdrawal
     raise RefusedError(f"{gate.id} is a {gate.kind} gate with no accepted risk, so there is nothing to reject")
@@ -176,10 +182,17 @@ def accept_risk(
     return append(scene, RISK, gate.id, actor, data | {"changed": status.changed}, bound_to=bound)
 
 
-def _answer(scene: Scene, status: GateStatus, actor: Actor, data: dict[str, Any], assets: Sequence[str] = ()) -> Record:
+def answer(
+    scene: Scene,
+    status: GateStatus,
+    actor: Actor,
+    data: dict[str, Any],
+    assets: Sequence[str] = (),
+    kind: str = EVIDENCE,
+) -> Record:
     gate = status.gate
     by_human = actor.is_human or actor.channel == RELAY
-    for earlier in standing(scene.ledger.records(gate.id, EVIDENCE, bound_to=status.bindings)):
+    for earlier in standing(scene.ledger.records(gate.id, kind, bound_to=status.bindings)):
         if earlier.failed and earlier.data.get("by_human") and not by_human:
             said = one_line(earlier.data["text"])
             raise RefusedError(
@@ -188,7 +201,7 @@ def _answer(scene: Scene, status: GateStatus, actor: Actor, data: dict[str, Any]
     required = gate.spec.get("assets", ()) if data["passed"] and "adopted" not in data else ()
     stored = [asset.store(scene.facts.storage) for asset in read_assets(assets, required)]
     note_goalposts(scene, actor)
-    record = append_result(scene, EVIDENCE, status, actor, data | {"assets": stored, "by_human": by_human})
+    record = append_result(scene, kind, status, actor, data | {"assets": stored, "by_human": by_human})
     if record.failed and by_human:
         _withdraw_risks(scene, status, actor, data["text"])
     return record
@@ -242,4 +255,4 @@ def give_evidence(
         submit_to_extension(workspace, scene, status, actor, data["text"], assets)
     else:
         _required(data["text"], "the evidence's text")
-    return _answer(scene, status, actor, data, assets)
+    return answer(scene, status, actor, data, assets)

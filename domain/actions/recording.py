@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .. import beginnings
-from ..actor import Actor
+from ..actor import DASHBOARD, Actor
 from ..board import GateStatus
 from ..errors import GatedeckError
 from ..evaluation import Evaluation, Target
@@ -17,6 +17,7 @@ from ..patches import keep_uncommitted
 from ..records import APPROVAL, COMPLETION, GOALPOSTS, REOPENING, RUN, WITHDRAWAL, Record, seal
 from ..scene import Scene, binding
 from ..selection import Scope
+from ..signatures import sign, signed_text
 from ..storage import LEDGER
 
 # Past this, a result keeps only its fingerprint, and cannot list what changed once it is stale.
@@ -33,18 +34,20 @@ def append(
     bound_to: str = "",
     supersedes: Iterable[str] = (),
 ) -> Record:
-    record, content = seal(
-        {
-            "kind": kind,
-            "subject": subject,
-            "binding": bound_to or binding(subject),
-            "sequence": scene.ledger.last_sequence(subject) + 1,
-            "time": datetime.now(UTC).isoformat(timespec="microseconds"),
-            "actor": actor.as_json(),
-            "supersedes": sorted(supersedes),
-            "data": {"branch": scene.tree.branch, "commit": scene.tree.head, **data},
-        }
-    )
+    fields: dict[str, Any] = {
+        "kind": kind,
+        "subject": subject,
+        "binding": bound_to or binding(subject),
+        "sequence": scene.ledger.last_sequence(subject) + 1,
+        "time": datetime.now(UTC).isoformat(timespec="microseconds"),
+        "actor": actor.as_json(),
+        "supersedes": sorted(supersedes),
+        "data": {"branch": scene.tree.branch, "commit": scene.tree.head, **data},
+    }
+    if actor.decides and scene.panel.keys and kind not in (GOALPOSTS, REOPENING):
+        text, can_prompt = signed_text(fields), actor.channel != DASHBOARD
+        fields["data"]["signature"] = sign(text, scene.panel, scene.facts.git, actor.key, can_prompt=can_prompt)
+    record, content = seal(fields)
     storage = scene.facts.storage
     if kind in (RUN, WITHDRAWAL) or record.failed:
         storage.write(f"{JOURNAL}/{record.file_name}", content)
@@ -89,7 +92,8 @@ def note_goalposts(scene: Scene, actor: Actor, *, starting: bool = False) -> Rec
     """Keep the plan as it stands when work starts, and again when it grows, so that a weakening shows."""
     beginnings.keep(scene.facts, scene.facts.storage.names(LEDGER))
     gate = scene.mission.plan_gate
-    if gate is None or gate.id in scene.statuses or scene.ledger.entries(gate.id, APPROVAL):
+    status = gate and scene.statuses.get(gate.id)
+    if gate is None or (status and not status.met()) or scene.facts.audit or scene.counted(gate.id, APPROVAL):
         return None
     known = plan.baselines(gate, scene)
     if not (all(plan.has_grown(record, scene) for record in known) and (known or starting)):

@@ -46,7 +46,7 @@ def _likeness(gate: Gate) -> str:
     return repr((gate.kind, *map(gate.spec.get, keys))) if "run" in gate.spec else gate.id
 
 
-def _covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
+def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
     board = evaluation.covering(targets)
     if options.shard:
         index, count = options.shard
@@ -145,7 +145,7 @@ def run_targets(
     workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
 ) -> tuple[list[Outcome], Evaluation]:
     """Gives the outcomes, and the evaluation that follows them."""
-    due = _due(evaluation, _covered(evaluation, targets, options), options)
+    due = _due(evaluation, covered(evaluation, targets, options), options)
     outcomes: list[Outcome] = []
     if due:
         from .recording import note_goalposts
@@ -176,4 +176,4 @@ def run(workspace: Workspace, *names: str, actor: Actor | None = None, options: 
         raise RefusedError(
             f"the definitions changed during the run; see `gatedeck status {shell_word(names[0])}`"
         ) from error
-    return RunReport(outcomes, _covered(evaluation, targets, options))
+    return RunReport(outcomes, covered(evaluation, targets, options))

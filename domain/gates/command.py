@@ -4,7 +4,7 @@ from ..board import COMMAND, GateStatus
 from ..model import Gate
 from ..records import RUN, Record
 from ..scene import Scene
-from ..words import shell_word
+from ..words import one_line, shell_word
 from .recorded import judge_recorded
 
 
@@ -15,6 +15,7 @@ def describe(run: Record) -> str:
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:
+    chooser = gate.notes.get("chosen_by")
     return judge_recorded(
         gate,
         scene,
@@ -22,5 +23,5 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         bindings=(scene.content_binding(gate),),
         waiting_on=COMMAND,
         remedy=f"gatedeck run {shell_word(gate.id)}",
-        describe=describe,
+        describe=lambda run: describe(run) + (f"; {chooser} chose `{one_line(gate.title, 60)}`" if chooser else ""),
     )

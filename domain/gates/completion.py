@@ -2,16 +2,20 @@
 
 from ..board import AGENT, ERROR, PASSED, PENDING, GateStatus
 from ..model import Gate
+from ..recorded_definitions import DIRECT
 from ..scene import Scene
 from ..words import shell_word
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:
-    if gate.owner == scene.mission.id:
+    is_direct = gate.owner == scene.mission.id and DIRECT in scene.mission.notes
+    if gate.owner == scene.mission.id and not is_direct:
         return GateStatus(
             gate, ERROR, "this mission has no gates, so nothing can show it done", next="gatedeck validate"
         )
     if scene.progress(gate.owner).done:
-        return GateStatus(gate, PASSED, "declared complete; it has no gate that could check this")
-    remedy = f"gatedeck complete {shell_word(gate.owner)}"
+        return GateStatus(
+            gate, PASSED, "complete" if is_direct else "declared complete; it has no gate that could check this"
+        )
+    remedy = f"gatedeck complete {shell_word(gate.owner)}" + " --verify COMMAND" * is_direct
     return GateStatus(gate, PENDING, "not complete, and it has no gate of its own", AGENT, remedy)

@@ -7,16 +7,18 @@ A plan is its terms: for the mission and each sub-mission, texts by name, such a
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..board import FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from ..board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from ..ledger import Entry
 from ..model import Gate, Terms
 from ..records import APPROVAL, GOALPOSTS, REJECTION, Record, standing
 from ..scene import Scene, binding
 from ..selection import Scope
 from ..words import one_line, shell_word, some
+from .recorded import lacking_signatures
 
 PROTECTED = "file "
 # Without an approval, these may be reworded freely.
-_PROSE = ("goal", "title", "constraints", "criteria")
+_PROSE = ("goal", "title", "constraints", "criteria", "proposal.md", "design.md")
 # Any other addition can only make a plan stricter.
 _LOOSENING = ("shared_paths", "relay_decisions")
 
@@ -76,6 +78,14 @@ def _differences(before: Terms, after: Terms) -> Iterator[Amendment]:
 
 def _amendments_since(record: Record, scene: Scene) -> list[Amendment]:
     found = list(_differences(record.data["terms"], current_terms(scene)))
+    if audit := scene.facts.audit:
+        # What the base has is not this branch's doing, whatever a reflog would say.
+        base = audit.terms.get(scene.mission.id, {})
+        return [
+            one
+            for one in found
+            if not (one.protected_path and base.get(one.owner, {}).get(one.name, "") == one.after and base)
+        ]
     if any(amendment.protected_path for amendment in found) and (then := record.snapshot):
         arrived = scene.facts.trunk.arrivals(then.head, record.data["branch"])
         return [amendment for amendment in found if amendment.protected_path not in arrived]
@@ -96,10 +106,16 @@ def has_grown(record: Record, scene: Scene) -> bool:
 
 def baselines(gate: Gate, scene: Scene) -> list[Record]:
     """What the plan is compared with: its last approval, or else how it stood as work went on."""
-    if approvals := scene.ledger.entries(gate.id, APPROVAL):
-        return [scene.ledger.open(approvals[-1])]
-    entries = scene.ledger.entries(gate.id, GOALPOSTS)
-    return standing([scene.ledger.open(entry) for entry in entries])
+    approvals = _approvals(gate, scene)
+    known = [scene.ledger.open(approvals[-1])] if approvals else standing(scene.ledger.records(gate.id, GOALPOSTS))
+    audit = scene.facts.audit
+    if audit and scene.mission.id in audit.terms and not (approvals and approvals[-1].name not in audit.records):
+        known.append(Record("base", GOALPOSTS, gate.id, "", 0, "", {}, (), {"terms": audit.terms[scene.mission.id]}))
+    return known
+
+
+def _approvals(gate: Gate, scene: Scene) -> list[Entry]:
+    return [entry for entry in scene.counted(gate.id, APPROVAL, REJECTION) if entry.kind == APPROVAL]
 
 
 def amendments(gate: Gate, scene: Scene) -> list[Amendment]:
@@ -125,15 +141,27 @@ def _held_up(changes: Sequence[Amendment], scene: Scene) -> frozenset[str] | Non
     return frozenset(sub.id for sub in scene.mission.sub_missions if int(sub.upstream, 16) & changed)
 
 
+def _moved_since_base(scene: Scene) -> bool:
+    before = scene.facts.audit.terms.get(scene.mission.id, {}) if scene.facts.audit else {}
+    return bool(before) and any(_moves_a_goalpost(one, before) for one in _differences(before, current_terms(scene)))
+
+
 def judge(gate: Gate, scene: Scene) -> GateStatus | None:
-    mission, ledger = scene.mission, scene.ledger
-    if not mission.needs_approval and not ledger.entries(gate.id):
+    mission, audit = scene.mission, scene.facts.audit
+    at_base = audit.missions.get(mission.id) if audit else None
+    is_asked_for = mission.needs_approval or bool(at_base and at_base.needs_approval)
+    if not is_asked_for and not scene.ledger.entries(gate.id) and not audit:
         return None
     bound = (plan_binding(scene),)
-    decisions = ledger.entries(gate.id, APPROVAL, REJECTION)
-    on_this_plan = standing(ledger.records(gate.id, APPROVAL, REJECTION, bound_to=bound))
+    decisions = scene.counted(gate.id, APPROVAL, REJECTION)
+    on_this_plan = standing([scene.ledger.open(entry) for entry in decisions if entry.binding in bound])
     rejection = next((record for record in on_this_plan if record.failed), None)
-    if on_this_plan and not rejection:
+    # Under audit, an approval that the base already had cannot excuse going back to its plan.
+    if (
+        on_this_plan
+        and not rejection
+        and not (audit and on_this_plan[-1].file_name in audit.records and _moved_since_base(scene))
+    ):
         return _approved(gate, on_this_plan[-1], bound)
 
     known = baselines(gate, scene)
@@ -141,8 +169,10 @@ def judge(gate: Gate, scene: Scene) -> GateStatus | None:
     approval = known[0] if known and known[0].kind == APPROVAL else None
     if approval and not changes and not rejection and decisions[-1].kind == APPROVAL:
         return _approved(gate, approval, bound)
-    wanted = mission.needs_approval or bool(decisions)
-    if not changes and not wanted:
+    theirs = gate.foreign if not decisions and scene.trusts_other_tools else None
+    if theirs and theirs.passed and not changes:
+        return GateStatus(gate, PASSED, f"approved in {theirs.tool}: {one_line(theirs.detail)}", bindings=bound)
+    if not (changes or is_asked_for or decisions):
         return None
 
     what = some([amendment.summary(mission.id) for amendment in changes], 2)
@@ -150,13 +180,20 @@ def judge(gate: Gate, scene: Scene) -> GateStatus | None:
         state, reason = FAILED, f"{rejection.who} rejected it: {one_line(rejection.data['reason'])}"
     elif approval and changes:
         state, reason = STALE, f"{what} since its approval"
+    elif theirs and not theirs.passed:
+        state, reason = STALE, f"it was edited since its approval in {theirs.tool}"
     elif changes:
-        state, reason = PENDING, f"{what} after work started"
+        state, reason = PENDING, f"{what} {'on this branch' if audit else 'after work started'}"
     else:
         state, reason = PENDING, "not approved yet"
+    if not on_this_plan and scene.ledger.entries(gate.id, APPROVAL, bound_to=bound):
+        reason += f"; {lacking_signatures(scene)}"
+    if lacks := mission.notes.get("lacks"):
+        reason, why = f"a planned change needs {' and '.join(lacks)}", f"gatedeck why {shell_word(gate.id)}"
+        return GateStatus(gate, PENDING, reason, AGENT, why, bindings=bound)
     files = {amendment.protected_path or scene.owner(amendment.owner).file: None for amendment in changes}
-    holds = _held_up(changes, scene) if approval or not mission.needs_approval else None
-    remedy = f"gatedeck approve {shell_word(mission.id)}"
+    holds = _held_up(changes, scene) if approval or not is_asked_for else None
+    remedy = f"gatedeck approve {shell_word(mission.id)}" + (f" --base {audit.commit[:12]}" if audit else "")
     return GateStatus(gate, state, reason, HUMAN, remedy, list(files), bound, rejection or approval, holds=holds)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ..board import ERROR, FAILED, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
+from ..board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from ..ledger import JOURNAL
 from ..model import Gate
 from ..records import Record, standing
@@ -21,6 +21,10 @@ def empty_scope(gate: Gate, scene: Scene) -> GateStatus | None:
     return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
 
 
+def lacking_signatures(scene: Scene) -> str:
+    return f"a decision is recorded, but not signed by {counted(scene.panel.quorum, 'listed reviewer')}"
+
+
 def judge_recorded(
     gate: Gate,
     scene: Scene,
@@ -35,6 +39,11 @@ def judge_recorded(
         return error
     unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
     entries = scene.ledger.entries(gate.id, *kinds)
+    if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
+        signed = scene.counted(gate.id, *kinds)
+        if any(entry.binding in bindings and entry not in signed for entry in entries):
+            unmet = unmet._replace(reason=lacking_signatures(scene))
+        entries = signed
     if scene.shared:
         # As a clone would see it, but for failures: this checkout does not unlearn those.
         entries = [entry for entry in entries if entry.folder != JOURNAL or scene.ledger.open(entry).failed]
@@ -77,7 +86,7 @@ def _by_musts(unmet: GateStatus, scene: Scene, *, has_own: bool) -> GateStatus |
 
 def _with_foreign_result(unmet: GateStatus) -> GateStatus:
     foreign = unmet.gate.foreign
-    if foreign is None:
+    if foreign is None or unmet.gate.kind == "review":
         return unmet
     said = f"{foreign.tool} recorded a {'pass' if foreign.passed else 'failure'}"
     reason = f"{said}: {one_line(foreign.detail)}" if foreign.detail else said

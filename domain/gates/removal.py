@@ -8,7 +8,7 @@ from ..words import shell_word
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus | None:
-    if scene.ledger.entries(gate.id)[-1].kind == APPROVAL:
+    if scene.ledger.entries(gate.id)[-1:] == scene.counted(gate.id, APPROVAL)[-1:]:
         return None
     reason = f"{gate.file} no longer defines it: the check or the file was removed, renamed or hidden"
     return GateStatus(

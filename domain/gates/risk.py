@@ -24,7 +24,9 @@ def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
     bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
     return [
         record
-        for record in standing(scene.ledger.records(status.id, RISK, WITHDRAWAL, bound_to=bindings))
+        for record in standing(
+            list(map(scene.ledger.open, scene.counted(status.id, RISK, WITHDRAWAL, bound_to=bindings)))
+        )
         if record.kind == RISK and (record.data.get("until") or "9") >= scene.facts.today
     ]
 

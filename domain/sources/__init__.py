@@ -20,7 +20,16 @@ MISSION_FILE = "mission.yaml"
 HISTORY_FILE = "mission-history.yaml"
 MORE_MISSIONS = ".mission/missions"
 FORGE_MISSIONS = ".missionforge/missions"
-ROOT_MARKERS = (MISSION_FILE, MORE_MISSIONS, ".missionforge", ".musts")
+CHANGE_HOMES = ("changes", "openspec/changes")
+ROOT_MARKERS = (
+    MISSION_FILE,
+    MORE_MISSIONS,
+    ".missionforge",
+    ".musts",
+    "openspec/changes",
+    "spec-superflow.config.json",
+)
+_SIGNS_OF_A_CHANGE = {"proposal.md", "tasks.md", "specs", ".spec-superflow.yaml", ".openspec.yaml", "gatedeck.yaml"}
 # Misspelt manifests too, so that their checks do not go missing unseen.
 _MUSTS_FILES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
 
@@ -30,6 +39,20 @@ def _plugin_sources(cache: Cache) -> dict[str, str]:
     if known is None:
         cache.put("plugins", "", known := plugins.registered(plugins.SOURCES))
     return known
+
+
+def _change_folders(facts: Facts, reader: Reader) -> Iterator[str]:
+    for home in CHANGE_HOMES:
+        names = [name for name in reader.names(home) if name != "archive"]
+        # Under audit, a change that this branch archived is judged like any other.
+        for name in reader.names(f"{home}/archive") if facts.audit else ():
+            if facts.audit and facts.git.ask("cat-file", "-e", f"{facts.audit.commit}:./{home}/archive/{name}") is None:
+                names.append(f"archive/{name}")
+        yield from (
+            f"{home}/{name}"
+            for name in names
+            if _SIGNS_OF_A_CHANGE & set(map(str.lower, reader.names(f"{home}/{name}")))
+        )
 
 
 def _discover(facts: Facts, reader: Reader) -> Iterator[tuple[str, str, Any]]:
@@ -45,6 +68,7 @@ def _discover(facts: Facts, reader: Reader) -> Iterator[tuple[str, str, Any]]:
     for name in reader.names(FORGE_MISSIONS):
         if reader.names(folder := f"{FORGE_MISSIONS}/{name}"):
             yield "missionforge", folder, folder
+    yield from (("change_folder", folder, folder) for folder in _change_folders(facts, reader))
     musts_files = facts.tree.named(_MUSTS_FILES)
     if any(path.lower().endswith((".yml", ".yaml")) for path in musts_files):
         yield "musts", "musts", musts_files

@@ -1,23 +1,37 @@
 """The last step of every source: order the DAG, add the implied gates, and state the plan's terms."""
 
-import re
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from ..digest import digest
 from ..gates.plan import wording
 from ..model import Foreign, Gate, Globs, Mission, Owner, Problem, SubMission, Terms
+from ..recorded_definitions import DIRECT, review_gate
+from ..words import is_name
 from .document import Document, near_miss
 
 IMPLIED = ("plan", "scope", "completion")
 BUILT_IN_METRICS = ("files_changed", "lines_added", "lines_removed", "lines_changed")
 
 
-def is_name(text: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.:+@-]{0,99}", text))
+class Review(NamedTuple):
+    per: str
+    by: str
+
+
+class Extras(NamedTuple):
+    """What a source adds to a mission's draft: more terms of its plan, and the reviews that it asks for."""
+
+    terms: dict[str, str] = {}
+    review: Review | None = None
+    is_direct: bool = False
+
+
+NO_EXTRAS = Extras()
 
 
 def check_name(document: Document, line: int | None, what: str, name: str) -> None:
@@ -127,7 +141,7 @@ def _owner_terms(owner: Owner) -> dict[str, str]:
             "shared_paths": _patterns(owner.shared_paths),
             "relay_decisions": "true" if owner.relay_decisions else "",
         }
-    terms |= {f"gate {gate.name}": wording(gate) for gate in owner.gates}
+    terms |= {f"gate {gate.name}": wording(gate) or gate.title for gate in owner.gates}
     return {name: text for name, text in terms.items() if text}
 
 
@@ -143,19 +157,42 @@ def _implied_gates(owner: Owner, mission: Mission, problems: list[Problem]) -> l
     if owner.fence is not None or owner.forbidden_paths:
         bounds = (owner.fence, owner.forbidden_paths, mission.fence, mission.forbidden_paths, mission.shared_paths)
         gates.append(implied("scope", "The work stays inside its fence", bounds))
-    if not (any(mission.all_gates()) if owner is mission else owner.gates):
+    if not (any(mission.all_gates()) if owner is mission else owner.gates) or (
+        owner is mission and DIRECT in mission.notes
+    ):
         gates.append(implied("completion", "The work is complete"))
         message = f"{owner.id} has no gates, so nothing checks that it is done"
-        Document(owner.file, problems).warn(owner.line, message, "add one under `gates`")
+        if owner is not mission or DIRECT not in mission.notes:
+            Document(owner.file, problems).warn(owner.line, message, "add one under `gates`")
     return gates
 
 
-def assemble(draft: Mission, problems: list[Problem]) -> Mission:
+def _with_reviews(draft: Mission, extras: Extras) -> Mission:
+    """A review is bound to its work's terms too: an amended plan has not been reviewed against."""
+    if extras.review is None:
+        return draft
+    per, by = extras.review
+
+    def gates(owner: Owner) -> tuple[Gate, ...]:
+        wanted = (owner is draft) == (per == "mission" or not draft.sub_missions)
+        return (*owner.gates, *([review_gate(owner, by, digest(_owner_terms(owner), extras.terms))] if wanted else ()))
+
+    return draft._replace(
+        gates=gates(draft), sub_missions=tuple(sub._replace(gates=gates(sub)) for sub in draft.sub_missions)
+    )
+
+
+def assemble(draft: Mission, problems: list[Problem], extras: Extras = NO_EXTRAS) -> Mission:
+    draft = _with_reviews(draft._replace(notes={**draft.notes, DIRECT: True}) if extras.is_direct else draft, extras)
     subs = _ordered(draft.sub_missions, problems)
     check_needs(list(draft.all_gates()), problems)
+    for gate_id, count in Counter(gate.id for gate in draft.all_gates()).items():
+        if count > 1:
+            _error(problems, draft, f"{gate_id} is the name of a gate that gatedeck adds", "rename yours")
     owners: list[Owner] = [draft, *subs]
     terms: Terms = {owner.id: _owner_terms(owner) for owner in owners}
-    terms = {**terms, draft.id: {"mission": draft.id, **terms[draft.id]}}
+    more = {name: text for name, text in extras.terms.items() if text}
+    terms = {**terms, draft.id: {"mission": draft.id, **terms[draft.id], **more}}
     gates = (*_implied_gates(draft, draft, problems), *draft.gates)
     subs = [sub._replace(gates=(*_implied_gates(sub, draft, problems), *sub.gates)) for sub in subs]
     broken = any(problem.severity == "error" for problem in problems)

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..digest import digest
 from ..model import Criterion, Foreign, Gate
-from ..words import slug
-from .assembly import IMPLIED, is_name, make_gate, sh_command
+from ..words import is_name, slug
+from .assembly import IMPLIED, make_gate, sh_command
 from .document import Document, near_miss
 from .globs import literal_glob
 from .mission_schema import Eval, MissionEntry, Ref

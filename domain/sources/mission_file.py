@@ -3,23 +3,59 @@
 import posixpath
 from typing import Any
 
-from ..model import Definitions, Gate, Globs, Mission, Problem, SubMission
-from ..words import slug
-from .assembly import BUILT_IN_METRICS, assemble, check_name, is_name, make_gate
+from ..model import Definitions, Gate, Globs, Mission, Problem, SubMission, Task
+from ..signatures import bare_key
+from ..words import is_name, slug
+from .assembly import BUILT_IN_METRICS, Extras, Review, assemble, check_name, make_gate
 from .capabilities import Capability, resolve_capability
 from .criteria import CriteriaCompiler, asks_for_plan, file_gate
 from .document import Document
 from .globs import read_globs
-from .mission_schema import GateEntry, MissionEntry, MissionFile, SubMissionEntry
-from .reader import Reader
+from .mission_schema import GateEntry, MissionEntry, MissionFile, ReviewEntry, SubMissionEntry
+from .reader import Reader, UnreadableFileError
 
 
 def compile_source(reader: Reader, path: str) -> Definitions:
     problems: list[Problem] = []
     document = Document(path, problems)
     loaded = document.load(reader, MissionFile)
-    missions = (_MissionCompiler(document, loaded.mission).compile(reader),) if loaded else ()
-    return Definitions(missions, (), tuple(sorted(problems, key=lambda problem: (problem.file, problem.line or 0))))
+    missions = []
+    if loaded:
+        draft, extras = draft_mission(document, loaded.mission, reader)
+        if loaded.mission.tasks:
+            file = posixpath.normpath(loaded.mission.tasks.lstrip("/"))
+            tasks, gate = read_tasks(reader, draft.id, file)
+            draft = draft._replace(tasks=tasks, gates=(gate, *draft.gates))
+            extras.terms["tasks"] = "\n".join(task.text for task in tasks)
+        missions.append(assemble(draft, problems, extras))
+    return Definitions(
+        tuple(missions), (), tuple(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
+    )
+
+
+def draft_mission(
+    document: Document, entry: MissionEntry, reader: Reader, *, reviewed: bool = False
+) -> tuple[Mission, Extras]:
+    """With `reviewed`, one final review is asked for unless the entry says otherwise."""
+    if entry.quorum > max(1, len(set(map(bare_key, entry.reviewers)))):
+        document.error(entry.line("quorum"), "the quorum is more than there are reviewers", "list more, or lower it")
+    terms = {"reviewers": "\n".join(entry.reviewers), "quorum": str(entry.quorum) if entry.reviewers else ""}
+    asked = entry.review or (ReviewEntry() if reviewed else None)
+    return _MissionCompiler(document, entry).compile(reader), Extras(
+        terms, Review(asked.per, asked.by) if asked else None
+    )
+
+
+def read_tasks(reader: Reader, mission_id: str, file: str) -> tuple[tuple[Task, ...], Gate]:
+    from .markdown import Markdown
+
+    gate = make_gate(mission_id, "tasks", "tasks", {}, (file, None), title="Every task is done")
+    try:
+        page = Markdown(reader.content(file) or b"")
+    except UnreadableFileError as error:
+        return (), gate._replace(notes={"fault": f"{file} cannot be read: {error}"})
+    fault = page.unclosed and f"{file}:{page.unclosed}: a fence or comment is never closed, so tasks may be hidden"
+    return tuple(page.tasks()), gate._replace(notes={"fault": fault})
 
 
 def _prose(value: Any) -> str:
@@ -48,7 +84,7 @@ class _MissionCompiler:
         )
         criteria = compiler.compile(entry)
         constraints = [entry.constraints] if isinstance(entry.constraints, str) else entry.constraints
-        draft = Mission(
+        return Mission(
             id=self._id,
             title=entry.title.strip() or self._id,
             goal=entry.goal,
@@ -66,7 +102,6 @@ class _MissionCompiler:
             gates=tuple(gate for gate in compiler.gates.values() if gate.owner == self._id),
             sub_missions=subs,
         )
-        return assemble(draft, document.problems)
 
     def _fence(self, entry: MissionEntry | SubMissionEntry) -> Globs | None:
         return None if entry.allowed_paths is None else read_globs(self._document, entry, "allowed_paths")

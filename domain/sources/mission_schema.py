@@ -1,5 +1,6 @@
 """The shape of `mission.yaml`: Mission Spec's keys, and gatedeck's own."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -19,7 +20,7 @@ _KEYS_OF_KIND = {
 _GATE_KEYS = {*_KEYS_OF_KIND, *(key for keys in _KEYS_OF_KIND.values() for key in keys)}
 _MISSION_KEYS = {
     *("gates", "sub_missions", "done_when", "done_when_refs", "evals", "approvals", "artifacts", "depends_on"),
-    *("allowed_paths", "forbidden_paths", "protected_paths", "shared_paths"),
+    *("allowed_paths", "forbidden_paths", "protected_paths", "shared_paths", "review", "reviewers", "quorum"),
 }
 _FENCE_WORDS = {"fence": "allowed_paths", "checks": "gates", "test_command": "gates", "metrics": "gates"}
 
@@ -160,6 +161,27 @@ class SubMissionEntry(Schema):
     gates: Gates = {}
 
 
+def _public_key(value: Any) -> str:
+    line = f"{value.get('key')} {value.get('name') or ''}" if isinstance(value, dict) else str(value)
+    if not re.fullmatch(r"(ssh|ecdsa|sk)-[\w@.-]+ AAAA[A-Za-z0-9+/]+=*( .*)?", line := " ".join(line.split())):
+        raise ValueError("is not an SSH public key; paste the line of its .pub file")
+    return line
+
+
+class ReviewEntry(Schema):
+    is_closed = True
+
+    per: Annotated[Literal["mission", "sub-mission"], AnyCase] = "mission"
+    by: Annotated[Literal["anyone", "another", "human"], AnyCase] = "anyone"
+
+
+def _review_in_a_word(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    word = value.lower()
+    return {} if word in ("true", "final") else {"per": word} if word in ("mission", "sub-mission") else {"by": word}
+
+
 class MissionEntry(Schema):
     other_words = _FENCE_WORDS | {"criteria": "done_when", "subs": "sub_missions"}
     misplaced = {*_KEYS_OF_KIND, "depends_on", "paths", "exclude_paths"}
@@ -183,6 +205,10 @@ class MissionEntry(Schema):
     protected_paths: Texts = []
     shared_paths: Texts = []
     relay_decisions: bool = False
+    tasks: str = ""
+    review: Annotated[ReviewEntry | None, BeforeValidator(_review_in_a_word)] = None
+    reviewers: list[Annotated[str, BeforeValidator(_public_key)]] = []
+    quorum: int = Field(default=1, ge=1)
     gates: Gates = {}
     sub_missions: dict[str, Annotated[SubMissionEntry, BeforeValidator(lambda value: value or Map())]] = {}
     # These decide nothing, so any shape will do.

@@ -1,0 +1,60 @@
+"""What each acting key of the dashboard asks, and which domain action it then calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from ...domain import api
+from ...domain.actions.deciding import shown_binding
+from ...domain.actions.running import RunOptions
+from ...domain.actor import DASHBOARD, Actor
+from ...domain.board import GateStatus
+from ...domain.errors import RefusedError
+from ...domain.evaluation import Evaluation
+from ...domain.explanation import explain_gate
+from ...domain.model import Gate
+from ...widgets.form_dialog import Field, Form
+from ...widgets.view import Item, MissionTask
+from ..details import gate_headline, target_of
+
+
+class Step(NamedTuple):
+    """`act` takes the choice and the values of the form, if there is one, and says what it did."""
+
+    act: Callable[[str, Mapping[str, str]], str]
+    form: Form | None = None
+
+
+def not_done(board: api.Board) -> RefusedError:
+    causes = [*map(str, board.errors), *(f"{status.id} is {status.state}" for status in board.unmet)]
+    return RefusedError("Not done: " + "; ".join(causes[:3]))
+
+
+class Intents:
+    """Each public method of a subclass is a key. One that cannot be taken raises RefusedError, saying why."""
+
+    def __init__(
+        self, workspace: api.Workspace, evaluation: Evaluation, item: Item | None, options: RunOptions
+    ) -> None:
+        self._workspace, self._evaluation, self._options = workspace, evaluation, options
+        self._target = target_of(item)
+        self._task = item.task.id if isinstance(item, MissionTask) else ""
+        self._actor = Actor.here(workspace.git, DASHBOARD)
+
+    def _status(self) -> GateStatus:
+        status = self._evaluation.board.gate(self._target.id) if isinstance(self._target, Gate) else None
+        if status is None:
+            raise RefusedError("Select a gate first, in pane 2.")
+        return status
+
+    def _owner_id(self) -> str:
+        if self._target is None:
+            return self._evaluation.owner(None).id
+        return self._target.owner if isinstance(self._target, Gate) else self._target.id
+
+    def _form(self, title: str, gate: Gate, fields: Sequence[Field], choices: Sequence[str]) -> tuple[Form, str]:
+        status = self._evaluation.board.gate(gate.id)
+        sections = [
+            *([gate_headline(status._replace(next=None))] if status else []),
+            *explain_gate(self._evaluation, gate),
+        ]
+        return Form(f"{title} {gate.id}", fields, choices, sections), shown_binding(self._evaluation, gate)

@@ -1,0 +1,145 @@
+"""The keys that answer, decide and draft."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+
+from ...domain import api
+from ...domain.actions.deciding import decided_gate, read_day
+from ...domain.actions.drafting import context_of
+from ...domain.actions.reviewing import review_status
+from ...domain.board import UNCONFIRMED
+from ...domain.bounds import read_number
+from ...domain.errors import GatedeckError, RefusedError
+from ...domain.explanation import explain_gate
+from ...domain.model import Gate
+from ...domain.timeline import event_of
+from ...widgets.form_dialog import Field, Form
+from ..details import gate_headline
+from . import Intents, Step
+
+
+class Deciding(Intents):
+    def evidence(self) -> Step:
+        status = self._status()
+        if not status.takes_evidence:
+            raise RefusedError(
+                f"{status.id} takes no evidence" + ("; r runs it." if "run" in status.gate.spec else ".")
+            )
+        is_metric = status.gate.kind == "metric"
+        fields = [Field("Value", "the number")] * is_metric + [
+            Field("Evidence", "what you looked at, and what you found"),
+            Field("Assets", " ".join(status.gate.spec.get("assets", ())) or "files to attach, if any"),
+        ]
+        choices = ["Report"] if is_metric else ["Pass", "Fail"]
+        form, seen = self._form(
+            "Evidence for", status.gate, fields, choices + ["Adopt"] * (status.state == UNCONFIRMED)
+        )
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            try:
+                assets = [
+                    os.path.join(self._workspace.root, os.path.expanduser(p)) for p in shlex.split(values["Assets"])
+                ]
+            except ValueError:
+                raise GatedeckError("a quote in the assets is not closed") from None
+            record = api.give_evidence(
+                self._workspace,
+                status.id,
+                text=values["Evidence"],
+                assets=assets,
+                fail=choice == "Fail",
+                adopt=choice == "Adopt",
+                value=read_number(values.get("Value")),
+                actor=self._actor,
+                seen=seen,
+            )
+            return event_of(record).summary
+
+        return Step(act, form)
+
+    def _verdict(self, choices: Sequence[str]) -> Step:
+        """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
+        target = self._target
+        own = isinstance(target, Gate) and (
+            target.kind in ("plan", "judgment", "removal")
+            or self._status().is_escalated
+            or (choices[0] == "Reject" and self._status().state == "accepted-risk")
+        )
+        name = (
+            target.id if target and own else self._evaluation.scene(self._evaluation.owner(self._owner_id())).mission.id
+        )
+        gate = decided_gate(self._evaluation, name)
+        form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            action = api.approve if choice == "Approve" else api.reject
+            return event_of(
+                action(self._workspace, name, reason=values["Reason"], actor=self._actor, seen=seen)
+            ).summary
+
+        return Step(act, form)
+
+    def approve(self) -> Step:
+        return self._verdict(["Approve", "Reject"])
+
+    def reject(self) -> Step:
+        return self._verdict(["Reject"])
+
+    def accept_risk(self) -> Step:
+        status = self._status()
+        if not status.can_be_risked:
+            raise RefusedError(f"{status.id} has no risk to accept: {status.reason}")
+        fields = [
+            Field("Reason", "why work may go on despite it"),
+            Field("Until", "YYYY-MM-DD; empty: for today's files only"),
+        ]
+        form, seen = self._form("Accept the risk of", status.gate, fields, ["Accept"])
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            until = read_day(values["Until"]) if values["Until"] else None
+            record = api.accept_risk(
+                self._workspace, status.id, reason=values["Reason"], until=until, actor=self._actor, seen=seen
+            )
+            return event_of(record).summary
+
+        return Step(act, form)
+
+    def decide(self) -> Step:
+        context = context_of(self._status()) if isinstance(self._target, Gate) else ""
+        fields = [
+            Field("Title"),
+            Field("Context", "what makes it necessary", context),
+            Field("Decision"),
+            Field("Rationale"),
+        ]
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            texts = {name: values[name.title()] for name in ("context", "decision", "rationale")}
+            draft = api.decide(self._workspace, values["Title"], gate=None, actor=self._actor, **texts)
+            return f"Drafted {draft.id}. In pane 4, E opens it in your editor."
+
+        return Step(act, Form("Draft a decision record", fields, ["Draft"]))
+
+    def review(self) -> Step:
+        status = review_status(self._evaluation, self._owner_id())
+        fields = [
+            Field("Summary", "what you read, and what you found"),
+            Field("Findings", "for a fail: `id: text`, with ; between"),
+        ]
+        sections = [gate_headline(status._replace(next=None)), *explain_gate(self._evaluation, status.gate)]
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            record = api.review(
+                self._workspace,
+                status.gate.owner,
+                passed=choice == "Pass",
+                text=values["Summary"],
+                findings=values["Findings"].split(";") if values["Findings"] else (),
+                adjudicate=status.is_escalated,
+                actor=self._actor,
+                seen=next(iter(status.bindings), ""),
+            )
+            return event_of(record).summary
+
+        return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections))

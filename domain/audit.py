@@ -1,0 +1,22 @@
+"""What `verify` takes from the base of a branch, where the branch itself cannot be trusted."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from .model import Mission, Terms
+from .signatures import Panel
+
+# The plan of a workspace's folder gates goes by this id, so that a change to them can be approved.
+FOLDER_PLAN = "MUSTS"
+
+
+class Audit(NamedTuple):
+    """`missions` and `terms` are of those that were open at the base; `closed` has the digests of the others."""
+
+    commit: str
+    records: Collection[str]
+    missions: Mapping[str, Mission]
+    terms: Mapping[str, Terms]
+    closed: Mapping[str, str]
+    panels: Mapping[str, Panel]
+    joint: Panel

@@ -1,0 +1,85 @@
+"""Somebody read what the work changed, and found nothing that must be mended."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from ..model import Gate
+from ..records import APPROVAL, REVIEW, Record
+from ..scan import Changes
+from ..scene import Scene, binding
+from ..tree import Snapshot
+from ..words import one_line, shell_word, some
+from .recorded import judge_recorded
+
+STRIKES = 3
+
+
+def under_review(gate: Gate, scene: Scene, base: str = "") -> Changes:
+    """What the work changed. A `base` commit can widen that, and never narrow it."""
+    changes = scene.judged_changes(gate.owner) or {}
+    if base:
+        changes = changes | (scene.tree.changes_since(Snapshot(base, {})) or {})
+    return {path: pair for path, pair in changes.items() if path in scene.scope(gate)}
+
+
+def review_binding(gate: Gate, scene: Scene, base: str = "") -> str:
+    return binding(gate.digest, {path: after for path, (_, after) in under_review(gate, scene, base).items()})
+
+
+def strikes(gate: Gate, scene: Scene) -> Counter[str]:
+    """How often each finding has failed a review since the last pass, or since a human let work go on."""
+    counts: Counter[str] = Counter(gate.notes.get("strikes", {}))
+    for entry in sorted([*scene.ledger.entries(gate.id, REVIEW), *scene.counted(gate.id, APPROVAL)]):
+        record = scene.ledger.open(entry)
+        if record.failed and not record.data.get("adjudicates"):
+            counts.update(record.data["findings"].keys())
+        else:
+            counts = Counter(record.data.get("findings", {}).keys())
+    return counts
+
+
+def stuck_findings(gate: Gate, scene: Scene) -> list[str]:
+    return [finding for finding, count in strikes(gate, scene).items() if count >= STRIKES]
+
+
+def describe(review: Record) -> str:
+    who = review.who + " (self-review)" * review.data["self_review"]
+    said = some(review.data["findings"]) if review.failed else one_line(review.data["text"])
+    return f"{who}: {said}" if said else who
+
+
+def _by_superflow(unmet: GateStatus, scene: Scene) -> GateStatus:
+    gate = unmet.gate
+    assert gate.foreign is not None
+    changes = scene.tree.changes_since(Snapshot(gate.notes["head"], {}))
+    moved = None if changes is None else [path for path in changes if path in scene.scope(gate)]
+    said = f"{gate.foreign.tool} recorded a {'pass' if gate.foreign.passed else 'failure'}"
+    if moved != [] or gate.notes["is_for_another_plan"]:
+        return unmet._replace(state=STALE, reason=f"{said} for other content", changed=moved)
+    if not gate.foreign.passed:
+        return unmet._replace(state=FAILED, reason=f"{said}: {gate.foreign.detail}".removesuffix(": "))
+    if gate.spec["by"] != "anyone" or not scene.trusts_other_tools:
+        return unmet._replace(reason=f"{said}, but not who gave it")
+    return unmet._replace(state=PASSED, reason=said, waiting_on=None, next=None)
+
+
+def judge(gate: Gate, scene: Scene) -> GateStatus:
+    last = scene.ledger.entries(gate.id, REVIEW)[-1:]
+    bases: Sequence[str] = list(dict.fromkeys(["", *(scene.ledger.open(entry).data.get("base", "") for entry in last)]))
+    status = judge_recorded(
+        gate,
+        scene,
+        kinds=(REVIEW,),
+        bindings=[review_binding(gate, scene, base) for base in bases],
+        waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
+        remedy=f'gatedeck review {shell_word(gate.owner)} --verdict pass --text "..."',
+        describe=describe,
+    )
+    if gate.foreign and not last and status.bindings:
+        status = _by_superflow(status._replace(state=PENDING), scene)
+    if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, scene)):
+        reason = f"{some(stuck)} failed {STRIKES} reviews; a human decides how to go on"
+        remedy = f'gatedeck approve {shell_word(gate.id)} --reason "..."'
+        return status._replace(state=FAILED, reason=reason, waiting_on=HUMAN, next=remedy, is_escalated=True)
+    return status

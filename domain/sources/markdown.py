@@ -1,0 +1,73 @@
+"""Markdown by its lines, with those that only look like structure marked: code fences and HTML comments."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from ..model import Task
+from .reader import UnreadableFileError
+
+# Without indented code, a task that is indented too far is still a task.
+_PARSER = MarkdownIt("commonmark").disable(["code", "inline"])
+_HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))[ \t]*(.*?)(?:[ \t]+#+)?\s*$")
+_TASK = re.compile(r"([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)+)\[[ \t]*([^\]\s]?)[ \t]*\](?![(\[:])\s*(.*?)\s*$")
+
+
+class Heading(NamedTuple):
+    row: int
+    level: int
+    text: str
+
+
+class Markdown:
+    """`lines` keep their ends, and undecodable bytes survive a trip through them."""
+
+    def __init__(self, content: bytes) -> None:
+        if b"\0" in content:
+            raise UnreadableFileError("it is not UTF-8 text; save it as UTF-8")
+        text = content.decode(errors="surrogateescape")
+        self.bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text.removeprefix(self.bom))
+        self.fenced: set[int] = set()
+        self.commented: set[int] = set()
+        # The line of a fence or a comment that is never closed, and so hides all that follows.
+        self.unclosed: int | None = None
+        for token in _PARSER.parse("".join(self.lines)):
+            first, end = token.map or (0, 0)
+            if token.type == "fence":
+                self.fenced.update(range(first, end))
+                closed = end - first > 1 and self.lines[end - 1].strip(" \t>\r\n").startswith(token.markup)
+            elif token.type == "html_block" and token.content.lstrip().startswith("<!--"):
+                self.commented.update(range(first, end))
+                closed = "-->" in token.content
+            else:
+                continue
+            if not closed and end >= len(self.lines):
+                self.unclosed = first + 1
+
+    def is_structure(self, row: int) -> bool:
+        return row not in self.fenced and row not in self.commented
+
+    def headings(self) -> list[Heading]:
+        found = ((row, _HEADING.match(line)) for row, line in enumerate(self.lines) if self.is_structure(row))
+        return [Heading(row, len(match[1]), match[2]) for row, match in found if match]
+
+    def tasks(self) -> Iterator[Task]:
+        for row, line in enumerate(self.lines):
+            if self.is_structure(row) and (match := _TASK.match(line)):
+                number = re.match(r"\**(\d+(?:\.\d+)*|[A-Z]\d+)\b", match[3])
+                depth = (len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())) // 2
+                yield Task(number[1] if number else "", match[3], match[2] in ("x", "X"), row + 1, depth)
+
+    def meaning(self) -> str:
+        """The text less what a plan is not bound to: ticks, comments, line ends and blank lines."""
+        kept = []
+        for row, line in enumerate(self.lines):
+            if row in self.commented:
+                line = line.partition("-->")[2]
+            elif row not in self.fenced:
+                line = _TASK.sub(r"\1[ ] \3", re.sub(r"<!--.*?-->", "", line))
+            kept += [line.rstrip()] if line.strip() else []
+        return "\n".join(kept)
