@@ -72,7 +72,7 @@ class Acting:
             app.later(app.release_keys, True)
             app.later(app.tell, step.act("", {}))
             return
-        key = f"{name} {(target := target_of(item)) and target.id}"
+        key = f"{name} {getattr(target_of(item) or item, 'id', '')}"
         typed = self._unsent.get(key, {})
         fields = [field._replace(value=typed.get(field.name, field.value)) for field in step.form.fields]
 

@@ -51,7 +51,7 @@ def _add_common(parser: ArgumentParser) -> None:
 
 
 def _overview() -> str:
-    groups = (f"{job}:\n" + "".join(f"  {name:13}{text}\n" for name, _, text in group) for job, group in GROUPS.items())
+    groups = (f"{job}:\n" + "".join(f"  {name:18}{text}\n" for name, _, text in group) for job, group in GROUPS.items())
     return "\n".join([_ABOUT, *groups])
 
 

@@ -76,6 +76,9 @@ def print_status(out: Printer, board: Board) -> None:
         title = one_line(status.mission.title, 70)
         out.line((status.id, BOLD), f"  {title}  ", (word, tone), share, (f"  {work_note(status)}".rstrip(), DIM))
         print_graph(out, status)
+    if board.phase:
+        out.line(("Phase: ", DIM), one_line(board.phase))
+    if board.missions:
         out.line()
     if board.gates:
         out.table([_gate_cells(status) for status in board.gates])

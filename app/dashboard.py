@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import subprocess
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -41,7 +40,7 @@ from .acting import Acting
 from .background import Latest
 from .details import detail_of, place_of
 from .keys import KEYS, footer_keys
-from .outside import editor_command, fill_tmux_buffer
+from .outside import fill_tmux_buffer, run_editor
 from .watcher import Watcher
 
 _SETTLE_SECONDS = 0.03
@@ -223,12 +222,11 @@ class Dashboard(App[None]):
         if (place := place_of(self._current.item)) is None:
             self.tell("This has no file to edit.", True)
             return
-        try:
-            command = editor_command(self.workspace.storage.path(place[0]), place[1])
-            with self.suspend():
-                subprocess.run(command, cwd=self.workspace.root, check=False)
-        except (OSError, ValueError, IndexError, SuspendNotSupported) as error:
-            self.tell(f"Cannot start the editor: {error}. Set $VISUAL or $EDITOR.", True)
+        with suppress(SuspendNotSupported), self.suspend():
+            try:
+                run_editor(self.workspace.storage.path(place[0]), place[1])
+            except GatedeckError as error:
+                self.tell(str(error), True)
         self.reload()
 
     def action_copy(self) -> None:

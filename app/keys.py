@@ -3,6 +3,7 @@
 from textual.binding import Binding, BindingType
 
 from ..domain.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
+from ..domain.decisions import Decision
 from ..widgets.keys import key
 from ..widgets.view import Item
 
@@ -10,9 +11,9 @@ KEYS: list[BindingType] = [
     key("r", "intend('working.run')", "run", "Run the selected gate, or a node's unmet ones"),
     key("R", "intend('working.run_all')", "run all", "Run every unmet command gate"),
     key("K", "cancel_runs", "stop", "Stop the runs that this dashboard began"),
-    key("e", "intend('deciding.evidence')", "evidence", "Answer a judgment, with text and files"),
-    key("a", "intend('deciding.approve')", "approve", "Approve the plan, or the selected judgment"),
-    key("X", "intend('deciding.reject')", "reject", "Reject the plan or a judgment; withdraw a risk"),
+    key("e", "intend('deciding.evidence')", "evidence", "Answer a judgment, with text and files; edit a draft"),
+    key("a", "intend('deciding.approve')", "approve", "Approve the plan, a judgment or a decision record"),
+    key("X", "intend('deciding.reject')", "reject", "Reject one of those, or withdraw an accepted risk"),
     key("x", "intend('deciding.accept_risk')", "accept risk", "Go on despite the selected gate"),
     key("s", "intend('working.start')", "start", "Start the selected work, or take it over"),
     key("u", "intend('working.release')", "release", "Release the selected work's claim"),
@@ -23,6 +24,8 @@ KEYS: list[BindingType] = [
     key("I", "intend('shipping.isolate')", "isolate", "Move the work onto a branch, or into a worktree"),
     key("F", "intend('shipping.finish')", "finish", "Verify the merged result, then merge and close"),
     key("N", "intend('shipping.direct')", "new change", "Start a direct change"),
+    key("B", "intend('deciding.bind')", "bind", "Let a command decide a criterion in prose"),
+    key("H", "intend('shipping.record')", "record", "Record a revision of the contract"),
     key("b", "intend('working.baseline')", "baseline", "Take the selected metric's baseline"),
     key("n", "intend('shipping.add')", "add", "Add a sub-mission"),
     key("d", "intend('deciding.decide')", "decide", "Draft a decision record"),
@@ -57,8 +60,12 @@ def footer_keys(item: Item | None, *, has_missions: bool, running: bool) -> list
     elif isinstance(item, GateStatus):
         keys = "r" * item.gate.is_runnable + "e" * item.takes_evidence + _KEYS_OF_KIND.get(item.gate.kind, "")
         keys += "X" if item.state == ACCEPTED_RISK else "x" * (item.can_be_risked and item.state != RUNNING)
+        keys += "B" * bool(item.gate.notes.get("suggested"))
         keys += "d" if item.waiting_on == HUMAN else "Rd"
+    elif isinstance(item, Decision):
+        keys = "eaEd" if item.is_draft else "XEd"
     elif item is not None:
         keys = "Ed"
     words = {binding.key: binding.description for binding in KEYS if isinstance(binding, Binding)}
+    words |= {"e": "edit here", "a": "accept", "X": "deprecate"} if isinstance(item, Decision) else {}
     return [(name, words[name]) for name in "K" * running + keys] + [("/", "filter"), ("?", "help"), ("q", "quit")]

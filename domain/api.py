@@ -1,12 +1,16 @@
 """The Python API. `docs/api.md` describes it; what is not named here may change in any release."""
 
 from .actions.adding import NewSubMission, add
+from .actions.backfilling import backfill_commits
 from .actions.baselining import baseline
+from .actions.binding import bind
 from .actions.checkpointing import checkpoint
+from .actions.chronicling import record, snapshot
 from .actions.claiming import claim_next, release, start, start_direct
 from .actions.completing import Completion, complete
 from .actions.deciding import accept_risk, approve, give_evidence, reject
-from .actions.drafting import decide
+from .actions.drafting import decide, edit_draft, rule_on
+from .actions.exporting import export
 from .actions.finishing import finish
 from .actions.initialising import init
 from .actions.isolating import isolate
@@ -44,20 +48,27 @@ __all__ = [
     "accept_risk",
     "add",
     "approve",
+    "backfill_commits",
     "baseline",
+    "bind",
     "checkpoint",
     "claim_next",
     "complete",
     "decide",
+    "edit_draft",
+    "export",
     "finish",
     "give_evidence",
     "history",
     "init",
     "isolate",
+    "record",
     "reject",
     "release",
     "review",
+    "rule_on",
     "run",
+    "snapshot",
     "start",
     "start_direct",
     "sync",

@@ -169,6 +169,7 @@ class Board(NamedTuple):
     problems: Sequence[Problem] = ()
     branch: str = ""
     strict: bool = False
+    phase: str = ""
 
     @property
     def errors(self) -> list[Problem]:
@@ -190,6 +191,7 @@ class Board(NamedTuple):
         return {
             "schema": SCHEMA,
             "done": self.done,
+            "phase": self.phase or None,
             "missions": [mission.as_json() for mission in self.missions],
             "gates": [status.as_json() for status in self.gates],
             "problems": [problem._asdict() for problem in self.problems],

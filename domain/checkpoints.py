@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .board import ACTIVE, BLOCKED, ERROR, FINISHED, GateStatus, MissionStatus, SubStatus
+from .board import ACTIVE, BLOCKED, CLOSED, ERROR, FINISHED, GateStatus, MissionStatus, SubStatus
 from .errors import GatedeckError
 from .evaluation import Evaluation
 from .model import Owner
@@ -85,19 +85,31 @@ class Resumption(NamedTuple):
         }
 
 
-def work_in_hand(evaluation: Evaluation, name: str | None) -> Owner:
-    """The named work; else the one that is held in this checkout, the only active one, or the only open one."""
-    if name is not None:
-        return evaluation.owner(name)
-    everything: list[MissionStatus | SubStatus] = [*evaluation.board.missions]
-    everything += [sub for mission in evaluation.board.missions for sub in mission.sub_missions]
+def _candidates(evaluation: Evaluation) -> Sequence[MissionStatus | SubStatus]:
+    """What is held in this checkout; else the active missions; else the open ones."""
+    missions = evaluation.board.missions
+    everything: list[MissionStatus | SubStatus] = [
+        *missions,
+        *(sub for mission in missions for sub in mission.sub_missions),
+    ]
     held = [
         status for status in everything if status.claim and status.claim.data["checkout"] == evaluation.facts.checkout
     ]
-    found = held or [mission for mission in evaluation.board.missions if mission.state == ACTIVE]
+    return held or [one for one in missions if one.state == ACTIVE] or [one for one in missions if one.state != CLOSED]
+
+
+def work_in_hand_if_any(evaluation: Evaluation) -> Owner | None:
+    """Where several parts of one mission are held, that mission."""
+    found = _candidates(evaluation)
+    missions = {evaluation.scene(status.owner).mission.id for status in found}
+    return found[0].owner if len(found) == 1 else evaluation.owner(*missions) if len(missions) == 1 else None
+
+
+def work_in_hand(evaluation: Evaluation, name: str | None) -> Owner:
+    found = _candidates(evaluation) if name is None else ()
     if len(found) > 1:
         raise GatedeckError(f"name one of {some([status.id for status in found], 6)}")
-    return found[0].owner if found else evaluation.owner(None)
+    return found[0].owner if found else evaluation.owner(name)
 
 
 def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
@@ -113,5 +125,5 @@ def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
     blockers = [*map(str, board.errors), *(f"{gate.id}: {gate.reason}; next: {gate.next}" for gate in stopping)]
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         blockers.append(f"it is blocked {status.reason}")
-    changes = {} if scene.progress(owner.id).damage or status.state == "closed" else scene.source_changes(owner.id)
+    changes = {} if scene.progress(owner.id).damage or status.state == CLOSED else scene.source_changes(owner.id)
     return Resumption(status, next(iter(checkpoints(scene, owner.id)), None), list(changes or ()), blockers, todo)

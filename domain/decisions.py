@@ -27,14 +27,23 @@ class Decision(NamedTuple):
     def id(self) -> str:
         return f"MDR-{self.number:03}"
 
+    def section(self, heading: str) -> str:
+        """Its text; empty while that is only a placeholder."""
+        found = re.search(rf"(?ims)^##\s*{heading}\s*$(.*?)(?=^##\s|\Z)", self.text)
+        return "" if not found or re.fullmatch(r"\s*\[[^\]]*\]\s*", found[1]) else found[1].strip()
+
     @property
     def is_draft(self) -> bool:
         return self.status.lower() in ("proposed", "draft", "")
 
 
+def _field_line(name: str) -> str:
+    return rf"(?im)^([ \t>*+-]*{name}\**:\**[ \t]*)([^\r\n]*)"
+
+
 def _field(text: str, name: str) -> str:
-    found = re.search(rf"(?im)^[ \t>*+-]*{name}\**:\**[ \t]*(.*)$", text)
-    return found[1].strip(" \t*") if found else ""
+    found = re.search(_field_line(name), text)
+    return found[2].strip(" \t*") if found else ""
 
 
 def _parse(file: str, number: int, content: bytes) -> Decision:
@@ -55,6 +64,34 @@ def read_decisions(storage: Storage) -> list[Decision]:
                     _parse(f"{DECISIONS}/{name}", int(number[1]), reader.content(f"{DECISIONS}/{name}") or b"")
                 )
     return sorted(found, key=lambda decision: (decision.number, decision.file), reverse=True)
+
+
+def find_decision(storage: Storage, name: str) -> Decision:
+    """By its number, or by its file where two branches took the same one."""
+    number = re.fullmatch(r"(?i)(?:MDR-?)?(\d{1,9})", name.strip())
+    found = [
+        d
+        for d in read_decisions(storage)
+        if (d.number == int(number[1]) if number else f"/{d.file}".endswith(f"/{name}"))
+    ]
+    if len(found) != 1:
+        files = " or ".join(decision.file.rpartition("/")[2] for decision in found)
+        raise GatedeckError(
+            f"{name} is ambiguous; name its file, {files}" if found else f"there is no decision record {name}"
+        )
+    return found[0]
+
+
+def with_fields(content: bytes, status: str, relation: str, other: Decision | None) -> bytes:
+    """With a new status, and below it a link to the `other` record. All else stays as it is."""
+    text = content.decode(errors="surrogateescape")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    link = f"{newline}**{relation}:** [{other.id}](<{other.file.rpartition('/')[2]}>)" if other else ""
+    text, replaced = re.subn(_field_line("Status"), lambda found: found[1] + status + link, text, count=1)
+    if not replaced:
+        heading, _, rest = text.partition(newline)
+        text = f"{heading}{newline * 2}**Status:** {status}{link}{newline}{rest}"
+    return text.encode(errors="surrogateescape")
 
 
 def write_draft(storage: Storage, title: str, author: str, version: str, sections: dict[str, str]) -> Decision:

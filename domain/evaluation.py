@@ -18,6 +18,7 @@ from .board import (
     SubStatus,
 )
 from .closing import ending
+from .contract import unrecorded_change
 from .errors import GatedeckError
 from .gates import status_of
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
@@ -37,15 +38,21 @@ class Evaluation:
 
     def __init__(self, definitions: Definitions, world: World) -> None:
         self.world, self.facts, self.ledger = world, world.facts, world.ledger
-        self.folder_gates = definitions.folder_gates
+        self.definitions = definitions
         missions = [*definitions.missions, *vanished_missions(definitions, world)]
         self._scenes = {mission.id: Scene(mission, world) for mission in missions}
-        self._folders = Scene(Mission("", "", "", ""), world)
+        self.workspace_scene = Scene(Mission("", "", "", ""), world)
 
         judged = [_judge_mission(scene) for scene in self._scenes.values()]
         gates = [status for _, statuses in judged for status in statuses]
-        gates += _judge_gates([*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self._folders)
-        problems = [*definitions.problems, *world.ledger.problems.values()]
+        gates += _judge_gates(
+            [*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self.workspace_scene
+        )
+        problems = [
+            *definitions.problems,
+            *world.ledger.problems.values(),
+            *unrecorded_change(world.facts, definitions),
+        ]
         if (
             not missions
             and not gates
@@ -55,7 +62,7 @@ class Evaluation:
             problems.append(_NO_DEFINITIONS)
         self._statuses = {status.id: status for status, _ in judged}
         shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
-        self.board = Board(shown, gates, problems, self.facts.tree.branch)
+        self.board = Board(shown, gates, problems, self.facts.tree.branch, phase=definitions.history.get("phase", ""))
 
     @cached_property
     def _scene_of_owner(self) -> dict[str, Scene]:
@@ -63,8 +70,17 @@ class Evaluation:
 
     def scene(self, target: Target) -> Scene:
         if isinstance(target, Gate):
-            return self._folders if target.id in self._folders.statuses else self._scene_of_owner[target.owner]
+            return (
+                self.workspace_scene
+                if target.id in self.workspace_scene.statuses
+                else self._scene_of_owner[target.owner]
+            )
         return self._scene_of_owner[target.id]
+
+    @property
+    def only_scene(self) -> Scene:
+        """Whose rules govern a decision that is no gate's: the only mission's, or else the workspace's."""
+        return next(iter(self._scenes.values())) if len(self._scenes) == 1 else self.workspace_scene
 
     def status(self, gate: Gate) -> GateStatus:
         return self.scene(gate).statuses[gate.id]
@@ -102,7 +118,7 @@ class Evaluation:
         """Those of a folder, or of one of musts' tasks."""
         return [
             status.gate
-            for status in self._folders.statuses.values()
+            for status in self.workspace_scene.statuses.values()
             if name.rstrip("/")
             in (
                 status.gate.owner,
@@ -180,10 +196,10 @@ class Evaluation:
             borrowed = "" if f"{target.id}/scope" in scene.statuses else f"{mission.id}/scope"
             gates = [s for s in gates if s.gate.owner == target.id or s.holds_up(target.id) or s.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
-        if self._folders.statuses and mission.state != CLOSED:
+        if self.workspace_scene.statuses and mission.state != CLOSED:
             changes = None if scene.progress(target.id).damage else scene.source_changes(target.id)
-            for status in self._folders.statuses.values():
-                scope = self._folders.scope(status.gate)
+            for status in self.workspace_scene.statuses.values():
+                scope = self.workspace_scene.scope(status.gate)
                 if changes is None or any(path in scope for path in changes):
                     gates.append(status)
         return self.board._replace(missions=[mission], gates=gates)

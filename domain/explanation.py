@@ -43,14 +43,18 @@ def _term_lines(amendment: plan.Amendment) -> Iterator[str]:
     yield from (line for line in list(lines)[2:] if not line.startswith("@@"))
 
 
+def terms_diff(changes: Iterable[plan.Amendment]) -> str:
+    return "\n".join(line for change in changes for line in _term_lines(change))
+
+
 def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
     known = plan.baselines(gate, scene)
     changes = plan.amendments(gate, scene) if known else []
     if changes:
-        terms = [line for change in changes if not change.protected_path for line in _term_lines(change)]
+        terms = terms_diff(change for change in changes if not change.protected_path)
         files = {change.protected_path: (change.before, change.after) for change in changes if change.protected_path}
         since = "its approval" if known[0].kind == "approval" else "the base" if scene.facts.audit else "work started"
-        yield Section(f"Changed since {since}", "\n".join([*terms, patch(scene.facts, files)]).strip("\n"), DIFF)
+        yield Section(f"Changed since {since}", "\n".join([terms, patch(scene.facts, files)]).strip("\n"), DIFF)
         return
     for owner, terms_of_owner in plan.current_terms(scene).items():
         lines = [
@@ -69,7 +73,7 @@ def _patterns(globs: Globs | None) -> str:
     return ", ".join(glob.text for glob in globs or ())
 
 
-def _fence_lines(scene: Scene, owner: Owner) -> str:
+def fence_in_words(scene: Scene, owner: Owner) -> str:
     lists = {
         "allowed": "" if owner.fence is None else _patterns(owner.fence) or "nothing",
         "shared": _patterns(scene.mission.shared_paths),
@@ -83,7 +87,7 @@ def _scope_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
     if status.changed and (found := scope.trespass(gate, scene)):
         yield Section("Changed, and git-ignored", _listed(found.ignored or ()))
         yield Section("Out of bounds", patch(scene.facts, found.forbidden | found.outside), DIFF)
-    yield Section("Fence", _fence_lines(scene, scene.owner(gate.owner)))
+    yield Section("Fence", fence_in_words(scene, scene.owner(gate.owner)))
     if status.met():
         yield Section("Changed by this work", _listed(scene.source_changes(gate.owner) or ()))
 
@@ -200,7 +204,7 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     else:
         frees = [sub.id for sub in scene.mission.sub_missions if owner.id in sub.depends_on]
         sections += [Section("Depends on", _listed(owner.depends_on)), Section("Frees", _listed(frees))]
-    sections.append(Section("Fence", _fence_lines(scene, owner)))
+    sections.append(Section("Fence", fence_in_words(scene, owner)))
     if scene.progress(owner.id).first_start:
         sections.append(Section("Changed by this work", _listed(scene.source_changes(owner.id) or ())))
     return [section for section in sections if section.body]

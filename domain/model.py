@@ -7,6 +7,9 @@ costs a third of Python's start-up. They survive a trip through JSON, which is h
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
+# The file that Mission Spec's history and decision records are about, and so their subject in the timeline.
+CONTRACT = "mission.yaml"
+
 
 class Problem(NamedTuple):
     """Something wrong in a file. An `error` keeps the workspace from being done."""
@@ -176,7 +179,8 @@ class Mission(NamedTuple):
 
     def subjects(self) -> set[str]:
         """The ids under which the ledger has records of the mission and its parts."""
-        return {self.id, *(sub.id for sub in self.sub_missions), *(gate.id for gate in self.all_gates())}
+        parts = {self.id, *(sub.id for sub in self.sub_missions), *(gate.id for gate in self.all_gates())}
+        return parts | {CONTRACT} if self.file == CONTRACT else parts
 
     @property
     def owners(self) -> "list[Owner]":
@@ -215,10 +219,15 @@ class Definitions(NamedTuple):
     missions: tuple[Mission, ...] = ()
     folder_gates: tuple[Gate, ...] = ()
     problems: tuple[Problem, ...] = ()
+    # What `mission-history.yaml` says of itself and of its newest entry.
+    history: Mapping[str, Any] = {}
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        missions, gates, problems = row
+        missions, gates, problems, history = row
         return cls(
-            tuple(map(Mission.decode, missions)), tuple(map(Gate.decode, gates)), tuple(map(Problem._make, problems))
+            tuple(map(Mission.decode, missions)),
+            tuple(map(Gate.decode, gates)),
+            tuple(map(Problem._make, problems)),
+            history,
         )

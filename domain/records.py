@@ -32,8 +32,11 @@ SYNC = "sync"
 CHECKPOINT = "checkpoint"
 ISOLATION = "isolation"
 CLOSING = "closing"
+RULING = "ruling"
+# Gives the time of day to what is dated by the day alone: a revision, or a decision record.
+STAMP = "stamp"
 
-_SHAPE = {
+SHAPE = {
     "kind": str,
     "subject": str,
     "binding": str,
@@ -133,9 +136,9 @@ def parse(content: bytes) -> Record:
     claimed = body.pop("digest", None)
     if claimed != digest(body):
         raise UnreadableRecordError("it does not match its digest, so it was edited")
-    if not all(isinstance(body.get(key), shape) for key, shape in _SHAPE.items()):
+    if not all(isinstance(body.get(key), shape) for key, shape in SHAPE.items()):
         raise UnreadableRecordError("it lacks a field")
-    return Record(claimed[:16], *(body[key] for key in _SHAPE))
+    return Record(claimed[:16], *(body[key] for key in SHAPE))
 
 
 def standing(records: Collection[Record]) -> list[Record]:

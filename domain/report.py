@@ -9,13 +9,13 @@ from .bounds import number
 from .evaluation import Evaluation
 from .gates import metric, plan
 from .ledger import DamagedRecordError
+from .modules import TEST_FILE
 from .patches import patch
 from .records import APPROVAL, BASELINE
 from .scan import Changes
 from .scene import Scene
 from .words import counted, one_line
 
-_TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)test_[^/]*$|[._-](test|spec)s?\.\w+$"
 _TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
 
 
@@ -53,7 +53,7 @@ def _changes(scene: Scene, owner_id: str) -> Changes:
 
 def deleted_tests(scene: Scene) -> list[str]:
     """Test files that are gone, and test cases that are gone from the test files that remain."""
-    changes = {path: pair for path, pair in _changes(scene, scene.mission.id).items() if re.search(_TEST_FILE, path)}
+    changes = {path: pair for path, pair in _changes(scene, scene.mission.id).items() if re.search(TEST_FILE, path)}
     moved = {new for old, new in changes.values() if not old}
     files = [path for path, (old, new) in changes.items() if not new and old not in moved]
     cases = re.findall(

@@ -2,7 +2,6 @@
 
 import html
 import os
-import re
 from collections.abc import Sequence
 
 from . import lanes, plugins
@@ -12,7 +11,7 @@ from .evaluation import Evaluation
 from .planning import mermaid
 from .report import Block, Graph, Heading, Paragraph, build_report
 from .storage import Storage
-from .words import literal
+from .words import literal, markdown_text
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
@@ -30,20 +29,14 @@ _TONES = dict.fromkeys(("passed", "done"), "good") | dict.fromkeys(
 )
 
 
-def _inline(text: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(literal(text).split()))
-    # Left alone, these would notify a user on the forge, or begin a list.
-    return re.sub(r"^(\d*)([-+.)=])(?=\s|$|[-=])", r"\1\\\2", escaped.replace("@", "@<!-- -->"))
-
-
 def _markdown_block(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"{'#' * block.level} {_inline(block.text)}"
+        return f"{'#' * block.level} {markdown_text(block.text)}"
     if isinstance(block, Paragraph):
-        return _inline(block.text)
+        return markdown_text(block.text)
     if isinstance(block, Graph):
         return f"```mermaid\n{mermaid(block.mission)}\n```"
-    rows = [block.header, ["---"] * len(block.header), *([_inline(cell) for cell in row] for row in block.rows)]
+    rows = [block.header, ["---"] * len(block.header), *([markdown_text(cell) for cell in row] for row in block.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

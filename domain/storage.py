@@ -1,7 +1,7 @@
 """Where gatedeck keeps things in a workspace, and the only ways in which it writes them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from .errors import GatedeckError
@@ -9,6 +9,7 @@ from .errors import GatedeckError
 LEDGER = ".mission/ledger"
 ASSETS = ".mission/assets"
 DECISIONS = ".mission/decisions"
+SNAPSHOTS = ".mission/snapshots"
 LOCAL = ".mission/local"
 CACHE = f"{LOCAL}/cache"
 STATE = f"{LOCAL}/state"
@@ -40,6 +41,10 @@ class Storage:
         with open(self.path(relative), "rb") as file:
             return file.read()
 
+    def content(self, relative: str) -> bytes | None:
+        """None where there is no file."""
+        return self.read(relative) if os.path.isfile(self.path(relative)) else None
+
     def prepare(self, relative: str) -> str:
         """Make room for a file, and give its real path."""
         path = self.contained(relative)
@@ -68,6 +73,19 @@ class Storage:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft)
+
+    def write_all(self, files: Mapping[str, bytes]) -> None:
+        """All of them, or, if one cannot be written, none."""
+        earlier: dict[str, bytes | None] = {}
+        try:
+            for relative, content in files.items():
+                before = self.content(relative)
+                self.write(relative, content)
+                earlier[relative] = before
+        except BaseException:
+            for relative, before in earlier.items():
+                self.remove(relative) if before is None else self.write(relative, before)
+            raise
 
     def remove(self, relative: str) -> None:
         with suppress(FileNotFoundError):

@@ -1,18 +1,22 @@
 """One history, newest first: the ledger's records, the contract's revisions and the decision records."""
 
 import re
-from collections.abc import Callable, Mapping
-from datetime import datetime
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from . import records
 from .board import ACCEPTED_RISK, ACTIVE, DONE, FAILED, PASSED
 from .bounds import number
 from .decisions import read_decisions
+from .errors import GitError
 from .gates import review
 from .gates.command import describe
 from .ledger import Ledger
+from .model import CONTRACT, Definitions
 from .records import Record
+from .revisions import hashes_of, read_revisions, resolve_commits
 from .sources import HISTORY_FILE, compiled
 from .sources.reader import Reader
 from .words import one_line, some
@@ -61,6 +65,11 @@ def _run(record: Record) -> str:
     )
 
 
+def _ruling(record: Record) -> str:
+    old = record.data["supersedes"]
+    return f"made {record.data['status']}" + (f", superseding {old}," if old else "") + _said(record)
+
+
 def _start(record: Record) -> str:
     taken = record.data.get("taken_from")
     return f"taken over from {taken} by {record.holder}" if taken else f"started by {record.holder}"
@@ -98,26 +107,16 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
         DONE,
         lambda record: f"finished{_said(record)}" + ", with its accepted risks" * bool(record.data["risks"]),
     ),
+    records.RULING: (PASSED, _ruling),
     records.BASELINE: (
         "",
         lambda r: f"baseline {'reset to' if r.data['reset'] else 'taken at'} {number(r.data['value'])}{_said(r)}",
     ),
 }
-KINDS = (*_WORDING, "revision", "decision")
-_BULKY = (
-    "snapshot",
-    "terms",
-    "changes",
-    "checkout",
-    "seen",
-    "signature",
-    "carried",
-    "task_text",
-    "definition",
-    "counts",
-    "rewrites",
-    "manifest",
-)
+KINDS = (*_WORDING, "revision", "decision", "commit")
+# What the evaluation needs of a record, and a reader does not.
+_WORKINGS = {"snapshot", "terms", "changes", "checkout", "seen", "signature", "carried", "task_text", "definition"}
+_WORKINGS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence"}
 
 
 def event_of(record: Record) -> Event:
@@ -128,43 +127,62 @@ def event_of(record: Record) -> Event:
         state = ""
     elif record.data.get("risks"):
         state = ACCEPTED_RISK
-    details = {key: value for key, value in record.data.items() if key not in _BULKY}
+    details = {key: value for key, value in record.data.items() if key not in _WORKINGS}
     details |= {key: record.actor[key] for key in ("role", "channel", "agent") if key in record.actor}
     summary = f"{record.subject} {word(record)}" + " (signed)" * ("signature" in record.data)
     return Event(record.id, record.kind, record.time, summary, record.subject, record.who, state, details)
 
 
-def _revisions(workspace: Workspace) -> list[Event]:
+def current_phase(workspace: Workspace) -> str:
     if HISTORY_FILE not in workspace.storage.names("."):
-        return []
+        return ""
     found = compiled(
-        Reader(workspace.storage), workspace.cache, "history_file.compile_revisions", HISTORY_FILE, HISTORY_FILE
+        Reader(workspace.storage), workspace.cache, "history_file.compile_source", HISTORY_FILE, HISTORY_FILE
     )
-    return [
-        Event(
+    return str(Definitions.decode(found).history.get("phase", ""))
+
+
+def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
+    revisions = read_revisions(workspace)
+    for revision in revisions:
+        details = {key: value for key, value in revision.items() if key not in _WORKINGS} | {
+            "file": HISTORY_FILE,
+            "changes": revision["changes"],
+        }
+        summary = f"{revision['version']} {one_line(revision['intent'], 160)}".strip()
+        time = stamps.get(revision["change_id"], revision["time"])
+        yield Event(
             f"{HISTORY_FILE}:{revision['line']}",
             "revision",
-            revision["time"],
-            f"{revision['version']} {one_line(revision['intent'], 160)}".strip(),
-            actor=revision["author"],
-            details=revision | {"file": HISTORY_FILE},
+            time,
+            summary,
+            CONTRACT,
+            revision["author"],
+            details=details,
         )
-        for revision in found
-    ]
+    named = {short: revision for revision in revisions for short in hashes_of(revision)}
+    with suppress(GitError):
+        for commit, short in {commit: short for short, commit in resolve_commits(workspace, named).items()}.items():
+            time, details = datetime.fromtimestamp(commit.time, UTC).isoformat(), {"revision": named[short]["version"]}
+            yield Event(
+                commit.id, "commit", time, f"{commit.short} {commit.subject}", CONTRACT, commit.author, details=details
+            )
 
 
-def _decisions(workspace: Workspace) -> list[Event]:
-    return [
-        Event(
+def _decisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
+    for decision in read_decisions(workspace.storage):
+        day = f"{decision.date[:10]}T00:00:00+00:00" if re.match(r"\d{4}-\d\d-\d\d", decision.date) else ""
+        summary = f"{decision.id} {decision.title} ({decision.status or 'no status'})"
+        details = {"file": decision.file, "status": decision.status}
+        yield Event(
             decision.file,
             "decision",
-            f"{decision.date[:10]}T00:00:00+00:00" if re.match(r"\d{4}-\d\d-\d\d", decision.date) else "",
-            f"{decision.id} {decision.title} ({decision.status or 'no status'})",
-            actor=decision.author,
-            details={"file": decision.file, "status": decision.status},
+            stamps.get(decision.file, day),
+            summary,
+            CONTRACT,
+            decision.author,
+            details=details,
         )
-        for decision in read_decisions(workspace.storage)
-    ]
 
 
 def history(workspace: Workspace, ledger: Ledger | None = None) -> list[Event]:
@@ -172,6 +190,8 @@ def history(workspace: Workspace, ledger: Ledger | None = None) -> list[Event]:
     ledger = ledger or workspace.ledger()
     # A run that was shared again under a new name is one event.
     recorded = {(record.subject, record.kind, record.time): record for record in ledger.readable(ledger.everything())}
-    events = [*map(event_of, recorded.values()), *_decisions(workspace), *_revisions(workspace)]
+    stamps = {record.data["of"]: record.time for record in recorded.values() if record.kind == records.STAMP}
+    events = [event_of(record) for record in recorded.values() if record.kind != records.STAMP]
+    events += [*_decisions(workspace, stamps), *_revisions(workspace, stamps)]
     # The sort is stable, so revisions of one date keep the order of their sequence numbers.
     return sorted(events, key=lambda event: event.time, reverse=True)

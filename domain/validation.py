@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from . import plugins
 from .board import CLOSED, ERROR
 from .decisions import read_decisions
+from .drift import drift
 from .errors import GatedeckError, GitError
 from .evaluation import Evaluation
 from .gates.scope import forbidden_lists
@@ -124,6 +125,7 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
     problems += [
         *_carve_out_problems(evaluation),
         *_delta_problems(evaluation),
+        *drift(workspace, evaluation),
         *_decision_problems(workspace),
         *_plugin_problems(workspace),
     ]

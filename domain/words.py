@@ -2,6 +2,12 @@
 
 import re
 from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from .errors import GatedeckError
+
+if TYPE_CHECKING:
+    from datetime import date
 
 # C0 and C1 controls but tab and newline, bidirectional overrides, and undecodable bytes of file names.
 _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -33,6 +39,13 @@ def literal(text: str) -> str:
     return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def markdown_text(text: str) -> str:
+    """On one line, and with nothing in it that Markdown would take for markup."""
+    escaped = re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(literal(text).split()))
+    # Left alone, these would notify a user on the forge, or begin a list.
+    return re.sub(r"^(\d*)([-+.)=])(?=\s|$|[-=])", r"\1\\\2", escaped.replace("@", "@<!-- -->"))
+
+
 def slug(text: str) -> str:
     """Lower-case words joined by hyphens, in any script."""
     import unicodedata
@@ -59,3 +72,12 @@ def age(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def read_day(text: str) -> "date":
+    from datetime import date
+
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise GatedeckError(f"'{text}' is not a date; write it as YYYY-MM-DD") from None

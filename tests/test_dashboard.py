@@ -319,3 +319,24 @@ async def test_a_direct_change(repo):
         await ui.see("fix active")
         await ui.fill("c", "Complete fix", "ls")
         await ui.see("fix done")
+
+
+async def test_a_criterion_is_bound_a_revision_recorded_and_a_draft_edited_and_accepted(repo):
+    repo.write("Makefile", "test: ; true").mission('done_when: ["`make test` passes"]').commit()
+    async with dashboard(repo) as ui:
+        await ui.fill("B", "Let a command decide")
+        await ui.see("run: make test")
+        await ui.fill("H", "Record a revision", "Tests decide")
+        await ui.see("1.0.0 Tests decide")
+        await ui.fill("x", "Accept the risk", "No time", "", end="tab")
+        await ui.press("tab", "enter")
+        await ui.see("MDR-001 draft Accept the risk")
+        await ui.press("4", "e")
+        await ui.see("Edit MDR-001")
+        await ui.press("end", *" now", "escape", "e")
+        await ui.see("Edit MDR-001", "make-test-passes now")
+        await ui.press("tab", "enter")
+        await ui.see("Saved MDR-001")
+        await ui.fill("a", "Accept MDR-001", "Agreed")
+        await ui.see("MDR-001 active")
+    assert "make-test-passes now\n" in next((repo / ".mission/decisions").iterdir()).read_text()

@@ -1,8 +1,9 @@
 """The decision records, drafts marked."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from ..app.marks import DIM, WARN
+from ..app.marks import BAD, DIM, WARN
 from ..domain.words import counted
 from .row_list import Row, RowList
 from .view import Narrowing, View
@@ -20,6 +21,8 @@ class DecisionsPane(RowList):
         return "None yet; d drafts one."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
+        uses = Counter(decision.number for decision in view.decisions)
         for decision in view.decisions:
             status = ("draft", WARN) if decision.is_draft else (decision.status.lower(), DIM)
+            status = (f"{status[0]}, number used twice", BAD) if uses[decision.number] > 1 else status
             yield Row(decision.file, [(f"{decision.id} ", DIM), status, (f" {decision.title}", "")], decision)

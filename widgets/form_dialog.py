@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, Label
+from textual.widgets import Button, Input, Label, TextArea
 
 from ..domain.explanation import Section
 from ..domain.words import literal
@@ -19,6 +19,7 @@ class Field(NamedTuple):
     name: str
     hint: str = ""
     value: str = ""
+    is_long: bool = False
 
 
 class Form(NamedTuple):
@@ -47,7 +48,7 @@ class FormDialog(ModalScreen[Answer]):
         Binding("pageup", "read(-10)", show=False, priority=True),
     ]
     # Without a field, Enter is on Cancel until the reader moves it.
-    AUTO_FOCUS = "Input, #cancel"
+    AUTO_FOCUS = "Input, TextArea, #cancel"
 
     def __init__(self, form: Form) -> None:
         super().__init__()
@@ -55,18 +56,21 @@ class FormDialog(ModalScreen[Answer]):
 
     def compose(self) -> ComposeResult:
         form = self._form
-        with Vertical(classes="dialog" + " -tall" * bool(form.sections)) as dialog:
+        is_long = any(field.is_long for field in form.fields)
+        with Vertical(classes="dialog" + " -tall" * (bool(form.sections) or is_long)) as dialog:
             dialog.border_title = Content(literal(form.title))
             scrolls = " · ↑↓ scroll" if form.sections else ""
-            dialog.border_subtitle = (
-                f"Enter {form.choices[0].lower() if form.fields else 'press'} · Tab next{scrolls} · Esc cancel"
-            )
+            enter = form.choices[0].lower() if form.fields and not is_long else "press"
+            dialog.border_subtitle = f"Enter {enter} · Tab next{scrolls} · Esc cancel"
             if form.sections:
                 reading = DetailPane()
                 reading.can_focus = False
                 yield reading
             yield Label(Content(literal(form.complaint)), classes="complaint")
             for field in form.fields:
+                if field.is_long:
+                    yield TextArea(literal(field.value), name=field.name, compact=True)
+                    continue
                 with Horizontal(classes="field"):
                     yield Label(field.name)
                     yield Input(
@@ -87,7 +91,8 @@ class FormDialog(ModalScreen[Answer]):
             reading.action_scroll_by(lines)
 
     def action_answer(self, choice: str | None) -> None:
-        self.dismiss(Answer(choice, {field.name or "": field.value.strip() for field in self.query(Input)}))
+        values = {field.name or "": field.value.strip() for field in self.query(Input)}
+        self.dismiss(Answer(choice, values | {field.name or "": field.text.strip() for field in self.query(TextArea)}))
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.action_answer(event.button.name)

@@ -105,6 +105,7 @@ class RowList(Lines):
 
     def on_resize(self) -> None:
         self.rebuild()
+        self._reveal()
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
@@ -117,7 +118,10 @@ class RowList(Lines):
 
     def _reveal(self) -> None:
         if self._selectable:
-            self.scroll_to_region(Region(0, self._selectable[self._cursor], 1, 1), animate=False, immediate=True)
+            # With the rows on either side, so that the reader sees what comes next.
+            around = Region(0, max(0, self._selectable[self._cursor] - 1), 1, 3)
+            region = around if self.size.height > 3 else Region(0, self._selectable[self._cursor], 1, 1)
+            self.scroll_to_region(region, animate=False, immediate=True, force=True)
 
     def _select(self, position: int) -> None:
         self._cursor = max(0, min(position, len(self._selectable) - 1))

@@ -20,7 +20,8 @@ GROUPS = {
         ("validate", "explaining", "problems in definitions and records"),
         ("plan", "planning", "order, levels, critical path and overlaps"),
         ("next", "looking", "what is ready to start; --claim takes it"),
-        ("history", "explaining", "runs, decisions and revisions, newest first"),
+        ("history", "history", "runs, decisions and revisions, newest first"),
+        ("context", "briefing", "an agent's brief, within a size"),
         ("resume", "resuming", "where work stood, and what blocks it"),
         ("report", "reporting", "the evidence for a pull request, as Markdown or HTML"),
     ),
@@ -28,6 +29,8 @@ GROUPS = {
         ("demo", "setting_up", "open a sample project in a temporary folder"),
         ("init", "setting_up", "draft mission.yaml from the project's own checks"),
         ("add", "setting_up", "add a sub-mission"),
+        ("bind", "setting_up", "give a criterion in prose a gate"),
+        ("schema", "briefing", "the JSON Schema of a format, for editors"),
     ),
     "Work": (
         ("start", "claiming", "claim a mission or sub-mission"),
@@ -41,14 +44,23 @@ GROUPS = {
         ("sync", "reviewing", "publish a change's delta specs"),
         ("complete", "running", "run what is unmet, and close the work if nothing remains"),
         ("finish", "shipping", "verify the merged result, then merge and close"),
-        ("decide", "deciding", "draft a decision record (MDR)"),
     ),
     "Decide (for humans)": (
         ("approve", "deciding", "approve a plan"),
         ("reject", "deciding", "reject a plan or a judgment, or withdraw an accepted risk"),
         ("accept-risk", "deciding", "go on despite an unmet gate"),
     ),
-    "Agents and CI": (("verify", "shipping", "judge a branch against its base, trusting no recorded run"),),
+    "Keep the record": (
+        ("decide", "deciding", "draft a decision record (MDR); accept, supersede or deprecate one"),
+        ("record", "remembering", "add a revision to mission-history.yaml"),
+        ("snapshot", "remembering", "keep a copy of the contract"),
+        ("backfill-commits", "remembering", "find the commits of revisions that name none"),
+        ("architecture", "briefing", "draft the module registry, or compare it with a revision"),
+    ),
+    "Agents and CI": (
+        ("export", "briefing", "write the contract where agents read their rules"),
+        ("verify", "shipping", "judge a branch against its base, trusting no recorded run"),
+    ),
 }
 
 

@@ -11,9 +11,12 @@ from ...domain.evaluation import Evaluation
 from ...domain.model import Gate
 from ...domain.records import Record
 from ...domain.timeline import event_of
+from ...domain.words import read_day, shell_word
 from ..board_text import print_sections, state_span
 from ..marks import BOLD, WARN
 from . import Command, add_confirmation, add_holder
+
+_NOBODY_TO_ASK = "this asks first, and there is no terminal to ask at; add --confirm"
 
 
 class Decision(Command):
@@ -28,7 +31,7 @@ class Decision(Command):
             actor = self.actor()
             deciding.as_human(evaluation.scene(gate), actor, self.args.command_line)
             if not self.args.confirm:
-                raise RefusedError("this asks first, and there is no terminal to ask at; add --confirm")
+                raise RefusedError(_NOBODY_TO_ASK)
             return actor, None
         from ...domain.explanation import explain_gate
 
@@ -100,7 +103,7 @@ class AcceptRisk(Decision):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate")
-        parser.add_argument("--until", type=deciding.read_day, metavar="DATE", help="for any content, through this day")
+        parser.add_argument("--until", type=read_day, metavar="DATE", help="for any content, through this day")
         Decision.arguments(parser)
 
     def run(self) -> int:
@@ -108,9 +111,14 @@ class AcceptRisk(Decision):
         gate = evaluation.gate(self.args.gate)
         span = f"through {until}" if until else "for today's content"
         actor, seen = self.confirmed(evaluation, gate, f"Let work go on despite {gate.id}, {span}?")
-        return self.show(
+        self.show(
             deciding.accept_risk(self.workspace, gate.id, reason=self.reason(), until=until, actor=actor, seen=seen)
         )
+        title = f"Accept the risk of {gate.id}"
+        self.terminal.err.line(
+            f"To draft a decision record of it: gatedeck decide {shell_word(title)} --gate {shell_word(gate.id)}"
+        )
+        return 0
 
 
 def _value(text: str) -> float:
@@ -161,21 +169,64 @@ class Evidence(Decision):
         return self.show(record) or int(record.failed and not args.fail)
 
 
-class Decide(Command):
-    examples = ('gatedeck decide "Keep totals in cents"', 'gatedeck decide "Ship without the sandbox" --gate tests')
+class Decide(Decision):
+    examples = (
+        'gatedeck decide "Keep totals in cents" --edit',
+        'gatedeck decide "Ship without the sandbox" --gate tests',
+        "gatedeck decide --accept MDR-004 --supersedes MDR-001",
+    )
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("title")
+        what = parser.add_mutually_exclusive_group(required=True)
+        what.add_argument("title", nargs="?", help="of a new draft")
+        what.add_argument("--accept", metavar="MDR", help="as a human, make it Active")
+        what.add_argument("--deprecate", metavar="MDR", help="as a human, withdraw it")
+        parser.add_argument("--supersedes", default="", metavar="MDR", help="with --accept: the one that it replaces")
         for section in ("context", "decision", "rationale"):
             parser.add_argument(f"--{section}", default="", metavar="TEXT")
-        parser.add_argument("--gate", help="begin the context with this gate's state")
+        parser.add_argument("--gate", help="begin the context with this gate's state, risk or plan change")
+        parser.add_argument("--edit", action="store_true", help="open the draft in your editor")
+        Decision.arguments(parser)
         add_holder(parser)
 
     def run(self) -> int:
         from ...domain.actions.drafting import decide
 
-        texts = {key: getattr(self.args, key) for key in ("context", "decision", "rationale", "gate")}
-        draft = decide(self.workspace, self.args.title, actor=self.actor(), **texts)
+        args = self.args
+        if args.supersedes and not args.accept:
+            raise GatedeckError("--supersedes goes with --accept")
+        if args.title is None:
+            return self._rule()
+        texts = {key: getattr(args, key) for key in ("context", "decision", "rationale", "gate")}
+        draft = decide(self.workspace, args.title, actor=self.actor(), **texts)
         self.terminal.result({"id": draft.id, "file": draft.file, "status": draft.status}, f"Drafted {draft.file}")
+        if args.edit and self.terminal.can_ask:
+            from ..outside import run_editor
+
+            run_editor(self.workspace.storage.path(draft.file), None)
         return 0
+
+    def _rule(self) -> int:
+        from ...domain.actions.drafting import ACTIVE, DEPRECATED, rule_on
+        from ...domain.decisions import find_decision
+
+        args, actor = self.args, self.actor()
+        found = find_decision(self.workspace.storage, args.accept or args.deprecate)
+        status = ACTIVE if args.accept else DEPRECATED
+        if self.terminal.can_ask and not args.confirm:
+            self.terminal.err.line(found.text)
+            self.terminal.confirm(f"Make {found.id} {status}?")
+            actor = self.actor(PROMPT)
+        elif actor.is_human and not args.confirm:
+            raise RefusedError(_NOBODY_TO_ASK)
+        record = rule_on(
+            self.workspace,
+            found.file,
+            status,
+            supersedes=args.supersedes,
+            reason=args.reason,
+            actor=actor,
+            seen=found.text,
+        )
+        return self.show(record)

@@ -1,4 +1,4 @@
-"""`why`, `validate` and `history`."""
+"""`why` and `validate`."""
 
 import os
 from argparse import ArgumentParser
@@ -7,7 +7,7 @@ from ...domain.model import Gate
 from ...domain.scene import Scene
 from ...domain.words import counted
 from ..board_text import print_problems, print_sections, state_span
-from ..marks import BOLD, BUSY, DIM, mark_of
+from ..marks import BOLD, BUSY
 from . import Command
 
 
@@ -94,37 +94,3 @@ class Validate(Command):
         )
         self.terminal.result({"valid": not code, "problems": [problem._asdict() for problem in problems]}, summary)
         return code
-
-
-class History(Command):
-    examples = ("gatedeck history -n 20", "gatedeck history SHOP/tests --kind run --json")
-
-    @staticmethod
-    def arguments(parser: ArgumentParser) -> None:
-        from ...domain.timeline import KINDS
-
-        parser.add_argument("target", nargs="?", help="only this mission, sub-mission or gate")
-        parser.add_argument("--kind", action="append", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
-        parser.add_argument("-n", "--limit", type=int, metavar="N", help="only the newest N")
-
-    def run(self) -> int:
-        from ...domain.timeline import history
-
-        args, ledger = self.args, self.workspace.ledger()
-        events = history(self.workspace, ledger)
-        if args.target:
-            concerns = {one for target in self.workspace.evaluate().find_all(args.target) for one in target.subjects()}
-            events = [event for event in events if event.subject in concerns]
-        events = [event for event in events if not args.kind or event.kind in args.kind][: args.limit]
-        if self.terminal.as_json:
-            self.terminal.json({"events": [event.as_json() for event in events]})
-        elif events:
-            marks = [mark_of(event.state) for event in events]
-            rows = [
-                ((e.local_time, DIM), (m.shape, m.tone), e.kind, e.summary) for e, m in zip(events, marks, strict=True)
-            ]
-            self.out.table(rows, indent="")
-        else:
-            self.out.line("Nothing has happened yet.")
-        print_problems(self.terminal.err, list(ledger.problems.values()))
-        return 2 if ledger.problems else 0

@@ -8,6 +8,7 @@ from ...domain.actions.deciding import shown_binding
 from ...domain.actions.running import RunOptions
 from ...domain.actor import DASHBOARD, Actor
 from ...domain.board import GateStatus
+from ...domain.decisions import Decision, find_decision
 from ...domain.errors import RefusedError
 from ...domain.evaluation import Evaluation
 from ...domain.explanation import explain_gate
@@ -38,6 +39,7 @@ class Intents:
         self._workspace, self._evaluation, self._options = workspace, evaluation, options
         self._target = target_of(item)
         self._task = item.task.id if isinstance(item, MissionTask) else ""
+        self._decision = find_decision(workspace.storage, item.file) if isinstance(item, Decision) else None
         self._actor = Actor.here(workspace.git, DASHBOARD)
 
     def _status(self) -> GateStatus:

@@ -5,15 +5,17 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from ...domain import api
-from ...domain.actions.deciding import decided_gate, read_day
+from ...domain.actions.deciding import decided_gate
 from ...domain.actions.drafting import context_of
 from ...domain.actions.reviewing import review_status
 from ...domain.board import UNCONFIRMED
 from ...domain.bounds import read_number
+from ...domain.decisions import Decision
 from ...domain.errors import GatedeckError, RefusedError
-from ...domain.explanation import explain_gate
+from ...domain.explanation import Section, explain_gate
 from ...domain.model import Gate
 from ...domain.timeline import event_of
+from ...domain.words import read_day
 from ...widgets.form_dialog import Field, Form
 from ..details import gate_headline
 from . import Intents, Step
@@ -21,6 +23,8 @@ from . import Intents, Step
 
 class Deciding(Intents):
     def evidence(self) -> Step:
+        if self._decision:
+            return self._edit_draft(self._decision)
         status = self._status()
         if not status.takes_evidence:
             raise RefusedError(
@@ -81,10 +85,10 @@ class Deciding(Intents):
         return Step(act, form)
 
     def approve(self) -> Step:
-        return self._verdict(["Approve", "Reject"])
+        return self._rule_on(self._decision, "Accept") if self._decision else self._verdict(["Approve", "Reject"])
 
     def reject(self) -> Step:
-        return self._verdict(["Reject"])
+        return self._rule_on(self._decision, "Deprecate") if self._decision else self._verdict(["Reject"])
 
     def accept_risk(self) -> Step:
         status = self._status()
@@ -94,19 +98,66 @@ class Deciding(Intents):
             Field("Reason", "why work may go on despite it"),
             Field("Until", "YYYY-MM-DD; empty: for today's files only"),
         ]
-        form, seen = self._form("Accept the risk of", status.gate, fields, ["Accept"])
+        form, seen = self._form("Accept the risk of", status.gate, fields, ["Accept", "Accept and draft an MDR"])
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             until = read_day(values["Until"]) if values["Until"] else None
             record = api.accept_risk(
                 self._workspace, status.id, reason=values["Reason"], until=until, actor=self._actor, seen=seen
             )
+            if choice != "Accept":
+                title = f"Accept the risk of {status.id}"
+                draft = api.decide(
+                    self._workspace, title, rationale=values["Reason"], gate=status.id, actor=self._actor
+                )
+                return f"{event_of(record).summary}. Drafted {draft.id}."
             return event_of(record).summary
 
         return Step(act, form)
 
+    def bind(self) -> Step:
+        status = self._status()
+        if "suggested" not in status.gate.notes:
+            raise RefusedError(f"{status.id} is not a criterion in prose.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            return f"{api.bind(self._workspace, status.id, run=values['Command']).gate} now decides it."
+
+        fields = [Field("Command", "one that exits 0 when it holds", status.gate.notes["suggested"])]
+        return Step(act, Form(f"Let a command decide {status.id}", fields, ["Bind"], [Section("", status.gate.title)]))
+
+    def _edit_draft(self, draft: Decision) -> Step:
+        if not draft.is_draft:
+            raise RefusedError(f"{draft.id} is {draft.status}; d drafts one to supersede it.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.edit_draft(self._workspace, draft.file, values["Text"] + "\n", seen=draft.text)
+            return f"Saved {draft.id}."
+
+        return Step(act, Form(f"Edit {draft.id}", [Field("Text", value=draft.text, is_long=True)], ["Save"]))
+
+    def _rule_on(self, decision: Decision, choice: str) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            status, old = "Active" if choice == "Accept" else "Deprecated", values.get("Supersedes", "")
+            record = api.rule_on(
+                self._workspace,
+                decision.file,
+                status,
+                supersedes=old,
+                reason=values["Reason"],
+                actor=self._actor,
+                seen=decision.text,
+            )
+            return event_of(record).summary
+
+        fields = [
+            Field("Reason", "why; it stays on the record"),
+            *[Field("Supersedes", "an earlier record's number, if any")] * (choice == "Accept"),
+        ]
+        return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text)]))
+
     def decide(self) -> Step:
-        context = context_of(self._status()) if isinstance(self._target, Gate) else ""
+        context = context_of(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
         fields = [
             Field("Title"),
             Field("Context", "what makes it necessary", context),
@@ -117,7 +168,7 @@ class Deciding(Intents):
         def act(choice: str, values: Mapping[str, str]) -> str:
             texts = {name: values[name.title()] for name in ("context", "decision", "rationale")}
             draft = api.decide(self._workspace, values["Title"], gate=None, actor=self._actor, **texts)
-            return f"Drafted {draft.id}. In pane 4, E opens it in your editor."
+            return f"Drafted {draft.id}. In pane 4, e edits it."
 
         return Step(act, Form("Draft a decision record", fields, ["Draft"]))
 

@@ -113,3 +113,17 @@ class Shipping(Intents):
         what = Section("", "Its gates are run on the merged result. Only if they hold does the target branch move.")
         sections = [what, *[Section("You would merge these accepted risks", "\n".join(risks))] * bool(risks)]
         return Step(act, Form(f"Finish {owner.id}", [], ["Finish"], sections))
+
+    def record(self) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            entry = api.record(self._workspace, values["Intent"], breaking=choice != "Record", actor=self._actor)
+            return f"Recorded {entry['change_id']} as {entry['semantic_version']}."
+
+        return Step(
+            act,
+            Form(
+                "Record a revision of the contract",
+                [Field("Intent", "why it changed")],
+                ["Record", "Record as breaking"],
+            ),
+        )

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ..errors import GatedeckError, RefusedError
 from ..model import Mission, SubMission
 from ..overlaps import wholly_forbidden
-from ..sources import FORGE_MISSIONS, mission_file, missionforge
+from ..sources import FORGE_MISSIONS, change_folder, mission_file, missionforge
 from ..sources.reader import Reader
-from ..sources.yaml_edit import block, extend
+from ..sources.yaml_edit import Editor, block
 from ..storage import Storage, exclusive
 from ..workspace import Workspace
 from .recording import sound_scene
@@ -25,6 +25,12 @@ class NewSubMission(NamedTuple):
     depends_on: Sequence[str] = ()
     allowed_paths: Sequence[str] = ()
     test: str = ""
+
+
+def _extended(storage: Storage, file: str, path: Sequence[str], addition: dict[str, Any] | list[str]) -> bytes:
+    editor = Editor(file, storage.read(file))
+    editor.extend(path, addition)
+    return editor.result()
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
@@ -42,7 +48,7 @@ def _in_mission_file(storage: Storage, mission: Mission, new: NewSubMission) -> 
     sub_id = f"{mission.id}/{new.name}"
     _refuse_taken(mission, sub_id)
     return sub_id, {
-        mission.file: extend(storage.read(mission.file), ("mission", "sub_missions"), {new.name: _filled(entry)})
+        mission.file: _extended(storage, mission.file, ("mission", "sub_missions"), {new.name: _filled(entry)})
     }
 
 
@@ -68,7 +74,7 @@ def _in_missionforge(storage: Storage, mission: Mission, new: NewSubMission) -> 
     }
     return sub_id, {
         f"{mission.file.rpartition('/')[0]}/sub-missions/{sub_id}.yaml": block(_filled(entry)).encode(),
-        mission.file: extend(storage.read(mission.file), ("sub_missions",), [sub_id]),
+        mission.file: _extended(storage, mission.file, ("sub_missions",), [sub_id]),
     }
 
 
@@ -77,13 +83,27 @@ def _refuse_taken(mission: Mission, sub_id: str) -> None:
         raise RefusedError(f"{sub_id} exists already")
 
 
+def compile_again(reader: Reader, mission: Mission) -> Mission:
+    """The mission as it would be after an edit. Refuses an edit that would break it."""
+    if mission.file.startswith(FORGE_MISSIONS):
+        result = missionforge.compile_source(reader, mission.file.rpartition("/")[0])
+    elif "folder" in mission.notes:
+        result = change_folder.compile_source(reader, mission.notes["folder"])
+    else:
+        result = mission_file.compile_source(reader, mission.file)
+    for problem in result.problems:
+        if problem.severity == "error":
+            raise GatedeckError(f"nothing was changed: {problem.message}; {problem.remedy}")
+    return result.missions[0]
+
+
 def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) -> SubMission:
     storage = workspace.storage
     with exclusive(workspace.root):
         evaluation = workspace.evaluate()
         parent = sound_scene(evaluation, evaluation.owner(mission)).mission
-        if not parent.terms:
-            raise RefusedError(f"the definition of {parent.id} is gone")
+        if not parent.terms or not parent.file.endswith((".yaml", ".yml")):
+            raise RefusedError(f"{parent.id} has no YAML file to add to; a change folder can have a gatedeck.yaml")
         siblings = {sub.id for sub in parent.sub_missions}
         near = {sub_id.removeprefix(parent.id)[1:]: sub_id for sub_id in siblings}
         new = new._replace(
@@ -91,17 +111,12 @@ def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) ->
         )
         if parent.file.startswith(FORGE_MISSIONS):
             sub_id, files = _in_missionforge(storage, parent, new)
-            result = missionforge.compile_source(Reader(storage, files), parent.file.rpartition("/")[0])
         else:
             sub_id, files = _in_mission_file(storage, parent, new)
-            result = mission_file.compile_source(Reader(storage, files), parent.file)
-        for problem in result.problems:
-            if problem.severity == "error":
-                raise GatedeckError(f"nothing was added: {problem.message}; {problem.remedy}")
-        added = next(sub for sub in result.missions[0].sub_missions if sub.id == sub_id)
+        result = compile_again(Reader(storage, files), parent)
+        added = next(sub for sub in result.sub_missions if sub.id == sub_id)
         for glob in added.fence or ():
             if wholly_forbidden(glob, parent.forbidden_paths):
                 raise GatedeckError(f"nothing was added: {parent.id} forbids all of '{glob.text}'")
-        for path, content in files.items():
-            storage.write(path, content, replace=path == parent.file)
+        storage.write_all(files)
     return added

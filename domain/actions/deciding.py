@@ -148,13 +148,6 @@ def _withdraw_risks(scene: Scene, status: GateStatus, actor: Actor, reason: str)
     return withdrawals[-1] if withdrawals else None
 
 
-def read_day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise GatedeckError(f"'{text}' is not a date; write it as YYYY-MM-DD") from None
-
-
 def accept_risk(
     workspace: Workspace,
     name: str,

@@ -12,7 +12,7 @@ from ..records import SYNC
 from ..sources.change_folder import try_delta
 from ..sources.reader import Reader
 from ..specs import DROPS, DeltaState, Fault, delta_states, outstanding
-from ..storage import Storage, exclusive
+from ..storage import exclusive
 from ..workspace import Workspace
 from .recording import append, sound_scene
 
@@ -59,18 +59,6 @@ def plan_sync(evaluation: Evaluation, name: str | None) -> SyncPlan:
     return SyncPlan(gate, publications, faults)
 
 
-def _write_all(storage: Storage, publications: Sequence[Publication]) -> None:
-    written = []
-    try:
-        for publication in publications:
-            storage.write(publication.delta.baseline, publication.after)
-            written.append(publication)
-    except BaseException:
-        for delta, before, _ in written:
-            storage.remove(delta.baseline) if before is None else storage.write(delta.baseline, before)
-        raise
-
-
 def sync(
     workspace: Workspace,
     name: str | None = None,
@@ -88,7 +76,7 @@ def sync(
         if seen not in (None, plan.diff):
             raise ChangedError("the specs changed while you were reading; look at them again")
         if plan.publications:
-            _write_all(workspace.storage, plan.publications)
+            workspace.storage.write_all({delta.baseline: after for delta, _, after in plan.publications})
             deltas = {
                 d.file: {"digest": d.digest, "before": d.baseline_digest, "added": d.added}
                 for d, _, _ in plan.publications

@@ -68,7 +68,7 @@ def _evaluated(workspace: Workspace, commit: str, ref: str) -> tuple[Evaluation,
         terms = {
             status.id: plan.current_terms(evaluation.scene(status.mission)) for status in evaluation.board.missions
         }
-        folder_gates = {f"gate {gate.id}": plan.wording(gate) for gate in evaluation.folder_gates}
+        folder_gates = {f"gate {gate.id}": plan.wording(gate) for gate in evaluation.definitions.folder_gates}
         return evaluation, terms | {FOLDER_PLAN: {FOLDER_PLAN: folder_gates}}, set(base.storage.names(LEDGER))
 
 

@@ -1,6 +1,6 @@
 """A question that an agent or a human answers, with text and assets."""
 
-from ..board import HUMAN, UNCONFIRMED, GateStatus
+from ..board import HUMAN, PENDING, UNCONFIRMED, GateStatus
 from ..model import Gate
 from ..records import EVIDENCE, Record
 from ..scene import Scene
@@ -26,6 +26,9 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         remedy=f'{answer} --text "..."' + "".join(f" --asset {kind.upper()}" for kind in gate.spec.get("assets", ())),
         describe=_describe,
     )
+    if status.state == PENDING and (command := gate.notes.get("suggested")):
+        offer = f"`gatedeck bind {shell_word(gate.name)}` would have `{one_line(command, 60)}` decide it"
+        return status._replace(reason=f"{status.reason}; {offer}")
     if status.state == UNCONFIRMED and by_human:
         return status._replace(next=f"{answer} --adopt")
     return status

@@ -67,7 +67,7 @@ def plan_binding(scene: Scene) -> str:
     return binding(scene.mission.digest, _live_terms(scene))
 
 
-def _differences(before: Terms, after: Terms) -> Iterator[Amendment]:
+def differences(before: Terms, after: Terms) -> Iterator[Amendment]:
     for owner in {**before, **after}:
         old, new = before.get(owner, {}), after.get(owner, {})
         if old != new:
@@ -77,7 +77,7 @@ def _differences(before: Terms, after: Terms) -> Iterator[Amendment]:
 
 
 def _amendments_since(record: Record, scene: Scene) -> list[Amendment]:
-    found = list(_differences(record.data["terms"], current_terms(scene)))
+    found = list(differences(record.data["terms"], current_terms(scene)))
     if audit := scene.facts.audit:
         # What the base has is not this branch's doing, whatever a reflog would say.
         base = audit.terms.get(scene.mission.id, {})
@@ -122,7 +122,7 @@ def amendments(gate: Gate, scene: Scene) -> list[Amendment]:
     """What a human has yet to see. With no baseline, that is the whole plan."""
     known = baselines(gate, scene)
     if not known:
-        return list(_differences({}, current_terms(scene)))
+        return list(differences({}, current_terms(scene)))
     found = {
         amendment: None
         for record in known
@@ -143,7 +143,7 @@ def _held_up(changes: Sequence[Amendment], scene: Scene) -> frozenset[str] | Non
 
 def _moved_since_base(scene: Scene) -> bool:
     before = scene.facts.audit.terms.get(scene.mission.id, {}) if scene.facts.audit else {}
-    return bool(before) and any(_moves_a_goalpost(one, before) for one in _differences(before, current_terms(scene)))
+    return bool(before) and any(_moves_a_goalpost(one, before) for one in differences(before, current_terms(scene)))
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus | None:

@@ -12,11 +12,11 @@ from typing import Any
 from .. import plugins
 from ..cache import Cache
 from ..facts import Facts
-from ..model import Definitions, Gate, Mission, Problem
+from ..model import CONTRACT, Definitions, Gate, Mission, Problem
 from ..records import stem
 from .reader import Reader
 
-MISSION_FILE = "mission.yaml"
+MISSION_FILE = CONTRACT
 HISTORY_FILE = "mission-history.yaml"
 MORE_MISSIONS = ".mission/missions"
 FORGE_MISSIONS = ".missionforge/missions"
@@ -114,4 +114,4 @@ def load_definitions(facts: Facts) -> Definitions:
 
     missions = tuple(mission for part in parts for mission in part.missions if is_new(mission))
     folder_gates = tuple(gate for part in parts for gate in part.folder_gates if is_new(gate))
-    return Definitions(missions, folder_gates, tuple(problems))
+    return Definitions(missions, folder_gates, tuple(problems), parts[-1].history if parts else {})

@@ -141,7 +141,10 @@ class _Change:
             "checkpoints": recorded.checkpoints(tasks_text.splitlines()),
         }
         draft = draft._replace(
-            needs_approval=draft.needs_approval or is_planned, tasks=tasks, gates=(*gates, *draft.gates), notes=notes
+            needs_approval=draft.needs_approval or is_planned,
+            tasks=tasks,
+            gates=(*gates, *draft.gates),
+            notes={**draft.notes, **notes},
         )
         review = recorded.review(bool(approval and approval.passed))
         mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review, is_direct=not is_planned))

@@ -13,6 +13,7 @@ from .document import Document, near_miss
 from .globs import literal_glob
 from .mission_schema import Eval, MissionEntry, Ref
 from .reader import Reader
+from .suggestions import suggested_command
 
 _VERDICTS = ".mission/evals"
 _LONGEST_NAME = 36
@@ -153,7 +154,8 @@ class CriteriaCompiler:
             return self._add(file_gate(self._document, ref.line("value"), self._id, name, path, wanted, text))
         if named := _named_path(text):
             return self._add(file_gate(self._document, line, self._id, name, named, title=text))
-        return self._add_judgment(name, "human", text, line)
+        self._add_judgment(name, "human", text, line)
+        return self._add(self.gates[name]._replace(notes={"suggested": suggested_command(text)}))
 
     def _add_approvals(self, entry: MissionEntry) -> None:
         for index, approval in enumerate(entry.approvals):

@@ -35,8 +35,10 @@ def _as_number(value: Any) -> float:
 
 
 Text = Annotated[str, AfterValidator(_not_blank)]
-Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Number = Annotated[float, BeforeValidator(_as_number)]
+Texts = Annotated[
+    list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value, list[str] | str)
+]
+Number = Annotated[float, BeforeValidator(_as_number, float | bool)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 _TELLING_KEYS = {"run", "file", "judge", "ask", "measure", "min", "max", "uses", "gates", "allowed_paths"}
@@ -61,6 +63,15 @@ def _holds_a_gate(value: Any) -> bool:
     if isinstance(value, dict):
         return not _TELLING_KEYS.isdisjoint(value) or any(map(_holds_a_gate, value.values()))
     return isinstance(value, list) and any(map(_holds_a_gate, value))
+
+
+def _known_version(value: Any) -> Any:
+    if str(value) != "1":
+        raise ValueError(f"is {value}, and this gatedeck reads version 1; upgrade gatedeck")
+    return value
+
+
+FormatVersion = Annotated[str, BeforeValidator(_known_version, int | str)]
 
 
 class Schema(BaseModel):

@@ -42,35 +42,88 @@ def _entries(data: Map | None) -> list[Map]:
     return [entry for entry in timeline if isinstance(entry, Map)] if isinstance(timeline, list) else []
 
 
-def _newest_first(entries: list[Map]) -> list[Map]:
-    def version(entry: Map) -> list[int]:
-        return [int(part) for part in re.findall(r"\d{1,9}", _text(entry.get("semantic_version")))]
+def _sequence(entry: Map) -> int:
+    text = _text(entry.get("change_sequence"))
+    return int(text[:9]) if text.isdecimal() else -1
 
-    def age(entry: Map) -> tuple[str, int, list[int]]:
-        sequence = _text(entry.get("change_sequence"))
-        return _time(entry), int(sequence[:9]) if sequence.isdecimal() else -1, version(entry)
 
-    # Where all else ties, the file's own direction decides.
-    oldest_first = bool(entries) and age(entries[0]) < age(entries[-1])
-    return sorted(reversed(entries) if oldest_first else entries, key=age, reverse=True)
+def _age(entry: Map) -> tuple[str, int, list[int]]:
+    return (
+        _time(entry),
+        _sequence(entry),
+        [int(part) for part in re.findall(r"\d{1,9}", _text(entry.get("semantic_version")))],
+    )
+
+
+def is_oldest_first(data: Map) -> bool:
+    entries = _entries(data)
+    return bool(entries) and _age(entries[0]) < _age(entries[-1])
+
+
+def _newest_first(data: Map | None) -> list[Map]:
+    """Where all else ties, the file's own direction decides."""
+    entries = _entries(data)
+    return sorted(reversed(entries) if data and is_oldest_first(data) else entries, key=_age, reverse=True)
 
 
 def compile_revisions(reader: Reader, path: str) -> list[dict[str, Any]]:
-    revisions = []
-    for entry in _newest_first(_entries(Document(path, []).read(reader))):
+    data, revisions = Document(path, []).read(reader), []
+    positions = (
+        {id(entry): position for position, entry in enumerate(data["timeline"])} if data and _entries(data) else {}
+    )
+    for entry in _newest_first(data):
         changes = entry.get("changes")
         changes = changes if isinstance(changes, dict) else {"modified": changes}
         revisions.append(
             {
                 "time": _time(entry),
                 "line": entry.line,
+                "position": positions[id(entry)],
+                "sequence": _sequence(entry),
                 "version": _text(entry.get("semantic_version")),
-                "related_commits": _texts(entry.get("related_commits")),
+                "breaking": _text(entry.get("breaking")).lower() == "true",
+                "wants_commits": "related_commits" in entry and not entry["related_commits"],
                 "changes": {str(verb): _texts(items) for verb, items in changes.items() if items},
-                **{key: _text(entry.get(key)) for key in ("change_id", "author", "change_type", "intent", "decision")},
+                **{key: _texts(entry.get(key)) for key in ("related_commits", "related_decisions")},
+                **{
+                    key: _text(entry.get(key))
+                    for key in ("change_id", "date", "author", "change_type", "intent", "decision")
+                },
             }
         )
     return revisions
+
+
+def _maps(value: Any) -> list[Map]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Map)]
+
+
+def _summary(data: Map) -> dict[str, Any]:
+    entries = _newest_first(data)
+    newest, meta, evolution = (
+        next(iter(_maps(value)), Map()) for value in (entries, data.get("meta"), data.get("evolution_summary"))
+    )
+    phases = [
+        ": ".join(filter(None, (_text(phase.get("name")), _text(phase.get("theme")))))
+        for phase in _maps(evolution.get("phases"))
+    ]
+    version = _text(newest.get("semantic_version"))
+    return {
+        "total": len(entries),
+        "version": version,
+        "latest": one_line(f"{version} {_text(newest.get('intent'))}", 400),
+        "snapshot": _text(newest.get("snapshot_after")),
+        "phase": one_line(phases[-1] if phases else _text(evolution.get("current_phase")), 400),
+        "title": _text(meta.get("mission_title")),
+        "mode": _text(meta.get("tracking_mode")),
+        "meta_line": meta.line,
+        "contributors": ", ".join(sorted({name for entry in entries for name in _texts(entry.get("contributors"))}))[
+            :2000
+        ],
+        "key_decisions": [
+            f"{_text(one.get('id'))} {_text(one.get('title'))}".strip() for one in _maps(data.get("key_decisions"))
+        ],
+    }
 
 
 def _oddities(entry: Map) -> list[tuple[str, int | None]]:
@@ -92,12 +145,11 @@ def _oddities(entry: Map) -> list[tuple[str, int | None]]:
     return odd
 
 
-def _check_meta(document: Document, meta: Any, entries: list[Map]) -> None:
+def _check_meta(document: Document, meta: Any, summary: dict[str, Any]) -> None:
     if not isinstance(meta, Map):
         document.warn(1, "there is no `meta`")
         return
-    newest = _text(_newest_first(entries)[0].get("semantic_version")) if entries else None
-    for key, actual in (("total_revisions", str(len(entries))), ("latest_version", newest)):
+    for key, actual in (("total_revisions", str(summary["total"])), ("latest_version", summary["version"])):
         if actual and key in meta and _text(meta[key]) != actual:
             message = f"{key} is {one_line(str(meta[key]))}, but the timeline gives {actual}"
             document.warn(meta.lines[key], message, "correct it")
@@ -106,7 +158,9 @@ def _check_meta(document: Document, meta: Any, entries: list[Map]) -> None:
 def compile_source(reader: Reader, path: str) -> Definitions:
     problems: list[Problem] = []
     document = Document(path, problems)
+    summary = {}
     if (data := document.read(reader)) is not None:
+        summary = _summary(data)
         entries = _entries(data)
         if len(entries) != len(data.get("timeline") or ()):
             document.warn(data.lines["timeline"], "the timeline holds something other than entries")
@@ -122,5 +176,5 @@ def compile_source(reader: Reader, path: str) -> Definitions:
             document.warn(
                 lines[0], oddity + (f", here and in {counted(len(lines) - 1, 'other place')}" if lines[1:] else "")
             )
-        _check_meta(document, data.get("meta"), entries)
-    return Definitions(problems=tuple(problem._replace(severity="warning") for problem in problems))
+        _check_meta(document, data.get("meta"), summary)
+    return Definitions(problems=tuple(problem._replace(severity="warning") for problem in problems), history=summary)

@@ -58,6 +58,12 @@ def read_tasks(reader: Reader, mission_id: str, file: str) -> tuple[tuple[Task, 
     return tuple(page.tasks()), gate._replace(notes={"fault": fault})
 
 
+def _texts_by_key(value: Any) -> dict[str, str]:
+    return (
+        {key: text.strip() for key, text in value.items() if isinstance(text, str)} if isinstance(value, dict) else {}
+    )
+
+
 def _prose(value: Any) -> str:
     """Unquoted prose that holds `: ` is a map to YAML."""
     if isinstance(value, dict):
@@ -98,6 +104,11 @@ class _MissionCompiler:
             forbidden_paths=read_globs(document, entry, "forbidden_paths"),
             protected_paths=read_globs(document, entry, "protected_paths"),
             shared_paths=read_globs(document, entry, "shared_paths"),
+            notes={
+                "design_refs": _texts_by_key(entry.design_refs),
+                "design_refs_line": entry.line("design_refs"),
+                "lineage": _texts_by_key(entry.lineage),
+            },
             criteria=criteria,
             gates=tuple(gate for gate in compiler.gates.values() if gate.owner == self._id),
             sub_missions=subs,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from .document import AnyCase, Number, Schema, Text, Texts
+from .document import AnyCase, FormatVersion, Number, Schema, Text, Texts
 from .yaml_tree import Map
 
 ASSET_KINDS = ("image", "video", "log", "json", "report", "file")
@@ -94,11 +94,11 @@ class GateEntry(Bounds):
         return self
 
 
-def _short_for(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+def _short_for(key: str, model: type[Schema]) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value, model | str)
 
 
-Gates = dict[str, Annotated[GateEntry, _short_for("run")]]
+Gates = dict[str, Annotated[GateEntry, _short_for("run", GateEntry)]]
 # An empty fence permits nothing. Reading it as no fence would permit everything.
 Fence = Annotated[Texts | None, BeforeValidator(lambda value: value or [])]
 
@@ -192,12 +192,12 @@ class MissionEntry(Schema):
     goal: str = ""
     version: str = ""
     done_when: Annotated[
-        list[Annotated[CriterionEntry, BeforeValidator(_plain_or_linked)]],
+        list[Annotated[CriterionEntry, BeforeValidator(_plain_or_linked, CriterionEntry | str)]],
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     ] = []
     done_when_refs: list[Ref] = []
     evals: list[Eval] = []
-    approvals: list[Annotated[Approval, _short_for("gate")]] = []
+    approvals: list[Annotated[Approval, _short_for("gate", Approval)]] = []
     artifacts: Texts = []
     constraints: list[Any] | str = []
     allowed_paths: Fence = None
@@ -206,11 +206,13 @@ class MissionEntry(Schema):
     shared_paths: Texts = []
     relay_decisions: bool = False
     tasks: str = ""
-    review: Annotated[ReviewEntry | None, BeforeValidator(_review_in_a_word)] = None
-    reviewers: list[Annotated[str, BeforeValidator(_public_key)]] = []
+    review: Annotated[ReviewEntry | None, BeforeValidator(_review_in_a_word, ReviewEntry | str | bool)] = None
+    reviewers: list[Annotated[str, BeforeValidator(_public_key, str | dict[str, str])]] = []
     quorum: int = Field(default=1, ge=1)
     gates: Gates = {}
-    sub_missions: dict[str, Annotated[SubMissionEntry, BeforeValidator(lambda value: value or Map())]] = {}
+    sub_missions: dict[
+        str, Annotated[SubMissionEntry, BeforeValidator(lambda value: value or Map(), SubMissionEntry | None)]
+    ] = {}
     # These decide nothing, so any shape will do.
     author: Any = None
     created: Any = None
@@ -224,5 +226,5 @@ class MissionEntry(Schema):
 class MissionFile(Schema):
     misplaced = _MISSION_KEYS
 
-    schema_version: Annotated[Literal["1"], Field(description="The format's version.")] = "1"
+    schema_version: FormatVersion = "1"
     mission: MissionEntry

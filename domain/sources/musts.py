@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -14,7 +14,7 @@ from ..musts_hash import blake3_of, terminated
 from ..selection import deciding, folder_glob
 from .assembly import check_needs, make_gate
 from .capabilities import resolve_capability
-from .document import Document, Schema, Text, Texts
+from .document import Document, FormatVersion, Schema, Text, Texts
 from .musts_extensions import read_extensions
 from .musts_ledger import read_ledger
 from .musts_scope import build_output, carve_out, ignore_rules, manifest_globs
@@ -35,17 +35,17 @@ class _Check(Schema):
     exclude_paths: Texts = []
 
 
-class _Manifest(Schema):
+class Manifest(Schema):
     other_words = {"gates": "checks"}
 
-    version: Literal["1"] = "1"
+    version: FormatVersion = "1"
     checks: dict[str, _Check] = {}
 
 
 class _Loaded(NamedTuple):
     document: Document
     folder: str
-    manifest: _Manifest
+    manifest: Manifest
 
     @property
     def owner(self) -> str:
@@ -90,7 +90,7 @@ class _Compiler:
             document.warn(None, f"its checks do not count, since '{rule.text}' in {rule.origin} hides it")
         elif name != MANIFEST:
             document.error(None, f"a manifest is read only under the name {MANIFEST}", "rename it")
-        elif manifest := document.load(self._reader, _Manifest):
+        elif manifest := document.load(self._reader, Manifest):
             if not manifest.checks:
                 document.warn(manifest.line(), "it defines no check")
             return _Loaded(document, folder, manifest)

@@ -10,7 +10,7 @@ DEEPEST = 64
 # Counted with every alias expanded, which is what stops an alias bomb.
 MOST_VALUES = 1_000_000
 _NULLS = ("", "~", "null", "Null", "NULL")
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Map(dict[str, Any]):
@@ -119,7 +119,7 @@ class _Builder:
 def read_yaml(content: bytes) -> Any:
     """Maps, lists, text and None. Raises YamlError."""
     try:
-        events = iter(yaml.parse(content, Loader=_Loader))
+        events = iter(yaml.parse(content, Loader=LOADER))
         builder, document = _Builder(events), None
         for event in events:
             if isinstance(event, yaml.NodeEvent) and (value := builder.value(event, 0)) is not None:
