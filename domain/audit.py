@@ -1,9 +1,10 @@
 """What `verify` takes from the base of a branch, where the branch itself cannot be trusted."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from .model import Mission, Terms
+from .records import Record
 from .signatures import Panel
 
 # The plan of a workspace's folder gates goes by this id, so that a change to them can be approved.
@@ -18,5 +19,9 @@ class Audit(NamedTuple):
     missions: Mapping[str, Mission]
     terms: Mapping[str, Terms]
     closed: Mapping[str, str]
+    # The ids of the base's completions that a later edit kept from closing their mission.
+    unclosed: Collection[str]
+    # They count even if the branch has deleted them, or has not merged them yet.
+    refusals: Sequence[Record]
     panels: Mapping[str, Panel]
     joint: Panel

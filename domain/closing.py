@@ -1,5 +1,7 @@
 """When a completion has closed its mission."""
 
+from collections.abc import Sequence
+
 from .facts import Facts
 from .ledger import Ledger
 from .model import Mission
@@ -16,16 +18,20 @@ def has_closed(completion: Record, ledger: Ledger, facts: Facts) -> bool:
     the default branch has only a commit, and a commit must not turn a failure into "done".
     """
     if facts.audit:
-        return completion.file_name in facts.audit.records
+        return completion.file_name in facts.audit.records and completion.id not in facts.audit.unclosed
     if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
         return True
-    path = f"{LEDGER}/{completion.file_name}"
-    if not facts.trunk.holds(path):
-        return False
+    return facts.trunk.holds(f"{LEDGER}/{completion.file_name}") and landed_unedited(
+        completion, facts, facts.trunk.refs
+    )
+
+
+def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bool:
     then, memo = completion.snapshot, facts.memo("closed")
     if then is None or memo.get(completion.id):
         return True
-    landed = facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *facts.trunk.refs, "--", path)
+    path = f"{LEDGER}/{completion.file_name}"
+    landed = facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *refs, "--", path)
     changes = facts.tree.between(then.head, landed or facts.tree.head) or {}
     if any(not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()):
         return False

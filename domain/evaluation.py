@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from .audit import Audit
 from .board import (
     ACCEPTED_RISK,
     ACTIVE,
@@ -45,6 +46,8 @@ class Evaluation:
 
         judged = [_judge_mission(scene) for scene in self._scenes.values()]
         gates = [status for _, statuses in judged for status in statuses]
+        if world.facts.audit:
+            gates = self._held_to_the_fences(gates, world.facts.audit)
         gates += _judge_gates(
             [*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self.workspace_scene
         )
@@ -63,6 +66,14 @@ class Evaluation:
         self._statuses = {status.id: status for status, _ in judged}
         shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
         self.board = Board(shown, gates, problems, self.facts.tree.branch, phase=definitions.history.get("phase", ""))
+
+    def _held_to_the_fences(self, gates: list[GateStatus], audit: Audit) -> list[GateStatus]:
+        from .strays import out_of_bounds
+
+        failed = {}
+        for scene, status in list(out_of_bounds([scene for scene in self._scenes.values() if scene.statuses], audit)):
+            scene.statuses[status.id] = failed[status.id] = status
+        return [failed.get(status.id, status) for status in gates]
 
     @cached_property
     def _scene_of_owner(self) -> dict[str, Scene]:

@@ -42,9 +42,15 @@ class Ledger:
     def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record], lost: Mapping[str, str] = {}) -> None:
         """`lost` names records that are gone from the ledger, each with the folder that has its copy."""
         self._storage, self._opened, self._lost = storage, opened, lost
+        self._included: dict[str, Record] = {}
         self._retired: dict[str, int] = {}
         self._entries: dict[str, list[Entry]] = {}
         self.problems: dict[str, Problem] = {}
+
+    def include(self, records: Iterable[Record]) -> None:
+        """Count these too, though they are in no folder here. Call it before anything is read."""
+        self._included |= {record.file_name: record for record in records}
+        self._lost = {**self._lost, **dict.fromkeys(self._included, LEDGER)}
 
     @cached_property
     def _names(self) -> dict[str, dict[str, str]]:
@@ -119,6 +125,8 @@ class Ledger:
         return (self._entries_of(subject_stem) for subject_stem in self._names if subject_stem not in stems)
 
     def open(self, entry: Entry) -> Record:
+        if entry.name in self._included:
+            return self._included[entry.name]
         try:
             key = (entry.path, os.stat(self._storage.path(entry.path)).st_ctime_ns)
             if key not in self._opened:

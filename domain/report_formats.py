@@ -94,6 +94,8 @@ def format_for(path: str) -> str:
 def write_report(path: str, text: str, *, force: bool = False) -> None:
     """Replaces an earlier report. Any other file with content is left alone, unless forced."""
     folder, name = os.path.split(os.path.realpath(path))
+    if not os.path.isdir(folder):
+        raise GatedeckError(f"there is no folder {folder} to write {name} in")
     storage = Storage(folder)
     if not force and name in storage.names("."):
         beginning = storage.read(name)[:200]

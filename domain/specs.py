@@ -1,5 +1,6 @@
 """What stands between a change's delta specs and their baselines, given what has been published before."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -34,7 +35,8 @@ class DeltaState(NamedTuple):
     baseline_digest: str
     is_published: bool
     counts: dict[str, int]
-    added: list[str]
+    # For each requirement that a sync would change, a digest of its wording now; empty if it is new.
+    replaces: dict[str, str]
     faults: list[Fault]
 
 
@@ -49,7 +51,9 @@ def _syncs(gate: Gate, scene: Scene, delta: DeltaState) -> Iterator[dict[str, An
 
 def _baseline_ever_had(scene: Scene, delta: DeltaState, name: str) -> bool:
     def search() -> bool:
-        return bool(scene.facts.git.ask("log", "-1", "--format=%H", f"-S: {name}", "--", delta.baseline))
+        escaped = re.sub(r"[.^$*+?()[\]{}|\\]", r"\\\g<0>", name)
+        heading = f"^ *###([^:]*:|.*：)? *{escaped}[[:space:]#]*$"
+        return bool(scene.facts.git.ask("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
 
     return scene.tree.remembered(f"had {delta.baseline} {name}", search)
 
@@ -58,16 +62,16 @@ def outstanding(gate: Gate, scene: Scene, delta: DeltaState) -> tuple[bool, list
     """Whether the delta is published, and the faults that its history does not explain."""
     syncs = list(_syncs(gate, scene, delta))
     # A later change may rework what this one published. Taking the publication back is another matter.
-    if any(sync["digest"] == delta.digest and sync["before"] != delta.baseline_digest for sync in syncs):
-        reworked = all(fault.kind != BROKEN for fault in delta.faults)
-        if reworked and (delta.is_published or delta.faults or not delta.added):
-            return True, []
-    ours = {name for sync in syncs for name in sync["added"]}
+    if all(fault.kind != BROKEN for fault in delta.faults) and any(
+        sync["digest"] == delta.digest and not sync["replaced"].items() & delta.replaces.items() for sync in syncs
+    ):
+        return True, []
+    ours = {name for sync in syncs for name, was in sync["replaced"].items() if not was}
     faults = [
         fault
         for fault in delta.faults
         if fault.kind != DOUBT
-        and not (fault.kind in (EXISTS, DROPS) and fault.name in ours)
+        and not (fault.kind == EXISTS and fault.name in ours)
         and not (fault.kind == ABSENT and _baseline_ever_had(scene, delta, fault.name))
     ]
     return delta.is_published and not faults, faults

@@ -69,7 +69,9 @@ class Workspace:
         return Facts(self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit)
 
     def ledger(self, facts: Facts | None = None) -> Ledger:
-        return Ledger(self.storage, self._records, beginnings.lost(facts) if facts else {})
+        ledger = Ledger(self.storage, self._records, beginnings.lost(facts) if facts else {})
+        ledger.include(self._audit.refusals if self._audit else ())
+        return ledger
 
     def refreshed(self, scene: Scene) -> Scene:
         """The same definitions against the files and records of now, for far less than an evaluation."""

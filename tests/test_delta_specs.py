@@ -150,7 +150,7 @@ def test_the_gate_follows_the_files(shop):
     shop.git("restore", "specs")
     assert shop.state("specs") == "pending"
     shop.ok("sync", "notes")
-    assert "Better" in outline(synced(shop, "## ADDED Requirements\n" + requirement("One", "Better")))
+    assert "Better" in outline(synced(shop, "## ADDED Requirements\n" + requirement("One", "Usual", "Better")))
 
 
 def test_a_preview_writes_nothing_and_a_failed_write_takes_all_back(shop):
@@ -248,3 +248,36 @@ def test_a_sync_publishes_what_openspec_archives(corpus):
             compared += 1
             reset()
     assert compared >= 10
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [
+        "## REMOVED Requirements\n### Requirement: Limi\n",
+        "## REMOVED Requirements\n- Total\n\n### Requirement: Limit\n",
+    ],
+)
+def test_a_removal_that_removes_nothing_fails(shop, delta):
+    assert change(shop, delta=delta).state("specs") == "failed"
+
+
+def test_a_sync_that_is_taken_back_is_due_again_whatever_else_changed(shop):
+    synced(shop, "## MODIFIED Requirements\n" + requirement("Limit", "Full", "Over"))
+    assert shop.write(CART, BASELINE.replace("Holds items", "Holds things")).state("specs") == "pending"
+
+
+def test_an_amended_delta_drops_no_scenario_that_a_later_change_added(shop):
+    synced(shop, ADD_ONE)
+    change(shop, "later", "## MODIFIED Requirements\n" + requirement("One", "Usual", "Rare")).ok("sync", "later")
+    change(shop, delta=ADD_ONE.replace("SHALL work", "SHALL work well"))
+    assert "would lose the scenario 'Rare'" in shop("sync", "notes").err
+
+
+def test_one_of_two_scenarios_of_one_name_is_not_dropped(shop):
+    shop.write(CART, BASELINE + "\n#### Scenario: Full\n- another\n")
+    assert change(shop, delta="## MODIFIED Requirements\n" + requirement("Limit", "Full"))("sync", "notes").code == 1
+
+
+def test_notes_under_an_underlined_heading_stay(shop):
+    shop.write(CART, BASELINE + "\nNotes\n-----\nKeep this.\n")
+    assert synced(shop, REMOVE_LIMIT).endswith("Notes\n-----\nKeep this.\n")

@@ -125,3 +125,85 @@ def test_isolate_takes_over_nothing(repo, tmp_path):
     for words in ([], ["--branch=-x"], ["--branch", "new", "--path", tmp_path / "full"]):
         assert repo("isolate", *words).code == 1
     assert len(branches(repo).splitlines()) == 2
+
+
+@pytest.fixture
+def fix(repo):
+    """A direct change in a worktree, with one commit."""
+    repo.files("a").write(".gitignore", "local.cfg\ntarget\n").commit().ok("start", "fix", "--scope", "Mend it")
+    return Repo(repo.ok("isolate", "fix", "--worktree", "--json").json["root"]).files("b").commit()
+
+
+def test_edits_after_a_completion_are_held_to_the_fence(repo):
+    repo.files("f").mission("sub_missions: {a: {allowed_paths: a/, gates: {u: ls}}}").commit().ok("start", "a")
+    repo.ok("isolate", "a")
+    repo.files("a/1").ok("complete", "a")
+    assert "out of bounds after its completion (stray)" in repo.files("stray").commit()("finish", "a").err
+    repo.ok("finish", "a", "--confirm")
+
+
+def test_folder_gates_cover_commits_from_before_the_start(repo):
+    repo.write("a", "good").write("MUSTS.yml", "checks: {t: {uses: command, with: {run: grep good a}}}").commit()
+    repo.switch("-c", "fix").write("a", "bad").commit().ok("start", "fix", "--scope", "Mend it")
+    assert "root/t: exit 1" in repo("finish", "fix", "--verify", "true").out
+    assert repo.git("show", "main:a") == "good"
+
+
+@pytest.mark.parametrize("staged", ["b", "."])
+def test_work_on_an_unmerged_branch_is_not_closed_from_main(repo, staged):
+    repo.files("a").ok("start", "fix", "--scope", "Mend it")
+    repo.commit().ok("isolate", "fix")
+    repo.files("b").git("add", staged)
+    repo.git("commit", "-qm", "Work")
+    assert "on the branch fix, which is not merged" in repo.switch("main")("finish", "fix", "--verify", "true").err
+
+
+def test_a_trial_merge_overwrites_no_ignored_file(repo, fix):
+    repo.write("local.cfg", "default").git("add", "-f", "local.cfg")
+    repo.git("commit", "-qm", "Theirs")
+    assert "would overwrite local.cfg" in fix.write("local.cfg", "mine")("finish", "fix", "--verify", "true").err
+    assert (fix / "local.cfg").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "said", "where"),
+    [
+        ("echo 3 > a", "git stash", "stash"),
+        ("git commit -q --allow-empty -m Mine", "has the commits", "gatedeck-trial/fix"),
+    ],
+)
+def test_what_is_done_during_a_trial_merge_is_kept(repo, fix, command, said, where):
+    commit_on_main(repo, "a", "2")
+    assert said in fix("finish", "fix", "--verify", command).err
+    assert fix.git("branch", "--show-current") == "fix\n" and fix.git("rev-parse", where)
+
+
+@pytest.mark.parametrize("path", ["data/target", "changes/other/proposal.md"])
+def test_a_worktree_with_other_files_is_kept_and_they_are_not_merged(repo, fix, path):
+    assert "is kept" in fix.files(path).ok("finish", "fix", "--verify", "true").out
+    assert (fix / path).exists() and not (repo / path).exists()
+
+
+def test_an_edit_that_git_was_told_to_overlook_is_not_lost(fix):
+    fix.git("update-index", "--skip-worktree", "a")
+    assert "commit the work first: a" in fix.write("a", "mine")("finish", "fix", "--verify", "true").err
+
+
+def test_a_worktree_with_a_submodule_is_kept(fix, tmp_path):
+    fix.git("submodule", "-q", "add", Repo.create(tmp_path / "lib").files("s").commit().root, "lib")
+    assert "submodules may hold commits" in fix.commit().ok("finish", "fix", "--verify", "true").out
+
+
+def test_an_ignored_change_folder_overwrites_no_edit_on_its_way_back(repo):
+    change(repo.write(".gitignore", "changes/\n").commit()).approve("notes")
+    work = Repo(repo.ok("isolate", "notes", "--worktree", "--json").json["root"])
+    tick(work).write("a").commit().ok("review", "notes", "--verdict", "pass")
+    repo.write("changes/notes/proposal.md", "A later note")
+    work.ok("finish", "notes")
+    assert (repo / "changes/notes/proposal.md").read_text() == "A later note"
+
+
+def test_isolate_names_what_it_leaves_and_a_failure_leaves_no_branch(repo):
+    repo.files("a").commit().ok("start", "fix", "--scope", "Mend it")
+    assert repo("isolate", "--path", repo / "a/below").code == 2 and len(branches(repo).splitlines()) == 1
+    assert "stay here: a" in repo.write("a", "2").ok("isolate", "--worktree").err

@@ -217,3 +217,45 @@ def test_cold_proves_that_the_commit_needs_nothing_else(repo, tmp_path):
     assert result.code == 1 and "No such file" in result.err and "No such file" in (tmp_path / "j.xml").read_text()
     assert sorted(verify(repo, "--cold", "--shard", f"{index}/2").code for index in (1, 2)) == [0, 1]
     assert verify(repo, "--base", "nowhere").code == 2
+
+
+FENCED = "sub_missions:\n  a: {allowed_paths: a/, gates: {u: ls}}\n"
+
+
+@pytest.fixture
+def strayed(repo):
+    repo.files("f").mission(FENCED).commit().switch("-c", "work").ok("start", "a")
+    repo.files("a/1").ok("complete", "a")
+    return repo.files("stray")
+
+
+def test_another_mission_excuses_a_stray_edit_only_once_approved(strayed):
+    strayed.ok("start", "tiny", "--scope", "Anything")
+    strayed.ok("complete", "tiny", "--verify", "true")
+    assert "out of bounds on this branch: stray" in verify(strayed.commit()).out
+    assert verify(strayed.approve("tiny")).code == 0
+
+
+def test_a_fence_that_the_branch_drew_excuses_nothing(strayed):
+    strayed.mission(FENCED + "  z: {allowed_paths: '**', gates: {u: ls}}").ok("complete", "z")
+    assert "out of bounds on this branch: stray" in verify(strayed.commit()).out
+    strayed.ok("accept-risk", "a/scope", "--base", "main", "--reason", "Needed", "--confirm")
+    assert verify(strayed).code == 0
+
+
+@pytest.mark.parametrize("how", ["deleted", "not merged"])
+def test_a_risk_that_the_base_withdrew_stays_withdrawn(repo, how):
+    repo.files("f").mission("gates: {t: 'false'}")
+    repo.ok("accept-risk", "t", "--until", "2999-01-01", "--reason", "Later", "--confirm")
+    repo.commit().git("branch", "work")
+    repo.ok("reject", "t", "--reason", "No longer", "--confirm")
+    repo.commit().switch(*["-C"] * (how == "deleted"), "work")
+    for record in repo.records("withdrawal"):
+        record.unlink()
+    assert verify(repo.commit(), "--cold").code == 1
+
+
+def test_a_completion_that_did_not_close_its_mission_is_audited(repo):
+    repo.write("a", "good").mission("gates: {t: grep good a}").commit().ok("complete")
+    repo.write("a", "good, edited").commit().switch("-c", "work").write("a", "bad").commit()
+    assert "M/t: exit 1" in verify(repo, "--cold").out

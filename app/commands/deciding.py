@@ -47,6 +47,12 @@ class Decision(Command):
         self.terminal.confirm(question)
         return self.actor(PROMPT), deciding.shown_binding(evaluation, gate)
 
+    def look_as_verify_does(self) -> None:
+        if self.args.base:
+            from ...domain.actions.verifying import audit_of
+
+            self.workspace = self.workspace.under(audit_of(self.workspace, self.args.base))
+
     def reason(self) -> str:
         if not self.args.reason.strip() and not self.terminal.can_ask:
             raise GatedeckError("say why, with --reason")
@@ -68,10 +74,7 @@ class Approve(Decision):
         Decision.arguments(parser)
 
     def run(self) -> int:
-        if self.args.base:
-            from ...domain.actions.verifying import audit_of
-
-            self.workspace = self.workspace.under(audit_of(self.workspace, self.args.base))
+        self.look_as_verify_does()
         evaluation = self.workspace.evaluate()
         gate = deciding.decided_gate(evaluation, self.args.target)
         actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")
@@ -104,9 +107,11 @@ class AcceptRisk(Decision):
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate")
         parser.add_argument("--until", type=read_day, metavar="DATE", help="for any content, through this day")
+        parser.add_argument("--base", metavar="REF", help="accept what `verify --base REF` finds out of bounds")
         Decision.arguments(parser)
 
     def run(self) -> int:
+        self.look_as_verify_does()
         evaluation, until = self.workspace.evaluate(), self.args.until
         gate = evaluation.gate(self.args.gate)
         span = f"through {until}" if until else "for today's content"

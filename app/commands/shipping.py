@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser
 
 from ...domain.actor import PROMPT
-from ...domain.words import shell_word
+from ...domain.words import shell_word, some
 from ..board_text import exit_code
 from ..marks import BUSY, WARN
 from ..progress_text import Progress
@@ -36,6 +36,8 @@ class Isolate(Command):
             f"{made.subject} is on the branch {made.branch}",
             *going,
         )
+        if made.left_behind:
+            self.terminal.err.line((f"These uncommitted edits stay here: {some(made.left_behind, 5)}", WARN))
         return 0
 
 

@@ -1,18 +1,24 @@
 """Merges finished work, after its gates have held on the merged result, and closes its mission."""
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..actor import Actor
-from ..board import CLOSED, Board
+from ..board import ACCEPTED_RISK, CLOSED, Board
 from ..checkpoints import work_in_hand
 from ..errors import RefusedError
 from ..evaluation import Evaluation
+from ..gates.scope import trespass
 from ..git import path_lines
 from ..model import Mission, Owner
-from ..records import CLOSING, ISOLATION, Record
+from ..records import CLOSING, ISOLATION, Record, stem
+from ..scan import Changes
 from ..selection import bookkeeping
-from ..storage import LEDGER
+from ..sources import HISTORY_FILE, MORE_MISSIONS
+from ..storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
+from ..tree import Snapshot
 from ..words import shell_word, some
 from ..workspace import Workspace
 from . import merging
@@ -20,7 +26,7 @@ from .completing import Completion, complete
 from .deciding import as_human
 from .outcome import Outcome
 from .recording import append
-from .running import DEFAULTS, RunOptions
+from .running import DEFAULTS, RunOptions, RunReport, run_targets
 
 
 class RiskError(RefusedError):
@@ -52,7 +58,43 @@ def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspac
         if isolated and (there := merging.checkout_of(workspace.git, branch)):
             evaluation = there.evaluate()
             return there, evaluation, evaluation.owner(owner.id)
+    if not _isolation(evaluation, owner) and (branch := _unmerged_isolation(evaluation, owner)):
+        raise RefusedError(f"{owner.id} is on the branch {branch}, which is not merged; switch to it, and finish there")
     return workspace, evaluation, owner
+
+
+def _unmerged_isolation(evaluation: Evaluation, owner: Owner) -> str:
+    """The isolation's record is here if it was never committed, and else on its own branch."""
+    git = evaluation.facts.git
+    pattern = f"{LEDGER}/{stem(owner.id)}.*.{ISOLATION}.*"
+    branches = [record.data["branch"] for record in evaluation.ledger.records(owner.id, ISOLATION)]
+    branches += (git.ask("log", "--format=%S", "--branches", "--not", "HEAD", "--", pattern) or "").split()
+    return next((name for name in branches if git.ask("rev-list", "-1", f"HEAD..refs/heads/{name}", "--")), "")
+
+
+def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str]) -> list[str]:
+    """What goes into the merge uncommitted. The drafts of other missions do not."""
+    mission = evaluation.scene(owner).mission
+    folder = mission.notes.get("folder") or posixpath.dirname(mission.file)
+    places = [f"{place}/" for place in (LEDGER, ASSETS, DECISIONS, SNAPSHOTS, "openspec/specs", folder)]
+    return [
+        path
+        for path in paths
+        if path in (mission.file, HISTORY_FILE)
+        or path.endswith("MUSTS.yml")
+        or (bookkeeping(path) and path.startswith(tuple(places)) and not path.startswith(MORE_MISSIONS))
+    ]
+
+
+def _strayed_since_completion(evaluation: Evaluation, owner: Owner, merged: Changes) -> list[str]:
+    """A sub-mission's `scope` is sealed when it completes, but its branch can go on."""
+    scene = evaluation.scene(owner)
+    gate, completion = next((g for g in owner.gates if g.kind == "scope"), None), scene.progress(owner.id).completion
+    found = trespass(gate, scene) if gate and completion and owner.id in scene.subs else None
+    if not (found and completion):
+        return []
+    strays = (found.forbidden | found.outside).items()
+    return [path for path, pair in strays if path in merged and completion.changes.get(path) != pair]
 
 
 class _Finisher:
@@ -63,18 +105,35 @@ class _Finisher:
         self._options, self._verify, self._with_risks = options, verify, with_risks
         self._closing: Record | None = None
 
-    def verified(self) -> Completion:
-        """Complete the work on today's content, and close its mission."""
+    def _folder_gates(self, merged: Changes) -> RunReport:
+        """Of all that the merge brings, which may be more than the work did since it started."""
+        evaluation = self._source.evaluate()
+        scene = evaluation.workspace_scene
+        touched = [s.gate for s in scene.statuses.values() if any(path in scene.scope(s.gate) for path in merged)]
+        if not touched:
+            return RunReport((), Board())
+        outcomes, evaluation = run_targets(self._source, evaluation, touched, self._actor, self._options)
+        return RunReport(outcomes, evaluation.covering(touched))
+
+    def verified(self, target: str = "") -> Completion:
+        """Complete the work on today's content, and close its mission. `target` is the commit that it goes into."""
+        merged = (target and self._source.facts().tree.changes_since(Snapshot(target, {}))) or {}
+        outcomes, board = self._folder_gates(merged)
+        if board.unmet:
+            return Completion(None, board, outcomes)
         done = complete(self._source, self._owner.id, verify=self._verify, actor=self._actor, options=self._options)
+        done = done._replace(outcomes=[*outcomes, *done.outcomes])
         if done.record is None:
             return done
         evaluation = self._source.evaluate()
         scene, actor = evaluation.scene(self._owner), self._actor
-        if risks := done.record.data["risks"]:
+        risks = done.record.data["risks"] | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
+        cause = f"rests on accepted risks ({some(risks)})"
+        if strays := _strayed_since_completion(evaluation, self._owner, merged):
+            cause = risks[f"{self._owner.id}/scope"] = f"went out of bounds after its completion ({some(strays)})"
+        if risks:
             if not self._with_risks:
-                raise RiskError(
-                    f"{self._owner.id} rests on accepted risks ({some(risks)}); a human can finish it, with --confirm"
-                )
+                raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
             actor = as_human(scene, actor, f"finish {shell_word(self._owner.id)}")
         if isinstance(self._owner, Mission) or risks:
             data = {"risks": risks, "closes": isinstance(self._owner, Mission)}
@@ -86,16 +145,17 @@ class _Finisher:
             self._source.storage.remove(f"{LEDGER}/{self._closing.file_name}")
 
 
-def _tidy_up(source: Workspace, target: Workspace | None, branch: str, into: str, folder: str) -> str:
+def _tidy_up(
+    source: Workspace, target: Workspace | None, branch: str, into: str, records: list[str], remove: Callable[..., str]
+) -> str:
     if target is None:
         # The merge has these already. Staged, they are no obstacle to switching to it.
-        paths = path_lines([path for path in merging.uncommitted(source.git) if bookkeeping(path)])
-        source.git.run("update-index", "--add", "--remove", "--stdin", stdin=paths)
-        if source.git.ask("switch", "--quiet", into) is None:
+        source.git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records))
+        if source.git.ask("switch", "--quiet", "--no-overwrite-ignore", into) is None:
             return f"You are still on {branch}."
     elif source.git.layout.git_dir == source.git.layout.common_dir:
         return f"You are still on {branch}."
-    elif kept := merging.remove_worktree(source, target, folder):
+    elif kept := remove(source, target):
         return f"The worktree {source.root} is kept: {kept}."
     (target or source).git.ask("branch", "--quiet", "--delete", branch)
     return (
@@ -129,24 +189,29 @@ def finish(
 
     if not branch or not (before := git.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{into}")):
         raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
-    if loose := [path for path in merging.uncommitted(git) if not bookkeeping(path)]:
+    if loose := [
+        path for path in sorted({*merging.uncommitted(git), *evaluation.facts.tree.dirty}) if not bookkeeping(path)
+    ]:
         raise RefusedError(f"commit the work first: {some(loose)}")
     parents, target = list(dict.fromkeys([before, evaluation.facts.tree.head])), merging.checkout_of(git, into)
+    carried = isolation.data["carried"] if isolation else {}
     try:
         with merging.trial_merge(git, branch, before):
-            record, board, outcomes = finisher.verified()
+            record, board, outcomes = finisher.verified(before)
             if record is None:
                 return Finish("", board, outcomes)
             if moved := [path for path in merging.uncommitted(git, "--untracked-files=no") if not bookkeeping(path)]:
                 raise RefusedError(f"{some(moved)} changed meanwhile, so the gates did not see what would be merged")
-            merge = merging.commit_merge(git, parents, f"Merge {branch}: {' '.join(owner.title.split())}")
+            records = _own_bookkeeping(evaluation, owner, merging.uncommitted(git))
+            merge = merging.commit_merge(git, parents, records, f"Merge {branch}: {' '.join(owner.title.split())}")
         if target:
-            merging.advance(target, merge, isolation.data["carried"] if isolation else {})
+            merging.advance(target, merge, carried)
         else:
             git.run("update-ref", "-m", f"merge {branch}: finished", f"refs/heads/{into}", merge, before)
     except BaseException:
         finisher.take_back()
         raise
     folder = evaluation.scene(owner).mission.notes.get("folder", "")
-    after = "" if keep else _tidy_up(source, target, branch, into, folder)
+    remove = partial(merging.remove_worktree, folder=folder, carried=carried, merged=records)
+    after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
     return Finish(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

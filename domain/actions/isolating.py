@@ -1,11 +1,12 @@
 """Moves work onto a branch of its own, or into a worktree, with its definition and its approval."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..actor import Actor
 from ..checkpoints import work_in_hand
-from ..errors import RefusedError
+from ..errors import GitError, RefusedError
 from ..evaluation import Evaluation
 from ..model import Owner
 from ..records import ISOLATION
@@ -20,6 +21,8 @@ class Isolation(NamedTuple):
     subject: str
     branch: str
     root: str
+    # Uncommitted edits that a new worktree does not have.
+    left_behind: Sequence[str] = ()
 
 
 def branch_for(owner_id: str) -> str:
@@ -105,9 +108,14 @@ def isolate(
         folder = os.path.realpath(worktree or f"{top}-{branch.replace('/', '-')}")
         if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
             raise RefusedError(f"{folder} exists; give --worktree another folder")
-        git.run("worktree", "add", "--quiet", "-b", branch, folder)
+        try:
+            git.run("worktree", "add", "--quiet", "-b", branch, folder)
+        except GitError:
+            git.ask("branch", "--quiet", "--delete", branch)
+            raise
         there = Workspace(os.path.normpath(f"{folder}/{git.layout.prefix}"))
         carried = _carry(workspace, there, _uncommitted_definitions(workspace, evaluation, owner))
     data = {"into": scene.tree.branch, "carried": carried}
     append(there.refreshed(scene), ISOLATION, owner.id, actor or Actor.here(git), data)
-    return Isolation(owner.id, branch, there.root)
+    left = [path for path in scene.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]
+    return Isolation(owner.id, branch, there.root, left)

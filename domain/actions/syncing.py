@@ -77,10 +77,7 @@ def sync(
             raise ChangedError("the specs changed while you were reading; look at them again")
         if plan.publications:
             workspace.storage.write_all({delta.baseline: after for delta, _, after in plan.publications})
-            deltas = {
-                d.file: {"digest": d.digest, "before": d.baseline_digest, "added": d.added}
-                for d, _, _ in plan.publications
-            }
+            deltas = {d.file: {"digest": d.digest, "replaced": d.replaces} for d, _, _ in plan.publications}
             data = {"deltas": deltas, "dropped": [fault.message.partition(";")[0] for fault in plan.faults]}
             append(evaluation.scene(plan.gate), SYNC, plan.gate.id, actor or Actor.here(workspace.git), data)
     return plan

@@ -45,12 +45,10 @@ def try_delta(reader: Reader, file: str, folder: str) -> tuple[DeltaState, bytes
         delta = Delta(file, page)
         after = publish(delta, before, capability)
     except UnreadableFileError as error:
-        return DeltaState(file, baseline, "", "", False, {}, [], [Fault(file, None, str(error), BROKEN, "")]), b""
+        return DeltaState(file, baseline, "", "", False, {}, {}, [Fault(file, None, str(error), BROKEN, "")]), b""
     counts = {name: len(getattr(delta, name)) for name in ("added", "modified", "removed", "renamed")}
     digests = digest(page.meaning())[:16], digest(Markdown(before or b"").meaning())[:16]
-    return DeltaState(
-        file, baseline, *digests, after == before, counts, [block.name for block in delta.added], delta.faults
-    ), after
+    return DeltaState(file, baseline, *digests, after == before, counts, delta.replaces, delta.faults), after
 
 
 def _purpose(proposal: Markdown) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from .requirements import Block, Section, blocks, requirement_name, resembles, s
 
 OPERATIONS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 _BULLET = r"\s*(?:[-*+]|\d+[.)])?\s*"
+_NOT_A_REMARK = r"(?i)(?:[-*+]|\d+[.)])\s+(?![*_(]*(?:reason|migration|note|none|n/a|no)\b)\S"
 
 
 def operation_of(heading: str) -> str | None:
@@ -31,6 +32,8 @@ class Delta:
         self.removed: list[tuple[str, int]] = []
         self.renamed: list[tuple[str, str, int]] = []
         self.purpose = ""
+        # Filled in by publishing: see `DeltaState.replaces`.
+        self.replaces: dict[str, str] = {}
         self.faults: list[Fault] = []
         if page.unclosed:
             self.fault(page.unclosed, "this fence or comment is never closed, so it hides all that follows")
@@ -111,6 +114,8 @@ class Delta:
         for line, text in self._rows(section):
             if item := re.fullmatch(rf"(?i){_BULLET}(?<=[-*+.) ])(`?#*\s*requirement\s*[:：].*)", text):
                 self.removed += [(_quoted_name(item[1]), line)] if not text.lstrip().startswith("#") else []
+            elif (not found or line <= found[0].start) and re.match(_NOT_A_REMARK, text):
+                self.fault(line, "this item removes nothing; name a requirement as `### Requirement: name`")
 
     def _read_renames(self, section: Section) -> None:
         ends = [

@@ -32,6 +32,8 @@ class Markdown:
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text.removeprefix(self.bom))
         self.fenced: set[int] = set()
         self.commented: set[int] = set()
+        # The rows of headings that are underlined, not marked with `#`.
+        self.underlined: list[int] = []
         # The line of a fence or a comment that is never closed, and so hides all that follows.
         self.unclosed: int | None = None
         for token in _PARSER.parse("".join(self.lines)):
@@ -43,6 +45,8 @@ class Markdown:
                 self.commented.update(range(first, end))
                 closed = "-->" in token.content
             else:
+                is_underlined = token.type == "heading_open" and token.markup in ("-", "=") and end - first == 2
+                self.underlined += [first] * (is_underlined and not self.lines[first - 1].strip())
                 continue
             if not closed and end >= len(self.lines):
                 self.unclosed = first + 1

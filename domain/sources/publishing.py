@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from ..digest import digest
 from ..specs import ABSENT, DROPS, EXISTS
 from ..words import some
 from .delta import Delta, operation_of
@@ -50,6 +51,9 @@ class _Publisher:
             self._delta.fault(line, f"the baseline has '{name}' twice")
         return self._blocks.get(name)
 
+    def _note_change(self, name: str, old: Block | None) -> None:
+        self._delta.replaces[name] = digest(_wording(self._page, old))[:12] if old else ""
+
     def _lacks(self, name: str) -> str:
         close = next(
             (
@@ -66,6 +70,7 @@ class _Publisher:
         if block and new in self._blocks:
             self._delta.fault(line, f"the baseline has both '{old}' and '{new}'")
         elif block:
+            self._note_change(old, block)
             heading = self._page.lines[block.start]
             at = heading.rindex(old)
             self._edits[block.start] = (block.start + 1, heading[:at] + new + heading[at + len(old) :])
@@ -78,13 +83,15 @@ class _Publisher:
     def _replace(self, old: Block, new: Block) -> None:
         if _wording(self._page, old) != _wording(self._delta.page, new):
             self._edits[old.start] = (old.end, self._text(new))
-            kept = {scenario.name for scenario in new.scenarios}
-            if dropped := [f"'{scenario.name}'" for scenario in old.scenarios if scenario.name not in kept]:
+            self._note_change(new.name, old)
+            lost = Counter(one.name for one in old.scenarios) - Counter(one.name for one in new.scenarios)
+            if dropped := [f"'{name}'" for name in lost]:
                 message = f"'{new.name}' would lose the scenario {some(dropped, 20)}"
                 self._delta.fault(new.start + 1, f"{message}; list it, or sync with --drop-scenarios", DROPS, new.name)
 
     def _remove(self, name: str, line: int) -> None:
         if block := self._existing(name, line):
+            self._note_change(name, block)
             end = block.end
             while end < len(self._page.lines) and not self._page.lines[end].strip():
                 end += 1
@@ -104,6 +111,7 @@ class _Publisher:
         elif twin := next((known for known in self._blocks if _essence(known) == _essence(block.name)), None):
             self._delta.fault(line, f"'{block.name}' is nearly the baseline's '{twin}'")
         else:
+            self._note_change(block.name, None)
             self._appended.append(self._text(block))
 
     def publish(self) -> str:

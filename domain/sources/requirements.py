@@ -60,6 +60,7 @@ def blocks(page: Markdown, headings: list[Heading], end: int) -> list[Block]:
         ]
         last_scenario = scenarios[-1].line if scenarios else 0
         own_end = next((one.row for one in inner if one.level == 3 and one.row >= last_scenario), limit)
+        own_end = next((row for row in page.underlined if max(start, last_scenario) < row < own_end), own_end)
         statement = "".join(page.lines[start + 1 : inner[0].row if inner else limit]).strip()
         name = requirement_name(headings[index].text) or ""
         found.append(
