@@ -1,19 +1,25 @@
 """Carries out the dashboard's acting keys: each on a thread of its own, with its dialog in between."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from ..domain.errors import ChangedError, GatedeckError
+from ..domain.board import GateStatus
+from ..domain.errors import ChangedError, GatedeckError, RefusedError
+from ..domain.explanation import Section
+from ..domain.workspace import Workspace
 from ..widgets.view import Item
-from .details import target_of
+from .details import target_of, worktree_of
 
 if TYPE_CHECKING:
     from ..widgets.form_dialog import Answer
     from .dashboard import Dashboard
     from .intents import Step
+
+# The keys that answer all the marked gates at once.
+_FOR_MANY = ("deciding.evidence", "deciding.approve", "deciding.reject", "deciding.accept_risk")
 
 
 class Acting:
@@ -54,17 +60,57 @@ class Acting:
 
     def intend(self, name: str, item: Item | None, complaint: str = "") -> None:
         self._app.hold_keys()
-        self.in_thread(partial(self._begin, name, item, complaint))
+        self.in_thread(partial(self._begin, name, item, self._app.marked, complaint))
 
-    def _begin(self, name: str, item: Item | None, complaint: str, cancel: Event) -> None:
+    def _steps(
+        self, name: str, items: Sequence[Item | None], cancel: Event, marked: Sequence[GateStatus] = ()
+    ) -> "list[Step]":
+        """Each in the worktree that its item stands in."""
         from ..domain.actions.running import RunOptions
 
-        app = self._app
-        options = RunOptions(listener=lambda outcome: app.reload(), cancel=cancel)
+        module, method = name.split(".")
+        intents = getattr(import_module(f".intents.{module}", __package__), module.title())
+        options = RunOptions(listener=lambda outcome: self._app.reload(), cancel=cancel)
+        places = {root: Workspace(root) if root else self._app.workspace for root in map(worktree_of, items)}
+        evaluations = {root: workspace.evaluate() for root, workspace in places.items()}
+        return [
+            getattr(intents(places[root], evaluations[root], item, options, ids), method)()
+            for item in items
+            for root in [worktree_of(item)]
+            for ids in [[status.id for status in marked if status.worktree == root]]
+        ]
+
+    def _together(self, name: str, marked: Sequence[GateStatus], cancel: Event) -> "Step":
+        """One dialog that shows every gate, and one answer for them all."""
+        from .intents import Step
+
+        is_run = name not in _FOR_MANY
+        items = list({status.worktree: status for status in marked}.values()) if is_run else marked
+        steps = self._steps(name, items, cancel, marked)
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            said = []
+            for status, step in zip(items, steps, strict=True):
+                said.append(step.act(choice, values))
+                self._app.later(self._app.unmark, None if is_run else status)
+            return "\n".join(said)
+
+        if is_run:
+            return Step(act)
+        forms = [step.form for step in steps if step.form]
+        for status, form in zip(marked, forms, strict=True):
+            if [one.id for one in form.covers] != [status.id] or form.choices[0] != forms[0].choices[0]:
+                raise RefusedError(f"{status.id} cannot be answered in this way; unmark it.")
+        sections = [part for form in forms for part in (Section(f"── {form.title}", ""), *form.sections)]
+        choices = [choice for choice in forms[0].choices if all(choice in form.choices for form in forms)]
+        covers = [one for form in forms for one in form.covers]
+        title = f"{forms[0].title.partition(marked[0].id)[0]}{len(marked)} gates"
+        return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
+
+    def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:
+        app, is_for_many = self._app, marked and name in (*_FOR_MANY, "working.run")
         try:
-            module, method = name.split(".")
-            intents = getattr(import_module(f".intents.{module}", __package__), module.title())
-            step: Step = getattr(intents(app.workspace, app.workspace.evaluate(), item, options), method)()
+            step = self._together(name, marked, cancel) if is_for_many else self._steps(name, [item], cancel)[0]
         except (GatedeckError, OSError):
             app.later(app.release_keys, False)
             raise
@@ -72,7 +118,7 @@ class Acting:
             app.later(app.release_keys, True)
             app.later(app.tell, step.act("", {}))
             return
-        key = f"{name} {getattr(target_of(item) or item, 'id', '')}"
+        key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"
         typed = self._unsent.get(key, {})
         fields = [field._replace(value=typed.get(field.name, field.value)) for field in step.form.fields]
 

@@ -9,7 +9,7 @@ from ..domain.errors import GatedeckError
 from ..domain.words import shell_word
 from .commands import GROUPS, Command
 
-_COMMANDS = {name: (module, summary) for group in GROUPS.values() for name, module, summary in group}
+COMMANDS = {name: (module, summary) for group in GROUPS.values() for name, module, summary in group}
 _ABOUT = """\
 Is the work really done, and what needs me?
 
@@ -41,7 +41,7 @@ def _parser(prog: str, description: str, epilog: str, usage: str | None = None) 
     return _Parser(prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False)
 
 
-def _add_common(parser: ArgumentParser) -> None:
+def add_common(parser: ArgumentParser) -> None:
     common = parser.add_argument_group("options of every command")
     common.add_argument("-C", dest="directory", default=".", metavar="DIR", help="as if started in DIR")
     common.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -55,16 +55,26 @@ def _overview() -> str:
     return "\n".join([_ABOUT, *groups])
 
 
+def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
+    module, summary = COMMANDS[name]
+    command: type[Command] = getattr(import_module(f".commands.{module}", __package__), name.title().replace("-", ""))
+    examples = "Examples:\n" + "\n".join(f"  {example}" for example in command.examples)
+    parser = _parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
+    command.arguments(parser)
+    add_common(parser)
+    return command, parser
+
+
 def parse(words: list[str]) -> tuple[type[Command], Namespace]:
     """Without a command's name, `args.command` is None and the command is `status`."""
     top = _parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
     top.add_argument("--version", action="version", version=f"gatedeck {VERSION}")
     top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
-    _add_common(top)
+    add_common(top)
     args = top.parse_args(words)
     args.command, *rest = args.words or [None]
     name = args.command or "status"
-    if name not in _COMMANDS:
+    if name not in COMMANDS:
         from difflib import get_close_matches
 
         from .commands.plugged_in import PluggedIn
@@ -72,15 +82,10 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
         if plugin := plugins.registered(plugins.COMMANDS).get(name):
             args.plugin, args.words = plugin, rest
             return PluggedIn, args
-        close = get_close_matches(name, _COMMANDS, 1)
+        close = get_close_matches(name, COMMANDS, 1)
         top.error(f"there is no command '{name}'" + (f"; did you mean '{close[0]}'" if close else ""))
 
-    module, summary = _COMMANDS[name]
-    command: type[Command] = getattr(import_module(f".commands.{module}", __package__), name.title().replace("-", ""))
-    examples = "Examples:\n" + "\n".join(f"  {example}" for example in command.examples)
-    parser = _parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
-    command.arguments(parser)
-    _add_common(parser)
+    command, parser = parser_of(name)
     parser.parse_args(rest, namespace=args)
     subject = getattr(args, "target", None) or getattr(args, "gate", None)
     args.command_line = f"{name} {shell_word(subject)}" if subject else name

@@ -20,10 +20,10 @@ class Latest:
         self._job = job
         self._wanted.set()
 
-    def stop(self) -> None:
+    def stop(self, patience: float = 2) -> None:
         self._stopped = True
         self._wanted.set()
-        self._thread.join(2)
+        self._thread.join(patience)
 
     def _work(self) -> None:
         while self._wanted.wait() and not self._stopped:

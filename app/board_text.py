@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..domain.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionStatus
+from ..domain.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionStatus, needs_human
 from ..domain.lanes import NODE, draw
 from ..domain.model import Problem
 from ..domain.words import counted, one_line, some
-from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_mark, mark_of, needs_human, work_mark, work_note
+from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_mark, mark_of, work_mark, work_note
 from .terminal import Printer, Span
 
 if TYPE_CHECKING:

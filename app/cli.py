@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import time
 from argparse import Namespace
 
 BUG = 70
@@ -26,19 +27,25 @@ def _start_logging(args: Namespace) -> None:
     git.trace = lambda line: log.debug("%s", literal(line))
 
 
-def _run(words: list[str]) -> int:
+def _run(words: list[str], launched: float) -> int:
     from .arguments import parse
     from .terminal import Terminal
 
     command_class, args = parse(words)
+    args.launched = launched
     if args.verbose or args.log_file:
         _start_logging(args)
     command = command_class(args, Terminal(as_json=args.json, no_ui=args.no_ui))
     if args.command is None and command.terminal.can_draw:
-        from .dashboard import open_dashboard
+        from .opening import open_dashboard
 
         return open_dashboard(command.workspace)
     return command.run()
+
+
+def _is_hook(words: list[str]) -> bool:
+    names = (word for before, word in zip(["", *words], words, strict=False) if before not in ("-C", "--log-file"))
+    return next((word for word in names if not word.startswith("-")), "") == "hook"
 
 
 def _fail(message: str, code: int, words: list[str]) -> int:
@@ -48,6 +55,10 @@ def _fail(message: str, code: int, words: list[str]) -> int:
 
     terminal = Terminal(as_json="--json" in words, no_ui=True)
     terminal.err.line(f"gatedeck: {message}")
+    if _is_hook(words):
+        # An agent takes any other exit code for a refusal, and a fault of ours must not trap it.
+        terminal.json({})
+        return 0
     if terminal.as_json:
         # In the board's shape, so that a script which reads `done` finds it false.
         terminal.json(Board(problems=[Problem("error", ".", None, message)]).as_json() | {"error": message})
@@ -66,10 +77,11 @@ def _crash_log() -> str:
 
 
 def run_command(words: list[str]) -> int:
+    launched = time.time()
     from ..domain.errors import GatedeckError
 
     try:
-        code = _run(words)
+        code = _run(words, launched)
         sys.stdout.flush()
     except GatedeckError as error:
         return _fail(str(error), error.exit_code, words)
@@ -91,6 +103,10 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if "_ARGCOMPLETE" in os.environ:
+        from .commands.completion import complete
+
+        complete()
     code = run_command(sys.argv[1:])
     gc.freeze()
     return code

@@ -1,103 +1,118 @@
 """The Textual app. It wires the panes to the workspace; all that is slow happens on other threads."""
 
 import asyncio
+import os
 import signal
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
+from .. import styles
+from ..domain.agents.needs import Need
 from ..domain.board import RUNNING, Board, GateStatus, MissionStatus
-from ..domain.decisions import read_decisions
 from ..domain.errors import GatedeckError
 from ..domain.evaluation import Evaluation
-from ..domain.model import Problem
 from ..domain.planning import mermaid
-from ..domain.timeline import history
+from ..domain.storage import Storage
 from ..domain.words import literal
 from ..domain.workspace import Workspace
+from ..widgets.agents_pane import AgentsPane
 from ..widgets.decisions_pane import DecisionsPane
 from ..widgets.detail_pane import DetailPane
-from ..widgets.form_dialog import Answer, Form, FormDialog
-from ..widgets.gates_pane import GatesPane
-from ..widgets.help_screen import HelpScreen
+from ..widgets.gates_pane import GatesPane, gate_key
 from ..widgets.history_pane import HistoryPane
 from ..widgets.key_bar import KeyBar
+from ..widgets.keys import moved
 from ..widgets.plan_pane import PlanPane
+from ..widgets.queue_pane import QueuePane
 from ..widgets.row_list import RowList
 from ..widgets.summary_bar import SummaryBar
 from ..widgets.view import Narrowing, View
+from . import tmux
 from .acting import Acting
-from .background import Latest
-from .details import detail_of, place_of
-from .keys import KEYS, footer_keys
-from .outside import fill_tmux_buffer, run_editor
-from .watcher import Watcher
+from .details import Detail, agent_of, assets_of, place_of, worktree_of
+from .explaining import Explainer
+from .keys import KEYS, PANE_KEYS, every_key, footer_keys
+from .loading import Loader
+from .outside import open_files, run_editor
+from .settings import Settings, bad_settings
 
-_SETTLE_SECONDS = 0.03
-_LOG_SECONDS = 0.2
-_SHORTEST_POLL_SECONDS = 3
-# Polling is the backstop for changes that no watch saw; it may take this share of the time.
-_POLLING_SHARE = 1 / 200
+if TYPE_CHECKING:
+    from ..widgets.form_dialog import Answer, Form
+
+_LIVE_SECONDS = 0.25
+_AGE_SECONDS = 5
+
+
+def _jumps() -> Any:
+    from .palette import Jumps
+
+    return Jumps
 
 
 class Dashboard(App[None]):
-    CSS_PATH = str(files("gatedeck.styles") / "dashboard.tcss")
+    CSS_PATH = os.path.join(os.path.dirname(styles.__file__), "dashboard.tcss")
     BINDINGS = KEYS
+    COMMANDS = App.COMMANDS | {_jumps}
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
+    ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar, #filter"
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings | None = None, loader: Loader | None = None) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self._settings = workspace, settings or Settings()
+        self._keys = every_key(self._settings.keys)
+        if self._settings.theme not in self.available_themes:
+            raise bad_settings(
+                f"there is no theme '{self._settings.theme}'; choose from {', '.join(self.available_themes)}"
+            )
+        self.theme = self._settings.theme
         self.failure: Exception | None = None
-        self._view = View(Board())
-        self._evaluation: Evaluation | None = None
-        self._plan, self._gates, self._history = PlanPane(), GatesPane(), HistoryPane()
-        self._lists: list[RowList] = [self._plan, self._gates, self._history, DecisionsPane()]
+        self.view = View(Board())
+        self._evaluations: Mapping[str, Evaluation] = {}
+        self._plan, self._gates, self._agents, self._queue = PlanPane(), GatesPane(), AgentsPane(), QueuePane()
+        self._history, self._decisions = HistoryPane(), DecisionsPane()
+        self._lists = (self._plan, self._gates, self._history, self._decisions, self._agents, self._queue)
         self._detail, self._summary, self._key_bar = DetailPane("detail"), SummaryBar(), KeyBar()
         self._filter = Input(id="filter", placeholder="filter", compact=True)
-        self._panes = Horizontal(id="panes", classes="-on-gates")
+        self._filtered: RowList | DetailPane = self._gates
+        self._panes = Horizontal(id="panes", classes="-on-the-right")
         self._current: RowList = self._gates
-        self._narrowing = Narrowing()
+        self._loader = loader or Loader(workspace)
+        self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._acting = Acting(self)
-        self._next_poll = 0.0
         self._typed_ahead: list[events.Key] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._summary
         with self._panes:
-            yield Vertical(*(pane for pane in self._lists if pane is not self._gates), id="left")
-            yield Vertical(self._gates.add_class("-current"), self._detail, id="right")
+            yield Vertical(self._plan, self._history, self._decisions, self._agents, id="left")
+            yield Vertical(self._queue, self._gates.add_class("-current"), self._detail, id="right")
         yield self._filter
         yield self._key_bar
 
     def on_mount(self) -> None:
-        self._loader = Latest(self.crash, _SETTLE_SECONDS)
-        # An evaluation works things out as it is asked, so one thread alone may ask it.
-        self._explainer = Latest(self.crash)
-        self._watcher = Watcher(self.workspace.root, self.reload)
-        self._log_timer = self.set_interval(_LOG_SECONDS, self._explain, pause=True)
-        self.set_interval(1, self._poll)
+        if self._settings.keys:
+            self.set_keymap(self._settings.keys)
+        self._live_timer = self.set_interval(_LIVE_SECONDS, self._explain, pause=True)
+        self.set_interval(_AGE_SECONDS, self._age)
         for ending in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(ending, self.exit)
-        self.reload()
+        self._loader.listen(partial(self.later, self._show), self.crash)
 
     def on_unmount(self) -> None:
         self._acting.finish()
         self._loader.stop()
         self._explainer.stop()
-        self._watcher.stop()
 
     def later(self, callback: Callable[..., Any], *args: object) -> None:
         """From any thread: call this on the app's own, unless the app has ended."""
@@ -110,45 +125,46 @@ class Dashboard(App[None]):
     # Looking
 
     def reload(self) -> None:
-        self._loader.request(self._load)
+        self._loader.reload()
 
-    def _poll(self) -> None:
-        if time.monotonic() >= self._next_poll or any(status.state == RUNNING for status in self._view.board.gates):
-            self._next_poll = time.monotonic() + _SHORTEST_POLL_SECONDS
-            self.reload()
+    def _age(self) -> None:
+        for pane in (self._plan, self._agents, self._queue) if self.view.agents else ():
+            pane.refresh()
 
-    def _load(self) -> None:
-        began = time.thread_time()
-        try:
-            evaluation = self.workspace.evaluate()
-            view = View(
-                evaluation.board, history(self.workspace, evaluation.ledger), read_decisions(self.workspace.storage)
-            )
-        except (GatedeckError, OSError) as error:
-            self.later(self._show, View(Board(problems=[Problem("error", ".", None, str(error))])), None)
+    def _show(self, view: View, evaluations: Mapping[str, Evaluation]) -> None:
+        before, self.view, self._evaluations = self.view, view, evaluations
+        if view == before:
             return
-        self.later(self._show, view, evaluation)
-        self._next_poll = time.monotonic() + max(
-            _SHORTEST_POLL_SECONDS, min(60, (time.thread_time() - began) / _POLLING_SHARE)
-        )
-        if self._watcher.follow(self.workspace.git.layout.git_dir, evaluation.facts.tree.ignored):
-            self.reload()
-
-    def _show(self, view: View, evaluation: Evaluation | None) -> None:
-        self._evaluation = evaluation
-        if view != self._view:
-            self._view = view
-            self._summary.show(view.board)
-            self._plan.show(view, Narrowing())
-            self._narrow(always=True)
+        if before.board == Board():
+            self.call_after_refresh(self._loader.follow)
+        else:
+            known = {need.key for need in before.needs}
+            self._announce([need for need in view.needs if need.key not in known])
+        self._panes.set_class(bool(view.agents) or any(need.kind != "gate" for need in view.needs), "-with-agents")
+        self._summary.show(view)
+        for pane in (self._plan, self._agents, self._queue, self._decisions):
+            pane.show(view, Narrowing())
+        self._narrow()
         self._selection_changed()
+        self._warn_of_changes()
 
-    def _narrow(self, *, always: bool = False) -> None:
-        narrowing = self._plan.narrowing(self._view)
-        if always or narrowing != self._narrowing:
-            self._narrowing = narrowing
-            for pane in self._lists[1:]:
-                pane.show(self._view, narrowing)
+    def _announce(self, arrivals: Sequence[Need]) -> None:
+        if arrivals and self._settings.bell:
+            self.bell()
+            self._acting.in_thread(lambda cancel: tmux.announce(arrivals[0].text))
+
+    def _warn_of_changes(self) -> None:
+        dialog: Any = self.screen
+        covered = {
+            gate_key(status): status.bindings[:1] for status in getattr(getattr(dialog, "form", None), "covers", ())
+        }
+        if covered and any(covered.get(gate_key(s), s.bindings[:1]) != s.bindings[:1] for s in self.view.board.gates):
+            dialog.complain("This has changed since it was shown. Answer, and you are asked again over the new state.")
+
+    def _narrow(self) -> None:
+        narrowing = self._plan.narrowing(self.view)
+        for pane in (self._gates, self._history):
+            pane.show(self.view, narrowing)
 
     def on_row_list_selected(self, message: RowList.Selected) -> None:
         if message.pane.has_focus:
@@ -157,40 +173,46 @@ class Dashboard(App[None]):
             self._narrow()
         self._selection_changed()
 
+    def on_descendant_focus(self) -> None:
+        self._show_keys()
+
     def _make_current(self, pane: RowList) -> None:
         if pane is not self._current:
-            self._current.remove_class("-current")
+            self._current.remove_class("-current").refresh()
             self._current = pane.add_class("-current")
-            self._panes.set_class(pane is self._gates, "-on-gates")
+            self._panes.set_class(pane in (self._gates, self._queue), "-on-the-right")
+
+    def _show_keys(self) -> None:
+        if self.view.board == Board():
+            return
+        pane = self._detail if self._detail.has_focus else self._current
+        is_running = self._acting.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
+        names = ["stop"] * is_running + footer_keys(self._current.item, self.view, pane.id or "")
+        names += ["needs-you"] * bool(self.view.needs and pane in self._lists[:4]) + ["help", "quit"]
+        pairs = (name.partition("=") for name in names)
+        self._key_bar.show(
+            [replace(self._keys[name], description=word or self._keys[name].description) for name, _, word in pairs]
+        )
 
     def _selection_changed(self) -> None:
-        item, board = self._current.item, self._view.board
-        if board == Board():
-            return
-        running = any(status.state == RUNNING for status in board.gates)
-        self._key_bar.show(
-            footer_keys(item, has_missions=bool(board.missions), running=running and self._acting.is_busy)
-        )
-        (self._log_timer.resume if isinstance(item, GateStatus) and item.state == RUNNING else self._log_timer.pause)()
+        item = self._current.item
+        is_live = (isinstance(item, GateStatus) and item.state == RUNNING) or agent_of(item, self.view)
+        (self._live_timer.resume if is_live else self._live_timer.pause)()
+        self._show_keys()
         self._explain()
 
     def _explain(self) -> None:
-        item, evaluation = self._current.item, self._evaluation
+        self._explainer.explain(self._current.item, self.view, self._evaluations)
 
-        def explain() -> None:
-            with suppress(GatedeckError, OSError):
-                title, sections, follow = detail_of(item, evaluation)
-                self.later(partial(self._detail.show, title, sections, follow=follow))
-
-        self._explainer.request(explain)
+    def _show_detail(self, detail: Detail) -> None:
+        self._detail.show(detail.title, detail.sections, follow=detail.follow)
 
     # Acting
 
     def tell(self, message: str, is_bad: bool = False) -> None:
         self.clear_notifications()
-        self.notify(
-            literal(message), severity="warning" if is_bad else "information", timeout=8 if is_bad else 3, markup=False
-        )
+        severity = "warning" if is_bad else "information"
+        self.notify(literal(message), severity=severity, timeout=8 if is_bad else 3, markup=False)  # type: ignore[arg-type]
 
     async def on_event(self, event: events.Event) -> None:
         if self._typed_ahead is not None and isinstance(event, events.Key) and not event.is_forwarded:
@@ -207,16 +229,31 @@ class Dashboard(App[None]):
         for key in held if replay else ():
             self.post_message(events.Key(key.key, key.character))
 
-    async def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> None:
+    async def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> None:
+        from ..widgets.form_dialog import FormDialog
+
         dialog = FormDialog(form)
         await self.push_screen(dialog, on_answer)
         dialog.call_after_refresh(self.release_keys, True)
+
+    @property
+    def marked(self) -> list[GateStatus]:
+        return self._gates.marked if self._current is self._gates else []
+
+    def unmark(self, status: GateStatus | None) -> None:
+        self._gates.unmark(status)
 
     def action_intend(self, name: str) -> None:
         self._acting.intend(name, self._current.item)
 
     def action_cancel_runs(self) -> None:
+        if not self._acting.is_busy:
+            self.tell("This dashboard is running nothing.", True)
         self._acting.cancel()
+
+    @property
+    def _storage(self) -> Storage:
+        return Storage(worktree_of(self._current.item) or self.workspace.root)
 
     def action_edit(self) -> None:
         if (place := place_of(self._current.item)) is None:
@@ -224,26 +261,36 @@ class Dashboard(App[None]):
             return
         with suppress(SuspendNotSupported), self.suspend():
             try:
-                run_editor(self.workspace.storage.path(place[0]), place[1])
+                run_editor(self._storage.contained(place[0]), place[1])
             except GatedeckError as error:
                 self.tell(str(error), True)
         self.reload()
 
+    def action_open(self) -> None:
+        storage, assets = self._storage, assets_of(self._current.item)
+        self.tell(
+            f"Opening {', '.join(one['name'] for one in assets)}." if assets else "This has no asset.", not assets
+        )
+        self._acting.in_thread(lambda cancel: open_files(storage.contained(asset["path"]) for asset in assets))
+
     def action_copy(self) -> None:
         item = self._current.item
+        is_graph = isinstance(item, MissionStatus)
         text = (
             mermaid(item)
             if isinstance(item, MissionStatus)
             else getattr(item, "next", None) or getattr(item, "id", str(item or ""))
         )
         self.copy_to_clipboard(text)
-        self._acting.in_thread(lambda cancel: fill_tmux_buffer(text))
-        self.tell("Copied the graph, as Mermaid." if isinstance(item, MissionStatus) else f"Copied: {text}")
+        self._acting.in_thread(lambda cancel: tmux.fill_buffer(text))
+        self.tell("Copied the graph, as Mermaid." if is_graph else f"Copied: {text}")
 
     # Getting around
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Under a dialog, the keys are the dialog's."""
+        """Under a dialog the keys are the dialog's, and during a search `n` and `N` are the search's."""
+        if self._detail.has_focus and self._detail.filter and parameters in (("shipping.add",), ("shipping.direct",)):
+            return False
         return len(self.screen_stack) == 1 or action in ("focus_next", "focus_previous")
 
     def action_focus_pane(self, name: str) -> None:
@@ -255,6 +302,32 @@ class Dashboard(App[None]):
             self.screen.maximize(pane, container=False)
         self.screen.set_focus(pane)
 
+    def go_to(self, name: str, row_key: str) -> None:
+        if name == "gates":
+            self._plan.action_jump(0)
+        self.action_focus_pane(name)
+        self._current.go_to(row_key)
+
+    def action_next_need(self) -> None:
+        if not self.view.needs:
+            self.tell("Nothing waits for you.")
+            return
+        is_there = self._current is self._queue
+        self.action_focus_pane("needs-you")
+        self._queue.go_to_next(from_the_top=not is_there)
+
+    def action_enter(self) -> None:
+        if (agent := agent_of(self._current.item, self.view)) is None:
+            self.action_focus_pane("detail")
+            return
+
+        def jump(cancel: object) -> None:
+            tmux.jump_to(agent.session)
+            if tmux.is_popup():
+                self.later(self.exit)
+
+        self._acting.in_thread(jump)
+
     def action_zoom(self) -> None:
         if self.screen.maximized:
             self.screen.minimize()
@@ -262,45 +335,39 @@ class Dashboard(App[None]):
             self.screen.maximize(self.focused, container=False)
 
     def action_filter(self) -> None:
-        self.screen.minimize()
-        self._filter.value = self._current.filter
+        self._filtered = self._detail if self._detail.has_focus else self._current
+        self._filter.value = self._filtered.filter
+        self._filter.placeholder = "search" if self._filtered is self._detail else "filter"
         self.screen.set_focus(self._filter.add_class("-open"))
-
-    def _set_filter(self, text: str) -> None:
-        self._current.filter = text
-        self._current.rebuild()
-        self._current.post_message(RowList.Selected(self._current))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input is self._filter and self._filter.has_class("-open"):
-            self._set_filter(event.value)
+            self._filtered.set_filter(event.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._filtered.set_filter(event.value)
         self._filter.remove_class("-open")
-        self.screen.set_focus(self._current)
+        self.screen.set_focus(self._filtered)
 
     async def action_back(self) -> None:
-        if self.focused is not self._detail:
-            self._set_filter("")
+        pane = self._filtered if self._filter.has_focus else self._detail if self._detail.has_focus else self._current
+        stays = pane.filter or self._filter.has_focus
         self._filter.remove_class("-open")
-        self.action_focus_pane(self._current.id or "")
+        pane.set_filter("")
+        if pane is self._gates and not stays:
+            self._gates.unmark()
+        self.action_focus_pane((pane if stays else self._current).id or "")
 
     def action_help(self) -> None:
-        own = [*vars(type(self._current)).get("BINDINGS", ()), *RowList.BINDINGS]
-        self.push_screen(HelpScreen(DetailPane.BINDINGS if self.focused is self._detail else own, KEYS))
+        from ..widgets.help_screen import HelpScreen
+
+        own = ["Details"] if self._detail.has_focus else [(self._current.id or "").title(), "Every list"]
+        groups = {name: PANE_KEYS[name] for name in own if name in PANE_KEYS} | {"Everywhere": KEYS}
+        self.push_screen(HelpScreen({name: moved(group, self._settings.keys) for name, group in groups.items()}))
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for binding in KEYS:
-            if isinstance(binding, Binding):
-                yield SystemCommand(
-                    binding.description.capitalize(), binding.tooltip, partial(self.run_action, binding.action)
-                )
+        for binding in moved(KEYS, {}):
+            yield SystemCommand(
+                binding.description.capitalize(), binding.tooltip, partial(self.run_action, binding.action)
+            )
         yield SystemCommand("Theme", "Choose a theme", self.action_change_theme)
-
-
-def open_dashboard(workspace: Workspace) -> int:
-    app = Dashboard(workspace)
-    app.run()
-    if app.failure:
-        raise app.failure
-    return 70 if app.return_code else 0

@@ -1,15 +1,24 @@
 """What the detail pane says of each kind of selection, and where its editor opens."""
 
-from typing import NamedTuple
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from ..domain.board import RUNNING, GateStatus, MissionStatus, SubStatus
+from ..domain.agents.news import Question
+from ..domain.agents.room import Agent
+from ..domain.board import RUNNING, Board, GateStatus, MissionStatus, SubStatus
 from ..domain.decisions import Decision
 from ..domain.evaluation import Evaluation, Target
-from ..domain.explanation import LOG, Section, explain_gate, explain_owner
+from ..domain.explanation import IMAGE, LOG, MARKDOWN, Section, explain_gate, explain_owner
 from ..domain.model import Problem
+from ..domain.storage import ASSETS, Storage
 from ..domain.timeline import Event
-from ..widgets.view import Item, MissionTask
+from ..widgets.view import Item, MissionTask, View
 from .marks import mark_of, work_mark, work_note
+
+_LOG_LINES = 4000
+_MOST_NEIGHBOURS = 8
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
 
 
 class Detail(NamedTuple):
@@ -26,6 +35,18 @@ def target_of(item: Item | None) -> Target | None:
     return item.owner if isinstance(item, SubStatus | MissionStatus) else None
 
 
+def worktree_of(item: Item | None) -> str:
+    """Empty for this one."""
+    return getattr(item.mission if isinstance(item, MissionTask) else item, "worktree", "")
+
+
+def agent_of(item: Item | None, view: View) -> Agent | None:
+    """The agent itself, or the one that asks."""
+    if isinstance(item, Question):
+        return next((agent for agent in view.agents if item in agent.questions), None)
+    return item if isinstance(item, Agent) else None
+
+
 def place_of(item: Item | None) -> tuple[str, int | None] | None:
     if isinstance(item, Event):
         return (item.details["file"], item.details.get("line")) if "file" in item.details else None
@@ -35,6 +56,21 @@ def place_of(item: Item | None) -> tuple[str, int | None] | None:
         return next((gate.file, item.task.line) for gate in item.mission.mission.gates if gate.kind == "tasks")
     found = item if isinstance(item, Problem) else target_of(item)
     return (found.file, found.line) if found and found.file != "." else None
+
+
+def _assets(data: Mapping[str, Any]) -> list[Mapping[str, str]]:
+    return [asset for asset in data.get("assets", ()) if os.path.dirname(asset["path"]) == ASSETS]
+
+
+def assets_of(item: Item | None) -> list[Mapping[str, str]]:
+    if isinstance(item, GateStatus) and item.record:
+        return _assets(item.record.data)
+    return _assets(item.details) if isinstance(item, Event) else []
+
+
+def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
+    shown = (asset for asset in _assets(data) if asset["path"].endswith(_PICTURES))
+    return [Section(asset["name"], storage.contained(asset["path"]), IMAGE) for asset in shown]
 
 
 def gate_headline(status: GateStatus) -> Section:
@@ -50,34 +86,72 @@ def _worded(value: object) -> str:
     return str(value)
 
 
-def detail_of(item: Item | None, evaluation: Evaluation | None) -> Detail:
+def _neighbours(status: SubStatus, board: Board) -> list[Section]:
+    def listed(subs: Sequence[SubStatus]) -> str:
+        lines = [f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs]
+        more = [f"… and {len(subs) - _MOST_NEIGHBOURS} more"] * (len(subs) > _MOST_NEIGHBOURS)
+        return "\n".join(lines[:_MOST_NEIGHBOURS] + more)
+
+    subs = [sub for mission in board.missions for sub in mission.sub_missions]
+    needed = sorted((s for s in subs if s.id in status.sub.depends_on), key=lambda s: s.id not in status.blocked_by)
+    freed = [sub for sub in subs if status.id in sub.sub.depends_on]
+    return [Section(title, listed(found)) for title, found in (("Needs", needed), ("Frees", freed)) if found]
+
+
+def _of_agent(agent: Agent, screen: str) -> Detail:
+    session = agent.session
+    state = f"{mark_of(session.state).shape} {session.state}" + f": {session.note}" * bool(session.note)
+    place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
+        f"\nholds {claim}" for claim in agent.claims
+    )
+    return Detail(
+        agent.name,
+        [Section("", f"{state}\n{place}"), *[Section("Its screen", screen, LOG)] * bool(screen)],
+        bool(screen),
+    )
+
+
+def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
+    sections = explain_gate(evaluation, status.gate, _LOG_LINES)
+    title = f"{status.id} on {evaluation.board.branch}" if status.worktree else status.id
+    if status.state == RUNNING:
+        return Detail(f"{title}, running", [part._replace(title="") for part in sections if part.form == LOG], True)
+    shown = pictures(status.record.data if status.record else {}, evaluation.facts.storage)
+    said = next((at + 1 for at, part in enumerate(sections) if "\nasset: " in part.body), 0)
+    return Detail(title, [gate_headline(status), *sections[:said], *shown, *sections[said:]])
+
+
+def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, screen: str = "") -> Detail:
+    """`evaluation` is of the item's own worktree, and `screen` that of its agent."""
     if isinstance(item, Problem):
-        return Detail(
-            item.place,
-            [Section("", f"{item.severity}: {item.message}"), Section("Remedy", item.remedy)][: 1 + bool(item.remedy)],
-        )
+        remedy = [Section("Remedy", item.remedy)] * bool(item.remedy)
+        return Detail(item.place, [Section("", f"! {item.severity}: {item.message}"), *remedy])
     if isinstance(item, Decision):
-        return Detail(item.file, [Section("", item.text)])
+        return Detail(item.file, [Section("", item.text, MARKDOWN)])
+    if isinstance(item, Agent):
+        return _of_agent(item, screen)
+    if isinstance(item, Question):
+        return Detail(f"{item.by} asks", [Section("", item.text), *[Section("Its screen", screen, LOG)] * bool(screen)])
     if isinstance(item, Event):
-        facts = _worded({"by": item.actor, **item.details})
-        return Detail(
-            f"{item.kind}, {item.local_time} ({item.id[-8:]})", [Section("", item.summary), Section("Record", facts)]
-        )
+        shown = pictures(item.details, evaluation.facts.storage) if evaluation else []
+        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **item.details}))]
+        return Detail(f"{item.kind}, {item.local_time} ({item.id[-8:]})", sections)
     if isinstance(item, MissionTask):
-        return Detail(
-            f"{item.mission.id}, line {item.task.line}", [Section("Done" if item.task.done else "Open", item.task.text)]
-        )
+        title = f"{item.mission.id}, line {item.task.line}"
+        return Detail(title, [Section("Done" if item.task.done else "Open", item.task.text)])
     if item is None or evaluation is None:
         return Detail("Details", [])
+    if view.is_outdated:
+        return Detail(
+            item.id,
+            [
+                Section("", "This is as it last stood, before a file broke:"),
+                *(Section("", f"! error: {e}") for e in view.board.errors),
+            ],
+        )
     if isinstance(item, GateStatus):
-        sections = explain_gate(evaluation, item.gate)
-        if item.state == RUNNING:
-            return Detail(
-                f"{item.id}, running", [section._replace(title="") for section in sections if section.form == LOG], True
-            )
-        return Detail(item.id, [gate_headline(item), *sections])
-    owner = item.owner
+        return _of_gate(item, evaluation)
     shape, word, _ = work_mark(item)
-    return Detail(
-        item.id, [Section("", f"{owner.title}\n{shape} {word} {work_note(item)}"), *explain_owner(evaluation, owner)]
-    )
+    near = _neighbours(item, view.board) if isinstance(item, SubStatus) else []
+    headline = Section("", f"{item.owner.title}\n{shape} {word} {work_note(item)}")
+    return Detail(item.id, [headline, *near, *explain_owner(evaluation, item.owner)])

@@ -1,17 +1,27 @@
 """The dashboard's keys. The footer, the help screen and the palette all come from this table."""
 
+from collections.abc import Mapping, Sequence
+
 from textual.binding import Binding, BindingType
 
+from ..domain.agents.news import Question
+from ..domain.agents.room import Agent
 from ..domain.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
 from ..domain.decisions import Decision
-from ..widgets.keys import key
-from ..widgets.view import Item
+from ..widgets.detail_pane import DetailPane
+from ..widgets.gates_pane import GatesPane
+from ..widgets.keys import key, key_names, moved
+from ..widgets.plan_pane import PlanPane
+from ..widgets.row_list import RowList
+from ..widgets.view import Item, View
+from .details import assets_of
+from .settings import bad_settings
 
 KEYS: list[BindingType] = [
     key("r", "intend('working.run')", "run", "Run the selected gate, or a node's unmet ones"),
     key("R", "intend('working.run_all')", "run all", "Run every unmet command gate"),
     key("K", "cancel_runs", "stop", "Stop the runs that this dashboard began"),
-    key("e", "intend('deciding.evidence')", "evidence", "Answer a judgment, with text and files; edit a draft"),
+    key("e", "intend('deciding.evidence')", "evidence", "Answer a judgment or a question; edit a draft"),
     key("a", "intend('deciding.approve')", "approve", "Approve the plan, a judgment or a decision record"),
     key("X", "intend('deciding.reject')", "reject", "Reject one of those, or withdraw an accepted risk"),
     key("x", "intend('deciding.accept_risk')", "accept risk", "Go on despite the selected gate"),
@@ -31,41 +41,87 @@ KEYS: list[BindingType] = [
     key("d", "intend('deciding.decide')", "decide", "Draft a decision record"),
     key("p", "intend('shipping.report')", "report", "Write a report"),
     key("i", "intend('shipping.init')", "init", "Draft mission.yaml"),
+    key("P", "intend('deciding.pause')", "pause", "Stop holding and refusing agents, or begin again"),
+    key("w", "next_need", "needs you", "Go to the next thing that waits for you"),
+    key("o", "open", "open", "Open the evidence's assets"),
     key("E", "edit", "edit", "Open the selection's file in your editor"),
     key("y", "copy", "copy", "Copy a gate's next command, or a mission's graph"),
     key("1", "focus_pane('plan')", "plan", "Go to the plan"),
     key("2", "focus_pane('gates')", "gates", "Go to the gates"),
     key("3", "focus_pane('history')", "history", "Go to the history"),
     key("4", "focus_pane('decisions')", "decisions", "Go to the decisions"),
+    key("5", "focus_pane('agents')", "agents", "Go to the agents"),
+    key("0", "focus_pane('needs-you')", "queue", "Go to all that needs you"),
     key("plus", "zoom", "zoom", "Enlarge the pane, or shrink it again"),
-    key("slash", "filter", "filter", "Filter the pane's rows"),
-    key("escape", "back", "back", "Clear the filter; back to the list"),
+    key("slash", "filter", "filter", "Filter the pane's rows, or search the details"),
+    key("escape", "back", "back", "Clear the filter or the marks; back to the list"),
     key("question_mark", "help", "help", "Show the keys and the marks"),
     key("q", "quit", "quit", "Quit, stopping any run"),
 ]
+PANE_KEYS: dict[str, Sequence[BindingType]] = {
+    "Every list": RowList.BINDINGS,
+    "Plan": PlanPane.BINDINGS,
+    "Gates": GatesPane.BINDINGS,
+    "Details": DetailPane.BINDINGS,
+}
+_FOR_KIND = {
+    "plan": ["approve", "reject"],
+    "removal": ["approve"],
+    "review": ["review"],
+    "specs": ["sync"],
+    "tasks": ["edit"],
+    "completion": ["complete"],
+}
 
 
-_KEYS_OF_KIND = {"plan": "aX", "removal": "a", "review": "v", "specs": "S", "tasks": "E", "completion": "c"}
+def every_key(keymap: Mapping[str, str]) -> dict[str, Binding]:
+    """By name, with the user's own in place. Refuses one that would take another action's key away."""
+    groups = {name: moved(group, keymap) for name, group in {"": KEYS, **PANE_KEYS}.items()}
+    found = {binding.id or "": binding for group in groups.values() for binding in group}
+    if unknown := keymap.keys() - found.keys():
+        raise bad_settings(f"there is no action '{min(unknown)}'; they are {', '.join(found)}")
+    for pane in ("Plan", "Gates", "Details"):
+        together = [*groups[""], *groups[pane], *(groups["Every list"] if pane != "Details" else ())]
+        for mine in (binding for binding in together if binding.id in keymap):
+            if other := next((b for b in together if b is not mine and {*key_names(b)} & {*key_names(mine)}), None):
+                raise bad_settings(f"'{mine.id}' and '{other.id}' would share a key; move one of them")
+    return found
 
 
-def footer_keys(item: Item | None, *, has_missions: bool, running: bool) -> list[tuple[str, str]]:
-    """The few keys that are most use on this selection. The others work too, or say why not."""
-    keys = "d"
-    if not has_missions and not isinstance(item, GateStatus):
-        keys = "iN"
-    elif isinstance(item, MissionStatus):
-        keys = "F" if item.state in ("done", ACCEPTED_RISK) else "rascv"
-    elif isinstance(item, SubStatus):
-        keys = ("u" if item.claim else "s") + "rcn"
-    elif isinstance(item, GateStatus):
-        keys = "r" * item.gate.is_runnable + "e" * item.takes_evidence + _KEYS_OF_KIND.get(item.gate.kind, "")
-        keys += "X" if item.state == ACCEPTED_RISK else "x" * (item.can_be_risked and item.state != RUNNING)
-        keys += "B" * bool(item.gate.notes.get("suggested"))
-        keys += "d" if item.waiting_on == HUMAN else "Rd"
-    elif isinstance(item, Decision):
-        keys = "eaEd" if item.is_draft else "XEd"
-    elif item is not None:
-        keys = "Ed"
-    words = {binding.key: binding.description for binding in KEYS if isinstance(binding, Binding)}
-    words |= {"e": "edit here", "a": "accept", "X": "deprecate"} if isinstance(item, Decision) else {}
-    return [(name, words[name]) for name in "K" * running + keys] + [("/", "filter"), ("?", "help"), ("q", "quit")]
+def _for_gate(status: GateStatus) -> list[str]:
+    names = ["run"] * status.gate.is_runnable + ["evidence"] * status.takes_evidence
+    names += ["approve"] if status.is_escalated else _FOR_KIND.get(status.gate.kind, [])
+    names += (
+        ["reject"]
+        if status.state == ACCEPTED_RISK
+        else ["accept-risk"] * (status.can_be_risked and status.state != RUNNING)
+    )
+    names += ["bind"] * bool(status.gate.notes.get("suggested")) + ["open"] * bool(assets_of(status))
+    return names + (["decide"] if status.waiting_on == HUMAN else ["run-all", "decide"])
+
+
+def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
+    """The few keys that are most use here, each by its name, or as `name=another word`. The others work too."""
+    if pane == "detail":
+        return ["to-the-list=back", "next-file", "filter=search", "next-match", "bottom=end", "zoom"]
+    if isinstance(item, Agent):
+        answer = ["evidence=answer"] * any(not question.answer for question in item.questions)
+        return ["enter=go to its pane", *answer, *["release"] * bool(item.claims), "pause", "needs-you=next"]
+    if isinstance(item, Question):
+        return ["evidence=answer", "enter=go to its pane", "needs-you=next"]
+    if isinstance(item, GateStatus):
+        return _for_gate(item) + (["needs-you=next"] if pane == "needs-you" else ["mark"])
+    if not view.board.missions and not any(problem.file != "." for problem in view.board.errors):
+        return ["init", "new-change"]
+    if isinstance(item, MissionStatus):
+        work = ["finish"] if item.state in ("done", ACCEPTED_RISK) else ["run", "approve", "start", "complete"]
+        return work + (["fold", "next-mission"] if len(view.board.missions) > 1 else ["review"])
+    if isinstance(item, SubStatus):
+        return ["release" if item.claim else "start", "run", "complete", "neighbours", "fold-finished"]
+    if isinstance(item, Decision):
+        return (
+            ["evidence=edit here", "approve=accept", "edit", "decide"]
+            if item.is_draft
+            else ["reject=deprecate", "edit", "decide"]
+        )
+    return ["edit"] * (item is not None) + ["open"] * bool(assets_of(item)) + ["decide", "filter"]

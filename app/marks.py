@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..domain.board import FAILED, HUMAN, GateStatus, MissionStatus, SubStatus
+from ..domain.board import GateStatus, MissionStatus, SubStatus, needs_human
 
 GOOD, BAD, WARN, BUSY, YOU, DIM, BOLD = "good", "bad", "warn", "busy", "you", "dim", "bold"
 
@@ -31,17 +31,18 @@ MARKS = {
         ("–", "skipped", DIM),
         ("·", "blocked", DIM),
         ("!", "error", BAD),
+        ("●", "working", BUSY),
+        ("■", "held", WARN),
+        ("◆", "waiting for you", YOU),
+        ("✗", "gave up", BAD),
+        ("○", "idle", ""),
+        ("–", "gone", DIM),
     )
 }
 
 
 def mark_of(state: str) -> Mark:
     return MARKS.get(state) or Mark("·", state, DIM)
-
-
-def needs_human(status: GateStatus) -> bool:
-    """What a human has just turned down is the agent's to change, not the human's to look at again."""
-    return status.waiting_on == HUMAN and (status.state != FAILED or status.is_escalated)
 
 
 def gate_mark(status: GateStatus) -> Mark:

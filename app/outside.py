@@ -1,8 +1,11 @@
-"""The programs that the dashboard hands over to: the editor, and tmux's paste buffer."""
+"""The programs that the dashboard hands over to."""
 
 import os
 import shlex
+import shutil
 import subprocess
+import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ..domain.errors import GatedeckError
@@ -25,10 +28,19 @@ def run_editor(path: str, line: int | None) -> None:
         raise GatedeckError(f"cannot start the editor: {error}; set $VISUAL or $EDITOR") from None
 
 
-def fill_tmux_buffer(text: str) -> None:
-    """By default tmux ignores the terminal's own way of copying."""
-    if os.environ.get("TMUX"):
-        with suppress(OSError, subprocess.TimeoutExpired):
-            subprocess.run(
-                ["tmux", "load-buffer", "-w", "-"], input=text.encode(errors="replace"), capture_output=True, timeout=1
-            )
+def open_files(paths: Iterable[str]) -> None:
+    for path in paths:
+        _open(path)
+
+
+def _open(path: str) -> None:
+    """In the desktop's own program for it."""
+    opener = "open" if sys.platform == "darwin" else shutil.which("wslview") or "xdg-open"
+    quiet = subprocess.DEVNULL
+    try:
+        opening = subprocess.Popen([opener, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        with suppress(subprocess.TimeoutExpired):
+            if opening.wait(1):
+                raise GatedeckError(f"{opener} could not open {path}")
+    except OSError:
+        raise GatedeckError(f"there is no {opener} here to open {path}") from None

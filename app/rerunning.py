@@ -27,7 +27,7 @@ def keep_running(
 ) -> None:
     """Until interrupted."""
     changed = Event()
-    watcher = Watcher(workspace.root, changed.set)
+    watcher = Watcher(lambda root: changed.set())
     # The content on which a gate was last left unmet. Running it there again could go on for ever.
     tried: dict[str, Sequence[str]] = {}
     voided: set[str] = set()
@@ -35,7 +35,7 @@ def keep_running(
     try:
         with suppress(KeyboardInterrupt):
             while True:
-                watcher.follow(workspace.git.layout.git_dir, workspace.facts().tree.ignored)
+                watcher.follow([workspace.facts()])
                 changed.clear()
                 report = once(force=force, skip=lambda status: tried.get(status.id) == status.bindings)
                 # A run that somebody's edit made void is tried again, but one that voids itself only once.

@@ -1,20 +1,21 @@
-"""Tells when something changed that the board could depend on. It stays out of large ignored folders."""
+"""Tells in which worktree something changed. It stays out of large folders that git ignores."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from ..domain.live import RUNNING
+from ..domain.facts import Facts
 from ..domain.storage import LOCAL
 
-# Each watch can cost a thread and an inotify instance. What is past these is left to polling.
-_MOST_WATCHES = 48
-_LARGE_FOLDER = 30
+# Each watch can cost a thread and an inotify instance, of which a user has 128. Past these, polling takes over.
+_MOST_WATCHES = 80
+_LARGE_FOLDER, _LARGE_GIT_FOLDER = 30, 600
 # Reading a file makes events too, and a refresh reads files.
 _WRITES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
@@ -22,58 +23,79 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 ]
 
 
+class _Tree(NamedTuple):
+    """`unheeded` are folders, each with a final slash."""
+
+    root: str
+    git_dir: str
+    unheeded: tuple[str, ...]
+
+    def heeds(self, path: str) -> bool:
+        if os.path.dirname(path) == self.git_dir:
+            return not path.endswith(".lock")
+        return path.startswith(f"{self.root}/") and not path.startswith(self.unheeded)
+
+
+def _cover(folder: str, skipped: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """Folders to watch, and whether with all below them, so that none of `skipped` is entered."""
+    inside = [path for path in skipped if path.startswith(f"{folder}/")]
+    yield folder, not inside
+    with suppress(OSError):
+        for entry in sorted(os.scandir(folder) if inside else (), key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False) and entry.path not in inside:
+                yield from _cover(entry.path, inside)
+
+
 class Watcher(events.FileSystemEventHandler):
-    def __init__(self, root: str, on_change: Callable[[], None]) -> None:
-        self._root, self._on_change = root, on_change
+    def __init__(self, on_change: Callable[[str], None]) -> None:
+        self._on_change = on_change
         self._observer = Observer()
         self._watches: dict[tuple[str, bool, int], ObservedWatch] = {}
-        self._ignored_folders: tuple[str, ...] = ()
-        self._large: dict[str, bool] = {}
+        self._trees: list[_Tree] = []
+        self._large: set[str] = set()
+        self.sees_everything = True
         self._observer.start()
 
     def _is_large(self, folder: str) -> bool:
-        if not self._large.get(folder):
-            self._large[folder] = len(list(islice(os.walk(folder), _LARGE_FOLDER))) == _LARGE_FOLDER
-        return self._large[folder]
+        most = _LARGE_GIT_FOLDER if folder.endswith("/.git/") else _LARGE_FOLDER
+        if folder not in self._large and len(list(islice(os.walk(folder), most))) == most:
+            self._large.add(folder)
+        return folder in self._large
 
-    def _cover(self, folder: str, skipped: Sequence[str]) -> Iterator[tuple[str, bool]]:
-        """Folders to watch, and whether with all below them, so that none of `skipped` is entered."""
-        inside = [path for path in skipped if path.startswith(f"{folder}/")]
-        yield folder, not inside
-        with suppress(OSError):
-            for entry in sorted(os.scandir(folder) if inside else (), key=lambda entry: entry.name):
-                if entry.is_dir(follow_symlinks=False) and entry.path not in inside:
-                    yield from self._cover(entry.path, inside)
-
-    def follow(self, git_dir: str, ignored: Sequence[str]) -> bool:
-        """Bring the watches in line with the tree. True if one is new, and so may have missed something."""
-        folders = [f"{self._root}/{path}" for path in ignored if path.endswith("/") and not path.startswith(".mission")]
-        self._ignored_folders = tuple(folders)
-        skipped = [
-            f"{self._root}/.git",
-            f"{self._root}/{LOCAL}",
-            *(path[:-1] for path in folders if self._is_large(path)),
-        ]
-        places = [(git_dir, False), (f"{self._root}/{RUNNING}", False), *self._cover(self._root, skipped)]
-        wanted = set()
-        for folder, recursive in places[:_MOST_WATCHES]:
+    def _places(self, tree: _Tree) -> Iterator[tuple[str, bool, int]]:
+        skipped = [folder[:-1] for folder in tree.unheeded if self._is_large(folder)]
+        for folder, recursive in ((tree.git_dir, False), *_cover(tree.root, skipped)):
             with suppress(OSError):
                 # A folder that was made anew needs a new watch.
-                wanted.add((folder, recursive, os.stat(folder).st_ino))
+                yield folder, recursive, os.stat(folder).st_ino
+
+    def follow(self, worktrees: Sequence[Facts]) -> bool:
+        """Bring the watches in line with these trees. True if one is new, and so may have missed something."""
+        self._trees = [
+            _Tree(facts.storage.root, facts.git.layout.git_dir, tuple(map(facts.storage.path, unheeded)))
+            for facts in worktrees
+            for ignored in [
+                (path for path in facts.tree.ignored if path[-1] == "/" and not path.startswith(".mission"))
+            ]
+            for unheeded in [(".git/", f"{LOCAL}/", *ignored)]
+        ]
+        places = [place for tree in self._trees for place in self._places(tree)]
+        wanted = set(places[:_MOST_WATCHES])
         for key in self._watches.keys() - wanted:
             with suppress(KeyError):
                 self._observer.unschedule(self._watches.pop(key))
         count = len(self._watches)
         for key in wanted - self._watches.keys():
-            # At the system's limit of watches, polling takes over.
             with suppress(OSError):
                 self._watches[key] = self._observer.schedule(self, key[0], recursive=key[1], event_filter=_WRITES)
+        self.sees_everything = len(self._watches) == len(set(places))
         return len(self._watches) > count
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        path = os.fsdecode(event.dest_path or event.src_path)
-        if not path.startswith(self._ignored_folders):
-            self._on_change()
+        paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path) if path]
+        for tree in self._trees:
+            if any(map(tree.heeds, paths)):
+                self._on_change(tree.root)
 
     def stop(self) -> None:
         self._observer.stop()

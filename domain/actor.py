@@ -21,6 +21,7 @@ AGENT_VARIABLES = {
     "AI_AGENT": "agent",
     "AGENT": "agent",
 }
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
 
 PROMPT = "prompt"
 DASHBOARD = "dashboard"
@@ -30,6 +31,20 @@ RELAY = "relay"
 def agent_variable() -> str:
     """The variable that marks this shell as an agent's, if one does."""
     return next((name for name in AGENT_VARIABLES if os.environ.get(name, "0") not in ("", "0", "false")), "")
+
+
+class Seat(NamedTuple):
+    """Where a process sits, as far as its environment says. It ties an agent's commands to its hooks."""
+
+    session: str = ""
+    socket: str = ""
+    pane: str = ""
+
+    @classmethod
+    def here(cls) -> Self:
+        session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
+        socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+        return cls(session, socket, os.environ.get("TMUX_PANE", "") if socket else "")
 
 
 class Actor(NamedTuple):
@@ -43,10 +58,13 @@ class Actor(NamedTuple):
     # The file of an SSH key to sign with, if not the usual one; and whether this act is a decision to sign.
     key: str = ""
     decides: bool = False
+    seat: Seat = Seat()
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
         actor = cls(name or "", channel, AGENT_VARIABLES.get(agent_variable(), ""), bool(name))
+        # The dashboard's pane is no agent's.
+        actor = actor if channel == DASHBOARD else actor._replace(seat=Seat.here())
         return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
 
     @property

@@ -1,6 +1,7 @@
 """The Python API. `docs/api.md` describes it; what is not named here may change in any release."""
 
 from .actions.adding import NewSubMission, add
+from .actions.asking import answer, ask, pause
 from .actions.backfilling import backfill_commits
 from .actions.baselining import baseline
 from .actions.binding import bind
@@ -13,6 +14,7 @@ from .actions.drafting import decide, edit_draft, rule_on
 from .actions.exporting import export
 from .actions.finishing import finish
 from .actions.initialising import init
+from .actions.installing import install, plan_installation
 from .actions.isolating import isolate
 from .actions.outcome import Outcome
 from .actions.reviewing import review
@@ -20,6 +22,8 @@ from .actions.running import RunOptions, RunReport, run
 from .actions.syncing import sync
 from .actions.verifying import verify
 from .actor import Actor
+from .agents.needs import Need, needs
+from .agents.room import Agent, Room, look_around
 from .board import Board, GateStatus, MissionStatus, SubStatus
 from .errors import GatedeckError, RefusedError
 from .model import Problem
@@ -30,24 +34,29 @@ from .workspace import Workspace
 
 __all__ = [
     "Actor",
+    "Agent",
     "Board",
     "Completion",
     "Event",
     "GateStatus",
     "GatedeckError",
     "MissionStatus",
+    "Need",
     "NewSubMission",
     "Outcome",
     "Problem",
     "Record",
     "RefusedError",
+    "Room",
     "RunOptions",
     "RunReport",
     "SubStatus",
     "Workspace",
     "accept_risk",
     "add",
+    "answer",
     "approve",
+    "ask",
     "backfill_commits",
     "baseline",
     "bind",
@@ -61,7 +70,12 @@ __all__ = [
     "give_evidence",
     "history",
     "init",
+    "install",
     "isolate",
+    "look_around",
+    "needs",
+    "pause",
+    "plan_installation",
     "record",
     "reject",
     "release",

@@ -50,6 +50,8 @@ class GateStatus(NamedTuple):
     is_escalated: bool = False
     # For the plan gate: the sub-missions that it holds up, or None for all.
     holds: frozenset[str] | None = None
+    # On a board of every worktree: the one that it stands so in, if not this one.
+    worktree: str = ""
 
     @property
     def id(self) -> str:
@@ -59,6 +61,11 @@ class GateStatus(NamedTuple):
         if strict:
             return self.state in (PASSED, SKIPPED) and not self.flaky
         return self.state in (PASSED, SKIPPED, ACCEPTED_RISK)
+
+    @property
+    def gist(self) -> str:
+        """For one line. Of a question that nobody has answered, that is the question."""
+        return str(self.gate.spec["ask"]) if self.state == PENDING and "ask" in self.gate.spec else self.reason
 
     @property
     def takes_evidence(self) -> bool:
@@ -92,6 +99,11 @@ class GateStatus(NamedTuple):
         return shown
 
 
+def needs_human(status: GateStatus) -> bool:
+    """What a human has just turned down is the agent's to change, not the human's to look at again."""
+    return status.waiting_on == HUMAN and (status.state != FAILED or status.is_escalated)
+
+
 class SubStatus(NamedTuple):
     sub: SubMission
     state: str
@@ -99,6 +111,7 @@ class SubStatus(NamedTuple):
     reason: str = ""
     blocked_by: Sequence[str] = ()
     claim: Record | None = None
+    worktree: str = ""
 
     @property
     def id(self) -> str:
@@ -130,6 +143,7 @@ class MissionStatus(NamedTuple):
     sub_missions: Sequence[SubStatus] = ()
     claim: Record | None = None
     reason: str = ""
+    worktree: str = ""
 
     @property
     def id(self) -> str:
@@ -143,6 +157,10 @@ class MissionStatus(NamedTuple):
     def units(self) -> "Sequence[SubStatus | MissionStatus]":
         """What is claimed and completed: the sub-missions, or the mission if it has none."""
         return [*self.sub_missions] if self.sub_missions else [self]
+
+    @property
+    def with_subs(self) -> "list[SubStatus | MissionStatus]":
+        return [self, *self.sub_missions]
 
     @property
     def finished_subs(self) -> int:

@@ -88,10 +88,7 @@ class Resumption(NamedTuple):
 def _candidates(evaluation: Evaluation) -> Sequence[MissionStatus | SubStatus]:
     """What is held in this checkout; else the active missions; else the open ones."""
     missions = evaluation.board.missions
-    everything: list[MissionStatus | SubStatus] = [
-        *missions,
-        *(sub for mission in missions for sub in mission.sub_missions),
-    ]
+    everything = [status for mission in missions for status in mission.with_subs]
     held = [
         status for status in everything if status.claim and status.claim.data["checkout"] == evaluation.facts.checkout
     ]

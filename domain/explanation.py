@@ -20,7 +20,7 @@ from .scene import Scene
 from .timeline import Event, event_of
 from .words import counted
 
-TEXT, DIFF, LOG = "text", "diff", "log"
+TEXT, DIFF, LOG, MARKDOWN, IMAGE = "text", "diff", "log", "markdown", "image"
 _MOST_FILES = 12
 _MOST_RESULTS = 10
 _LOG_LINES = 200
@@ -47,6 +47,17 @@ def terms_diff(changes: Iterable[plan.Amendment]) -> str:
     return "\n".join(line for change in changes for line in _term_lines(change))
 
 
+def _is_document(term: str) -> bool:
+    return term.lower().endswith(".md") and not term.startswith((plan.PROTECTED, "gate "))
+
+
+def _document(scene: Scene, name: str) -> str:
+    """One of a change's own files."""
+    folder = scene.mission.notes.get("folder")
+    content = scene.facts.storage.content(f"{folder}/{name}") if folder else None
+    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+
+
 def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
     known = plan.baselines(gate, scene)
     changes = plan.amendments(gate, scene) if known else []
@@ -64,9 +75,10 @@ def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
             if "\n" in text or name.startswith("gate ")
             else f"{name}: {text}"
             for name, text in terms_of_owner.items()
-            if name not in ("mission", "sub-mission")
+            if name not in ("mission", "sub-mission") and not _is_document(name)
         ]
         yield Section(owner, "\n".join(lines))
+        yield from (Section(name, _document(scene, name), MARKDOWN) for name in terms_of_owner if _is_document(name))
 
 
 def _patterns(globs: Globs | None) -> str:
@@ -99,7 +111,7 @@ def scope_in_words(gate: Gate, scene: Scene) -> str:
     return _patterns(gate.paths) or default
 
 
-def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
+def _evidence_sections(status: GateStatus, scene: Scene, log_lines: int) -> Iterator[Section]:
     gate, record = status.gate, status.record
     if gate.spec.get("ask"):
         yield Section("Question", gate.spec["ask"])
@@ -123,7 +135,10 @@ def _evidence_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
         )
         yield Section(
             title,
-            tail(scene.facts.storage.path(log_path(gate.id)), _LOG_LINES if status.state in (FAILED, RUNNING) else 10),
+            tail(
+                scene.facts.storage.path(log_path(gate.id)),
+                log_lines if status.state in (FAILED, RUNNING) else log_lines // 20,
+            ),
             LOG,
         )
 
@@ -143,7 +158,7 @@ def past_results(gate: Gate, scene: Scene) -> list[Event]:
     return [event_of(record) for record in scene.ledger.readable(scene.ledger.entries(gate.id)[::-1][:_MOST_RESULTS])]
 
 
-def _gate_sections(evaluation: Evaluation, gate: Gate) -> Iterator[Section]:
+def _gate_sections(evaluation: Evaluation, gate: Gate, log_lines: int) -> Iterator[Section]:
     scene = evaluation.scene(gate)
     status = scene.statuses.get(gate.id)
     if gate.kind == "review":
@@ -161,7 +176,7 @@ def _gate_sections(evaluation: Evaluation, gate: Gate) -> Iterator[Section]:
     elif gate.kind == "scope":
         yield from _scope_sections(status, scene)
     else:
-        yield from _evidence_sections(status, scene)
+        yield from _evidence_sections(status, scene, log_lines)
         yield Section(
             f"Definition ({gate.file}:{gate.line or 1})", plan.wording(gate._replace(paths=(), exclude_paths=()))
         )
@@ -181,9 +196,9 @@ def _gate_sections(evaluation: Evaluation, gate: Gate) -> Iterator[Section]:
     yield Section("Past results", "\n".join(results))
 
 
-def explain_gate(evaluation: Evaluation, gate: Gate) -> list[Section]:
+def explain_gate(evaluation: Evaluation, gate: Gate, log_lines: int = _LOG_LINES) -> list[Section]:
     try:
-        return [section for section in _gate_sections(evaluation, gate) if section.body]
+        return [section for section in _gate_sections(evaluation, gate, log_lines) if section.body]
     except DamagedRecordError as damage:
         return [Section("Damaged record", str(damage.problem))]
 
@@ -191,20 +206,18 @@ def explain_gate(evaluation: Evaluation, gate: Gate) -> list[Section]:
 def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     scene, board = evaluation.scene(owner), evaluation.narrowed(owner)
     claim = evaluation.owner_status(owner).claim
+    proposal = _document(scene, "proposal.md") if isinstance(owner, Mission) else ""
     sections = [
         Section("Held by", f"{claim.holder}, for {claim.age}" if claim else ""),
         Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(scene, owner.id)[:1])),
         Section("Unmet", _listed(f"{status.id}: {status.reason}" for status in board.unmet)),
-        Section("Goal", owner.goal.strip()),
+        Section("proposal.md", proposal, MARKDOWN) if proposal else Section("Goal", owner.goal.strip()),
     ]
     if isinstance(owner, Mission):
         states = {status.id: status.state for status in board.gates}
         criteria = (f"{text.strip()} ({states.get(gate, 'closed')})" for text, gate in owner.criteria)
         sections += [Section("Done when", "\n".join(criteria)), Section("Constraints", "\n".join(owner.constraints))]
-    else:
-        frees = [sub.id for sub in scene.mission.sub_missions if owner.id in sub.depends_on]
-        sections += [Section("Depends on", _listed(owner.depends_on)), Section("Frees", _listed(frees))]
     sections.append(Section("Fence", fence_in_words(scene, owner)))
     if scene.progress(owner.id).first_start:
-        sections.append(Section("Changed by this work", _listed(scene.source_changes(owner.id) or ())))
+        sections.append(Section("Changed by this work", patch(scene.facts, scene.source_changes(owner.id) or {}), DIFF))
     return [section for section in sections if section.body]

@@ -1,12 +1,12 @@
 """A mission's order of work, and its forms for other tools."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from .board import MissionStatus
 from .evaluation import Evaluation
-from .model import Mission
+from .model import SubMission
 from .overlaps import Overlap, overlaps
 
 
@@ -28,16 +28,17 @@ class Plan(NamedTuple):
         }
 
 
-def critical_path(mission: Mission) -> list[str]:
-    """The longest chain of dependencies."""
-    subs = {sub.id: sub for sub in mission.sub_missions}
-    chain = []
-    step = max(subs.values(), key=lambda sub: sub.level, default=None)
+def critical_path(subs: Iterable[SubMission]) -> list[str]:
+    """The longest chain of dependencies among these, which come with dependencies first."""
+    lengths: dict[str, int] = {}
+    follows: dict[str, str] = {}
+    for sub in subs:
+        follows[sub.id] = max((one for one in sub.depends_on if one in lengths), key=lengths.__getitem__, default="")
+        lengths[sub.id] = lengths.get(follows[sub.id], 0) + 1
+    chain, step = [], max(lengths, key=lengths.__getitem__, default="")
     while step:
-        chain.append(step.id)
-        step = next(
-            (subs[other] for other in step.depends_on if other in subs and subs[other].level == step.level - 1), None
-        )
+        chain.append(step)
+        step = follows[step]
     return chain[::-1]
 
 
@@ -47,7 +48,7 @@ def plan_of(evaluation: Evaluation, status: MissionStatus) -> Plan:
     for sub in subs:
         levels[sub.level].append(sub.id)
     found = overlaps(evaluation.scene(status.mission))
-    return Plan(status, [sub.id for sub in subs], levels, critical_path(status.mission), found)
+    return Plan(status, [sub.id for sub in subs], levels, critical_path(subs), found)
 
 
 def _labels(status: MissionStatus) -> dict[str, str]:

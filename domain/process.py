@@ -16,7 +16,8 @@ from .git import clean_environment
 
 DEFAULT_TIMEOUT = 3600
 _GRACE_SECONDS = 2
-_TAIL_BYTES = 64 * 1024
+_BYTES_A_LINE = 300
+_LEAST_TAIL_BYTES = 64 * 1024
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 
 
@@ -32,10 +33,11 @@ class Exit(NamedTuple):
 
 def tail(path: str, lines: int) -> str:
     """The end of a log of any size and any bytes, without its colours."""
+    most = max(_LEAST_TAIL_BYTES, lines * _BYTES_A_LINE)
     try:
         with open(path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            text = re.sub(_COLOURS, "", file.read(_TAIL_BYTES).decode(errors="replace"))
+            file.seek(max(0, os.fstat(file.fileno()).st_size - most))
+            text = re.sub(_COLOURS, "", file.read(most).decode(errors="replace"))
     except FileNotFoundError:
         return ""
     # A progress bar redraws its line after a carriage return.

@@ -55,7 +55,7 @@ def read_progress(owner: Owner, ledger: Ledger, elsewhere: Sequence[Worktree]) -
 
     claims = {record.id: record for record in own_claims}
     completed_on = ""
-    for branch, theirs in () if completion else elsewhere:
+    for branch, theirs, _ in () if completion else elsewhere:
         seen = list(theirs.readable(theirs.entries(owner.id, *kinds)))
         claims |= {record.id: record for record in seen if record.kind in (START, RELEASE)}
         if seen and _completion(owner, [*records, *seen])[0]:

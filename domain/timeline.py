@@ -185,13 +185,18 @@ def _decisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
         )
 
 
-def history(workspace: Workspace, ledger: Ledger | None = None) -> list[Event]:
-    """Damaged records are left out, and named in the `problems` of the ledger that is passed."""
-    ledger = ledger or workspace.ledger()
-    # A run that was shared again under a new name is one event.
-    recorded = {(record.subject, record.kind, record.time): record for record in ledger.readable(ledger.everything())}
-    stamps = {record.data["of"]: record.time for record in recorded.values() if record.kind == records.STAMP}
-    events = [event_of(record) for record in recorded.values() if record.kind != records.STAMP]
+def history(workspace: Workspace, *ledgers: Ledger, known: dict[str, Event] | None = None) -> list[Event]:
+    """Damaged records are left out, and named in their ledger's `problems`. `known` keeps those read before."""
+    known, recorded = {} if known is None else known, {}
+    for ledger in ledgers or [workspace.ledger()]:
+        for entry in ledger.everything():
+            for record in () if entry.name in known else ledger.readable([entry]):
+                known[entry.name] = event_of(record)
+            # A run that was shared again under a new name is one event, as is a decision made for several worktrees.
+            if event := known.get(entry.name):
+                recorded[event.subject, event.kind, event.time] = event
+    stamps = {event.details["of"]: event.time for event in recorded.values() if event.kind == records.STAMP}
+    events = [event for event in recorded.values() if event.kind != records.STAMP]
     events += [*_decisions(workspace, stamps), *_revisions(workspace, stamps)]
     # The sort is stable, so revisions of one date keep the order of their sequence numbers.
     return sorted(events, key=lambda event: event.time, reverse=True)

@@ -21,7 +21,7 @@ class Work(NamedTuple):
         return self.origin is not None and self.origin.kind == START
 
 
-def _own_changes(facts: Facts, then: Snapshot, branch: str) -> Changes | None:
+def changes_after(facts: Facts, then: Snapshot, branch: str) -> Changes | None:
     changes = facts.tree.changes_since(then)
     if not changes:
         return changes
@@ -37,7 +37,7 @@ def _own_changes(facts: Facts, then: Snapshot, branch: str) -> Changes | None:
 def since_record(facts: Facts, origin: Record) -> Work | None:
     """From a start or an approval. None if a rebase or a squash has left this clone without its commit."""
     then = origin.snapshot
-    changes = _own_changes(facts, then, origin.data["branch"]) if then else None
+    changes = changes_after(facts, then, origin.data["branch"]) if then else None
     return None if changes is None else Work(_name(origin), changes, origin)
 
 
@@ -45,13 +45,13 @@ def since_record_was_committed(facts: Facts, origin: Record) -> Work | None:
     """The next best starting point: just before the commit that brought the record."""
     path = f"{LEDGER}/{origin.file_name}"
     parents = (facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%P", "--", path) or "").split()
-    changes = _own_changes(facts, Snapshot(parents[0], {}), origin.data["branch"]) if parents else None
+    changes = changes_after(facts, Snapshot(parents[0], {}), origin.data["branch"]) if parents else None
     return None if changes is None else Work(f"the commit that recorded {_name(origin)}", changes, origin)
 
 
 def under_judgment(facts: Facts, start: Record) -> Changes | None:
     """What a human's decision on started work covers. Here, edits from before the start count too."""
-    changes = _own_changes(facts, Snapshot(start.snapshot.head, {}), start.data["branch"]) if start.snapshot else None
+    changes = changes_after(facts, Snapshot(start.snapshot.head, {}), start.data["branch"]) if start.snapshot else None
     if changes is None and (work := since_record_was_committed(facts, start)):
         return work.changes
     return changes
@@ -84,4 +84,4 @@ def work_since(facts: Facts, origin: Record | None) -> Work:
 def committed_since_definition(facts: Facts, file: str) -> Changes:
     """For unstarted work on the default branch, where the merge base moves on with every commit."""
     commit = facts.tree.remembered(f"last {file}", lambda: facts.git.ask("log", "-1", "--format=%H", "--", file) or "")
-    return (commit and _own_changes(facts, Snapshot(commit, {}), facts.tree.branch)) or {}
+    return (commit and changes_after(facts, Snapshot(commit, {}), facts.tree.branch)) or {}

@@ -64,6 +64,14 @@ class Workspace:
         """The same folder, judged as `verify` judges it."""
         return Workspace(self.root, audit)
 
+    @property
+    def is_audited(self) -> bool:
+        return self._audit is not None
+
+    def every_storage(self) -> list[Storage]:
+        """This worktree's, and then those of the others."""
+        return [self.storage, *(worktree.storage for worktree in other_worktrees(self.git))]
+
     def facts(self, *, staged: bool = False) -> Facts:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged))
         return Facts(self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit)

@@ -11,6 +11,7 @@ from .storage import Storage
 class Worktree(NamedTuple):
     branch: str
     ledger: Ledger
+    storage: Storage
 
 
 def other_worktrees(git: Git) -> list[Worktree]:
@@ -22,5 +23,5 @@ def other_worktrees(git: Git) -> list[Worktree]:
         root = os.path.realpath(f"{fields.get('worktree')}/{git.layout.prefix}")
         if "worktree" in fields and root != git.root:
             branch = fields.get("branch", fields.get("HEAD", "")[:12]).removeprefix("refs/heads/")
-            found.append(Worktree(branch, Ledger(Storage(root), {})))
+            found.append(Worktree(branch, Ledger(storage := Storage(root), {}), storage))
     return found

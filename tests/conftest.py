@@ -1,10 +1,11 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from gatedeck.domain.actor import AGENT_VARIABLES
-from repo import Repo
+from repo import Repo, wait_until
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 
@@ -13,7 +14,12 @@ CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the machine's git settings, its agent's variables, its tmux or its home."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "TMUX", "GITHUB_")) or name in (*AGENT_VARIABLES, "NO_COLOR", "VISUAL", "EDITOR"):
+        if name.startswith(("GIT_", "TMUX", "GITHUB_", "GATEDECK_KEY")) or name in (
+            *AGENT_VARIABLES,
+            "NO_COLOR",
+            "VISUAL",
+            "EDITOR",
+        ):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(
@@ -24,6 +30,7 @@ def isolated(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / ".local/state"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
 
@@ -44,3 +51,33 @@ def corpus(tmp_path):
         return Repo.create(tmp_path / name).commit()
 
     return copy
+
+
+class Tmux:
+    """A server of the test's own."""
+
+    def __init__(self, name):
+        self._command = ["tmux", "-u", "-f", os.devnull, "-L", name]
+
+    def __call__(self, *words):
+        # readline exports the size of pytest's own terminal behind the back of `os.environ`.
+        env = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+        return subprocess.run([*self._command, *map(str, words)], capture_output=True, encoding="utf-8", env=env).stdout
+
+    def see(self, *wanted, pane="%0"):
+        def shown():
+            return " ".join(self("capture-pane", "-p", "-t", pane).split())
+
+        try:
+            wait_until(lambda: all(text in shown() for text in wanted))
+        except AssertionError:
+            pytest.fail(f"{wanted} is not in\n{self('capture-pane', '-p', '-t', pane)}")
+
+
+@pytest.fixture
+def tmux():
+    if not shutil.which("tmux"):
+        pytest.skip("tmux is not installed")
+    server = Tmux(f"gatedeck-test-{os.getpid()}-{os.urandom(3).hex()}")
+    yield server
+    server("kill-server")

@@ -9,6 +9,7 @@ import textwrap
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from gatedeck.app.cli import run_command
 
@@ -95,10 +96,11 @@ class Repo:
         self.git("worktree", "add", "-q", "-b", branch, self.root.parent / branch)
         return Repo(self.root.parent / branch)
 
-    def __call__(self, *words):
+    def __call__(self, *words, stdin=""):
         """Run a command in this process, which is quicker."""
         out, err = io.StringIO(), io.StringIO()
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        given = mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), given:
             try:
                 code = run_command(["-C", str(self.root), *map(str, words)])
             except SystemExit as stop:

@@ -1,14 +1,12 @@
 """Keys go in; what is visible comes out."""
 
 import asyncio
-import contextlib
 import os
-import time
 
 import pytest
 from changes import BASELINE, CART, change, requirement, tick
-from gatedeck.app.dashboard import Dashboard
-from gatedeck.domain.workspace import Workspace
+from driver import dashboard
+from gatedeck.app import loading
 from repo import is_alive
 
 MISSION = """
@@ -22,53 +20,6 @@ sub_missions:
   right: {depends_on: first, gates: {own: ls -a}}
   last: {depends_on: [left, right], gates: {own: pwd}}
 """
-
-
-class Driver:
-    def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
-
-    @property
-    def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
-
-    async def until(self, condition):
-        deadline = time.monotonic() + 15
-        while not condition():
-            assert time.monotonic() < deadline and not self.app.failure, f"{self.app.failure!r}\n{self.text}"
-            await asyncio.sleep(0.02)
-
-    async def see(self, *wanted):
-        """Spaces are for alignment, so any run of them counts as one."""
-        await self.until(lambda: all(text in " ".join(self.text.split()) for text in wanted))
-
-    async def miss(self, unwanted):
-        await self.until(lambda: unwanted not in " ".join(self.text.split()))
-
-    async def press(self, *keys):
-        await self.pilot.press(*keys)
-
-    async def fill(self, key, title, *values, end="enter"):
-        await self.press(key)
-        await self.see(title)
-        for index, value in enumerate(values):
-            await self.press(*["tab"] * bool(index))
-            self.app.focused.insert_text_at_cursor(value)
-        await self.press(end)
-
-    async def select(self, name):
-        await self.press("2", "escape", "slash", *name, "enter")
-        await self.see(f"/{name}")
-
-
-@contextlib.asynccontextmanager
-async def dashboard(repo, size=(120, 36)):
-    app = Dashboard(Workspace.open(repo.root))
-    async with app.run_test(size=size, notifications=True) as pilot:
-        driver = Driver(app, pilot)
-        await driver.see("? help")
-        yield driver
-    assert app.failure is None
 
 
 @pytest.fixture
@@ -96,7 +47,7 @@ async def test_a_run_passes_and_a_saved_file_makes_it_stale_under_the_same_curso
 
 
 async def test_the_watcher_alone_sees_definitions_records_and_new_folders(shop, monkeypatch):
-    monkeypatch.setattr(Dashboard, "_poll", lambda self: None)
+    monkeypatch.setattr(loading, "_SHORTEST_POLL", 60)
     shop.write(".gitignore", "node_modules/\n").files(*(f"node_modules/{n}/index.js" for n in range(40))).commit()
     async with dashboard(shop) as ui:
         assert await asyncio.to_thread(shop.spawn("run", "unit").wait) == 0

@@ -1,31 +1,10 @@
 """The installed command, in a real terminal."""
 
-import os
-import shutil
-import subprocess
-
-import pytest
 from repo import GATEDECK, wait_until
-
-pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
-
-
-@pytest.fixture
-def tmux():
-    def call(*words):
-        command = ["tmux", "-u", "-f", os.devnull, "-L", f"gatedeck-test-{os.getpid()}", *map(str, words)]
-        return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
-
-    yield call
-    call("kill-server")
 
 
 def test_the_whole_loop_by_keys_at_80_by_24(repo, tmux, tmp_path, monkeypatch):
-    def see(*wanted):
-        try:
-            wait_until(lambda: all(text in " ".join(tmux("capture-pane", "-p").split()) for text in wanted))
-        except AssertionError:
-            pytest.fail(f"{wanted} is not in\n{tmux('capture-pane', '-p')}")
+    see = tmux.see
 
     def answer(key, title, text):
         tmux("send-keys", key)

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from ..app.marks import BAD, DIM, WARN
 from ..domain.words import counted
-from .row_list import Row, RowList
+from .row_list import Row, RowList, fixed
 from .view import Narrowing, View
 
 
 class DecisionsPane(RowList):
     def __init__(self) -> None:
         super().__init__("Decisions", 4)
+
+    def inputs(self, view: View) -> object:
+        return view.decisions
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
         drafts = sum(decision.is_draft for decision in view.decisions)
@@ -25,4 +28,4 @@ class DecisionsPane(RowList):
         for decision in view.decisions:
             status = ("draft", WARN) if decision.is_draft else (decision.status.lower(), DIM)
             status = (f"{status[0]}, number used twice", BAD) if uses[decision.number] > 1 else status
-            yield Row(decision.file, [(f"{decision.id} ", DIM), status, (f" {decision.title}", "")], decision)
+            yield Row(decision.file, fixed((f"{decision.id} ", DIM), status, (f" {decision.title}", "")), decision)

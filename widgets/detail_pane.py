@@ -1,87 +1,144 @@
 """Whatever is selected, in full: a diff, a live log, evidence, a decision record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
 
-from rich.cells import cell_len
-from rich.text import Text
+from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
 
-from ..app.marks import BOLD, BUSY, DIM, diff_tone
-from ..domain.explanation import DIFF, Section
+from ..app.background import Latest
+from ..app.marks import DIM
+from ..domain.explanation import Section
 from ..domain.words import literal
 from .keys import key
 from .lines import Lines
-from .view import Span
-
-_MOST_LINES = 20_000
+from .typesetting import MOST_LINES, Line, typeset
 
 
 class DetailPane(Lines):
     BINDINGS = [
-        key("down,j", "scroll_by(1)", "Scroll down"),
-        key("up,k", "scroll_by(-1)", "Scroll up"),
-        key("pagedown,space", "scroll_pages(1)", "Next page"),
-        key("pageup", "scroll_pages(-1)", "Previous page"),
-        key("home,g", "scroll_pages(-99999)", "Top"),
-        key("end,G", "scroll_pages(99999)", "Bottom"),
-        key("left,h", "app.back", "Back to the list"),
+        key("down,j", "scroll_by(1)", "scroll down"),
+        key("up,k", "scroll_by(-1)", "scroll up"),
+        key("pagedown,space", "scroll_pages(1)", "page down"),
+        key("pageup", "scroll_pages(-1)", "page up"),
+        key("home,g", "scroll_pages(-99999)", "top"),
+        key("end,G", "scroll_pages(99999)", "bottom", "To the end; a live log is then followed"),
+        key("right_square_bracket", "part(1)", "next file", "To the next file of a diff, or the next section"),
+        key("left_square_bracket", "part(-1)", "previous file"),
+        key("n", "match(1)", "next match", "After a search with /, to the next match"),
+        key("N", "match(-1)", "previous match"),
+        key("left,h", "app.back", "to the list"),
     ]
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._subject = ""
+        self._subject = self._title = ""
         self._sections: Sequence[Section] = ()
-        self._lines: list[Span] = []
+        self._lines: list[Line] = []
+        self._shown_subject: str | None = None
+        self._is_live = False
+        self._width = 0
+        self._match = -1
+        self.filter = ""
+
+    def on_mount(self) -> None:
+        self._typesetter = Latest(lambda error: self._later(self._fail, error))
+
+    def on_unmount(self) -> None:
+        self._typesetter.stop(0)
+
+    def _later(self, callback: Callable[..., None], *args: object) -> None:
+        self.post_message(events.Callback(partial(callback, *args)))
+
+    def _fail(self, error: Exception) -> None:
+        raise error
 
     def show(self, title: str, sections: Sequence[Section], *, follow: bool = False) -> None:
         """The same title keeps its place. With `follow`, the end stays in view until the reader scrolls away."""
-        is_new = title != self._subject
-        if not is_new and sections == self._sections:
-            return
-        at_end = self.scroll_offset.y >= self.max_scroll_y
-        self._subject, self._sections = title, sections
-        self.border_title = Content(literal(title))
-        self._lay_out()
-        if follow and (is_new or at_end):
-            self.scroll_to(y=len(self._lines), animate=False, immediate=True)
-        elif is_new:
-            self.scroll_to(y=0, animate=False, immediate=True)
-
-    def _spans(self) -> Iterator[Span]:
-        for index, (title, body, form) in enumerate(self._sections):
-            if title:
-                yield from [("", "")] * bool(index) + [(title, BOLD)]
-            for line in body.split("\n"):
-                tone = diff_tone(line) if form == DIFF else BUSY if line.startswith("next: ") else ""
-                yield line.rstrip("\r"), tone
-
-    def _lay_out(self) -> None:
-        # Room is left for the scroll bar, so that its coming and going rewraps nothing.
-        width = max(self.content_size.width - 2, 10)
-        self._lines = []
-        for text, tone in self._spans():
-            text = literal(text[:5000]).expandtabs(4)
-            wrapped = (
-                [text] if cell_len(text) <= width else [part.plain for part in Text(text).wrap(self.app.console, width)]
-            )
-            self._lines += [(part, tone) for part in wrapped]
-            if len(self._lines) >= _MOST_LINES:
-                self._lines.append(("… too long to show in full; `gatedeck why` prints all of it", DIM))
-                break
-        self.virtual_size = Size(0, len(self._lines))
-        self.refresh()
+        if (title, sections) != (self._subject, self._sections):
+            self._subject, self._sections, self._is_live = title, sections, follow
+            self._lay_out()
 
     def on_resize(self) -> None:
-        self._lay_out()
+        if self.content_size.width != self._width:
+            self._lay_out()
+
+    def _lay_out(self) -> None:
+        subject, sections, self._width = self._subject, self._sections, self.content_size.width
+        # Room is left for the scroll bar, so that its coming and going rewraps nothing.
+        lines = islice(typeset(sections, max(self._width - 2, 10)), MOST_LINES)
+        if self._width:
+            self._typesetter.request(lambda: self._later(self._take, subject, list(lines)))
+
+    def _take(self, subject: str, lines: list[Line]) -> None:
+        is_new, at_end = subject != self._shown_subject, self.scroll_offset.y >= self.max_scroll_y
+        if len(lines) == MOST_LINES:
+            lines.append(Line([("… too long to show in full; `gatedeck why` prints all of it", DIM)]))
+        self._shown_subject, self._lines = subject, lines
+        self.virtual_size = Size(0, len(lines))
+        if self._is_live and (is_new or at_end):
+            self._scroll_to_line(len(lines))
+        elif is_new:
+            self._match = -1
+            self._scroll_to_line(0)
+        self._retitle()
+        self.refresh()
+
+    def _scroll_to_line(self, index: int) -> None:
+        self.scroll_to(y=index, animate=False, immediate=True, force=True)
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if self._is_live:
+            self._retitle()
+
+    def _matches(self) -> list[int]:
+        wanted = self.filter.casefold()
+        return [index for index, line in enumerate(self._lines) if wanted in line.text.casefold()] if wanted else []
+
+    def _retitle(self) -> None:
+        matches = self._matches()
+        place = f"{matches.index(self._match) + 1} of " if self._match in matches else ""
+        following = "following" if self.scroll_y >= self.max_scroll_y else "G follows"
+        notes = (
+            self._shown_subject,
+            self._is_live and following,
+            self.filter and f"/{self.filter} {place}{len(matches)}",
+        )
+        title = Content(literal(" · ".join(note for note in notes if note)))
+        if title.plain != self._title:
+            self._title, self.border_title = title.plain, title
+
+    def set_filter(self, text: str) -> None:
+        self.filter, self._match = text, -1
+        self.action_match(1)
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
-        return self.strip([(" ", ""), *self._lines[index : index + 1]])
+        if index >= len(self._lines):
+            return self.strip(())
+        line = self._lines[index]
+        is_found = bool(self.filter) and self.filter.casefold() in line.text.casefold()
+        margin = "▌" if is_found and index == self._match else "▏" if is_found else " "
+        return self.strip([(margin, ""), *line.coloured()], "found" if is_found else line.ground)
 
     def action_scroll_by(self, lines: int) -> None:
         self.scroll_relative(y=lines, animate=False, immediate=True)
 
     def action_scroll_pages(self, pages: int) -> None:
         self.action_scroll_by(pages * max(1, self.size.height - 1))
+
+    def action_part(self, step: int) -> None:
+        starts = [index for index, line in enumerate(self._lines) if line.begins_part][::step]
+        top = self.scroll_offset.y
+        self._scroll_to_line(next((index for index in starts if (index - top) * step > 0), top if step > 0 else 0))
+
+    def action_match(self, step: int) -> None:
+        if matches := self._matches()[::step]:
+            self._match = next((index for index in matches if (index - self._match) * step > 0), matches[0])
+            self._scroll_to_line(max(0, self._match - 2))
+        self._retitle()
+        self.refresh()

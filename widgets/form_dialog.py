@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
+from ..domain.board import GateStatus
 from ..domain.explanation import Section
 from ..domain.words import literal
 from .detail_pane import DetailPane
@@ -30,6 +31,8 @@ class Form(NamedTuple):
     choices: Sequence[str]
     sections: Sequence[Section] = ()
     complaint: str = ""
+    # The gates that it shows, as they stood.
+    covers: Sequence[GateStatus] = ()
 
 
 class Answer(NamedTuple):
@@ -46,20 +49,22 @@ class FormDialog(ModalScreen[Answer]):
         Binding("up", "read(-1)", show=False),
         Binding("pagedown", "read(10)", show=False, priority=True),
         Binding("pageup", "read(-10)", show=False, priority=True),
+        Binding("ctrl+n", "part(1)", show=False, priority=True),
+        Binding("ctrl+p", "part(-1)", show=False, priority=True),
     ]
     # Without a field, Enter is on Cancel until the reader moves it.
     AUTO_FOCUS = "Input, TextArea, #cancel"
 
     def __init__(self, form: Form) -> None:
         super().__init__()
-        self._form = form
+        self.form = form
 
     def compose(self) -> ComposeResult:
-        form = self._form
+        form = self.form
         is_long = any(field.is_long for field in form.fields)
         with Vertical(classes="dialog" + " -tall" * (bool(form.sections) or is_long)) as dialog:
             dialog.border_title = Content(literal(form.title))
-            scrolls = " · ↑↓ scroll" if form.sections else ""
+            scrolls = " · ↑↓ scroll · ^n next part" if form.sections else ""
             enter = form.choices[0].lower() if form.fields and not is_long else "press"
             dialog.border_subtitle = f"Enter {enter} · Tab next{scrolls} · Esc cancel"
             if form.sections:
@@ -82,13 +87,17 @@ class FormDialog(ModalScreen[Answer]):
                 yield Button("Cancel", id="cancel", compact=True)
 
     def on_mount(self) -> None:
-        self.query_one(".complaint").display = bool(self._form.complaint)
+        self.query_one(".complaint").display = bool(self.form.complaint)
         for reading in self.query(DetailPane):
-            reading.show("", self._form.sections)
+            reading.show("", self.form.sections)
 
     def action_read(self, lines: int) -> None:
         for reading in self.query(DetailPane):
             reading.action_scroll_by(lines)
+
+    def action_part(self, step: int) -> None:
+        for reading in self.query(DetailPane):
+            reading.action_part(step)
 
     def action_answer(self, choice: str | None) -> None:
         values = {field.name or "": field.value.strip() for field in self.query(Input)}
@@ -102,9 +111,12 @@ class FormDialog(ModalScreen[Answer]):
         first = self.query(Input).first()
         # So a stray Enter decides nothing.
         if first.value.strip():
-            self.action_answer(self._form.choices[0])
+            self.action_answer(self.form.choices[0])
         else:
             first.focus()
-            complaint = self.query_one(".complaint", Label)
-            complaint.update(f"Fill in the {(first.name or '').lower()} first.")
+            self.complain(f"Fill in the {(first.name or '').lower()} first.")
+
+    def complain(self, text: str) -> None:
+        for complaint in self.query(".complaint").results(Label):
+            complaint.update(Content(text))
             complaint.display = True

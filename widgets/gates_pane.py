@@ -1,57 +1,103 @@
 """The gates, those that need a human first, and the problems in the workspace's files."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 
 from rich.cells import cell_len
 
-from ..app.marks import BAD, DIM, WARN, gate_mark, needs_human
-from ..domain.board import ACCEPTED_RISK, ERROR, FAILED, GateStatus
+from ..app.marks import BAD, BOLD, DIM, WARN, gate_mark
+from ..domain.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, GateStatus, needs_human
 from ..domain.model import Problem
-from .row_list import Row, RowList, padded
-from .view import Narrowing, View
+from .keys import key
+from .row_list import Row, RowList, fixed, padded
+from .view import Narrowing, Span, View
 
 
-def _urgency(status: GateStatus) -> int:
+def _urgency(status: GateStatus, blocked: Collection[str]) -> int:
     if status.met():
-        return 3 if status.state == ACCEPTED_RISK else 4
+        return 4 if status.state == ACCEPTED_RISK else 5
+    if status.gate.owner in blocked:
+        return 3
     return 0 if needs_human(status) else 1 if status.state in (ERROR, FAILED) else 2
 
 
 def _problem_row(problem: Problem) -> Row:
     tone = BAD if problem.severity == "error" else WARN
-    return Row(
-        str(problem), [(f"! {problem.severity} ", tone), (problem.place, ""), (f" {problem.message}", DIM)], problem
-    )
+    draw = fixed((f"! {problem.severity} ", tone), (problem.place, ""), (f" {problem.message}", DIM))
+    return Row(str(problem), draw, problem)
+
+
+def gate_key(status: GateStatus) -> str:
+    """The same gate can be on show for two worktrees."""
+    return f"{status.id}\0{status.worktree}" if status.worktree else status.id
 
 
 class GatesPane(RowList):
+    BINDINGS = [
+        key("space,m", "mark", "mark", "Mark the gate; r, e, a, X and x then act on all that are marked"),
+        key("M", "mark_all", "mark all", "Mark every unmet gate on show, or none"),
+    ]
+
     def __init__(self) -> None:
         super().__init__("Gates", 2)
+        self._marks: set[str] = set()
+
+    @property
+    def marked(self) -> list[GateStatus]:
+        """Only those on show, so that nothing is decided unseen."""
+        rows = self._rows if self._marks else ()
+        return [row.item for row in rows if row.key in self._marks and isinstance(row.item, GateStatus)]
+
+    def unmark(self, status: GateStatus | None = None) -> None:
+        self._marks -= {gate_key(status)} if status else self._marks
+        self.rebuild()
+
+    def action_mark(self) -> None:
+        if isinstance(self.item, GateStatus):
+            self._marks ^= {gate_key(self.item)}
+            self.rebuild()
+        self.action_move(1)
+
+    def action_mark_all(self) -> None:
+        unmet = {gate_key(row.item) for row in self._rows if isinstance(row.item, GateStatus) and not row.item.met()}
+        self._marks = set() if self._marks else unmet
+        self.rebuild()
+        self.action_move(0)
+
+    def margin_of(self, row: Row) -> Span:
+        return ("*", BOLD) if row.key in self._marks else super().margin_of(row)
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
-        unmet = sum(narrowing.keeps(status.id) for status in view.board.unmet)
-        count = f"{unmet} unmet" if unmet else "all met" if view.board.gates and not view.board.errors else ""
-        return " · ".join(filter(None, (narrowing.label, count)))
+        if view.is_outdated:
+            return "last good view"
+        unmet = sum(isinstance(row.item, GateStatus) and not row.item.met() for row in self._rows)
+        is_all_met = view.board.gates and not view.board.errors and not self.filter
+        count = f"{unmet} unmet" if unmet else "all met" if is_all_met else ""
+        return " · ".join(filter(None, (narrowing.label, count, f"{len(self.marked)} marked" if self.marked else "")))
 
     def when_empty(self, view: View) -> str:
         return "No open gates."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         board = view.board
-        statuses = sorted((status for status in board.gates if narrowing.keeps(status.id)), key=_urgency)
+        blocked = {sub.id for mission in board.missions for sub in mission.sub_missions if sub.state == BLOCKED}
+        statuses = sorted((s for s in board.gates if narrowing.keeps(s.id)), key=lambda s: _urgency(s, blocked))
         prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else ""
-        names = [status.id.removeprefix(prefix) for status in statuses]
-        marks = [gate_mark(status) for status in statuses]
-        name_width = min(max(self.size.width * 2 // 5, 12), max(map(cell_len, names), default=0))
-        word_width = max((len(mark.word) for mark in marks), default=0)
-        yield from map(_problem_row, board.errors)
-        for status, name, (shape, word, tone) in zip(statuses, names, marks, strict=True):
-            spans = [
-                (f"{shape} ", tone),
-                (padded(name, name_width), ""),
-                (f" {word:{word_width}} ", tone),
-                (status.reason, DIM),
+        longest = max((status.id.removeprefix(prefix) for status in statuses), key=cell_len, default="")
+        name_width = min(max(self.size.width * 2 // 5, 12), cell_len(longest))
+        word_width = max((len(gate_mark(status).word) for status in statuses), default=0)
+
+        def draw(status: GateStatus) -> list[Span]:
+            shape, word, tone = gate_mark(status)
+            where = f"@{status.worktree.rpartition('/')[2]} " if status.worktree else ""
+            return [
+                (f"{shape} ", DIM if view.is_outdated else tone),
+                (padded(status.id.removeprefix(prefix), name_width), DIM if view.is_outdated else ""),
+                (f" {word:{word_width}} ", DIM if view.is_outdated else tone),
+                (where + status.gist, DIM),
             ]
-            yield Row(status.id, spans, status)
+
+        yield from map(_problem_row, board.errors)
+        yield from (Row(gate_key(status), partial(draw, status), status) for status in statuses)
         if narrowing.subjects is None:
             yield from (_problem_row(problem) for problem in board.problems if problem.severity != "error")

@@ -1,17 +1,18 @@
 """The keys, as they are really bound, and what the marks mean."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
 from ..app.marks import MARKS
 from ..domain.explanation import Section
 from .detail_pane import DetailPane
+from .keys import key_names
+from .plan_pane import CRITICAL
 
-_KEY_NAMES = {"question_mark": "?", "slash": "/", "plus": "+"}
 _MEANINGS = {
     "passed": "holds for today's files",
     "needs you": "only a human can answer it",
@@ -23,28 +24,27 @@ _MEANINGS = {
     "unconfirmed": "another tool says that it passed",
     "error": "it cannot be judged",
     "blocked": "waits for another sub-mission",
+    "held": "an agent that tried to stop, and was sent back",
+    "gave up": "an agent that was let go with gates unmet",
 }
 
 
-def key_table(bindings: Iterable[BindingType]) -> list[tuple[str, str]]:
-    return [
-        (" ".join(_KEY_NAMES.get(key, key) for key in binding.key.split(",")), binding.tooltip or binding.description)
-        for binding in bindings
-        if isinstance(binding, Binding) and binding.description
-    ]
+def _key_line(binding: Binding) -> str:
+    return f"{' '.join(key_names(binding)):14} {binding.tooltip or binding.description.capitalize()}"
 
 
 class HelpScreen(ModalScreen[None]):
     BINDINGS = [Binding("escape,q,question_mark", "dismiss", "Close")]
 
-    def __init__(self, pane_keys: Iterable[BindingType], other_keys: Iterable[BindingType]) -> None:
+    def __init__(self, groups: Mapping[str, Sequence[Binding]]) -> None:
         super().__init__()
-        self._sections = [
-            Section(title, "\n".join(f"{keys:14} {meaning}" for keys, meaning in key_table(bindings)))
-            for title, bindings in (("Keys", other_keys), ("In this pane", pane_keys))
+        self._sections = [Section(title, "\n".join(map(_key_line, bindings))) for title, bindings in groups.items()]
+        legend = [f"{MARKS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items()]
+        legend.append(f"{CRITICAL} {'critical':14} on the longest chain that is left")
+        self._sections += [
+            Section("", f"{'ctrl+p':14} Find any action, node, gate or decision"),
+            Section("Marks", "\n".join(legend)),
         ]
-        legend = (f"{MARKS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items())
-        self._sections.append(Section("Marks", "\n".join(legend)))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog -tall") as dialog:

@@ -2,29 +2,38 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from ..app.marks import DIM, mark_of
+from ..domain.timeline import Event
 from .row_list import Row, RowList
-from .view import Narrowing, View
+from .view import Narrowing, Span, View
+
+
+def _prefix(view: View) -> str:
+    return f"{view.board.missions[0].id}/" if len(view.board.missions) == 1 else ""
+
+
+def _draw(event: Event, prefix: str) -> list[Span]:
+    shape, _, tone = mark_of(event.state)
+    when = event.local_time.removeprefix(time.strftime("%Y-%m-%d "))[:10]
+    return [(when, DIM), (f" {shape} ", tone), (event.summary.removeprefix(prefix), "")]
 
 
 class HistoryPane(RowList):
     def __init__(self) -> None:
         super().__init__("History", 3)
 
+    def inputs(self, view: View) -> object:
+        return view.events, _prefix(view)
+
     def summary(self, view: View, narrowing: Narrowing) -> str:
-        return narrowing.label or str(len(view.events) or "")
+        return narrowing.label or str(len(view.events or ()) or "")
 
     def when_empty(self, view: View) -> str:
-        return "Nothing has happened yet."
+        return "Reading…" if view.events is None else "Nothing has happened yet."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
-        today = time.strftime("%Y-%m-%d ")
-        prefix = f"{view.board.missions[0].id}/" if len(view.board.missions) == 1 else ""
-        for event in view.events:
-            if narrowing.keeps(event.subject):
-                shape, _, tone = mark_of(event.state)
-                when = event.local_time.removeprefix(today)[:10]
-                yield Row(
-                    event.id, [(when, DIM), (f" {shape} ", tone), (event.summary.removeprefix(prefix), "")], event
-                )
+        prefix, subjects = _prefix(view), narrowing.subjects
+        events = (event for event in view.events or () if subjects is None or event.subject in subjects)
+        return (Row(event.id, partial(_draw, event, prefix), event) for event in events)

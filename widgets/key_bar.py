@@ -1,23 +1,42 @@
-"""The bottom line: the keys that suit the selection."""
+"""The bottom line: the keys that suit the focused pane and its selection. A click presses one."""
 
 from collections.abc import Sequence
 
+from textual import events
+from textual.binding import Binding
 from textual.strip import Strip
 
 from ..app.marks import BUSY
+from .keys import key_names
 from .lines import Lines
 
 
+def _width(binding: Binding) -> int:
+    return len(key_names(binding)[0]) + len(binding.description) + 3
+
+
 class KeyBar(Lines, can_focus=False):
-    _keys: Sequence[tuple[str, str]] = ()
+    _keys: Sequence[Binding] = ()
 
-    def show(self, keys: Sequence[tuple[str, str]]) -> None:
-        self._keys = keys
-        self.refresh()
+    def show(self, keys: Sequence[Binding]) -> None:
+        if keys != self._keys:
+            self._keys = keys
+            self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def _fitting(self) -> list[Binding]:
         keys = list(self._keys)
         # Help and quit come last, and are the last to go.
-        while len(keys) > 2 and sum(len(key) + len(word) + 3 for key, word in keys) > self.size.width:
+        while len(keys) > 2 and sum(map(_width, keys)) > self.size.width:
             del keys[-3]
-        return self.strip(span for key, word in keys for span in ((f" {key} ", BUSY), (f"{word} ", "")))
+        return keys
+
+    def render_line(self, y: int) -> Strip:
+        pairs = (((f" {key_names(key)[0]} ", BUSY), (f"{key.description} ", "")) for key in self._fitting())
+        return self.strip(span for pair in pairs for span in pair)
+
+    def on_click(self, event: events.Click) -> None:
+        left = event.x
+        for binding in self._fitting():
+            if (left := left - _width(binding)) < 0:
+                self.app.simulate_key(binding.key.split(",")[0])
+                return

@@ -1,8 +1,23 @@
-"""Key bindings that act in the order in which they were typed."""
+"""Key bindings that act in the order in which they were typed, and that a user can move."""
 
-from textual.binding import Binding
+from collections.abc import Iterable, Mapping
+
+from textual.binding import Binding, BindingType
+from textual.keys import format_key
+
+from ..domain.words import slug
 
 
 def key(keys: str, action: str, word: str, meaning: str = "") -> Binding:
+    """Its name in the user's settings is its `word`, with hyphens for spaces."""
     # Without priority, a key travels through several queues, and the next one can overtake it.
-    return Binding(keys, action, word, show=False, priority=True, tooltip=meaning)
+    return Binding(keys, action, word, show=False, priority=True, tooltip=meaning, id=slug(word))
+
+
+def moved(bindings: Iterable[BindingType], keymap: Mapping[str, str]) -> list[Binding]:
+    ours = (binding for binding in bindings if isinstance(binding, Binding) and binding.id)
+    return [binding.with_key(keymap.get(binding.id or "", binding.key)) for binding in ours]
+
+
+def key_names(binding: Binding) -> list[str]:
+    return [format_key(name.strip()) for name in binding.key.split(",")]

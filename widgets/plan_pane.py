@@ -1,106 +1,172 @@
 """The missions, each with the DAG of its sub-missions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rich.cells import cell_len
 
-from ..app.marks import BOLD, DIM, GOOD, work_mark, work_note
+from ..app.marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note
 from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
 from ..domain.lanes import NODE, draw
+from ..domain.planning import critical_path
 from ..domain.words import counted, one_line
 from .keys import key
-from .row_list import Row, RowList, padded
+from .row_list import Row, RowList, fixed, padded
 from .view import MissionTask, Narrowing, Span, View
 
+CRITICAL = "»"
 _FEW_MISSIONS = 3
+# Past this many sub-missions, the finished ones start out folded.
+_MANY_SUBS = 30
 
 
-def _task_rows(mission: MissionStatus) -> Iterator[Row]:
-    for task in mission.mission.tasks:
+def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
+    for task in (task for task in mission.mission.tasks if not (hides_finished and task.done)):
         box = ("✓ ", GOOD) if task.done else ("□ ", "")
         spans = [("  " * (1 + min(task.depth, 4)), ""), box, (one_line(task.text, 200), DIM if task.done else "")]
-        yield Row(f"{mission.id}:{task.line}", spans, MissionTask(mission, task))
+        yield Row(f"{mission.id}:{task.line}", fixed(*spans), MissionTask(mission, task))
+
+
+def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
+    shape, word, tone = work_mark(status)
+    parts = [task.done for task in status.mission.tasks] + [sub.state in FINISHED for sub in status.sub_missions]
+    share = f"{'▸' if is_folded else '▾'} {sum(parts)}/{len(parts)}  " if parts else ""
+    note = share + (work_note(status) or one_line(status.mission.title))
+    return [(f"{shape} ", tone), (status.id, BOLD), (f"  {word}", tone), (f"  {note}", DIM)]
+
+
+def _sub_spans(status: SubStatus, drawing: str, name: str, width: int, is_critical: bool) -> list[Span]:
+    (left, _, right), (shape, word, tone) = drawing.partition(NODE), work_mark(status)
+    note = work_note(status) or one_line(status.sub.title)
+    graph = [(f"{CRITICAL} " if is_critical else "  ", BUSY), (left, DIM), (shape, tone), (right, DIM)]
+    return [*graph, (f" {padded(name, width)} ", BOLD if is_critical else ""), (word, tone), (f" {note}", DIM)]
 
 
 class PlanPane(RowList):
-    BINDINGS = [key("space,z", "fold", "Fold or unfold the mission")]
+    BINDINGS = [
+        key("space", "fold", "fold", "Fold or unfold the mission"),
+        key("z", "fold_finished", "fold finished", "Hide what is finished, or show it again"),
+        key("f", "neighbourhood", "neighbours", "Only the node, what it needs and what it frees; again for all"),
+        key("right_square_bracket", "mission(1)", "next mission"),
+        key("left_square_bracket", "mission(-1)", "previous mission"),
+    ]
 
     def __init__(self) -> None:
         super().__init__("Plan", 1)
         # The missions that the reader has folded or unfolded, against their default.
         self._toggled: set[str] = set()
+        self._hides_finished: bool | None = None
+        self._centre = ""
 
     def _is_folded(self, status: MissionStatus, view: View) -> bool:
         by_default = len(view.board.missions) > _FEW_MISSIONS and status.state != ACTIVE
         return by_default != (status.id in self._toggled)
 
+    def _mission_of(self, unit_id: str) -> MissionStatus | None:
+        missions = self._view.board.missions if self._view else ()
+        return next((mission for mission in missions if any(unit.id == unit_id for unit in mission.with_subs)), None)
+
+    @property
+    def _mission(self) -> MissionStatus | None:
+        item = self.item.mission if isinstance(self.item, MissionTask) else self.item
+        return self._mission_of(item.id) if isinstance(item, MissionStatus | SubStatus) else None
+
     def action_fold(self) -> None:
-        while self.item and not isinstance(self.item, MissionStatus):
-            self.action_move(-1)
-            if self.filter:
-                return
-        if isinstance(self.item, MissionStatus):
-            self._toggled ^= {self.item.id}
+        if mission := self._mission:
+            self._toggled ^= {mission.id}
             self.rebuild()
+            self._select(self._position(mission.id) or 0)
+
+    def _hides(self, status: MissionStatus) -> bool:
+        return len(status.sub_missions) > _MANY_SUBS if self._hides_finished is None else self._hides_finished
+
+    def action_fold_finished(self) -> None:
+        self._hides_finished = not (self._hides(self._mission) if self._mission else self._hides_finished)
+        self.rebuild()
+        self.action_move(0)
+
+    def action_neighbourhood(self) -> None:
+        item = self.item
+        if not (self._centre or isinstance(item, SubStatus)):
+            self.notify("Select a sub-mission first.", severity="warning")
+        self._centre = item.id if isinstance(item, SubStatus) and item.id != self._centre else ""
+        self.rebuild()
+        self.action_move(0)
+
+    def action_mission(self, step: int) -> None:
+        places = [at for at, row in enumerate(self._selectable) if isinstance(self._rows[row].item, MissionStatus)]
+        self._select(next((at for at in places[::step] if (at - self._cursor) * step > 0), self._cursor))
+
+    def go_to(self, row_key: str) -> None:
+        if self._position(row_key) is None and self._view and (mission := self._mission_of(row_key)):
+            self._toggled ^= {mission.id} if self._is_folded(mission, self._view) else set()
+            self._centre, self._hides_finished = "", False
+            self.rebuild()
+        super().go_to(row_key)
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
+        if view.is_outdated or self._centre:
+            return "last good view" if view.is_outdated else f"around {self._centre.rpartition('/')[2]}"
         return counted(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
 
     def when_empty(self, view: View) -> str:
+        if any(problem.file != "." for problem in view.board.errors):
+            return "A file is broken. Pane 2 says where. E opens it."
         return (
             "No mission yet. " + "The folder gates are in pane 2. " * bool(view.board.gates) + "Press i to draft one."
         )
 
     def narrowing(self, view: View) -> Narrowing:
-        item = self.item.mission if isinstance(self.item, MissionTask) else self.item
-        if isinstance(item, SubStatus):
-            holding = {status.id for status in view.board.gates if status.holds_up(item.id)}
-            mission = next(status for status in view.board.missions if item in status.sub_missions)
-            return Narrowing(item.id, frozenset(item.sub.subjects() | (holding & mission.mission.subjects())))
-        if isinstance(item, MissionStatus) and len(view.board.missions) > 1:
-            return Narrowing(item.id, frozenset(item.mission.subjects()))
+        item, mission = self.item, self._mission
+        if mission and isinstance(item, SubStatus):
+            plan = view.board.gate(f"{mission.id}/plan")
+            return Narrowing(
+                item.id, frozenset(item.sub.subjects() | ({plan.id} if plan and plan.holds_up(item.id) else set()))
+            )
+        if mission and len(view.board.missions) > 1:
+            return Narrowing(mission.id, frozenset(mission.mission.subjects()))
         return Narrowing()
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         if len(view.board.missions) > 1:
-            yield Row("*", [("All missions", BOLD)])
+            yield Row("*", fixed(("All missions", BOLD)))
         for status in view.board.missions:
-            shape, word, tone = work_mark(status)
-            parts = [task.done for task in status.mission.tasks] + [
-                sub.state in FINISHED for sub in status.sub_missions
-            ]
-            is_folded = self._is_folded(status, view) or status.state == CLOSED
-            share = f"{'▸' if is_folded else '▾'} {sum(parts)}/{len(parts)}  " if parts else ""
-            note = share + (work_note(status) or one_line(status.mission.title))
-            yield Row(
-                status.id, [(f"{shape} ", tone), (status.id, BOLD), (f"  {word}", tone), (f"  {note}", DIM)], status
-            )
+            is_folded = (self._is_folded(status, view) and not self.filter) or status.state == CLOSED
+            yield Row(status.id, partial(_mission_spans, status, is_folded), status)
             if not is_folded:
                 yield from self._graph(status)
-                yield from _task_rows(status)
+                yield from _task_rows(status, self._hides(status) and not self.filter)
+
+    def _chosen(self, mission: MissionStatus) -> tuple[Sequence[SubStatus], str]:
+        """With what to say of the others."""
+        subs = mission.sub_missions
+        if centre := next((sub for sub in subs if sub.id == self._centre), None):
+            near = [s for s in subs if s.id in (centre.id, *centre.sub.depends_on) or centre.id in s.sub.depends_on]
+            return near, f"{len(subs) - len(near)} more, further off"
+        still_open = [sub for sub in subs if sub.state not in FINISHED or self.filter or not self._hides(mission)]
+        return still_open, f"{len(subs) - len(still_open)} finished"
 
     def _graph(self, mission: MissionStatus) -> Iterator[Row]:
-        subs = {status.id: status for status in mission.sub_missions}
+        shown, rest = self._chosen(mission)
+        if len(shown) < len(mission.sub_missions):
+            yield Row(None, fixed((f"  ▸ {rest}", DIM)))
+        subs = {status.id: status for status in shown}
         names = {sub_id: sub_id.removeprefix(f"{mission.id}/") for sub_id in subs}
-        drawn = draw([status.sub for status in mission.sub_missions])
+        path = critical_path(sub.sub for sub in mission.sub_missions if sub.state not in FINISHED)
+        critical = set(path) if len(path) > 1 else set()
+        drawn = draw([status.sub for status in shown])
         room = max(self.size.width, 24) // 3
-        graph_width = min(room, max((len(row.drawing) for row in drawn), default=0))
         name_width = min(room, max(map(cell_len, names.values()), default=0))
+        graph_width = max((len(row.drawing) for row in drawn), default=0)
+        if graph_width > max(room, self.size.width - name_width - 14):
+            # Lines that are cut off could be misread, so there are none: each row names what it waits for.
+            yield Row(None, fixed(("  too wide for lines; f or + shows them", DIM)))
+            drawn, graph_width = [row._replace(drawing=NODE) for row in drawn if row.node], 1
         for drawing, node in drawn:
-            if len(drawing) > graph_width:
-                # Lines beyond the pane are cut off; a node out there keeps its mark at the edge.
-                drawing = drawing[: graph_width - 1] + (NODE if NODE in drawing[graph_width - 1 :] else "…")
-            left, _, right = drawing.ljust(graph_width).partition(NODE)
-            spans: list[Span] = [(f"  {left}", DIM)]
             if node:
-                status = subs[node]
-                shape, word, tone = work_mark(status)
-                note = work_note(status) or one_line(status.sub.title)
-                spans += [
-                    (shape, tone),
-                    (right, DIM),
-                    (f" {padded(names[node], name_width)} ", ""),
-                    (word, tone),
-                    (f" {note}", DIM),
-                ]
-            yield Row(node, spans, subs.get(node or ""))
+                spans = partial(
+                    _sub_spans, subs[node], drawing.ljust(graph_width), names[node], name_width, node in critical
+                )
+                yield Row(node, spans, subs[node])
+            else:
+                yield Row(None, fixed((f"  {drawing}", DIM)))

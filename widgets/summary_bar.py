@@ -3,27 +3,27 @@
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from ..app.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU, needs_human
-from ..domain.board import ACCEPTED_RISK, RUNNING, Board
+from ..app.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
+from ..domain.board import ACCEPTED_RISK, RUNNING
 from ..domain.words import counted, one_line
 from .lines import Lines
-from .view import Span
+from .view import Span, View
 
 _BAR_CELLS = 5
 
 
-def _standing(board: Board) -> list[Span]:
+def _standing(view: View) -> list[Span]:
+    board, yours = view.board, len(view.needs)
     met, total = len(board.gates) - len(board.unmet), len(board.gates)
     filled = _BAR_CELLS * met // total if total else 0
-    spans = [("▰" * filled, GOOD), ("▱" * (_BAR_CELLS - filled), DIM), (f" {met}/{total}", "")] if total else []
-    if board.done:
-        spans.append(("  ✓ done", GOOD))
-    risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
-    yours = sum(map(needs_human, board.gates))
-    running = sum(status.state == RUNNING for status in board.gates)
+    spans: list[Span] = [("▰" * filled, GOOD), ("▱" * (_BAR_CELLS - filled), DIM), (f" {met}/{total}", "")]
+    spans = [("last good view", WARN)] if view.is_outdated else spans if total else []
+    risks, running = (sum(status.state == state for status in board.gates) for state in (ACCEPTED_RISK, RUNNING))
     for count, text, tone in (
+        (view.is_done, "✓ done", GOOD),
         (len(board.errors), f"! {counted(len(board.errors), 'error')}", BAD),
         (yours, f"◆ {yours} {'needs' if yours == 1 else 'need'} you", YOU),
+        (view.is_paused, "‖ paused", BAD),
         (running, f"● {running} running", BUSY),
         (risks, f"△ {counted(risks, 'risk')}", WARN),
     ):
@@ -32,17 +32,19 @@ def _standing(board: Board) -> list[Span]:
 
 
 class SummaryBar(Lines, can_focus=False):
-    _board: Board | None = None
+    _left: tuple[str, str] = ("gatedeck", "")
+    _right: list[Span] = []
 
-    def show(self, board: Board) -> None:
-        self._board = board
+    def show(self, view: View) -> None:
+        missions = view.board.missions
+        self._left = (missions[0].id, missions[0].mission.title) if len(missions) == 1 else ("gatedeck", "")
+        self._right = _standing(view)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        if self._board is None:
-            return self.strip([(" gatedeck", BOLD)])
-        missions, right = self._board.missions, _standing(self._board)
-        name, title = (missions[0].id, missions[0].mission.title) if len(missions) == 1 else ("gatedeck", "")
-        room = max(0, self.size.width - sum(cell_len(text) for text, _ in right))
+        name, title = self._left
+        room = max(0, self.size.width - sum(cell_len(text) for text, _ in self._right))
         left = self.strip([(f" {name}", BOLD), (f"  {one_line(title, max(2, room - len(name) - 5))}", "")])
-        return Strip.join([left.crop(0, room), self.strip(right)]).adjust_cell_length(self.size.width)
+        return Strip.join([left.crop(0, max(0, room - 1)), self.strip([(" ", ""), *self._right])]).adjust_cell_length(
+            self.size.width
+        )

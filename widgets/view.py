@@ -1,12 +1,18 @@
 """What the panes are given to show, and what can be selected in them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from ..domain.agents.needs import Need
+from ..domain.agents.news import Question
+from ..domain.agents.room import Agent
 from ..domain.board import Board, GateStatus, MissionStatus, SubStatus
 from ..domain.decisions import Decision
 from ..domain.model import Problem, Task
 from ..domain.timeline import Event
+
+if TYPE_CHECKING:
+    from rich.style import Style
 
 
 class MissionTask(NamedTuple):
@@ -14,14 +20,24 @@ class MissionTask(NamedTuple):
     task: Task
 
 
-Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision
-# Text with its tone, one of those in `app.marks`, or none.
-Span = tuple[str, str]
+Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision | Agent | Question
+# Text with its tone, one of those in `app.marks` or none; or with a style of its own.
+Span = tuple[str, "str | Style"]
 
 
 class View(NamedTuple):
+    """`board` has each piece of work as it stands in the worktree that holds it. `events` is None until read."""
+
     board: Board
-    events: Sequence[Event] = ()
+    is_done: bool = False
+    # Whether this is the last good board, shown because a file is broken.
+    is_outdated: bool = False
+    agents: Sequence[Agent] = ()
+    needs: Sequence[Need] = ()
+    is_paused: bool = False
+    # Stands for the files, which can change a diff and leave the board as it is.
+    contents: object = None
+    events: Sequence[Event] | None = None
     decisions: Sequence[Decision] = ()
 
 

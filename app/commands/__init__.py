@@ -30,6 +30,7 @@ GROUPS = {
         ("init", "setting_up", "draft mission.yaml from the project's own checks"),
         ("add", "setting_up", "add a sub-mission"),
         ("bind", "setting_up", "give a criterion in prose a gate"),
+        ("completion", "completion", "the code that completes commands and ids in your shell"),
         ("schema", "briefing", "the JSON Schema of a format, for editors"),
     ),
     "Work": (
@@ -58,6 +59,13 @@ GROUPS = {
         ("architecture", "briefing", "draft the module registry, or compare it with a revision"),
     ),
     "Agents and CI": (
+        ("install", "installing", "set up the hooks and skills of an agent, or git's hook"),
+        ("uninstall", "installing", "take them out again"),
+        ("agents", "supervising", "each agent's state, and all that needs you"),
+        ("ask", "supervising", "put a question to the human"),
+        ("answer", "supervising", "answer an agent's question"),
+        ("pause", "supervising", "stop holding and refusing agents, or begin again"),
+        ("hook", "hook", "answer one of an agent's hooks"),
         ("export", "briefing", "write the contract where agents read their rules"),
         ("verify", "shipping", "judge a branch against its base, trusting no recorded run"),
     ),

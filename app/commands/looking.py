@@ -10,15 +10,25 @@ from . import Command, add_holder
 from .ci import add_ci_options, serve_ci
 
 
+def _add_target(parser: ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", help="a mission, sub-mission or gate")
+    parser.add_argument("--shared", action="store_true", help="judge as a fresh clone would")
+
+
 class Status(Command):
     examples = ("gatedeck status", "gatedeck status routes --json")
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", help="a mission, sub-mission or gate")
-        parser.add_argument("--shared", action="store_true", help="judge as a fresh clone would")
+        _add_target(parser)
+        parser.add_argument("--line", action="store_true", help="one line on every worktree, for tmux's status bar")
 
     def run(self) -> int:
+        if self.args.line:
+            from ..status_line import status_line
+
+            self.out.line(status_line(self.workspace))
+            return 0
         board = self.workspace.board(self.args.target, shared=self.args.shared)
         if self.terminal.as_json:
             self.terminal.json(board.as_json())
@@ -32,7 +42,7 @@ class Check(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        Status.arguments(parser)
+        _add_target(parser)
         parser.add_argument("--strict", action="store_true", help="count accepted risks and flaky gates as unmet")
         parser.add_argument("--staged", action="store_true", help="judge what is about to be committed")
         add_ci_options(parser)

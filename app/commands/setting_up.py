@@ -24,7 +24,7 @@ class Demo(Command):
             self.terminal.json(workspace.board().as_json() | {"root": workspace.root})
             return 0
         if self.terminal.can_draw:
-            from ..dashboard import open_dashboard
+            from ..opening import open_dashboard
 
             open_dashboard(workspace)
         else:

@@ -7,6 +7,7 @@ from ...domain import api
 from ...domain.actions.deciding import shown_binding
 from ...domain.actions.running import RunOptions
 from ...domain.actor import DASHBOARD, Actor
+from ...domain.agents.room import Agent
 from ...domain.board import GateStatus
 from ...domain.decisions import Decision, find_decision
 from ...domain.errors import RefusedError
@@ -15,7 +16,7 @@ from ...domain.explanation import explain_gate
 from ...domain.model import Gate
 from ...widgets.form_dialog import Field, Form
 from ...widgets.view import Item, MissionTask
-from ..details import gate_headline, target_of
+from ..details import gate_headline, pictures, target_of
 
 
 class Step(NamedTuple):
@@ -34,9 +35,15 @@ class Intents:
     """Each public method of a subclass is a key. One that cannot be taken raises RefusedError, saying why."""
 
     def __init__(
-        self, workspace: api.Workspace, evaluation: Evaluation, item: Item | None, options: RunOptions
+        self,
+        workspace: api.Workspace,
+        evaluation: Evaluation,
+        item: Item | None,
+        options: RunOptions,
+        marked: Sequence[str] = (),
     ) -> None:
         self._workspace, self._evaluation, self._options = workspace, evaluation, options
+        self._item, self._marked = item, marked
         self._target = target_of(item)
         self._task = item.task.id if isinstance(item, MissionTask) else ""
         self._decision = find_decision(workspace.storage, item.file) if isinstance(item, Decision) else None
@@ -49,6 +56,8 @@ class Intents:
         return status
 
     def _owner_id(self) -> str:
+        if isinstance(self._item, Agent) and self._item.claims:
+            return self._item.claims[0]
         if self._target is None:
             return self._evaluation.owner(None).id
         return self._target.owner if isinstance(self._target, Gate) else self._target.id
@@ -58,5 +67,10 @@ class Intents:
         sections = [
             *([gate_headline(status._replace(next=None))] if status else []),
             *explain_gate(self._evaluation, gate),
+            *(pictures(status.record.data if status and status.record else {}, self._workspace.storage)),
         ]
-        return Form(f"{title} {gate.id}", fields, choices, sections), shown_binding(self._evaluation, gate)
+        where = f" on {self._evaluation.board.branch}" if getattr(self._item, "worktree", "") else ""
+        covers = [status._replace(worktree=getattr(self._item, "worktree", ""))] if status else []
+        return Form(f"{title} {gate.id}{where}", fields, choices, sections, covers=covers), shown_binding(
+            self._evaluation, gate
+        )

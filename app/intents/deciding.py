@@ -8,11 +8,14 @@ from ...domain import api
 from ...domain.actions.deciding import decided_gate
 from ...domain.actions.drafting import context_of
 from ...domain.actions.reviewing import review_status
+from ...domain.agents.news import Question
+from ...domain.agents.pause import pause_of
+from ...domain.agents.room import Agent
 from ...domain.board import UNCONFIRMED
 from ...domain.bounds import read_number
 from ...domain.decisions import Decision
 from ...domain.errors import GatedeckError, RefusedError
-from ...domain.explanation import Section, explain_gate
+from ...domain.explanation import MARKDOWN, Section, explain_gate
 from ...domain.model import Gate
 from ...domain.timeline import event_of
 from ...domain.words import read_day
@@ -25,6 +28,8 @@ class Deciding(Intents):
     def evidence(self) -> Step:
         if self._decision:
             return self._edit_draft(self._decision)
+        if isinstance(self._item, Question | Agent):
+            return self._answer(self._item)
         status = self._status()
         if not status.takes_evidence:
             raise RefusedError(
@@ -61,6 +66,24 @@ class Deciding(Intents):
             return event_of(record).summary
 
         return Step(act, form)
+
+    def _answer(self, item: Question | Agent) -> Step:
+        asked = item if isinstance(item, Question) else next((one for one in item.questions if not one.answer), None)
+        if asked is None:
+            raise RefusedError("This agent has put no question. Enter goes to its pane.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.answer(self._workspace, values["Answer"], asked.id, actor=self._actor)
+            return f"Answered. {asked.by} hears it at its next hook."
+
+        return Step(act, Form(f"Answer {asked.by}", [Field("Answer")], ["Answer"], [Section("", asked.text)]))
+
+    def pause(self) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.pause(self._workspace, on := pause_of(self._workspace) is None, actor=self._actor)
+            return "Paused: no agent is held or refused." if on else "Agents are supervised again."
+
+        return Step(act)
 
     def _verdict(self, choices: Sequence[str]) -> Step:
         """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
@@ -154,7 +177,7 @@ class Deciding(Intents):
             Field("Reason", "why; it stays on the record"),
             *[Field("Supersedes", "an earlier record's number, if any")] * (choice == "Accept"),
         ]
-        return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text)]))
+        return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text, MARKDOWN)]))
 
     def decide(self) -> Step:
         context = context_of(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
@@ -178,6 +201,7 @@ class Deciding(Intents):
             Field("Summary", "what you read, and what you found"),
             Field("Findings", "for a fail: `id: text`, with ; between"),
         ]
+        covers = [status._replace(worktree=getattr(self._item, "worktree", ""))]
         sections = [gate_headline(status._replace(next=None)), *explain_gate(self._evaluation, status.gate)]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
@@ -193,4 +217,4 @@ class Deciding(Intents):
             )
             return event_of(record).summary
 
-        return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections))
+        return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections, covers=covers))

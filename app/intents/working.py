@@ -25,6 +25,8 @@ class Working(Intents):
         return Step(act)
 
     def run(self) -> Step:
+        if self._marked:
+            return self._ran(*self._marked, force=True)
         if isinstance(self._target, Gate) and not self._target.is_runnable:
             raise RefusedError(f"{self._target.id} is a {self._target.kind} gate, with no command to run.")
         return self._ran(self._target.id, force=isinstance(self._target, Gate)) if self._target else self._ran()

@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import ignored
 from ..actor import Actor
+from ..agents.claims import note_claim
 from ..board import BLOCKED, FINISHED, SubStatus
 from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation
@@ -61,7 +62,7 @@ def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) 
     if (held := progress.claim) and not take_over:
         is_the_same = held == progress.held_here and held.data["holder"] == actor.name
         if is_the_same and actor.is_named:
-            return held
+            return note_claim(scene.facts.storage, held, actor)
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
         remedy = f"if that is you, carry on; {remedy}" if is_the_same else remedy
         raise RefusedError(f"{owner.id} is held by {held.holder}, since {held.age} ago; {remedy}")
@@ -74,7 +75,7 @@ def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) 
     if point:
         owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *scene.subs]
         ignored.remember(scene.facts, record, *{globs for one in owners for globs in forbidden_lists(scene, one)})
-    return record
+    return note_claim(scene.facts.storage, record, actor)
 
 
 def start(
@@ -91,7 +92,7 @@ def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | 
         raise GatedeckError("a direct change needs a name of letters, digits, `-`, `_` and `.`, and a scope in words")
     actor = actor or Actor.here(workspace.git)
     with _claims_locked(workspace) as evaluation:
-        ledgers = [evaluation.ledger, *(ledger for _, ledger in evaluation.world.elsewhere)]
+        ledgers = [evaluation.ledger, *(worktree.ledger for worktree in evaluation.world.elsewhere)]
         if any(ledger.entries(name) for ledger in ledgers) or any(
             status.id == name for status in evaluation.board.missions
         ):
@@ -101,7 +102,7 @@ def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | 
         scene = Scene(direct_change(name, scope.strip()), evaluation.world)
         note_goalposts(scene, actor, starting=True)
         data = {"holder": actor.name, "checkout": scene.facts.checkout, "scope": scope.strip(), **snapshot_of(scene)}
-        return append(scene, START, name, actor, data, bound_to=DIRECT)
+        return note_claim(workspace.storage, append(scene, START, name, actor, data, bound_to=DIRECT), actor)
 
 
 def claim_next(workspace: Workspace, mission: str | None = None, *, actor: Actor | None = None) -> Record | None:

@@ -1,6 +1,7 @@
 """Evidence and human decisions. `seen` is the binding that was on screen: a decision covers only that."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from math import isfinite
 from typing import Any
@@ -77,15 +78,28 @@ def _required(text: str, what: str) -> str:
     return text.strip()
 
 
-def _decide_plan(scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor) -> Record:
+def _decide_plan(scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor, time: str = "") -> Record:
     if (lacks := scene.mission.notes.get("lacks")) and kind == APPROVAL:
         raise RefusedError(f"{scene.mission.id} cannot be approved without {' and '.join(lacks)}")
     bound = plan.plan_binding(scene)
     seen = [entry.id for entry in scene.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
     amended = plan.amendments(gate, scene) if plan.baselines(gate, scene) else []
     data = {"reason": reason, "amended": [change.summary(scene.mission.id) for change in amended]}
-    record = append(scene, kind, gate.id, actor, data | plan_data(scene), bound_to=bound, supersedes=seen)
+    record = append(scene, kind, gate.id, actor, data | plan_data(scene), bound_to=bound, supersedes=seen, time=time)
     ignored.remember(scene.facts, record, *{owner.forbidden_paths for owner in scene.mission.owners})
+    return record
+
+
+def _decide_everywhere(workspace: Workspace, scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor) -> Record:
+    """Also in each worktree that has the very same plan. Each gets a record of its own, so their branches merge."""
+    record = _decide_plan(scene, gate, kind, reason, actor)
+    for worktree in () if workspace.is_audited else scene.elsewhere:
+        # A worktree may be gone, or on a branch without this mission.
+        with suppress(GatedeckError, OSError):
+            there = Workspace(worktree.storage.root).evaluate()
+            theirs = there.scene(there.owner(gate.owner))
+            if plan.plan_binding(theirs) == record.binding and there.mission_status(theirs.mission).state != CLOSED:
+                _decide_plan(theirs, gate, kind, reason, actor, record.time)
     return record
 
 
@@ -103,7 +117,7 @@ def approve(
     scene = _prepare(evaluation, gate, seen)
     actor = as_human(scene, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
-        return _decide_plan(scene, gate, APPROVAL, reason.strip(), actor)
+        return _decide_everywhere(workspace, scene, gate, APPROVAL, reason.strip(), actor)
     if gate.kind == "removal" or evaluation.status(gate).is_escalated:
         what = "its removal" if gate.kind == "removal" else "another review"
         data, bound = {"reason": reason.strip(), "amended": [what]}, evaluation.status(gate).bindings[0]
@@ -123,7 +137,7 @@ def reject(
     scene = _prepare(evaluation, gate, seen)
     actor = as_human(scene, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
-        return _decide_plan(scene, gate, REJECTION, reason, actor)
+        return _decide_everywhere(workspace, scene, gate, REJECTION, reason, actor)
     status = evaluation.status(gate)
     if gate.kind == "judgment":
         return answer(scene, status, actor, {"passed": False, "text": reason})

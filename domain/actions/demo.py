@@ -3,14 +3,16 @@
 import os
 import tempfile
 
-from ..actor import Actor
+from ..actor import Actor, Seat
 from ..errors import RefusedError
 from ..workspace import Workspace
+from .asking import ask
 from .claiming import start
 from .completing import complete
 from .deciding import approve, give_evidence
 from .drafting import decide
 from .running import run
+from .supervising import Caller, Supervisor
 
 _MISSION = """\
 mission:
@@ -117,7 +119,9 @@ def build_demo(folder: str | None = None) -> Workspace:
     git.run("checkout", "--quiet", "-b", "checkout")
     approve(workspace, reason="The fences are right.", actor=Actor("demo", "demo"))
 
-    first, second = Actor("agent-1", "demo", "demo"), Actor("agent-2", "demo", "demo")
+    first, second = (Actor(name, "demo", "demo", seat=Seat(name)) for name in ("agent-1", "agent-2"))
+    for agent in (first, second):
+        Supervisor(workspace, Caller(agent.seat, "demo")).on_start()
     for name, work, actor in (("models", _MODELS_WORK, first), ("auth", _AUTH_WORK, second)):
         start(workspace, name, actor=actor)
         write(work)
@@ -130,4 +134,6 @@ def build_demo(folder: str | None = None) -> Workspace:
     start(workspace, "routes", actor=first)
     write(_ROUTES_WORK)
     run(workspace, "routes", actor=first)
+    Supervisor(workspace, Caller(first.seat, "demo")).on_stop("")
+    ask(workspace, "Should tokens expire? The mission does not say.", actor=second)
     return workspace

@@ -51,7 +51,7 @@ def _isolation(evaluation: Evaluation, owner: Owner) -> Record | None:
 def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
     evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
-    for branch, ledger in () if _isolation(evaluation, owner) else evaluation.scene(owner).elsewhere:
+    for branch, ledger, _ in () if _isolation(evaluation, owner) else evaluation.scene(owner).elsewhere:
         isolated = any(
             record.data["branch"] == branch for record in ledger.readable(ledger.entries(owner.id, ISOLATION))
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..actor import Actor
+from ..agents.claims import CLAIMS
 from ..checkpoints import work_in_hand
 from ..errors import GitError, RefusedError
 from ..evaluation import Evaluation
@@ -115,6 +116,9 @@ def isolate(
             raise
         there = Workspace(os.path.normpath(f"{folder}/{git.layout.prefix}"))
         carried = _carry(workspace, there, _uncommitted_definitions(workspace, evaluation, owner))
+        if note := CLAIMS.get(workspace.storage, owner.id):
+            CLAIMS.put(there.storage, owner.id, note)
+            CLAIMS.remove(workspace.storage, owner.id)
     data = {"into": scene.tree.branch, "carried": carried}
     append(there.refreshed(scene), ISOLATION, owner.id, actor or Actor.here(git), data)
     left = [path for path in scene.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]

@@ -33,13 +33,14 @@ def append(
     *,
     bound_to: str = "",
     supersedes: Iterable[str] = (),
+    time: str = "",
 ) -> Record:
     fields: dict[str, Any] = {
         "kind": kind,
         "subject": subject,
         "binding": bound_to or binding(subject),
         "sequence": scene.ledger.last_sequence(subject) + 1,
-        "time": datetime.now(UTC).isoformat(timespec="microseconds"),
+        "time": time or datetime.now(UTC).isoformat(timespec="microseconds"),
         "actor": actor.as_json(),
         "supersedes": sorted(supersedes),
         "data": {"branch": scene.tree.branch, "commit": scene.tree.head, **data},

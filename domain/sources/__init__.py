@@ -5,6 +5,7 @@ import PyYAML, pydantic, pathspec and networkx, so nothing imports them while th
 """
 
 import json
+import os
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -12,8 +13,10 @@ from typing import Any
 from .. import plugins
 from ..cache import Cache
 from ..facts import Facts
+from ..git import Git
 from ..model import CONTRACT, Definitions, Gate, Mission, Problem
 from ..records import stem
+from ..storage import LEDGER, Storage
 from .reader import Reader
 
 MISSION_FILE = CONTRACT
@@ -41,13 +44,14 @@ def _plugin_sources(cache: Cache) -> dict[str, str]:
     return known
 
 
-def _change_folders(facts: Facts, reader: Reader) -> Iterator[str]:
+def _change_folders(reader: Reader, facts: Facts | None = None) -> Iterator[str]:
     for home in CHANGE_HOMES:
         names = [name for name in reader.names(home) if name != "archive"]
         # Under audit, a change that this branch archived is judged like any other.
-        for name in reader.names(f"{home}/archive") if facts.audit else ():
-            if facts.audit and facts.git.ask("cat-file", "-e", f"{facts.audit.commit}:./{home}/archive/{name}") is None:
-                names.append(f"archive/{name}")
+        if facts and facts.audit:
+            archived = (f"archive/{name}" for name in reader.names(f"{home}/archive"))
+            at_base = f"{facts.audit.commit}:./{home}"
+            names += [name for name in archived if facts.git.ask("cat-file", "-e", f"{at_base}/{name}") is None]
         yield from (
             f"{home}/{name}"
             for name in names
@@ -55,8 +59,8 @@ def _change_folders(facts: Facts, reader: Reader) -> Iterator[str]:
         )
 
 
-def _discover(facts: Facts, reader: Reader) -> Iterator[tuple[str, str, Any]]:
-    """Each source's module, its name in the cache, and what it starts from."""
+def _discover(reader: Reader, cache: Cache, facts: Facts | None) -> Iterator[tuple[str, str, Any]]:
+    """Each source's module, its name in the cache, and what it starts from. Without `facts`, only the missions'."""
     top = reader.names(".")
     missions = [MISSION_FILE] if MISSION_FILE in top else []
     missions += [
@@ -68,14 +72,14 @@ def _discover(facts: Facts, reader: Reader) -> Iterator[tuple[str, str, Any]]:
     for name in reader.names(FORGE_MISSIONS):
         if reader.names(folder := f"{FORGE_MISSIONS}/{name}"):
             yield "missionforge", folder, folder
-    yield from (("change_folder", folder, folder) for folder in _change_folders(facts, reader))
-    musts_files = facts.tree.named(_MUSTS_FILES)
+    yield from (("change_folder", folder, folder) for folder in _change_folders(reader, facts))
+    musts_files = facts.tree.named(_MUSTS_FILES) if facts else []
     if any(path.lower().endswith((".yml", ".yaml")) for path in musts_files):
         yield "musts", "musts", musts_files
-    for name, plugin in _plugin_sources(facts.cache).items():
+    for name, plugin in _plugin_sources(cache).items():
         if name in top:
             yield "plugged_in", name, [name, plugin]
-    if HISTORY_FILE in top:
+    if facts and HISTORY_FILE in top:
         yield "history_file", HISTORY_FILE, HISTORY_FILE
 
 
@@ -93,11 +97,28 @@ def compiled(reader: Reader, cache: Cache, function: str, name: str, start: Any)
     return result
 
 
+def is_in_use(storage: Storage, git: Git) -> bool:
+    """Whether anything here could define a gate. It writes nothing, not even a cache."""
+    return (
+        any(os.path.lexists(storage.path(marker)) for marker in (*ROOT_MARKERS, LEDGER))
+        or any(_change_folders(Reader(storage)))
+        or bool(git.ask("ls-files", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/MUSTS.yml"))
+    )
+
+
 def load_definitions(facts: Facts) -> Definitions:
-    reader = Reader(facts.storage, facts.staged_definitions())
+    return _load(Reader(facts.storage, facts.staged_definitions()), facts.cache, facts)
+
+
+def load_missions(storage: Storage, cache: Cache) -> Definitions:
+    """Without the folder gates, which only git can find."""
+    return _load(Reader(storage), cache, None)
+
+
+def _load(reader: Reader, cache: Cache, facts: Facts | None) -> Definitions:
     parts = [
-        Definitions.decode(compiled(reader, facts.cache, f"{module}.compile_source", name, start))
-        for module, name, start in _discover(facts, reader)
+        Definitions.decode(compiled(reader, cache, f"{module}.compile_source", name, start))
+        for module, name, start in _discover(reader, cache, facts)
     ]
     problems = [problem for part in parts for problem in part.problems]
     files_of: dict[str, str] = {}

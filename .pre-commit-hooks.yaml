@@ -1,0 +1,12 @@
+- id: gatedeck
+  name: gatedeck definitions, fences and forbidden paths
+  entry: gatedeck hook commit
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: gatedeck-check
+  name: gatedeck gates
+  entry: gatedeck check --staged
+  language: python
+  pass_filenames: false
+  always_run: true

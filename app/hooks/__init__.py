@@ -1,0 +1,1 @@
+"""The agents' hook protocols: what each sends, and the answer that each understands."""

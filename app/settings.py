@@ -1,0 +1,41 @@
+"""The dashboard's theme and keys, from the user's `config.toml`."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..domain.errors import GatedeckError
+
+
+class Settings(NamedTuple):
+    """`keys` has, for an action's name, its keys with commas between."""
+
+    theme: str = "textual-dark"
+    keys: Mapping[str, str] = {}
+    bell: bool = True
+
+
+def settings_file() -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "gatedeck", "config.toml")
+
+
+def bad_settings(cause: str) -> GatedeckError:
+    return GatedeckError(f"{settings_file()}: {cause}")
+
+
+def read_settings() -> Settings:
+    if not os.path.exists(settings_file()):
+        return Settings()
+    import tomllib
+
+    try:
+        with open(settings_file(), encoding="utf-8-sig") as file:
+            found = tomllib.loads(file.read())
+    except ValueError as error:
+        raise bad_settings(f"not valid TOML: {error}") from None
+    for name, value in found.items():
+        if type(value) is not type(Settings._field_defaults.get(name)):
+            raise bad_settings(f"'{name}' is not one of theme = \"name\", bell = true or false, and the table [keys]")
+    if wrong := [name for name, keys in found.get("keys", {}).items() if not (isinstance(keys, str) and keys.strip())]:
+        raise bad_settings(f'write a key in quotes, as in {wrong[0]} = "ctrl+r"')
+    return Settings(**found)

@@ -1,0 +1,87 @@
+"""The human's queue: all that waits for them in any worktree, oldest first."""
+
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..board import READY, GateStatus, SubStatus, needs_human
+from ..evaluation import Evaluation
+from ..records import RELEASE
+from ..scan import lstat
+from ..storage import LEDGER
+from ..words import one_line, some
+from .news import QUESTIONS, Question
+from .room import Agent, Room
+from .sessions import GAVE_UP, GONE, WAITING
+
+
+class Need(NamedTuple):
+    """`kind` is `question`, `gate`, `agent` or `abandoned`; `about` is what to look at."""
+
+    kind: str
+    since: float
+    text: str
+    worktree: str
+    about: Question | GateStatus | Agent | SubStatus
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.worktree, self.about.id
+
+    def as_json(self) -> dict[str, Any]:
+        seconds = max(0, round(time.time() - self.since))
+        return {
+            "kind": self.kind,
+            "id": self.about.id,
+            "text": self.text,
+            "worktree": self.worktree,
+            "seconds": seconds,
+        }
+
+
+def _last_change(evaluation: Evaluation, *paths: str) -> float:
+    found = (lstat(evaluation.facts.storage.path(path)) for path in paths)
+    return max((one.st_mtime for one in found if one), default=0)
+
+
+def _gates(room: Room, home: str) -> Iterator[Need]:
+    for status in filter(needs_human, room.board.gates):
+        root = status.worktree or home
+        evaluation = room.evaluations[root]
+        if status.gate.owner not in evaluation.scene(status.gate).blocked:
+            waits = (a.session.since for a in room.agents if a.worktree == root and status.id in a.session.gates)
+            since = min(waits, default=_last_change(evaluation, status.gate.file, *(status.changed or ())[:20]))
+            yield Need("gate", since, f"{status.id}: {one_line(status.gist)}", root, status)
+
+
+def _agents(room: Room) -> Iterator[Need]:
+    asked_of_you = {status.id for status in room.board.gates if needs_human(status)}
+    for agent in room.agents:
+        session = agent.session
+        # A question, or a gate that a human answers, is in the queue by itself.
+        is_listed = any(not one.answer for one in agent.questions) or asked_of_you.intersection(session.gates)
+        if session.state == WAITING and not is_listed:
+            yield Need("agent", session.since, f"{agent.name} waits: {session.note}", agent.worktree, agent)
+        elif session.state == GAVE_UP:
+            yield Need("abandoned", session.since, f"{agent.name} gave up: {session.note}", agent.worktree, agent)
+        elif session.state == GONE and agent.claims:
+            text = f"{agent.name} is gone, and still holds {some(agent.claims)}"
+            yield Need("abandoned", session.since, text, agent.worktree, agent)
+
+
+def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
+    for sub in (sub for mission in evaluation.board.missions for sub in mission.sub_missions if sub.state == READY):
+        for record in evaluation.scene(sub.sub).progress(sub.id).claims[-1:]:
+            is_made_here = record.data["branch"] == evaluation.board.branch
+            if record.kind == RELEASE and record.actor["role"] == "agent" and record.changes and is_made_here:
+                since = _last_change(evaluation, f"{LEDGER}/{record.file_name}")
+                yield Need("abandoned", since, f"{record.who} gave {sub.id} back unfinished", root, sub)
+
+
+def needs(room: Room) -> list[Need]:
+    found = [*_gates(room, next(iter(room.evaluations))), *_agents(room)]
+    for root, evaluation in room.evaluations.items():
+        found += _given_back(root, evaluation)
+        for question in (one for one in QUESTIONS.all(evaluation.facts.storage) if not one.answer):
+            found.append(Need("question", question.time, f"{question.by} asks: {question.text}", root, question))
+    return sorted(found, key=lambda need: need.since)

@@ -1,0 +1,78 @@
+"""What passes between an agent and its human: questions, answers, rejections and findings."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..actor import Seat
+from ..ledger import Ledger
+from ..records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
+from ..scan import lstat
+from ..storage import LEDGER, Storage
+from ..words import one_line
+from .claims import Claim
+from .sessions import Session, sits_at
+from .shelf import Shelf
+
+
+class Question(NamedTuple):
+    id: str
+    text: str
+    by: str
+    time: float
+    seat: Sequence[str]
+    answer: str = ""
+    answered_by: str = ""
+
+    @property
+    def reply(self) -> str:
+        return f'{self.answered_by} answered your question "{one_line(self.text, 80)}": {self.answer}'
+
+
+QUESTIONS = Shelf("question", Question)
+
+
+def questions_of(session: Session, company: Sequence[Session], questions: Iterable[Question]) -> list[Question]:
+    """One that was put from no known seat is taken for each session's that is of the checkout."""
+
+    def is_own(seat: Seat) -> bool:
+        return sits_at(seat, session, company) or not (seat.session or any(one.shares_pane(seat) for one in company))
+
+    return [question for question in questions if is_own(Seat(*question.seat))]
+
+
+def _wording(record: Record) -> str:
+    data = record.data
+    if record.kind == REVIEW:
+        findings = "; ".join(f"{name}: {text}" if text else name for name, text in data["findings"].items())
+        return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. Findings: {findings}"
+    if record.kind == WITHDRAWAL:
+        return f"{record.who} withdrew the accepted risk of {record.subject}: {data['reason']}"
+    is_news = record.kind == REJECTION or data.get("by_human")
+    return f"{record.who} rejected {record.subject}: {data.get('reason') or data['text']}" if is_news else ""
+
+
+def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bool:
+    if own:
+        return any(subject in (*claim.owner.subjects(), f"{claim.mission.id}/plan") for claim in own)
+    return not any(subject in claim.owner.subjects() for claim in claims if claim.note.is_delegated)
+
+
+def ledger_time(storage: Storage) -> int:
+    return found.st_mtime_ns if (found := lstat(storage.path(LEDGER))) else 0
+
+
+def refusals_for(
+    session: Session, storage: Storage, ledger: Ledger, own: Sequence[Claim], claims: Sequence[Claim]
+) -> Iterator[tuple[str, str]]:
+    """Those of its work that were recorded since it began, and that it has not heard: each id, with its words."""
+    began = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(session.began)) + f"{session.began % 1:.6f}"[1:]
+    entries = (entry for kind in (REJECTION, WITHDRAWAL, EVIDENCE, REVIEW) for entry in ledger.everything(kind))
+    fresh = (
+        e for e in entries if e.id not in session.heard and os.stat(storage.path(e.path)).st_ctime > session.began - 1
+    )
+    for record in ledger.readable(fresh):
+        is_refusal = record.failed or record.kind == WITHDRAWAL
+        if is_refusal and record.time > began and _concerns(record.subject, own, claims) and (text := _wording(record)):
+            yield record.id, text

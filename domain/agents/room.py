@@ -1,0 +1,156 @@
+"""Every worktree at once: each piece of work as it stands where it is held, and the agents that are at it."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..board import CLOSED, FINISHED, Board, GateStatus, MissionStatus, SubStatus
+from ..errors import GatedeckError
+from ..evaluation import Evaluation
+from ..words import age
+from ..workspace import Workspace
+from .claims import CLAIMS, claims_here, claims_of
+from .guarding import open_missions
+from .news import QUESTIONS, Question, questions_of
+from .pause import Pause, pause_of
+from .sessions import GAVE_UP, GONE, IDLE, SESSIONS, WAITING, Session, with_departures
+from .shelf import AGENTS
+
+# How long an agent that left nothing unfinished is still listed once it is gone.
+_LINGER_SECONDS = 600
+
+
+class Agent(NamedTuple):
+    session: Session
+    worktree: str
+    branch: str
+    claims: Sequence[str]
+    questions: Sequence[Question]
+
+    @property
+    def id(self) -> str:
+        return self.session.id
+
+    @property
+    def name(self) -> str:
+        return f"{self.session.agent} {self.session.pane or self.id[:7]}"
+
+    @property
+    def age(self) -> str:
+        return age(time.time() - self.session.since)
+
+    def as_json(self) -> dict[str, Any]:
+        session = self.session
+        return {
+            "id": session.id,
+            "agent": session.agent,
+            "state": session.state,
+            "note": session.note,
+            "seconds": round(time.time() - session.since),
+            "pane": session.pane or None,
+            "worktree": self.worktree,
+            "branch": self.branch,
+            "claims": self.claims,
+            "gates": session.gates,
+        }
+
+
+class Room(NamedTuple):
+    """`evaluations` are by worktree, this one first. `board` is only to be shown: `home` says what is done."""
+
+    evaluations: Mapping[str, Evaluation]
+    board: Board
+    agents: Sequence[Agent]
+    pause: Pause | None
+
+    @property
+    def home(self) -> Evaluation:
+        return next(iter(self.evaluations.values()))
+
+
+def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[Question]) -> Session:
+    """What it waited for, or gave up on, may have been settled since its last hook."""
+    if session.state != GONE and (asked := next((one for one in questions if not one.answer), None)):
+        return session.becomes(WAITING, asked.time, f"it asks: {asked.text}")
+    if session.state == IDLE and questions:
+        return session._replace(note="answered; it hears that when it is next prompted")
+    unmet = {status.id for status in evaluation.board.unmet} if session.gates else set()
+    if session.state in (WAITING, GAVE_UP) and session.gates and unmet.isdisjoint(session.gates):
+        return session._replace(state=IDLE, note="its gates are met now", gates=())
+    return session._replace(gates=[gate for gate in session.gates if gate in unmet])
+
+
+def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tuple[str, str]]) -> Iterator[Agent]:
+    found = [(s, root) for root, evaluation in evaluations.items() for s in SESSIONS.all(evaluation.facts.storage)]
+    # A session that moved is where it was last seen.
+    latest = {session.id: (session, root) for session, root in sorted(found, key=lambda pair: pair[0].seen)}
+    sessions = with_departures((session for session, _ in latest.values()), closed_panes)
+    for root, evaluation in evaluations.items():
+        storage, here = evaluation.facts.storage, [one for one in sessions if latest[one.id][1] == root]
+        claims = claims_here(storage, open_missions(evaluation), evaluation.ledger) if here else []
+        company = [session for session in here if session.state != GONE]
+        for session in sorted(here, key=lambda one: (one.state == GONE, -one.seen)):
+            own = claims_of(session, company or [session], claims)
+            claims = [claim for claim in claims if claim not in own]
+            questions = questions_of(session, company, QUESTIONS.all(storage)) if session in company else []
+            session = _as_it_stands(session, evaluation, questions)
+            if session.state != GONE or own or time.time() - session.seen < _LINGER_SECONDS:
+                yield Agent(session, root, evaluation.board.branch, [claim.owner.id for claim in own], questions)
+
+
+def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[MissionStatus | SubStatus]:
+    """The work that was claimed in that worktree, unless it has come home."""
+    known = {unit.id: unit for mission in home.board.missions for unit in mission.with_subs}
+    notes = {note.subject: note.record for note in CLAIMS.all(there.facts.storage)}
+    for mission in there.board.missions:
+        for unit in mission.with_subs:
+            claim = there.scene(mission.mission).progress(unit.id).claim if unit.id in notes else None
+            is_home = unit.id in known and known[unit.id].state in FINISHED
+            if claim and claim.id == notes[unit.id] and not is_home and mission.state != CLOSED:
+                where = f"on {there.board.branch or root}" + "; not merged" * (unit.state in FINISHED)
+                yield unit._replace(worktree=root, reason="; ".join(filter(None, (where, unit.reason))))
+
+
+def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
+    missions = {status.id: status for status in home.board.missions}
+    gates = {status.id: status for status in home.board.gates}
+    extra: dict[object, GateStatus] = {}
+    for root, there in others.items():
+        awaited = {gate for session in SESSIONS.all(there.facts.storage) for gate in session.gates}
+        owners = set()
+        for unit in _held_there(home, root, there):
+            mission_id = there.scene(unit.owner).mission.id
+            if isinstance(unit, MissionStatus):
+                subs = [sub._replace(worktree=root) for sub in unit.sub_missions]
+                missions[unit.id] = unit._replace(sub_missions=subs)
+                owners |= {unit.id, *(sub.id for sub in subs)}
+            elif mission := missions.get(mission_id):
+                by_id = {sub.id: sub for sub in mission.sub_missions} | {unit.id: unit}
+                missions[mission_id] = mission._replace(sub_missions=list(by_id.values()))
+                owners.add(unit.id)
+        gates = {key: status for key, status in gates.items() if status.gate.owner not in owners}
+        for status in there.board.gates:
+            same = gates.get(status.id)
+            is_alike = same and (same.state, same.bindings) == (status.state, status.bindings)
+            if status.gate.owner in owners:
+                gates[status.id] = status._replace(worktree=root)
+            elif not (status.met() or is_alike) and (status.id in awaited or status.gate.kind in ("plan", "removal")):
+                extra.setdefault((status.id, status.state, *status.bindings), status._replace(worktree=root))
+    return home.board._replace(missions=list(missions.values()), gates=[*gates.values(), *extra.values()])
+
+
+def look_around(
+    workspace: Workspace, closed_panes: Collection[tuple[str, str]] = (), unchanged: Mapping[str, Evaluation] = {}
+) -> Room:
+    """Of the other worktrees, only those count in which work was claimed or an agent was seen."""
+    home, others = workspace.evaluate(), {}
+    for storage in (worktree.storage for worktree in home.world.elsewhere if worktree.storage.names(AGENTS)):
+        # A worktree can be removed at any moment.
+        with suppress(GatedeckError, OSError):
+            others[storage.root] = unchanged.get(storage.root) or Workspace(storage.root).evaluate()
+    evaluations = {workspace.root: home, **others}
+    agents = sorted(
+        _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)
+    )
+    return Room(evaluations, _overlaid(home, others) if others else home.board, agents, pause_of(workspace))

@@ -1,0 +1,103 @@
+"""One agent's session, as its hooks have told of it."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from ..actor import Seat
+from ..storage import Storage
+from .shelf import Shelf
+
+WORKING = "working"
+HELD = "held"
+WAITING = "waiting for you"
+GAVE_UP = "gave up"
+IDLE = "idle"
+GONE = "gone"
+
+
+class Stop(NamedTuple):
+    """The last stop, kept to know its echo from a second registration of the hook."""
+
+    identity: str = ""
+    answered: float = 0
+    echoes: int = 0
+    reply: str = ""
+
+
+class Session(NamedTuple):
+    """Times are in seconds since the epoch: `since` of its state, `seen` of its last hook."""
+
+    id: str
+    agent: str
+    began: float
+    since: float
+    seen: float
+    socket: str = ""
+    pane: str = ""
+    state: str = WORKING
+    note: str = ""
+    # The gates that it is held for, gave up on, or waits for.
+    gates: Sequence[str] = ()
+    holds: int = 0
+    # The least that it has had left to do since its human last spoke. Less than that is progress.
+    least_left: int | None = None
+    pid: int = 0
+    # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
+    is_pid_sure: bool = False
+    edited: Sequence[str] = ()
+    heard: Sequence[str] = ()
+    # The ledger's time of change when it was last searched for news.
+    ledger_time: int = 0
+    last_stop: Sequence[Any] = ()
+
+    def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
+        return self._replace(state=state, note=note, gates=gates, since=self.since if state == self.state else now)
+
+    def shares_pane(self, other: "Seat | Session") -> bool:
+        return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
+
+
+class Outset(NamedTuple):
+    """The tree when a session began."""
+
+    head: str
+    branch: str
+    dirty: Mapping[str, Sequence[str]]
+
+
+SESSIONS = Shelf("session", Session)
+OUTSETS = Shelf("outset", Outset)
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[str, str]] = ()) -> list[Session]:
+    """Those are gone whose process or pane is, or whose pane a later session has."""
+    known = list(sessions)
+
+    def has_left(session: Session) -> bool:
+        return (
+            (session.is_pid_sure and not _is_running(session.pid))
+            or (session.socket, session.pane) in closed_panes
+            or any(other.shares_pane(session) and other.seen > session.seen for other in known)
+        )
+
+    return [one.becomes(GONE, one.seen, gates=one.gates) if has_left(one) else one for one in known]
+
+
+def present(storage: Storage) -> list[Session]:
+    return [session for session in with_departures(SESSIONS.all(storage)) if session.state != GONE]
+
+
+def sits_at(seat: Seat, session: Session, company: Iterable[Session]) -> bool:
+    """By its session's id; or by its pane, where a session that was cleared or begun anew carries on."""
+    if seat.session == session.id:
+        return True
+    return session.shares_pane(seat) and all(other.id != seat.session for other in company)

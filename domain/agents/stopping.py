@@ -1,0 +1,121 @@
+"""What an agent that wants to stop still answers for: its own claim, or else the gates whose scope it changed."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from ..board import AGENT, COMMAND, ERROR, FAILED, RUNNING, GateStatus
+from ..evaluation import Evaluation
+from ..selection import matches
+from ..tree import Snapshot
+from ..words import counted, one_line, shell_word
+from ..work import changes_after
+from .claims import Claim
+from .sessions import OUTSETS, Session
+
+LONGEST_REPLY = 1900
+# These are about a piece of work as a whole, and say nothing of somebody who merely edited a file.
+_OF_WHOLE_WORK = ("tasks", "specs", "review", "completion")
+
+
+class Duties(NamedTuple):
+    """`todo` is what the agent can meet, and `awaited` what only somebody else can. `left` counts open tasks too."""
+
+    todo: Sequence[GateStatus] = ()
+    awaited: Sequence[GateStatus] = ()
+    left: int = 0
+
+
+def _changed_by(
+    session: Session, evaluation: Evaluation, company: Sequence[Session], theirs: Sequence[Claim]
+) -> list[str]:
+    """Since it began, less what was sealed by a completion or given back, and what is plainly another's."""
+    facts = evaluation.facts
+    outset = OUTSETS.get(facts.storage, session.id)
+    changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
+    if changes is None:
+        changes = facts.tree.changes_since(Snapshot(facts.trunk.merge_base or facts.tree.head, {})) or {}
+    handed_over = {
+        (path, after)
+        for status in (evaluation.board.missions if changes else ())
+        for owner in status.mission.owners
+        for record in evaluation.scene(owner).progress(owner.id).handovers
+        for path, (_, after) in record.changes.items()
+    }
+    edited_by_others = {path for other in company if other.id != session.id for path in other.edited}
+
+    def is_anothers(path: str) -> bool:
+        return path in edited_by_others or any(matches(claim.owner.fence or (), path) for claim in theirs)
+
+    own = set(session.edited)
+    return [
+        p for p, (_, after) in changes.items() if (p, after) not in handed_over and (p in own or not is_anothers(p))
+    ]
+
+
+def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
+    gate, scene = status.gate, evaluation.scene(status.gate)
+    sub = scene.subs.get(gate.owner)
+    is_begun = bool(scene.mission.id and scene.progress(gate.owner).held_here)
+    if gate.owner in scene.blocked or (gate.kind in _OF_WHOLE_WORK and not is_begun):
+        return False
+    if gate.kind == "plan":
+        return any(path in changed for path in status.changed or (scene.mission.file,))
+    is_inside = sub is None or sub.fence is None or any(matches(sub.fence, path) for path in changed)
+    if gate.kind == "scope":
+        return (is_begun or is_inside) and any(path in changed for path in status.changed or ())
+    return (is_inside or bool(gate.paths)) and any(path in scene.scope(gate) for path in changed)
+
+
+def _can_meet(status: GateStatus, evaluation: Evaluation) -> bool:
+    scene = evaluation.scene(status.gate)
+    if status.gate.kind == "review" and status.gate.spec["by"] == "another" and status.state != FAILED:
+        return False
+    is_held_up = scene.mission.id and status.gate.kind not in ("scope", "plan")
+    if is_held_up and evaluation.plan_holding(scene.owner(status.gate.owner)):
+        return False
+    return status.waiting_on in (COMMAND, AGENT) and status.state != ERROR and status.gate.owner not in scene.blocked
+
+
+def duties(
+    session: Session, evaluation: Evaluation, company: Sequence[Session], own: Sequence[Claim], claims: Sequence[Claim]
+) -> Duties:
+    theirs = [claim for claim in claims if claim not in own and claim.note.is_delegated]
+    changed = set(_changed_by(session, evaluation, company, theirs))
+    if not changed:
+        return Duties()
+    board = evaluation.board
+    not_theirs = {claim.owner.id for claim in claims if claim not in theirs}
+    held = {unit.id for mission in board.missions for unit in mission.with_subs if unit.claim}
+    if own:
+        unmet = evaluation.covering([evaluation.owner(claim.owner.id) for claim in own]).unmet
+        borrowed = {f"{claim.mission.id}/{kind}" for claim in own for kind in ("plan", "scope")}
+    else:
+        unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
+    unmet = [s for s in unmet if s.state != RUNNING and (s.gate.owner not in held - not_theirs or s.id in borrowed)]
+    todo = [status for status in unmet if _can_meet(status, evaluation)]
+    tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.scene(s.gate).mission.tasks)
+    return Duties(todo, [status for status in unmet if status not in todo], len(todo) + sum(not t.done for t in tasks))
+
+
+def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
+    kept, pending = [opening], list(lines)
+    room = LONGEST_REPLY - len(opening) - len(closing) - 60
+    while pending and len(pending[0]) < room:
+        room -= len(pending[0]) + 1
+        kept.append(pending.pop(0))
+    more = [f"… and {len(pending)} more; `gatedeck check` lists them."] if pending else []
+    return "\n".join([*kept, *more, closing])
+
+
+def holding_words(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
+    def line(status: GateStatus) -> str:
+        how = "Mend it, then" if status.state == FAILED and status.gate.is_runnable else "Next"
+        return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {how}: {status.next}"
+
+    where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""
+    then = f"When they hold, run `gatedeck complete {shell_word(own[0].owner.id)}`. " if own else ""
+    return within_reply(
+        f"gatedeck: your work{where} is not done; {counted(len(todo), 'gate')} unmet.",
+        map(line, sorted(todo, key=lambda status: status.state != FAILED)),
+        then + 'Do not weaken a check. If you cannot meet one, say why with `gatedeck ask "..."`, and then stop.',
+    )

@@ -1,0 +1,1 @@
+"""The skills that `gatedeck install` gives to agents."""

@@ -1,0 +1,187 @@
+"""Several agents in several worktrees, seen from one dashboard."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from driver import dashboard
+from repo import GATEDECK, wait_until
+from stand_in import VARIABLES, StandIn, edit_call, payload, queue
+
+DIAMOND = """
+approvals: [plan]
+sub_missions:
+  top: {allowed_paths: [top/**], gates: {unit: grep good top/f}}
+  left: {depends_on: top, allowed_paths: [left/**], gates: {unit: grep good left/f}}
+  right: {depends_on: top, allowed_paths: [right/**], gates: {unit: grep good right/f}}
+  end: {depends_on: [left, right], allowed_paths: [end/**], gates: {unit: cat left/f right/f end/f}}
+"""
+PAIR = """
+gates: {whole: ls}
+sub_missions:
+  a: {allowed_paths: [a/**], gates: {unit: grep good a/f, look: {judge: human, ask: Tidy?}}}
+  b: {allowed_paths: [b/**], gates: {unit: grep good b/f}}
+"""
+
+
+@pytest.fixture
+def pair(repo):
+    there = repo.files("a/f", "b/f").mission(PAIR).commit().worktree("there")
+    agent = StandIn(there)
+    agent("start", "a")
+    agent.edit("a/f", "good")
+    return repo, there, agent
+
+
+async def test_work_shows_as_it_stands_where_it_is_held_and_a_decision_lands_there(pair):
+    home, there, agent = pair
+    async with dashboard(home, (140, 40)) as ui:
+        await ui.see("● a active claude", "on there", "claude one working")
+        await ui.select("a/unit")
+        await ui.press("r")
+        await ui.see("✓ a/unit passed @there")
+        await ui.select("a/look")
+        await ui.see("+good")
+        await ui.fill("e", "Evidence for M/a/look on there", "Very")
+        await ui.see("✓ a/look passed")
+        assert agent("complete", "a").code == 0
+        await ui.see("✓ a done on there; not merged")
+    assert (there.state("a/look"), home.state("a/look"), home.state("a/unit")) == ("passed", "pending", "pending")
+    assert home.records() == []
+
+
+def test_a_pass_elsewhere_never_makes_this_tree_done(repo):
+    there = repo.write("f", "bad").mission("gates: {t: grep good f}").commit().worktree("there")
+    there.ok("start")
+    there.write("f", "good").ok("complete")
+    assert "done" not in repo.ok("status", "--line").out and repo("check").code == 1
+
+
+def test_an_approval_lands_in_each_worktree_with_the_same_plan(repo):
+    repo.files("f").mission("approvals: [plan]\ngates: {t: ls}").commit()
+    same, other = repo.worktree("same"), repo.worktree("other").replace("mission.yaml", "t: ls", "t: pwd")
+    repo.approve()
+    assert [one.state("plan") for one in (repo, same, other)] == ["passed", "passed", "pending"]
+    same.commit()
+    repo.git("merge", "-q", "same")
+    StandIn(other)
+    assert queue(repo) == ["M/plan: not approved yet"]
+
+
+async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
+    home, _, agent = pair
+    async with dashboard(home, (100, 30)) as ui:
+        rings = []
+        monkeypatch.setattr(ui.app, "bell", lambda: rings.append(1))
+        await ui.see("0 Needs you · 1")
+        agent("ask", "May I [/x] touch b?")
+        await ui.see("0 Needs you · 2", "claude one waiting")
+        await ui.press("w")
+        await ui.see("Tidy?")
+        await ui.press("w")
+        await ui.see("e answer")
+        await ui.fill("e", "Answer claude", "No")
+        await ui.see("0 Needs you · 1")
+        await ui.press("5", "enter")
+        await ui.see("is not in a tmux pane")
+        await ui.press("P")
+        await ui.see("‖ paused")
+        await ui.press("P")
+        await ui.miss("‖ paused")
+        await ui.press("5", "u")
+        await ui.see("○ a ready")
+    assert rings and "answered your question" in agent.stop()
+
+
+async def test_a_hung_tmux_slows_no_key(pair, tmp_path, monkeypatch):
+    home, _, agent = pair
+    (tmp_path / "tmux").write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\nexec sleep 5\n")
+    (tmp_path / "tmux").chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("TMUX", f"{tmp_path}/socket,1,0")
+        patch.setenv("TMUX_PANE", "%7")
+        agent.hook("tool")
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    async with dashboard(home) as ui:
+        await ui.press("5")
+        await ui.see("holds M/a")
+        await ui.until((tmp_path / "asked").exists)
+        await ui.press("enter", "1")
+        await ui.see("Its goal.")
+        await ui.see("tmux is silent")
+
+
+class Paned:
+    """A stand-in agent in a pane of its own: a shell, into which its hooks and commands are typed."""
+
+    def __init__(self, tmux, repo, agent):
+        self.tmux, self.repo, self.agent, self.steps = tmux, repo, agent, 0
+        self.pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "-c", repo.root, "sh").strip()
+        self.run(f"export {VARIABLES[agent]}={agent}-session")
+        self.hook("start")
+
+    def run(self, line):
+        self.steps += 1
+        result = self.repo.root.parent / f"{self.agent}-{self.steps}"
+        result.with_suffix(".sh").write_text(line)
+        self.tmux("send-keys", "-t", self.pane, f". {result}.sh > {result}.out 2>&1; mv {result}.out {result}", "Enter")
+        wait_until(result.exists)
+        return result.read_text()
+
+    def hook(self, event, **more):
+        fields = payload(self.agent, f"{self.agent}-session", str(self.repo.root), event, self.steps) | more
+        return self.run(
+            f"printf %s {shlex.quote(json.dumps(fields))} | gatedeck hook {event} --agent {self.agent} --pid=$$"
+        )
+
+    def deliver(self, name):
+        assert "verified" in self.run(
+            f"echo good > {name}/f; gatedeck complete {name}; git add -A; git commit -qm {name}"
+        )
+        assert self.hook("stop") == "{}\n"
+
+
+def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    repo.files("top/f", "left/f", "right/f", "end/f").mission(DIAMOND).commit()
+    tmux("new-session", "-d", "-x", 150, "-y", 40, "-c", repo.root, GATEDECK)
+    first, second, third = (Paned(tmux, repo.worktree(name), name) for name in ("claude", "codex", "gemini"))
+    tmux.see("5 Agents · 3 working", "1 needs you")
+    tmux("send-keys", "-t", "%0", "w", "a", "Sound", "Enter")
+    wait_until(lambda: third.repo.records("approval"))
+
+    assert "Started M/top" in first.run("gatedeck next --claim")
+    first.deliver("top")
+    tmux.see("✓ top done on claude; not merged")
+    for agent, name in ((second, "left"), (third, "right")):
+        assert f"Started M/{name}" in agent.run("git merge -q claude; gatedeck next --claim")
+
+    assert "outside the fence" in second.hook("tool", **edit_call("codex", "top/f"))
+    second.run("echo good, and more > top/f")
+    tmux.see("✗ left/scope failed @codex outside the fence: top/f")
+    third.run("echo nearly > right/f")
+    assert "gatedeck run M/right/unit" in third.hook("stop")
+    tmux.see(f"■ gemini {third.pane} held")
+
+    third.hook("notify", notification_type="ToolPermission", message="Run the tests?")
+    third.run("echo on-its-screen > /dev/tty")
+    tmux.see("1 needs you")
+    assert "◆ 1 needs you" in repo.ok("status", "--line").out
+    tmux("send-keys", "-t", "%0", "5", "G")
+    tmux.see("on-its-screen")
+    tmux("send-keys", "-t", "%0", "Enter")
+    wait_until(lambda: tmux("display-message", "-p", "#{pane_id}").strip() == third.pane)
+
+    second.run("git restore top/f")
+    second.deliver("left")
+    third.deliver("right")
+    assert "Started M/end" in first.run("git merge -q --no-edit codex gemini; gatedeck next --claim")
+    first.deliver("end")
+    tmux("kill-pane", "-t", third.pane)
+    tmux.see(f"gemini {third.pane} gone")
+    repo.git("merge", "-q", "claude")
+    repo.ok("complete")
+    tmux.see("✓ done")

@@ -1,0 +1,36 @@
+"""All that waits for the human, in any worktree, oldest first."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from ..app.marks import BAD, DIM, YOU
+from ..domain.agents.needs import Need
+from ..domain.words import age
+from .row_list import Row, RowList
+from .view import Narrowing, Span, View
+
+
+def _draw(need: Need) -> list[Span]:
+    mark = ("✗ ", BAD) if need.kind == "abandoned" else ("◆ ", YOU)
+    return [mark, (f"{age(time.time() - need.since) if need.since else '':>3} ", DIM), (need.text, "")]
+
+
+class QueuePane(RowList):
+    def __init__(self) -> None:
+        super().__init__("Needs you", 0)
+
+    def inputs(self, view: View) -> object:
+        return view.needs
+
+    def summary(self, view: View, narrowing: Narrowing) -> str:
+        return str(len(view.needs) or "")
+
+    def when_empty(self, view: View) -> str:
+        return "Nothing waits for you."
+
+    def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
+        return (Row("\0".join(need.key), partial(_draw, need), need.about) for need in view.needs)
+
+    def go_to_next(self, *, from_the_top: bool) -> None:
+        self.action_jump(0 if from_the_top else self._cursor + 1)
