@@ -127,7 +127,9 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
         remedy = [Section("Remedy", item.remedy)] * bool(item.remedy)
         return Detail(item.place, [Section("", f"! {item.severity}: {item.message}"), *remedy])
     if isinstance(item, Decision):
-        return Detail(item.file, [Section("", item.text, MARKDOWN)])
+        return Detail(
+            item.file, [*[Section("Not in force", item.doubt)] * bool(item.doubt), Section("", item.text, MARKDOWN)]
+        )
     if isinstance(item, Agent):
         return _of_agent(item, screen)
     if isinstance(item, Question):

@@ -116,6 +116,8 @@ def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
     if isinstance(item, MissionStatus):
         work = ["finish"] if item.state in ("done", ACCEPTED_RISK) else ["run", "approve", "start", "complete"]
         return work + (["fold", "next-mission"] if len(view.board.missions) > 1 else ["review"])
+    if isinstance(item, SubStatus) and item.worktree and item.state in ("done", ACCEPTED_RISK):
+        return ["finish", "review", "run"]
     if isinstance(item, SubStatus):
         return ["release" if item.claim else "start", "run", "complete", "neighbours", "fold-finished"]
     if isinstance(item, Decision):

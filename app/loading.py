@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..domain.agents.needs import needs
 from ..domain.agents.room import Room, look_around
-from ..domain.agents.sessions import GONE
+from ..domain.agents.sessions import GONE, is_running
 from ..domain.agents.shelf import AGENTS
 from ..domain.board import RUNNING, Board
 from ..domain.errors import GatedeckError
@@ -99,7 +99,8 @@ class Loader:
         roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.world.elsewhere)]
         places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUNNING_MARKS)]
         places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
-        return {place: found.st_mtime_ns for place in places if (found := lstat(place[1]))}
+        lives = {(a.worktree, a.id): int(is_running(a.session.pid)) for a in room.agents if a.session.is_pid_sure}
+        return lives | {place: found.st_mtime_ns for place in places if (found := lstat(place[1]))}
 
     def _tick(self) -> None:
         marks = self._live_marks()
@@ -164,10 +165,10 @@ class Loader:
         if self._watcher.follow([evaluation.facts for evaluation in room.evaluations.values()]):
             self.reload()
         wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _BACKSTOP_SHARE))
-        # A runner that is killed, and an agent that is, change no file.
+        # A runner that is killed changes no file, nor does a pane that is closed.
         if not self._watcher.sees_everything or any(status.state == RUNNING for status in room.board.gates):
             wait = max(0.5, seconds_to_load / _POLLING_SHARE)
-        elif any(agent.session.state != GONE for agent in room.agents):
+        elif any(a.session.state != GONE and a.session.pane and not a.session.is_pid_sure for a in room.agents):
             wait = min(wait, 10)
         self._next_poll = time.monotonic() + wait
 

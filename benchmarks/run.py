@@ -5,96 +5,71 @@ Usage: run.py [GROUP ...]
 
 import os
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import screen
+import surfaces
 import workspaces
+from gatedeck.domain.actor import AGENT_VARIABLES
+from timing import BARE, editor, medians, peak_megabytes, process, row, settle
 from workspaces import GATEDECK
-
-BARE = (sys.executable, "-c", "import argparse, json, subprocess, hashlib")
-Timed = Callable[[], float]
-
-
-def process(root: Path, *command: str, before: Callable[[], object] = lambda: None) -> Timed:
-    def once() -> float:
-        before()
-        began = time.perf_counter()
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        assert done.returncode in (0, 1), done.stdout + done.stderr
-        return time.perf_counter() - began
-
-    return once
-
-
-def medians(*timed: Timed, turns: int = 21) -> list[float]:
-    """Takes turns, so that a busy moment of the machine falls on all alike. The first turn warms up."""
-    rows = [[once() for once in timed] for _ in range(turns + 1)][1:]
-    return [statistics.median(column) for column in zip(*rows, strict=True)]
-
-
-def row(work: str, seconds: float, base: float, unit: str) -> None:
-    print(f"| {work} | {seconds * 1000:.0f} ms | {seconds / base:.2f} × {unit} ({base * 1000:.0f} ms) |", flush=True)
-
-
-def settle(root: Path) -> None:
-    """Git reads again whatever was written in the second of its index, which no tree in use goes on doing."""
-    time.sleep(2.1)
-    workspaces.shell(root, "git", "status")
-
-
-def editor(root: Path) -> Callable[[], object]:
-    return lambda: (root / "pkg0/part0/file0.py").write_text(f"VALUE = {time.time_ns()}\n")
 
 
 def corpus(scratch: Path) -> None:
-    for name in ("qmonster", "missionforge", "missionforge-shop", "musts"):
-        if root := workspaces.corpus_copy(scratch, name):
-            settle(root)
-            commands = ("status", "check", "history")
-            bare, *times = medians(process(root, *BARE), *(process(root, GATEDECK, c, "--json") for c in commands))
-            for command, seconds in zip(commands, times, strict=True):
-                row(f"{name}: warm `{command} --json`", seconds, bare, "F")
-            cold = process(
-                root, GATEDECK, "status", "--json", before=lambda r=root: shutil.rmtree(r / ".mission/local")
-            )
-            row(f"{name}: `status --json`, no cache", *medians(cold, process(root, *BARE), turns=5), "F")
-
-
-def commands(scratch: Path) -> None:
-    workspaces.shell(scratch, GATEDECK, "demo", "demo")
-    root = scratch / "demo"
-    settle(root)
-    lines = ("status", "next", "why auth/unit", "validate", "plan", "report", "evidence layering --text Fine")
-    bare, *times = medians(process(root, *BARE), *(process(root, GATEDECK, *line.split()) for line in lines))
-    for line, seconds in zip(lines, times, strict=True):
-        row(f"demo: `{line.split()[0]}`", seconds, bare, "F")
-
-    from gatedeck.domain.api import Workspace
-
-    def board(workspace: Workspace = Workspace.open(root)) -> float:  # noqa: B008
-        began = time.perf_counter()
-        workspace.board()
-        return time.perf_counter() - began
-
-    row("demo: `Workspace.board()`", *medians(board, process(root, *BARE)), "F")
-
-
-def files(scratch: Path) -> None:
-    for count in (10_000, 100_000):
-        root = workspaces.flat(scratch / str(count), 50, count)
+    names = ("qmonster", "missionforge", "missionforge-shop", "musts", "bazelqueue", "openspec", "superflow-v1")
+    for root in filter(None, [workspaces.corpus_copy(scratch, name) for name in names]):
         settle(root)
-        clean = process(root, GATEDECK, "check")
-        for label, check in (
-            ("clean", clean),
-            ("one file just edited", process(root, GATEDECK, "check", before=editor(root))),
-        ):
-            seconds, bare, git = medians(check, process(root, *BARE), process(root, "git", "status"), turns=11)
-            row(f"`check`, 50 gates, {count:,} files, {label}", seconds, bare + git, "(F + `git status`)")
+        commands = ["status", "check", "next", *["history", "context"] * (root.name == "qmonster")]
+        timed = [process(root, GATEDECK, command, "--json") for command in commands]
+        if peer := root.name == "openspec" and shutil.which("openspec"):
+            timed.append(process(root, peer, "list", "--json"))
+        bare, *times = medians(process(root, *BARE), *timed)
+        for command, seconds in zip(commands, times, strict=False):
+            row(f"{root.name}: warm `{command} --json`", seconds, bare, "F")
+        if peer:
+            row("openspec: warm `status --json`", times[0], times[-1], "`openspec list --json`")
+        cold = process(root, GATEDECK, "status", "--json", before=partial(drop_cache, root))
+        row(f"{root.name}: `status --json`, no cache", *medians(cold, process(root, *BARE), turns=5), "F")
+
+
+def drop_cache(root: Path) -> None:
+    shutil.rmtree(root / ".mission/local/cache", ignore_errors=True)
+
+
+def sizes(scratch: Path) -> None:
+    """Ten times the files, the gates and the records; each time with the other two held still."""
+    series = {
+        "files": [workspaces.flat(scratch / f"f{n}", 50, n) for n in (1_000, 10_000, 100_000)],
+        "gates": [workspaces.flat(scratch / f"g{n}", n, 4_000) for n in (200, 2_000)],
+        "records": [workspaces.with_records(scratch / f"r{n}", n) for n in (500, 5_000, 50_000)],
+    }
+    for what, roots in series.items():
+        for root in roots:
+            settle(root)
+        for line in ("check", "status --json", "history --json", "validate", "check, no cache"):
+            words = (GATEDECK, *line.partition(",")[0].split())
+            timed = [process(r, *words, before=partial(drop_cache, r) if "," in line else lambda: None) for r in roots]
+            times, peaks = medians(*timed, turns=5), [peak_megabytes(root, *words) for root in roots]
+            memory = f"a tenth of them; {peaks[-1]:.0f} MB, {peaks[-1] / peaks[-2]:.1f} ×"
+            row(f"`{line}`, {int(roots[-1].name[1:]):,} {what}", times[-1], times[-2], memory)
+    few, _, many = series["records"]
+    for label, before in (("", lambda root: None), (", one file just edited", lambda root: editor(root)())):
+        times = medians(*(process(root, GATEDECK, "check", before=partial(before, root)) for root in (many, few)))
+        row(f"`check`, 50,000 records{label}", *times, "500 records")
+    for root in series["files"][1:]:
+        files(root)
+
+
+def files(root: Path) -> None:
+    name = f"50 gates, {int(root.name[1:]):,} files"
+    for label, before in (("clean", lambda: None), ("one file just edited", editor(root))):
+        timed = process(root, GATEDECK, "check", before=before), process(root, *BARE), process(root, "git", "status")
+        seconds, bare, git = medians(*timed, turns=11)
+        row(f"`check`, {name}, {label}", seconds, 3 * bare + 1.5 * git, "(3 F + 1.5 `git status`)")
+    surfaces.hooks_in(root, name, "pkg0/part0/file0.py")
 
 
 def dag(scratch: Path) -> None:
@@ -128,10 +103,16 @@ def peers(scratch: Path) -> None:
             row(label, seconds, base, other)
 
 
-GROUPS = {group.__name__: group for group in (corpus, commands, files, dag, peers)}
+GROUPS = {
+    group.__name__: group
+    for group in (corpus, surfaces.commands, surfaces.hooks, surfaces.api, sizes, dag, peers, screen.dashboard)
+}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["OPENSPEC_TELEMETRY"] = "0"
+    for name in AGENT_VARIABLES:
+        os.environ.pop(name, None)
     print("| Work | Median | Ratio |\n|---|---|---|")
     for group in sys.argv[1:] or GROUPS:
         with tempfile.TemporaryDirectory(prefix="gatedeck-bench-") as folder:

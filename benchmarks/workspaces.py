@@ -4,7 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.records import parse, seal
 
 GATEDECK = str(Path(sys.executable).with_name("gatedeck"))
 CORPUS = Path(os.environ.get("GATEDECK_CORPUS", Path(__file__).resolve().parents[2] / "shared" / "corpus"))
@@ -41,10 +45,33 @@ def packages(root: Path, count: int, files: int) -> None:
 def flat(root: Path, gates: int, files: int) -> Path:
     """One gate for each package, all passed and committed."""
     packages(root, gates, files)
-    lines = [f"    g{n}: {{run: test -d pkg{n}, paths: [pkg{n}/**]}}" for n in range(gates)]
+    lines = [f"    g{n}: {{run: test -d pkg{n % 50}, paths: [pkg{n}/**]}}" for n in range(gates)]
     write(root / "mission.yaml", "\n".join(["mission:", "  title: Flat", "  goal: Be timed.", "  gates:", *lines, ""]))
     shell(commit(root), GATEDECK, "run")
     return commit(root)
+
+
+def add_records(root: Path, total: int) -> Path:
+    """Earlier runs of the same gates, each on other content, until the ledger has this many records."""
+    ledger = root / ".mission/ledger"
+    runs = [parse(path.read_bytes()) for path in sorted(ledger.glob("*.run.*"))]
+    for number in range(total - len(os.listdir(ledger))):
+        time = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(minutes=number)
+        run = runs[number % len(runs)]._replace(
+            binding=digest(number)[:32], sequence=2 + number // len(runs), time=time.isoformat()
+        )
+        record, content = seal({key: value for key, value in run._asdict().items() if key != "id"})
+        (ledger / record.file_name).write_bytes(content)
+    return commit(root)
+
+
+def with_records(root: Path, total: int) -> Path:
+    return add_records(flat(root, 50, 1_000), total)
+
+
+def demo(root: Path) -> Path:
+    shell(root.parent, GATEDECK, "demo", root.name)
+    return root
 
 
 def layered(root: Path, subs: int) -> Path:

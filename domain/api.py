@@ -17,6 +17,7 @@ from .actions.initialising import init
 from .actions.installing import install, plan_installation
 from .actions.isolating import isolate
 from .actions.outcome import Outcome
+from .actions.pruning import prune
 from .actions.reviewing import review
 from .actions.running import RunOptions, RunReport, run
 from .actions.syncing import sync
@@ -76,6 +77,7 @@ __all__ = [
     "needs",
     "pause",
     "plan_installation",
+    "prune",
     "record",
     "reject",
     "release",

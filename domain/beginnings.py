@@ -4,6 +4,8 @@ Losing them would move the starting point and the goalposts. So each branch has 
 that it saw, which counts for as long as no branch has the record committed.
 """
 
+import os
+
 from .facts import Facts
 from .records import APPROVAL, GOALPOSTS, START, stem
 from .storage import LEDGER, STATE
@@ -27,9 +29,7 @@ def keep(facts: Facts, names: list[str]) -> None:
 def lost(facts: Facts) -> dict[str, str]:
     """The copies that stand in for their records: each name, with its folder."""
     storage, folder = facts.storage, _folder(facts)
-    missing = set(storage.names(folder))
-    if missing:
-        missing -= set(storage.names(LEDGER))
+    missing = {name for name in storage.names(folder) if not os.path.exists(storage.path(f"{LEDGER}/{name}"))}
     if missing:
         committed = facts.git.ask("log", "--branches", "--format=", "--name-only", "--no-renames", "--", LEDGER) or ""
         missing -= {path.rpartition("/")[2] for path in committed.split("\n")}

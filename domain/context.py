@@ -81,7 +81,7 @@ def _gate_line(status: GateStatus) -> str:
 
 def _decisions(evaluation: Evaluation) -> Iterator[str]:
     for decision in read_decisions(evaluation.facts.storage):
-        if decision.status.lower() in ("active", "accepted"):
+        if decision.is_in_force:
             yield f"{decision.id} {decision.title}: {one_line(decision.section('Decision'), 200)}".removesuffix(": ")
     yield from evaluation.definitions.history.get("key_decisions", ())
 

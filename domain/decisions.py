@@ -2,10 +2,14 @@
 
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from .digest import digest
 from .errors import GatedeckError
+from .ledger import Ledger
+from .records import RULING, STAMP
 from .sources.reader import Reader, UnreadableFileError
 from .storage import DECISIONS, Storage, exclusive
 from .words import slug
@@ -22,6 +26,8 @@ class Decision(NamedTuple):
     author: str
     file: str
     text: str
+    # Why it does not count, though its file calls it Active.
+    doubt: str = ""
 
     @property
     def id(self) -> str:
@@ -34,7 +40,16 @@ class Decision(NamedTuple):
 
     @property
     def is_draft(self) -> bool:
-        return self.status.lower() in ("proposed", "draft", "")
+        return bool(self.doubt) or self.status.lower() in ("proposed", "draft", "")
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.status.lower() in ("active", "accepted") and not self.doubt
+
+    @property
+    def meaning(self) -> str:
+        """A digest of its words, less those that a ruling changes."""
+        return digest(re.sub(_field_line("(?:Status|Supersedes|Superseded by)"), "", self.text).split())[:16]
 
 
 def _field_line(name: str) -> str:
@@ -54,6 +69,14 @@ def _parse(file: str, number: int, content: bytes) -> Decision:
     return Decision(number, title, status.capitalize(), date, author, file, text)
 
 
+def _doubt(decision: Decision, drafted: Collection[str], ledger: Ledger) -> str:
+    """One that was never gatedeck's draft is taken at its word."""
+    rulings = [r for r in ledger.readable(ledger.entries(decision.id, RULING)) if r.data["file"] == decision.file]
+    if not rulings or rulings[-1].data["status"] != "Active":
+        return "no human has accepted it" if rulings or decision.file in drafted else ""
+    return "it was edited after it was accepted" if rulings[-1].data["meaning"] != decision.meaning else ""
+
+
 def read_decisions(storage: Storage) -> list[Decision]:
     """Newest first."""
     reader, found = Reader(storage), []
@@ -63,6 +86,10 @@ def read_decisions(storage: Storage) -> list[Decision]:
                 found.append(
                     _parse(f"{DECISIONS}/{name}", int(number[1]), reader.content(f"{DECISIONS}/{name}") or b"")
                 )
+    if any(decision.is_in_force for decision in found):
+        ledger = Ledger(storage, {})
+        drafted = {stamp.data["of"] for stamp in ledger.readable(ledger.entries(DECISIONS, STAMP))}
+        found = [one._replace(doubt=_doubt(one, drafted, ledger)) if one.is_in_force else one for one in found]
     return sorted(found, key=lambda decision: (decision.number, decision.file), reverse=True)
 
 

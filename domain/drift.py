@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from .context import registries
@@ -17,6 +18,7 @@ from .modules import TEST_FILE, modules_now
 from .revisions import hashes_of, read_revisions, resolve_commits
 from .selection import Scope
 from .sources import HISTORY_FILE
+from .sources.reader import Reader, UnreadableFileError
 from .words import counted, one_line, some
 from .workspace import Workspace
 
@@ -117,8 +119,10 @@ def _registries(facts: Facts) -> Iterator[Problem]:
 
 
 def _lines(facts: Facts, file: str) -> Iterator[tuple[int, str]]:
-    if os.path.isfile(facts.storage.path(file)):
-        yield from enumerate(facts.storage.read(file).decode("utf-8-sig", "replace").splitlines(), 1)
+    with suppress(UnreadableFileError):
+        yield from enumerate(
+            (Reader(facts.storage).content(file) or b"").decode("utf-8-sig", "replace").splitlines(), 1
+        )
 
 
 def _dead_paths(facts: Facts, file: str) -> Iterator[Problem]:

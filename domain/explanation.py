@@ -126,7 +126,7 @@ def _evidence_sections(status: GateStatus, scene: Scene, log_lines: int) -> Iter
         assets = "".join(f"\nasset: {asset['name']} ({asset['path']})" for asset in record.data.get("assets", ()))
         yield Section(f"{record.who}, {record.age} ago", said + assets)
     if gate.is_runnable:
-        latest = scene.ledger.entries(gate.id, RUN)[-1:]
+        latest = scene.ledger.last(gate.id, RUN)
         is_latest = record is not None and [entry.id for entry in latest] == [record.id]
         title = (
             "Output"

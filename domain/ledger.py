@@ -1,11 +1,11 @@
 """The records of a workspace, found by their file names and opened only when relied on."""
 
 import os
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from .ledger_index import Index, index_of, read_index
 from .model import Problem
 from .records import RUN, Record, UnreadableRecordError, parse, stem
 from .storage import LEDGER, STATE, Storage
@@ -44,7 +44,8 @@ class Ledger:
         self._storage, self._opened, self._lost = storage, opened, lost
         self._included: dict[str, Record] = {}
         self._retired: dict[str, int] = {}
-        self._entries: dict[str, list[Entry]] = {}
+        self._entries: dict[tuple[str, tuple[str, ...] | None], list[Entry]] = {}
+        self._kinds: dict[str, bool] = {}
         self.problems: dict[str, Problem] = {}
 
     def include(self, records: Iterable[Record]) -> None:
@@ -53,40 +54,64 @@ class Ledger:
         self._lost = {**self._lost, **dict.fromkeys(self._included, LEDGER)}
 
     @cached_property
-    def _names(self) -> dict[str, dict[str, str]]:
-        """For each subject's stem, its file names and their folders."""
-        index: dict[str, dict[str, str]] = defaultdict(dict)
-        for name, folder in self._lost.items():
-            index[name.partition(".")[0]][name] = folder
-        for folder in (JOURNAL, LEDGER):
-            for name in self._storage.names(folder):
-                if name.endswith(".json") and not name.startswith("."):
-                    index[name.partition(".")[0]][name] = folder
-        return index
+    def _indexes(self) -> list[Index]:
+        """Where a record is in several folders, the last of these counts."""
+        lost = (
+            index_of(at, (name for name in self._lost if self._lost[name] == at)) for at in set(self._lost.values())
+        )
+        every = (*lost, read_index(self._storage, JOURNAL), read_index(self._storage, LEDGER))
+        return [index for index in every if index.names or index.odd]
 
-    def _entries_of(self, subject_stem: str) -> list[Entry]:
-        if subject_stem not in self._entries:
-            found = []
-            for name, folder in self._names.get(subject_stem, {}).items():
-                parts = name.split(".")
-                if len(parts) == 6 and parts[1].isdecimal():
-                    found.append(Entry(int(parts[1]), parts[4], parts[2], parts[3], folder, name))
-                else:
-                    self._damaged(f"{folder}/{name}", "its name is not a record's")
-            self._entries[subject_stem] = sorted(found)
-        return self._entries[subject_stem]
+    @cached_property
+    def stems(self) -> list[str]:
+        return sorted({subject_stem for index in self._indexes for subject_stem in (*index.names, *index.odd)})
+
+    def _parsed(self, subject_stem: str, names_in: Callable[[Index], Iterable[str]]) -> list[Entry]:
+        folders: dict[str, str] = {}
+        for index in self._indexes:
+            folders |= dict.fromkeys((*names_in(index), *index.odd.get(subject_stem, ())), index.folder)
+        found = []
+        for name, folder in folders.items():
+            parts = name.split(".")
+            if len(parts) == 6 and parts[1].isdecimal():
+                found.append(Entry(int(parts[1]), parts[4], parts[2], parts[3], folder, name))
+            elif name:
+                self._damaged(f"{folder}/{name}", "its name is not a record's")
+        return sorted(found)
+
+    def _holding(self, subject_stem: str, parts: tuple[str, ...] | None) -> list[Entry]:
+        if (subject_stem, parts) not in self._entries:
+            self._entries[subject_stem, parts] = self._parsed(
+                subject_stem, lambda one: one.holding(subject_stem, parts)
+            )
+        return self._entries[subject_stem, parts]
+
+    def _is_in_force(self, subject: str, entry: Entry) -> bool:
+        return entry.sequence > self._retired.get(subject, 0) or entry.kind == RUN
 
     def entries(self, subject: str, *kinds: str, bound_to: Collection[str] | None = None) -> list[Entry]:
+        """Oldest first."""
+        if not self._indexes:
+            return []
         return [
             entry
-            for entry in (self._entries_of(stem(subject)) if self._names else ())
+            for entry in self._holding(stem(subject), (kinds or None) if bound_to is None else tuple(bound_to))
             if (not kinds or entry.kind in kinds)
             and (bound_to is None or entry.binding in bound_to)
-            and (entry.sequence > self._retired.get(subject, 0) or entry.kind == RUN)
+            and self._is_in_force(subject, entry)
         ]
 
+    def newest_of(self, subject_stem: str, *kinds: str) -> list[Entry]:
+        """The last entry in each folder, oldest first."""
+        return self._parsed(subject_stem, lambda index: [index.newest(subject_stem, kinds)])
+
+    def last(self, subject: str, *kinds: str) -> list[Entry]:
+        """The last of `entries`, if there is one, without going through the others."""
+        found = self.newest_of(stem(subject), *kinds)[-1:] if self._indexes else []
+        return [entry for entry in found if self._is_in_force(subject, entry)]
+
     def last_sequence(self, subject: str) -> int:
-        return max((entry.sequence for entry in self._entries_of(stem(subject))), default=0)
+        return max((entry.sequence for entry in self.newest_of(stem(subject))), default=0)
 
     def retire(self, sequences: Mapping[str, int]) -> None:
         """From now on `entries` leaves out each subject's records up to this one. A run is still a run."""
@@ -105,24 +130,14 @@ class Ledger:
                 continue
 
     def everything(self, kind: str = "") -> Iterator[Entry]:
-        for subject_stem, names in self._names.items() if not kind or self.has_kind(kind) else ():
-            if not kind or any(f".{kind}." in name for name in names):
-                yield from (entry for entry in self._entries_of(subject_stem) if kind in ("", entry.kind))
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._names
-
-    @cached_property
-    def _all_names(self) -> str:
-        return " ".join(name for names in self._names.values() for name in names)
+        for subject_stem in self.stems if not kind or self.has_kind(kind) else ():
+            if not kind or any(f".{kind}." in index.names.get(subject_stem, "") for index in self._indexes):
+                yield from self._holding(subject_stem, (kind,) if kind else None)
 
     def has_kind(self, kind: str) -> bool:
-        return f".{kind}." in self._all_names
-
-    def entries_of_others(self, stems: Collection[str]) -> Iterator[list[Entry]]:
-        """The entries of each subject that is not one of these."""
-        return (self._entries_of(subject_stem) for subject_stem in self._names if subject_stem not in stems)
+        if kind not in self._kinds:
+            self._kinds[kind] = any(f".{kind}." in names for index in self._indexes for names in index.names.values())
+        return self._kinds[kind]
 
     def open(self, entry: Entry) -> Record:
         if entry.name in self._included:

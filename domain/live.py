@@ -9,11 +9,12 @@ from .records import stem
 from .storage import STATE, Storage
 
 RUNNING = f"{STATE}/running"
+LOGS = f"{STATE}/logs"
 
 
 def log_path(gate_id: str) -> str:
     """The output of the gate's latest run. It can hold secrets, so it stays out of git."""
-    return f"{STATE}/logs/{stem(gate_id)}.log"
+    return f"{LOGS}/{stem(gate_id)}.log"
 
 
 def running_stems(storage: Storage) -> frozenset[str]:

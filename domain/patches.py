@@ -45,6 +45,14 @@ def keep_uncommitted(facts: Facts, paths: Iterable[str]) -> None:
 
 
 def _compare(facts: Facts, changes: Changes, *options: str) -> str | None:
+    """None if some of the content is not in this repository, or there is no room to work in."""
+    try:
+        return _compare_in_scratch(facts, changes, *options)
+    except (GitError, OSError):
+        return None
+
+
+def _compare_in_scratch(facts: Facts, changes: Changes, *options: str) -> str:
     git = facts.git
     with tempfile.TemporaryDirectory(prefix="gatedeck-") as scratch:
         os.mkdir(f"{scratch}/info")
@@ -52,21 +60,18 @@ def _compare(facts: Facts, changes: Changes, *options: str) -> str | None:
             for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", facts.storage.path(OBJECTS))):
                 alternates.write(os.fsencode(folder) + b"\n")
         objects = {"GIT_OBJECT_DIRECTORY": scratch}
-        try:
-            _store(facts, (path for path in changes if path in facts.tree.dirty), objects)
-            trees = []
-            for side in (0, 1):
-                index = objects | {"GIT_INDEX_FILE": f"{scratch}/index{side}"}
-                rows = "".join(
-                    f"{pair[side]}\t{git.layout.prefix}{path}\0"
-                    for path, pair in changes.items()
-                    if pair[side] and not pair[side].startswith(SUBMODULE)
-                )
-                git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
-                trees.append(git.run("write-tree", env=index).strip())
-            return git.run("diff-tree", "-r", "-M", "--relative", "--no-ext-diff", *options, *trees, env=objects)
-        except (GitError, FileNotFoundError):
-            return None
+        _store(facts, (path for path in changes if path in facts.tree.dirty), objects)
+        trees = []
+        for side in (0, 1):
+            index = objects | {"GIT_INDEX_FILE": f"{scratch}/index{side}"}
+            rows = "".join(
+                f"{pair[side]}\t{git.layout.prefix}{path}\0"
+                for path, pair in changes.items()
+                if pair[side] and not pair[side].startswith(SUBMODULE)
+            )
+            git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
+            trees.append(git.run("write-tree", env=index).strip())
+        return git.run("diff-tree", "-r", "-M", "--relative", "--no-ext-diff", *options, *trees, env=objects)
 
 
 def patch(facts: Facts, changes: Changes) -> str:

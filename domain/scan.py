@@ -26,7 +26,7 @@ _STATUS = (
     *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
 )
 # A file changed this recently could change again without its times showing it.
-_SETTLED_NS = 2 * 10**9
+SETTLED_NS = 2 * 10**9
 
 
 class Scan(NamedTuple):
@@ -113,7 +113,7 @@ def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
 
 def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], bool]:
     doubted, sparse, settled = {}, {}, True
-    recent = time.time_ns() - _SETTLED_NS
+    recent = time.time_ns() - SETTLED_NS
     listing = git.run("ls-files", "-z", "--stage", "-v", "--debug")
     pattern = r"(?m)^(\w) (\d+ \w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+)"
     for flag, was, path, seconds, nanoseconds, modified in re.findall(pattern, listing):
@@ -144,7 +144,7 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
     if not paths:
         return {}
     blobs = Memo(known, "blobs") if known else None
-    recent = time.time_ns() - _SETTLED_NS
+    recent = time.time_ns() - SETTLED_NS
     modes_count = cache(lambda: git.ask("config", "--bool", "core.fileMode") != "false")
     entries: dict[str, str] = {}
     unhashed: dict[str, tuple[str, str]] = {}

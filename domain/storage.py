@@ -1,5 +1,6 @@
 """Where gatedeck keeps things in a workspace, and the only ways in which it writes them."""
 
+import errno
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,6 +14,28 @@ SNAPSHOTS = ".mission/snapshots"
 LOCAL = ".mission/local"
 CACHE = f"{LOCAL}/cache"
 STATE = f"{LOCAL}/state"
+DRAFTS = f"{LOCAL}/drafts"
+
+
+def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> None:
+    draft = f"{via}/.gatedeck-{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if replace:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, os.stat(path).st_mode)
+            os.replace(draft, path)
+        else:
+            os.link(draft, path)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, path) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
 
 
 class Storage:
@@ -43,36 +66,28 @@ class Storage:
 
     def content(self, relative: str) -> bytes | None:
         """None where there is no file."""
-        return self.read(relative) if os.path.isfile(self.path(relative)) else None
+        return self.read(relative) if os.path.isfile(self.contained(relative)) else None
 
     def prepare(self, relative: str) -> str:
         """Make room for a file, and give its real path."""
         path = self.contained(relative)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        ignore = f"{LOCAL}/.gitignore"
-        if relative.startswith(LOCAL) and relative != ignore and not os.path.exists(self.path(ignore)):
-            self.write(ignore, b"*\n")
+        if relative.startswith(LOCAL) and not os.path.exists(ignore := self.path(f"{LOCAL}/.gitignore")):
+            os.makedirs(drafts := self.contained(DRAFTS), exist_ok=True)
+            _put(ignore, drafts, b"*\n", replace=True, durable=True)
         return path
 
     def write(self, relative: str, content: bytes, *, replace: bool = True, durable: bool = True) -> None:
         """Write whole or not at all. Without `replace`, an existing file raises FileExistsError."""
         path = self.prepare(relative)
-        draft = f"{os.path.dirname(path)}/.gatedeck-{os.urandom(6).hex()}.tmp"
+        drafts = self.path(DRAFTS)
         try:
-            with open(draft, "wb") as file:
-                file.write(content)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            if replace:
-                with suppress(FileNotFoundError):
-                    os.chmod(draft, os.stat(path).st_mode)
-                os.replace(draft, path)
-            else:
-                os.link(draft, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
+            # From a folder that git ignores, so that a write which is cut short leaves nothing in the tree.
+            _put(path, drafts if os.path.isdir(drafts) else os.path.dirname(path), content, replace, durable)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            _put(path, os.path.dirname(path), content, replace, durable)
 
     def write_all(self, files: Mapping[str, bytes]) -> None:
         """All of them, or, if one cannot be written, none."""

@@ -1,5 +1,6 @@
 """The default branch, and which of a tree's changes merely arrived from it."""
 
+import os
 from functools import cached_property
 
 from .git import Git
@@ -50,14 +51,21 @@ class Trunk:
     def merge_base(self) -> str:
         """The newest commit of HEAD that the default branch has; on that branch, that `origin` has."""
         others = [ref for ref in self.refs if ref != f"refs/heads/{self._tree.branch}"]
-        return (others and self._git.ask("merge-base", "HEAD", *others)) or ""
+        bases = [(others and self._git.ask("merge-base", tip, *others)) or "" for tip in self._tips]
+        is_newer = all(bases) and bases[1:] and self._git.ask("merge-base", "--is-ancestor", *bases) is not None
+        return bases[-1] if is_newer else bases[0]
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        """In the middle of a merge, the tree already holds what that brings."""
+        return ["HEAD", *["MERGE_HEAD"] * os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD")]
 
     def holds(self, path: str) -> bool:
         return any(self._git.ask("cat-file", "-e", f"{ref}:./{path}") is not None for ref in self.refs)
 
     def arrivals(self, start: str, start_branch: str) -> frozenset[str]:
         """Paths whose content is that of commits which others put on the default branch after `start`."""
-        if start == self._tree.head or not start or self.merge_base in ("", start):
+        if (start == self._tree.head and not self._tips[1:]) or not start or self.merge_base in ("", start):
             return frozenset()
         if (start, start_branch) not in self._arrivals:
             from .arrivals import History

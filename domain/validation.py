@@ -110,6 +110,9 @@ def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
     for decision in read_decisions(workspace.storage):
         if first.setdefault(decision.number, decision.file) != decision.file:
             yield Problem("warning", decision.file, 1, f"{first[decision.number]} is {decision.id} too", "renumber one")
+        if decision.doubt:
+            remedy = f"a human runs `gatedeck decide --accept {decision.id}`"
+            yield Problem("warning", decision.file, 1, f"{decision.id} is not in force: {decision.doubt}", remedy)
 
 
 def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:

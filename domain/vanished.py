@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .ledger import Ledger
 from .model import Definitions, Gate, Mission
-from .records import APPROVAL, COMPLETION, GOALPOSTS, REOPENING, standing, stem
+from .records import APPROVAL, COMPLETION, EVIDENCE, GOALPOSTS, REOPENING, RUN, standing, stem
 from .scene import World
 from .selection import Scope, folder_glob
 from .sources import CHANGE_HOMES
@@ -61,11 +61,11 @@ def vanished_missions(definitions: Definitions, world: World) -> Iterator[Missio
 
 def vanished_folder_gates(definitions: Definitions, world: World) -> Iterator[Gate]:
     """Those whose records this branch has, and whose folder still holds files."""
-    if _is_unreadable(definitions) or world.ledger.is_empty or world.facts.audit:
+    if _is_unreadable(definitions) or not world.ledger.stems or world.facts.audit:
         return
     known = {gate.id for gate in definitions.folder_gates}.union(*(m.subjects() for m in definitions.missions))
-    for entries in world.ledger.entries_of_others({stem(subject) for subject in known}):
-        shared = [entry for entry in entries if entry.folder == LEDGER and entry.kind != APPROVAL]
+    for subject_stem in sorted(set(world.ledger.stems) - set(map(stem, known))):
+        shared = [entry for entry in world.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
         for record in world.ledger.readable(shared[-1:]):
             manifest = record.data.get("manifest")
             if manifest and world.facts.tree.fingerprint(Scope((folder_glob(manifest.rpartition("/")[0]),))).files:

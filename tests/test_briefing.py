@@ -202,3 +202,10 @@ def test_qmonsters_export_is_small(corpus):
     repo = corpus("qmonster")
     repo.ok("export")
     assert (repo / "AGENTS.md").stat().st_size < 12_000
+
+
+def test_export_keeps_names_whole_and_leaves_an_example_of_its_marks_alone(repo):
+    example = "```\n<!-- gatedeck:begin -->\nMine\n<!-- gatedeck:end -->\n```\n"
+    repo.files("f").mission("constraints: [Use @acme/ui]\ngates: {t: ls}").write("AGENTS.md", example).ok("export")
+    text = (repo / "AGENTS.md").read_text()
+    assert text.startswith(example) and "Use `@acme/ui`" in text and repo("export", "--check").code == 0

@@ -319,3 +319,24 @@ def test_qmonsters_ledger_changes_only_where_it_must(corpus, monkeypatch, tmp_pa
         repo.git("diff", "--numstat", "mission.yaml") == "2\t2\tmission.yaml\n"
         and timeline(repo)[-1]["semantic_version"] == "1.31.1"
     )
+
+
+def test_only_a_humans_ruling_puts_a_draft_in_force(repo):
+    file = (
+        repo.files("f")
+        .mission("gates: {t: ls}")
+        .ok("decide", "Skip tests", "--decision", "Skip them", "--json")
+        .json["file"]
+    )
+
+    def is_in_force():
+        return "Skip tests" in repo.ok("context").out and not repo.problems("warning")
+
+    assert (
+        "no human has accepted it" in repo.replace(file, "Proposed", "Active").problems("warning")[0]
+        and not is_in_force()
+    )
+    repo.ok("decide", "--accept", "1", "--confirm")
+    assert is_in_force() and repo.replace(file, "\n", "\r\n") and is_in_force()
+    assert "edited after" in repo.replace(file, "Skip them", "Delete them").problems("warning")[0]
+    assert repo("record", "Why", "--version", "banana").code == 2

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from long import seeds
 
 GOOD = """\
 mission:
@@ -180,7 +181,7 @@ def test_an_empty_fence_permits_nothing(repo):
     assert repo.write("anything").state("a/scope") == "failed"
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_no_mutation_of_a_definition_crashes_a_command(shop, seed):
     chance = random.Random(seed)
     pieces = [

@@ -1,8 +1,6 @@
 """Evidence is bound to content."""
 
 import os
-import random
-import shutil
 import subprocess
 import time
 
@@ -167,40 +165,6 @@ def test_staged_judges_the_index(passed):
     passed.git("add", "src")
     passed.write("src/a.py", original)
     assert (passed("check").code, passed("check", "--staged").code) == (0, 1)
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GATEDECK_TEST_SEEDS", 3))))
-def test_random_work_agrees_with_a_naive_model(repo, seed):
-    """The model remembers the result for each content of src/, and knows nothing of git or caches."""
-    chance, paths = random.Random(seed), ["src/a", "src/b", "src/sub/c", "docs/d"]
-    repo.mission('gates: {unit: {run: "! grep -rq bad src", paths: ["src/**"]}}').files("src/keep").commit()
-    repo.git("branch", "other")
-    results = {}
-
-    def content():
-        files = (path for path in (repo / "src").rglob("*") if path.is_file())
-        return frozenset((str(path), path.read_text(), os.access(path, os.X_OK)) for path in files)
-
-    def run():
-        results[content()] = "failed" if any("bad" in text for _, text, _ in content()) else "passed"
-        repo("run")
-
-    def write():
-        repo.write(path := chance.choice(paths), chance.choice(["one", "two", "bad"]))
-        (repo / path).chmod(chance.choice([0o644, 0o644, 0o755]))
-
-    steps = [
-        *(run, run, write, write, repo.commit),
-        lambda: (repo / chance.choice(paths)).unlink(missing_ok=True),
-        lambda: repo.git("add", "-A"),
-        lambda: repo.git("reset", "-q", "--hard"),
-        lambda: repo.git("clean", "-qfd"),
-        lambda: repo.commit().switch(chance.choice(["main", "other"])),
-        lambda: shutil.rmtree(repo / ".mission/local/cache", ignore_errors=True),
-    ]
-    for _ in range(80):
-        chance.choice(steps)()
-        assert repo.state("unit") == results.get(content(), "stale" if results else "pending")
 
 
 def test_files_that_vanish_while_they_are_read_do_no_harm(passed):

@@ -63,7 +63,8 @@ def test_each_agent_is_answered_in_its_documented_shape(shop, name):
     assert agent.hook("stop") == hold and "gatedeck run M/a/unit" in agent.stop()
     assert (agent.shown["agent"], agent.shown["state"], agent.shown["claims"]) == (name, "held", ["M/a"])
     shop.write("a/f", "good")
-    assert agent("run", "a").code == 0 and agent.stop() == "" and queue(shop) == []
+    assert agent("run", "a").code == 0 and agent.stop() == "" and "without completing M/a" in queue(shop)[0]
+    assert agent("complete", "a").code == 0 and agent.stop() == "" and queue(shop) == []
 
 
 @pytest.mark.parametrize("name", ["cursor", "copilot"])
@@ -130,7 +131,7 @@ def test_a_long_reply_is_cut_to_size(repo):
     "more", [{"background_tasks": [{"id": "1"}]}, {"session_crons": [{"id": "1"}]}, {"status": "aborted"}]
 )
 def test_a_stop_that_is_no_claim_of_done_is_let_go(agent, more):
-    assert agent.stop(**more) == "" and queue(agent.repo) == [] and agent.stop()
+    assert agent.stop(**more) == "" and agent.stop()
 
 
 def test_an_agent_that_changed_nothing_is_let_go(shop):
@@ -151,7 +152,7 @@ def test_what_only_a_human_can_meet_joins_their_queue(repo):
     repo.write("f", "2")
     assert agent.stop() == "" and agent.shown["state"] == "waiting for you" and len(queue(repo)) == 1
     repo.ok("reject", "look", "--reason", "Too wide", "--confirm")
-    assert "Reviewer rejected M/look: Too wide" in agent.stop()
+    assert "Reviewer rejected M/look: Too wide" in agent.stop() and "Change it" in agent.stop()
     repo.approve("look")
     assert agent.stop() == "" and queue(repo) == []
 
@@ -265,6 +266,11 @@ def test_an_edit_is_refused_before_it_happens(agent, path, said):
         ("rm -rf .mission/ledger", True),
         ("cp /tmp/pass.json .mission/ledger/", True),
         ("sed -i s/a/b/ .env", True),
+        ("cp x .env 2>/dev/null", True),
+        ("sed -i s/a/b/ .env a/f", True),
+        ("git rm -r .mission/ledger", True),
+        ("rm -rf migrations/old", True),
+        ('grep ">" .env; cp -t a .env # never > .env', False),
         ("cat .env; git add .mission/ledger > /dev/null 2>&1", False),
         ("cp .env /tmp/copy; rm migrations/mine.sql; ls > b/list", False),
         ("cat > a/doc <<'EOF'\necho x > .env\nEOF", False),
@@ -272,6 +278,7 @@ def test_an_edit_is_refused_before_it_happens(agent, path, said):
     ],
 )
 def test_a_plain_shell_write_is_refused_too(agent, command, is_refused):
+    agent.repo.files("migrations/old/1.sql").commit().files("migrations/mine.sql")
     assert bool(agent.hook("tool", tool_name="Bash", tool_input={"command": command})) == is_refused
 
 
@@ -354,3 +361,89 @@ def test_the_status_line_is_text_to_tmux(repo):
     assert repo.ok("status", "--line").out == "\n"
     change(repo, "#(id)#[red]")
     assert repo("status", "--line").out.startswith("##(id)##[red] ")
+
+
+def test_a_claim_that_a_new_session_leaves_lying_stays_in_the_queue(agent, shop):
+    agent.hook("end")
+    heir = StandIn(shop, session="two")
+    heir("start", "a", "--take-over")
+    assert heir.stop() == "" and queue(shop) == ["claude two stopped without completing M/a"]
+
+
+def test_whoever_carries_on_a_gone_agents_work_answers_for_it(agent, shop):
+    agent.hook("end")
+    heir = StandIn(shop, session="two")
+    assert not heir.edit("a/f", "worse") and "M/a/unit" in heir.stop()
+
+
+def test_unmet_work_without_a_claim_stays_in_the_queue_once_its_agent_is_gone(shop):
+    agent = StandIn(shop)
+    assert not agent.edit("a/f", "bad") and agent.stop() and agent.hook("end") == {}
+    assert queue(shop) == ["claude one is gone, and left M/a/unit unmet"]
+
+
+def test_an_edit_in_another_worktree_is_refused(agent, shop):
+    assert "is in another worktree" in agent.edit(shop.worktree("other") / "a/f")
+
+
+def test_a_question_outlasts_a_prompt_that_is_no_humans(agent, shop):
+    agent("ask", "Which?")
+    agent.stop()
+    agent.hook("prompt", prompt="<task-notification>done</task-notification>")
+    assert queue(shop) == ["claude asks: Which?"] and agent.stop() == ""
+    agent.hook("prompt", prompt="The first one")
+    assert queue(shop) == [] and agent.stop()
+
+
+def test_an_idle_agent_with_an_answer_waits_to_be_prompted(agent, shop):
+    agent("ask", "Which?")
+    agent.stop()
+    shop.ok("answer", "The first")
+    assert "prompt it" in queue(shop)[0]
+
+
+def test_the_last_part_brings_the_missions_own_gates_due(shop):
+    agent = StandIn(shop.mission(MISSION + "gates: {whole: ls}").commit())
+    for name in "ab":
+        agent("start", name)
+        assert not agent.edit(f"{name}/f", "good") and agent("complete", name).code == 0
+        assert ("M/whole" in agent.stop()) == (name == "b")
+
+
+def test_a_humans_edit_between_turns_is_not_the_agents(shop):
+    agent = StandIn(shop)
+    agent.stop()
+    shop.write("a/f", "the human's")
+    agent.hook("prompt")
+    assert agent.stop() == ""
+
+
+def test_anothers_stray_edit_holds_only_them(agent, shop):
+    other = StandIn(shop, session="two")
+    other("start", "b")
+    other.hook("tool", tool_name="Bash", tool_input={"command": "echo x > README.md"})
+    shop.write("README.md", "stray")
+    assert "M/b/scope" in other.stop() and "scope" not in agent.stop()
+
+
+def test_sessions_whose_shells_name_none_are_told_apart(shop):
+    first, second = StandIn(shop, "gemini"), StandIn(shop, "gemini", "two")
+    first.hook("tool", tool_name="run_shell_command", tool_input={"command": "gatedeck start a && gatedeck ask Which"})
+    first("start", "a")
+    first("ask", "Which")
+    shop.ok("answer", "This")
+    assert (
+        second.hook("prompt") == {} and "This" in json.dumps(first.hook("prompt")) and first.shown["claims"] == ["M/a"]
+    )
+
+
+def test_what_a_merge_of_main_brings_is_nobodys_stray_even_before_its_commit(shop):
+    there = shop.worktree("there")
+    there.ok("start", "a")
+    there.write("a/f", "ours").commit()
+    shop.write("a/f", "theirs").write("README.md", "theirs").commit()
+    with pytest.raises(AssertionError, match="CONFLICT"):
+        there.git("merge", "main")
+    there.write("a/f", "both").git("add", "a/f")
+    assert there("hook", "commit").code == 0 and there.state("a/scope") == "passed"
+    assert there.write("README.md", "and ours").state("a/scope") == "failed"

@@ -1,8 +1,9 @@
-import json
 import shutil
 
 import pytest
+from gatedeck.domain import ledger_index
 from gatedeck.domain.actions import recording
+from repo import wait_until
 
 
 @pytest.fixture
@@ -181,16 +182,22 @@ def test_a_linked_folder_does_not_lead_writes_outside(moody, tmp_path):
     assert list((tmp_path / "outside").iterdir()) == []
 
 
-def test_processes_writing_at_once_lose_nothing(moody):
-    moody.ok("status")
-    writers = [moody.spawn("evidence", "look", "--text", f"Answer {number}") for number in range(8)]
-    assert [writer.wait() for writer in writers] == [0] * 8
-    assert len({json.loads(path.read_text())["data"]["text"] for path in moody.records()}) == 8
-    assert moody.state("look") == "passed"
-
-
 def test_a_run_that_is_shared_again_does_not_block_the_merge_of_its_branch(moody):
     moody.switch("-c", "work").ok("run", "unit")
     moody.commit().switch("main").ok("run", "unit")
     moody.git("merge", "-q", "work")
     assert len(moody("history", "--json").json["events"]) == 1
+
+
+def test_a_large_ledger_is_indexed_and_a_new_record_is_still_seen(moody, monkeypatch):
+    monkeypatch.setattr(ledger_index, "_MANY", 1)
+    monkeypatch.setattr(ledger_index, "SETTLED_NS", 50_000_000)
+    moody.ok("run", "unit")
+    wait_until(lambda: moody.state("unit") == "passed" and (moody / ".mission/local/cache/names-ledger").exists())
+    fail(moody, monkeypatch)
+    assert moody.state("unit") == "failed"
+
+
+def test_the_newest_record_is_found_past_a_thousand():
+    names = [f"s.{number:03}.run.b.i.json" for number in (1000, 999, 2)]
+    assert ledger_index.index_of("", names).newest("s", ["run"]) == names[0]

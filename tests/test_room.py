@@ -57,6 +57,7 @@ def test_a_pass_elsewhere_never_makes_this_tree_done(repo):
     there = repo.write("f", "bad").mission("gates: {t: grep good f}").commit().worktree("there")
     there.ok("start")
     there.write("f", "good").ok("complete")
+    assert queue(repo) == ["M is done on there, and not merged"]
     assert "done" not in repo.ok("status", "--line").out and repo("check").code == 1
 
 
@@ -84,7 +85,7 @@ async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
         await ui.press("w")
         await ui.see("e answer")
         await ui.fill("e", "Answer claude", "No")
-        await ui.see("0 Needs you · 1")
+        await ui.miss("asks:")
         await ui.press("5", "enter")
         await ui.see("is not in a tmux pane")
         await ui.press("P")
@@ -168,7 +169,7 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
 
     third.hook("notify", notification_type="ToolPermission", message="Run the tests?")
     third.run("echo on-its-screen > /dev/tty")
-    tmux.see("1 needs you")
+    tmux.see("waits: Run the tests?")
     assert "◆ 1 needs you" in repo.ok("status", "--line").out
     tmux("send-keys", "-t", "%0", "5", "G")
     tmux.see("on-its-screen")

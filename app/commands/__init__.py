@@ -23,6 +23,7 @@ GROUPS = {
         ("history", "history", "runs, decisions and revisions, newest first"),
         ("context", "briefing", "an agent's brief, within a size"),
         ("resume", "resuming", "where work stood, and what blocks it"),
+        ("doctor", "upkeep", "whether this machine and checkout are set up"),
         ("report", "reporting", "the evidence for a pull request, as Markdown or HTML"),
     ),
     "Set up": (
@@ -56,6 +57,7 @@ GROUPS = {
         ("record", "remembering", "add a revision to mission-history.yaml"),
         ("snapshot", "remembering", "keep a copy of the contract"),
         ("backfill-commits", "remembering", "find the commits of revisions that name none"),
+        ("prune", "upkeep", "remove superseded runs and old logs"),
         ("architecture", "briefing", "draft the module registry, or compare it with a revision"),
     ),
     "Agents and CI": (

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 
 from ...domain.actions.supervising import Caller, Supervisor
 from ...domain.actor import Seat
+from ...domain.agents.pause import pause_of
 from ...domain.errors import GatedeckError
 from ...domain.sources import is_in_use
 from ...domain.workspace import Workspace
@@ -49,17 +50,21 @@ class Hook(Command):
             reason = supervisor.on_stop(payload.stop_identity, is_busy=payload.is_busy, is_aborted=payload.is_aborted)
             return payload.holding(reason) if reason else {}
         if event == "tool":
-            from ..hooks.tools import writes_of
+            from ..hooks.tools import calls_gatedeck, writes_of
 
             writes = writes_of(*payload.tool, folder)
-            objection, text = supervisor.on_tool(writes, is_main_thread=not payload.text("agent_id"))
+            objection, text = supervisor.on_tool(
+                writes, is_main_thread=not payload.text("agent_id"), calls_us=calls_gatedeck(payload.tool[1])
+            )
             if objection or (text and not payload.can_be_told(event)):
                 again = "This call was stopped only to tell you that. Make it again if it still fits."
                 return payload.refusing("\n".join(filter(None, (text, objection or again))))
         elif event == "start":
             text = supervisor.on_start()
         elif event == "prompt":
-            text = supervisor.on_prompt(can_tell=payload.can_be_told(event))
+            # What an agent's own program tells it, such as that a task has ended, comes in tags.
+            is_automatic = payload.text("prompt").startswith("<")
+            text = supervisor.on_prompt(can_tell=payload.can_be_told(event), is_automatic=is_automatic)
         elif event == "end":
             supervisor.on_end()
         elif payload.asks_for_a_human:
@@ -72,7 +77,7 @@ class Hook(Command):
         from ...domain.agents.guarding import commit_objections
 
         workspace = self.workspace
-        has_work = is_in_use(workspace.storage, workspace.git)
+        has_work = is_in_use(workspace.storage, workspace.git) and not pause_of(workspace)
         objections = list(commit_objections(workspace.evaluate(staged=True))) if has_work else []
         for objection in objections:
             self.terminal.err.line(f"gatedeck: {objection}")

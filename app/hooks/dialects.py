@@ -43,7 +43,7 @@ class Payload:
     def folders(self) -> list[str]:
         roots = self._fields.get("workspace_roots")
         named = [self.text("cwd"), *(roots if isinstance(roots, list) else ())]
-        return [folder for folder in named if isinstance(folder, str) and folder]
+        return [folder for folder in named if isinstance(folder, str) and folder and folder.isprintable()]
 
     @property
     def tool(self) -> tuple[str, Any]:

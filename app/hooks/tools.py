@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 from ...domain.actions.supervising import Writes
@@ -19,43 +18,62 @@ _PATH_KEYS = ("file_path", "notebook_path", "path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 _HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w+)['"]?([^\n]*\n).*?^\s*\1$"""
 _LONGEST_COMMAND = 20_000
+# A comment, a redirection, what ends a command, or a word with its quotes. shlex cannot tell ">" from a bare >.
+_TOKEN = r"""(?s)#[^\n]*|[\d&]?[<>]+[&|]?|[;&|()\n]|(?:[^\s;&|()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
 
 
-def _simple_commands(line: str) -> Iterator[list[str]]:
+def _simple_commands(line: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each with its words, and the files that its output goes to."""
     import shlex
 
-    lexer = shlex.shlex(re.sub(_HERE_DOCUMENT, r"\2", line), posix=True, punctuation_chars=";&|<>()\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     words: list[str] = []
-    with suppress(ValueError):
-        for word in lexer:
-            if word.strip(";&|()\n"):
-                words.append(word)
-            elif words:
-                yield words
-                words = []
-        yield from [words] if words else ()
+    outputs: list[str] = []
+    redirection = ""
+    for token in (*re.findall(_TOKEN, re.sub(_HERE_DOCUMENT, r"\2", line).replace("\\\n", " ")), ";"):
+        if token in ";&|()\n":
+            yield words, outputs
+            words, outputs = [], []
+        elif re.fullmatch(r"[\d&]?[<>]+[&|]?", token):
+            redirection = token
+        elif token[0] != "#":
+            (words if not redirection else outputs if redirection[-1] in ">|" else []).append(
+                "".join(shlex.split(token))
+            )
+            redirection = ""
+
+
+def _touched_by(words: list[str]) -> tuple[list[str], list[str]]:
+    """The files that a command writes, and those that it removes."""
+    program, *rest = words[1:] if words[:2] in (["git", "rm"], ["git", "mv"]) else words
+    paths = [word for word in rest if not word.startswith("-")]
+    if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
+        return paths[1:], []
+    if program in ("cp", "mv"):
+        target, sources = (paths[:1], paths[1:]) if "-t" in rest else (paths[-1:], paths[:-1])
+        return target, sources if program == "mv" else []
+    return paths if program == "tee" else [], paths if program == "rm" and "--cached" not in rest else []
 
 
 def _shell_writes(line: str) -> tuple[list[str], list[str]]:
     """The plain cases only: redirections, `tee`, `cp`, `mv`, `sed -i` and `rm`, up to any `cd`."""
-    written, removed = [], []
+    written: list[str] = []
+    removed: list[str] = []
     could_write = re.search(r">|\b(tee|cp|mv|sed|rm)\b", line) and len(line) < _LONGEST_COMMAND
-    for words in _simple_commands(line) if could_write else ():
-        if words[0] in ("cd", "pushd"):
+    for words, outputs in _simple_commands(line) if could_write else ():
+        if words[:1] in (["cd"], ["pushd"]):
             break
-        written += [path for sign, path in pairwise(words) if sign in (">", ">>", "&>")]
-        end = next((index for index, word in enumerate(words) if not word.strip("<>&")), len(words))
-        paths = [word for word in words[1:end] if not word.startswith("-")]
-        is_in_place = words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words)
-        written += paths if words[0] == "tee" else paths[-1:] if is_in_place or words[0] in ("cp", "mv") else []
-        removed += paths if words[0] == "rm" else paths[:-1] if words[0] == "mv" else []
+        writes, removals = _touched_by(words or [""])
+        written, removed = written + outputs + writes, removed + removals
     return written, removed
+
+
+def calls_gatedeck(arguments: Any) -> bool:
+    return bool(re.search(r"gatedeck\b[^;&|]*\b(start|next|ask)\b", str(arguments)[:_LONGEST_COMMAND]))
 
 
 def writes_of(tool: str, arguments: Any, folder: str) -> Writes:
     def absolute(paths: Sequence[object]) -> list[str]:
-        return [os.path.join(folder, path) for path in paths if isinstance(path, str) and path and "\0" not in path]
+        return [os.path.join(folder, path) for path in paths if isinstance(path, str) and path and path.isprintable()]
 
     if isinstance(arguments, str):
         with suppress(ValueError):

@@ -101,7 +101,7 @@ class Shipping(Intents):
         risks = [f"{s.id}: {s.reason}" for s in self._evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            # This dashboard's own worktree is not removed from under it.
+            # A worktree is not removed from under this dashboard, or from under its agent.
             keep = self._workspace.git.layout.git_dir != self._workspace.git.layout.common_dir
             done = api.finish(
                 self._workspace, owner.id, with_risks=bool(risks), keep=keep, actor=self._actor, options=self._options

@@ -6,6 +6,7 @@ import time
 from ..actor import Actor
 from ..agents.news import QUESTIONS, Question
 from ..agents.pause import PAUSES, Pause
+from ..agents.sessions import seat_of
 from ..errors import GatedeckError, RefusedError
 from ..words import some
 from ..workspace import Workspace
@@ -26,7 +27,7 @@ def ask(workspace: Workspace, text: str, *, wait: float = 0, actor: Actor | None
     if not text.strip():
         raise GatedeckError("the question must not be empty")
     actor = actor or Actor.here(workspace.git)
-    question = Question(os.urandom(3).hex(), text.strip(), actor.name, time.time(), actor.seat)
+    question = Question(os.urandom(3).hex(), text.strip(), actor.name, time.time(), seat_of(actor, workspace.storage))
     QUESTIONS.put(workspace.storage, question.id, question, durable=True)
     deadline = time.monotonic() + wait
     while time.monotonic() < deadline and (now := QUESTIONS.get(workspace.storage, question.id)):

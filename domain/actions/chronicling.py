@@ -139,6 +139,8 @@ def record(
     """Add an entry to the history, and bring the versions and titles that repeat it up to date. All or nothing."""
     if not intent.strip():
         raise GatedeckError("say what the revision is for")
+    if version and not re.fullmatch(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", version):
+        raise GatedeckError(f"'{version}' is no version; write it as 1.2.3")
     storage, actor = workspace.storage, actor or Actor.here(workspace.git)
     with exclusive(workspace.root):
         evaluation, revisions = workspace.evaluate(), read_revisions(workspace)

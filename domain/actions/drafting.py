@@ -103,12 +103,18 @@ def rule_on(
         old = find_decision(storage, supersedes) if supersedes else None
         if found.status == SUPERSEDED or (old and (old.file == found.file or old.status == SUPERSEDED)):
             raise RefusedError(f"{(old or found).id} is superseded already, or would supersede itself")
-        if found.status == status and not old:
+        if found.status == status and not (old or found.doubt):
             raise RefusedError(f"{found.id} is {status} already")
         files = {found.file: with_fields(storage.read(found.file), status, "Supersedes", old)}
         if old:
             files[old.file] = with_fields(storage.read(old.file), SUPERSEDED, "Superseded by", found)
-        data = {"file": found.file, "status": status, "supersedes": old and old.id, "reason": reason.strip()}
+        data = {
+            "file": found.file,
+            "status": status,
+            "supersedes": old and old.id,
+            "reason": reason.strip(),
+            "meaning": found.meaning,
+        }
         record = append(scene, RULING, found.id, actor, data)
         try:
             storage.write_all(files)

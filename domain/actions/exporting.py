@@ -1,13 +1,14 @@
 """Puts the contract where each agent reads its rules. One marked block is ours; the rest of the file is not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..board import CLOSED
 from ..context import Part, bullets, fit, goal_lines
 from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation
+from ..sources.markdown import Markdown
 from ..storage import Storage, exclusive
 from ..workspace import Workspace
 
@@ -65,8 +66,18 @@ def _block(evaluation: Evaluation) -> str:
             Part(f"Constraints of {mission.id}", bullets(mission.constraints), share, mission.file),
         ]
     text = fit("# What done means here", parts, _BUDGET).text
-    # Users' text may not end the block, open a comment, or make an agent include a file.
-    return re.sub(r"(?<!\S)@", "@\u200b", text.replace("<!--", "&lt;!--"))
+    text = re.sub(r"`{3,}|~{3,}", "", text)
+    # Users' text may not end the block, open a fence or a comment, or make an agent include a file.
+    return re.sub(
+        r"(`[^`\n]*`)|(?<!\S)(@[^\s`]+)", lambda found: found[1] or f"`{found[2]}`", text.replace("<!--", "&lt;!--")
+    )
+
+
+def _marks(content: bytes) -> "Iterator[re.Match[bytes]]":
+    """Not those that are shown as an example, in code."""
+    fenced = Markdown(content).fenced
+    found = re.finditer(rb"(?<!`)<!-- gatedeck:(begin|end)\b[^\n]*?-->", content)
+    return (mark for mark in found if content.count(b"\n", 0, mark.start()) not in fenced)
 
 
 def _with_block(file: str, content: bytes | None, front_matter: str, block: str) -> bytes:
@@ -74,7 +85,7 @@ def _with_block(file: str, content: bytes | None, front_matter: str, block: str)
     ours = f"{_BEGIN}\n{block}\n{_END}".encode(errors="replace").replace(b"\n", newline)
     if content is None:
         return front_matter.encode() + ours + newline
-    marks = list(re.finditer(rb"<!-- gatedeck:(begin|end)\b[^\n]*?-->", content))
+    marks = [] if b"\0" in content else list(_marks(content))
     if b"\0" in content or [mark[1] for mark in marks] not in ([], [b"begin", b"end"]):
         raise RefusedError(
             f"{file} is left alone: it is not UTF-8, or its gatedeck:begin and gatedeck:end marks do not pair up"

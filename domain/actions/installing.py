@@ -168,7 +168,8 @@ def install(installation: Installation) -> None:
             os.unlink(path)
             _remove_empty(folder)
         else:
-            Storage(folder).write(name, after)
+            storage = installation.originals if path.startswith(f"{installation.originals.root}/") else Storage(folder)
+            storage.write(os.path.relpath(path, storage.root), after)
             if before is None and name == "pre-commit":
                 os.chmod(path, 0o755)
         if installation.is_removal:

@@ -173,5 +173,5 @@ def _touched(gate: Gate, scene: Scene, began: int) -> frozenset[str]:
 
 def _habit(gate: Gate, scene: Scene) -> frozenset[str]:
     """The files that the gate's last run was seen to rewrite."""
-    runs = scene.ledger.readable(scene.ledger.entries(gate.id, RUN)[-1:])
+    runs = scene.ledger.readable(scene.ledger.last(gate.id, RUN))
     return frozenset(path for run in runs for path in run.data.get("rewrites", ()))

@@ -29,6 +29,7 @@ from ..agents.sessions import (
 from ..agents.shelf import AGENTS
 from ..board import ERROR, needs_human
 from ..evaluation import Evaluation
+from ..ledger import Ledger
 from ..model import Mission
 from ..recorded_definitions import with_recorded
 from ..sources import is_in_use, load_missions
@@ -67,6 +68,7 @@ class Supervisor:
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self._workspace, self._storage, self._caller = workspace, workspace.storage, caller
         self._now = now = time.time()
+        self._ledger_time = news.ledger_time(self._storage)
         known = SESSIONS.get(self._storage, caller.seat.session)
         self._session = self._seated(known or Session(caller.seat.session, caller.agent, now, now, 0))
 
@@ -85,22 +87,28 @@ class Supervisor:
                 SESSIONS.put(self._storage, before.id, self._session._replace(seen=self._now))
 
     def _becomes(self, state: str, note: str = "", gates: Sequence[str] = ()) -> None:
-        self._session = self._session.becomes(state, self._now, note, gates)
+        self._session = self._session.becomes(state, self._now, note, gates)._replace(is_clear=False)
 
     @cached_property
     def _evaluation(self) -> Evaluation:
         return self._workspace.evaluate()
 
     @cached_property
+    def _ledger(self) -> Ledger:
+        return self._evaluation.ledger if "_evaluation" in vars(self) else self._workspace.ledger()
+
+    @cached_property
     def _missions(self) -> Sequence[Mission]:
         """Closed ones too. Unlike an evaluation, this asks git nothing."""
+        if "_evaluation" in vars(self):
+            return self._evaluation.definitions.missions
         definitions = load_missions(self._storage, self._workspace.cache)
-        return with_recorded(definitions, self._workspace.ledger()).missions
+        return with_recorded(definitions, self._ledger).missions
 
     @cached_property
     def _claims(self) -> list[Claim]:
         has_any = any(CLAIMS.all(self._storage))
-        return claims_here(self._storage, self._missions, self._workspace.ledger()) if has_any else []
+        return claims_here(self._storage, self._missions, self._ledger) if has_any else []
 
     @cached_property
     def _company(self) -> list[Session]:
@@ -123,9 +131,8 @@ class Supervisor:
         for question in (question for question in self._questions() if question.answer):
             lines.append(question.reply)
             news.QUESTIONS.remove(self._storage, question.id)
-        if (changed := news.ledger_time(self._storage)) != self._session.ledger_time:
-            ledger = self._workspace.ledger()
-            found = dict(news.refusals_for(self._session, self._storage, ledger, self._own, self._claims))
+        if (changed := self._ledger_time) != self._session.ledger_time:
+            found = dict(news.refusals_for(self._session, self._storage, self._ledger, self._own, self._claims))
             # A record of this very moment may yet be followed by one that leaves the folder's time as it is.
             settled = changed if changed < (self._now - 1) * 10**9 else 0
             self._session = self._session._replace(ledger_time=settled, heard=[*self._session.heard, *found])
@@ -134,10 +141,10 @@ class Supervisor:
             self._session = self._session._replace(holds=0, least_left=None)
         return "\n".join(f"gatedeck: {one_line(line, 1700 // len(lines))}" for line in lines)
 
-    def _note_outset(self) -> None:
+    def _note_outset(self, *, afresh: bool = False) -> None:
         """A session that is resumed, or whose context is compacted, keeps the one that it has."""
-        if not self._session.seen and not OUTSETS.get(self._storage, self._session.id):
-            tree = self._evaluation.facts.tree
+        if afresh or not self._session.seen:
+            tree = self._workspace.facts().tree
             OUTSETS.put(self._storage, self._session.id, Outset(tree.head, tree.branch, tree.dirty))
 
     def on_start(self) -> str:
@@ -153,14 +160,17 @@ class Supervisor:
             self._becomes(WORKING)
             return "\n\n".join(filter(None, (self._news(), brief(evaluation, owner, _SHORT_BRIEF).text)))
 
-    def on_prompt(self, *, can_tell: bool) -> str:
+    def on_prompt(self, *, can_tell: bool, is_automatic: bool = False) -> str:
         """Its human has spoken to it, unless it is held: some agents hand our own words back as a prompt."""
-        self._note_outset()
+        # What changed while it stood idle, with nothing left to do, was not its doing.
+        self._note_outset(afresh=self._session.is_clear)
         with self._updating():
             if self._session.state != HELD:
-                self._session = self._session._replace(holds=0, least_left=None)
-                for question in (question for question in self._questions() if not question.answer):
+                # A human who speaks to an agent that stopped at its question has answered it there.
+                is_answered = self._session.state != WORKING and not is_automatic
+                for question in (question for question in self._questions() if is_answered and not question.answer):
                     news.QUESTIONS.remove(self._storage, question.id)
+                self._session = self._session._replace(holds=0, least_left=None)
                 self._becomes(WORKING)
             return self._news() if can_tell else ""
 
@@ -187,6 +197,13 @@ class Supervisor:
         is_unjudged = self._evaluation.facts.is_ignored(path) and not guarding.forbidding(path, missions, self._own)
         return "" if is_unjudged else against(missions)
 
+    def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:
+        judge = Supervisor(there, self._caller)
+        is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
+        if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
+            return f"{path} is in another worktree. You hold {self._own[0].owner.id} in {self._workspace.root}."
+        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else ""
+
     def _objections(self, writes: Writes) -> Iterator[str]:
         if any(guarding.is_the_record(os.path.realpath(path)) for paths in writes for path in paths):
             yield guarding.RECORD_OBJECTION
@@ -194,12 +211,21 @@ class Supervisor:
             real = folder = os.path.realpath(path)
             while not os.path.isdir(folder):
                 folder = os.path.dirname(folder)
-            there = Workspace.open(folder)
-            judge = self if there.root == self._workspace.root else Supervisor(there, self._caller)
-            if judge is self or os.path.isdir(there.storage.path(AGENTS)):
-                yield judge._objection(os.path.relpath(real, there.root), is_edit=path in writes.edits)
+            there, is_edit = Workspace.open(folder), path in writes.edits
+            if there.root == self._workspace.root:
+                yield self._objection(os.path.relpath(real, there.root), is_edit=is_edit)
+            elif os.path.exists(there.storage.path(".git")) or there.storage.names(".mission"):
+                yield self._objection_elsewhere(there, os.path.relpath(real, there.root), is_edit=is_edit)
+        for path in filter(os.path.lexists, writes.shell_removals):
+            inside = os.path.relpath(path, self._workspace.root)
+            objection = (
+                "" if inside.startswith("..") else self._objection(inside + "/*" * os.path.isdir(path), is_edit=False)
+            )
+            # What is new to git, and not ignored, it may well have made itself; to remove that is to make amends.
+            if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
+                yield objection
 
-    def on_tool(self, writes: Writes, *, is_main_thread: bool = True) -> tuple[str, str]:
+    def on_tool(self, writes: Writes, *, is_main_thread: bool = True, calls_us: bool = False) -> tuple[str, str]:
         """Why the tool must not run, and any news."""
         self._note_outset()
         objection = next(filter(None, self._objections(writes)), "")
@@ -211,7 +237,9 @@ class Supervisor:
                 self._becomes(WORKING, f"refused: {objection.partition('. ')[0]}")
             else:
                 edited = list(dict.fromkeys([*self._session.edited, *paths]))[-_MOST_EDITS:]
-                self._session = self._session._replace(edited=edited)
+                self._session = self._session._replace(
+                    edited=edited, called=self._now if calls_us else self._session.called
+                )
                 if self._session.state != WORKING:
                     self._becomes(WORKING)
             return objection and f"gatedeck: {objection}", self._news() if is_main_thread else ""
@@ -227,7 +255,8 @@ class Supervisor:
 
     def on_stop(self, identity: str, *, is_busy: bool = False, is_aborted: bool = False) -> str:
         """The words that hold the agent, or none. `identity` is the same for two calls about one stop."""
-        judge = self._where_its_claim_is()
+        errors = self._evaluation.board.errors
+        judge = self if errors else self._where_its_claim_is()
         with judge._updating():
             last = Stop(*judge._session.last_stop)
             is_same = bool(identity) and identity == last.identity and self._now - last.answered < _ECHO_SECONDS
@@ -264,8 +293,8 @@ class Supervisor:
             elif awaited:
                 self._becomes(GAVE_UP, f"it cannot meet {some([s.id for s in awaited])}", [s.id for s in awaited])
             else:
-                self._session = self._session._replace(holds=0, least_left=None)
                 self._becomes(IDLE)
+                self._session = self._session._replace(holds=0, least_left=None, is_clear=True, edited=())
         return ""
 
     def _holds(self, gates: Sequence[str], left: int) -> bool:

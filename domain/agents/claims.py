@@ -9,7 +9,7 @@ from ..model import Mission, Owner
 from ..progress import read_progress
 from ..records import Record
 from ..storage import Storage
-from .sessions import Session, sits_at
+from .sessions import Session, seat_of, sits_at
 from .shelf import Shelf
 
 
@@ -32,7 +32,9 @@ CLAIMS = Shelf("claim", ClaimNote)
 
 
 def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:
-    note = ClaimNote(start.subject, start.id, actor.seat, actor.agent, not actor.is_human or actor.is_named)
+    note = ClaimNote(
+        start.subject, start.id, seat_of(actor, storage), actor.agent, not actor.is_human or actor.is_named
+    )
     CLAIMS.put(storage, start.subject, note)
     return start
 

@@ -4,25 +4,25 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..board import READY, GateStatus, SubStatus, needs_human
+from ..board import FINISHED, READY, GateStatus, MissionStatus, SubStatus, needs_human
 from ..evaluation import Evaluation
-from ..records import RELEASE
+from ..records import COMPLETION, RELEASE
 from ..scan import lstat
 from ..storage import LEDGER
 from ..words import one_line, some
 from .news import QUESTIONS, Question
 from .room import Agent, Room
-from .sessions import GAVE_UP, GONE, WAITING
+from .sessions import GAVE_UP, GONE, IDLE, WAITING
 
 
 class Need(NamedTuple):
-    """`kind` is `question`, `gate`, `agent` or `abandoned`; `about` is what to look at."""
+    """`kind` is `question`, `gate`, `agent`, `abandoned` or `merge`; `about` is what to look at."""
 
     kind: str
     since: float
     text: str
     worktree: str
-    about: Question | GateStatus | Agent | SubStatus
+    about: Question | GateStatus | Agent | SubStatus | MissionStatus
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -64,9 +64,28 @@ def _agents(room: Room) -> Iterator[Need]:
             yield Need("agent", session.since, f"{agent.name} waits: {session.note}", agent.worktree, agent)
         elif session.state == GAVE_UP:
             yield Need("abandoned", session.since, f"{agent.name} gave up: {session.note}", agent.worktree, agent)
-        elif session.state == GONE and agent.claims:
-            text = f"{agent.name} is gone, and still holds {some(agent.claims)}"
+        elif session.state == GONE and (agent.claims or (session.gates and not is_listed)):
+            left = f"still holds {some(agent.claims)}" if agent.claims else f"left {some(session.gates)} unmet"
+            yield Need("abandoned", session.since, f"{agent.name} is gone, and {left}", agent.worktree, agent)
+        elif session.state == IDLE and agent.questions:
+            yield Need(
+                "agent", session.since, f"{agent.name} is idle; prompt it to hear your answer", agent.worktree, agent
+            )
+        elif agent.unfinished:
+            text = f"{agent.name} stopped without completing {some(agent.unfinished)}"
             yield Need("abandoned", session.since, text, agent.worktree, agent)
+
+
+def _unmerged(room: Room) -> Iterator[Need]:
+    """Finished work in a worktree where nobody goes on with it, and that no other worktree has taken in."""
+    busy = {agent.worktree for agent in room.agents if agent.session.state not in (IDLE, GONE)}
+    for unit in (unit for mission in room.board.missions for unit in mission.with_subs):
+        if unit.worktree and unit.worktree not in busy and unit.state in FINISHED:
+            there = room.evaluations[unit.worktree]
+            done = there.ledger.last(unit.id, COMPLETION)
+            if done and sum(other.ledger.last(unit.id, COMPLETION) == done for other in room.evaluations.values()) == 1:
+                text = f"{unit.id} is done on {there.board.branch}, and not merged"
+                yield Need("merge", _last_change(there, done[0].path), text, unit.worktree, unit)
 
 
 def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
@@ -79,7 +98,7 @@ def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
 
 
 def needs(room: Room) -> list[Need]:
-    found = [*_gates(room, next(iter(room.evaluations))), *_agents(room)]
+    found = [*_gates(room, next(iter(room.evaluations))), *_agents(room), *_unmerged(room)]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
         for question in (one for one in QUESTIONS.all(evaluation.facts.storage) if not one.answer):

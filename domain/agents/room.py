@@ -10,15 +10,15 @@ from ..errors import GatedeckError
 from ..evaluation import Evaluation
 from ..words import age
 from ..workspace import Workspace
-from .claims import CLAIMS, claims_here, claims_of
+from .claims import CLAIMS, Claim, claims_here, claims_of
 from .guarding import open_missions
 from .news import QUESTIONS, Question, questions_of
 from .pause import Pause, pause_of
 from .sessions import GAVE_UP, GONE, IDLE, SESSIONS, WAITING, Session, with_departures
 from .shelf import AGENTS
 
-# How long an agent that left nothing unfinished is still listed once it is gone.
-_LINGER_SECONDS = 600
+# How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
+_LINGER_SECONDS, _ABANDONED_SECONDS = 600, 86400
 
 
 class Agent(NamedTuple):
@@ -27,6 +27,8 @@ class Agent(NamedTuple):
     branch: str
     claims: Sequence[str]
     questions: Sequence[Question]
+    # Those of its claims under which files have changed.
+    unfinished: Sequence[str] = ()
 
     @property
     def id(self) -> str:
@@ -81,6 +83,11 @@ def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[
     return session._replace(gates=[gate for gate in session.gates if gate in unmet])
 
 
+def _has_changes(evaluation: Evaluation, claim: Claim) -> bool:
+    scene = evaluation.scene(claim.owner)
+    return not scene.progress(claim.owner.id).damage and bool(scene.source_changes(claim.owner.id))
+
+
 def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tuple[str, str]]) -> Iterator[Agent]:
     found = [(s, root) for root, evaluation in evaluations.items() for s in SESSIONS.all(evaluation.facts.storage)]
     # A session that moved is where it was last seen.
@@ -95,8 +102,10 @@ def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tupl
             claims = [claim for claim in claims if claim not in own]
             questions = questions_of(session, company, QUESTIONS.all(storage)) if session in company else []
             session = _as_it_stands(session, evaluation, questions)
-            if session.state != GONE or own or time.time() - session.seen < _LINGER_SECONDS:
-                yield Agent(session, root, evaluation.board.branch, [claim.owner.id for claim in own], questions)
+            lingers = _ABANDONED_SECONDS if session.gates else _LINGER_SECONDS
+            if session.state != GONE or own or time.time() - session.seen < lingers:
+                begun = [claim.owner.id for claim in own if session.state == IDLE and _has_changes(evaluation, claim)]
+                yield Agent(session, root, evaluation.board.branch, [claim.owner.id for claim in own], questions, begun)
 
 
 def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[MissionStatus | SubStatus]:

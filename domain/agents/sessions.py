@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from ..actor import Seat
+from ..actor import Actor, Seat
 from ..storage import Storage
 from .shelf import Shelf
 
@@ -46,6 +46,10 @@ class Session(NamedTuple):
     # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
     is_pid_sure: bool = False
     edited: Sequence[str] = ()
+    # When it last set out to run `gatedeck` in its shell.
+    called: float = 0
+    # Whether its last stop left it nothing to answer for.
+    is_clear: bool = False
     heard: Sequence[str] = ()
     # The ledger's time of change when it was last searched for news.
     ledger_time: int = 0
@@ -70,7 +74,7 @@ SESSIONS = Shelf("session", Session)
 OUTSETS = Shelf("outset", Outset)
 
 
-def _is_running(pid: int) -> bool:
+def is_running(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except OSError as error:
@@ -84,7 +88,7 @@ def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[
 
     def has_left(session: Session) -> bool:
         return (
-            (session.is_pid_sure and not _is_running(session.pid))
+            (session.is_pid_sure and not is_running(session.pid))
             or (session.socket, session.pane) in closed_panes
             or any(other.shares_pane(session) and other.seen > session.seen for other in known)
         )
@@ -94,6 +98,14 @@ def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[
 
 def present(storage: Storage) -> list[Session]:
     return [session for session in with_departures(SESSIONS.all(storage)) if session.state != GONE]
+
+
+def seat_of(actor: Actor, storage: Storage) -> Seat:
+    """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
+    if actor.seat.session or actor.seat.pane or not actor.agent:
+        return actor.seat
+    callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
+    return Seat(max(((session.called, session.id) for session in callers), default=(0, ""))[1])
 
 
 def sits_at(seat: Seat, session: Session, company: Iterable[Session]) -> bool:

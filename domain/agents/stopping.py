@@ -1,16 +1,17 @@
 """What an agent that wants to stop still answers for: its own claim, or else the gates whose scope it changed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..board import AGENT, COMMAND, ERROR, FAILED, RUNNING, GateStatus
+from ..board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from ..evaluation import Evaluation
+from ..records import RELEASE
 from ..selection import matches
 from ..tree import Snapshot
 from ..words import counted, one_line, shell_word
 from ..work import changes_after
 from .claims import Claim
-from .sessions import OUTSETS, Session
+from .sessions import OUTSETS, SESSIONS, Session
 
 LONGEST_REPLY = 1900
 # These are about a piece of work as a whole, and say nothing of somebody who merely edited a file.
@@ -25,31 +26,33 @@ class Duties(NamedTuple):
     left: int = 0
 
 
+def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
+    """Files as completions and releases left them. With its last part complete, a mission's own gates fall due."""
+    for status in evaluation.board.missions:
+        is_due = status.state not in FINISHED and status.finished_subs == len(status.sub_missions)
+        for owner in status.mission.owners:
+            for record in evaluation.scene(owner).progress(owner.id).handovers:
+                if record.kind == RELEASE or not is_due:
+                    yield from ((path, after) for path, (_, after) in record.changes.items())
+
+
 def _changed_by(
     session: Session, evaluation: Evaluation, company: Sequence[Session], theirs: Sequence[Claim]
-) -> list[str]:
-    """Since it began, less what was sealed by a completion or given back, and what is plainly another's."""
+) -> set[str]:
+    """Since it began, less what was handed over, and what is plainly another's."""
     facts = evaluation.facts
     outset = OUTSETS.get(facts.storage, session.id)
     changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
     if changes is None:
         changes = facts.tree.changes_since(Snapshot(facts.trunk.merge_base or facts.tree.head, {})) or {}
-    handed_over = {
-        (path, after)
-        for status in (evaluation.board.missions if changes else ())
-        for owner in status.mission.owners
-        for record in evaluation.scene(owner).progress(owner.id).handovers
-        for path, (_, after) in record.changes.items()
-    }
+    handed_over = set(_handed_over(evaluation) if changes else ())
     edited_by_others = {path for other in company if other.id != session.id for path in other.edited}
 
     def is_anothers(path: str) -> bool:
-        return path in edited_by_others or any(matches(claim.owner.fence or (), path) for claim in theirs)
+        is_claimed = any(matches(claim.owner.fence or (), path) for claim in theirs)
+        return (is_claimed or path in edited_by_others) and path not in session.edited
 
-    own = set(session.edited)
-    return [
-        p for p, (_, after) in changes.items() if (p, after) not in handed_over and (p in own or not is_anothers(p))
-    ]
+    return {path for path, (_, after) in changes.items() if (path, after) not in handed_over and not is_anothers(path)}
 
 
 def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
@@ -66,21 +69,31 @@ def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[
     return (is_inside or bool(gate.paths)) and any(path in scene.scope(gate) for path in changed)
 
 
-def _can_meet(status: GateStatus, evaluation: Evaluation) -> bool:
+def _is_turned_down(status: GateStatus) -> bool:
+    return status.waiting_on == HUMAN and not needs_human(status)
+
+
+def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
+    if status.gate.kind == "scope" and status.changed and not any(path in changed for path in status.changed):
+        # Another's stray edit is not for it to undo, unless git ignores the file, and so nothing tells whose it is.
+        return any(not evaluation.facts.tree.entry(path) for path in status.changed)
     scene = evaluation.scene(status.gate)
     if status.gate.kind == "review" and status.gate.spec["by"] == "another" and status.state != FAILED:
         return False
     is_held_up = scene.mission.id and status.gate.kind not in ("scope", "plan")
     if is_held_up and evaluation.plan_holding(scene.owner(status.gate.owner)):
         return False
-    return status.waiting_on in (COMMAND, AGENT) and status.state != ERROR and status.gate.owner not in scene.blocked
+    is_its_turn = status.waiting_on in (COMMAND, AGENT) or _is_turned_down(status)
+    return is_its_turn and status.state != ERROR and status.gate.owner not in scene.blocked
 
 
 def duties(
     session: Session, evaluation: Evaluation, company: Sequence[Session], own: Sequence[Claim], claims: Sequence[Claim]
 ) -> Duties:
-    theirs = [claim for claim in claims if claim not in own and claim.note.is_delegated]
-    changed = set(_changed_by(session, evaluation, company, theirs))
+    others = [claim for claim in claims if claim not in own and claim.note.is_delegated]
+    gone = {one.id for one in SESSIONS.all(evaluation.facts.storage)} - {one.id for one in company} if others else ()
+    theirs = [claim for claim in others if claim.note.seat[0] not in gone]
+    changed = _changed_by(session, evaluation, company, theirs)
     if not changed:
         return Duties()
     board = evaluation.board
@@ -92,7 +105,7 @@ def duties(
     else:
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
     unmet = [s for s in unmet if s.state != RUNNING and (s.gate.owner not in held - not_theirs or s.id in borrowed)]
-    todo = [status for status in unmet if _can_meet(status, evaluation)]
+    todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
     tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.scene(s.gate).mission.tasks)
     return Duties(todo, [status for status in unmet if status not in todo], len(todo) + sum(not t.done for t in tasks))
 
@@ -110,7 +123,8 @@ def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
 def holding_words(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
     def line(status: GateStatus) -> str:
         how = "Mend it, then" if status.state == FAILED and status.gate.is_runnable else "Next"
-        return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {how}: {status.next}"
+        step = "Change it, and a human looks again." if _is_turned_down(status) else f"{how}: {status.next}"
+        return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {step}"
 
     where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""
     then = f"When they hold, run `gatedeck complete {shell_word(own[0].owner.id)}`. " if own else ""

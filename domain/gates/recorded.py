@@ -38,7 +38,8 @@ def judge_recorded(
     if error := empty_scope(gate, scene):
         return error
     unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
-    entries = scene.ledger.entries(gate.id, *kinds)
+    entries = scene.ledger.entries(gate.id, *kinds, bound_to=None if scene.shared else bindings)
+    entries = entries or scene.ledger.last(gate.id, *kinds)
     if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
         signed = scene.counted(gate.id, *kinds)
         if any(entry.binding in bindings and entry not in signed for entry in entries):

@@ -20,6 +20,7 @@ class Reader:
     def __init__(self, storage: Storage, overlay: Mapping[str, bytes] | None = None) -> None:
         """`overlay` has files to be read in place of those on disk."""
         self._storage, self._overlay = storage, overlay or {}
+        self._inside = {""}
         # A folder's listing is noted under its name and a slash, a path's existence under its name and a NUL.
         self.read_so_far: dict[str, str] = {}
 
@@ -53,13 +54,18 @@ class Reader:
     def _read(self, path: str) -> bytes | None:
         if path in self._overlay:
             return self._overlay[path]
-        if path.startswith(("/", "../")):
+        if path.startswith(("/", "../")) or "\0" in path:
             raise UnreadableFileError("it is outside the workspace")
         try:
             found = os.lstat(self._storage.path(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as error:
+            raise UnreadableFileError(error.strerror) from None
         try:
+            if (folder := os.path.dirname(path)) not in self._inside:
+                self._storage.contained(folder)
+                self._inside.add(folder)
             if stat.S_ISLNK(found.st_mode):
                 found = os.stat(self._storage.contained(path))
             if not stat.S_ISREG(found.st_mode):
@@ -68,7 +74,7 @@ class Reader:
                 raise UnreadableFileError(f"it is larger than the limit of {LARGEST_FILE // 2**20} MiB")
             return self._storage.read(path)
         except GatedeckError:
-            raise UnreadableFileError("it is a link that leads outside the workspace") from None
+            raise UnreadableFileError("it, or a link on the way to it, leads outside the workspace") from None
         except OSError as error:
             raise UnreadableFileError(error.strerror) from None
 
