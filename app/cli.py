@@ -5,14 +5,19 @@ import io
 import os
 import sys
 import time
-from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 BUG = 70
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+_SURE_TO_LOOK = ("status", "check", "hook stop")
 
 
-def _start_logging(args: Namespace) -> None:
+def _start_logging(args: "Namespace") -> None:
     import logging
 
     from ..domain import git
@@ -97,6 +102,15 @@ def run_command(words: list[str]) -> int:
     return code
 
 
+def _look_early() -> None:
+    from ..domain.errors import GitError
+    from ..domain.scan import begin_early
+
+    # The command itself will say what is wrong.
+    with suppress(GitError):
+        begin_early(os.getcwd())
+
+
 def main() -> int:
     # Imports make thousands of objects and no garbage; looking for some costs a tenth of a quick command.
     gc.set_threshold(100_000)
@@ -107,6 +121,9 @@ def main() -> int:
         from .commands.completion import complete
 
         complete()
-    code = run_command(sys.argv[1:])
+    words = sys.argv[1:]
+    if " ".join(words).startswith(_SURE_TO_LOOK) and os.path.exists(".git") and not {"-v", "--verbose"} & set(words):
+        _look_early()
+    code = run_command(words)
     gc.freeze()
     return code

@@ -13,7 +13,6 @@ from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Input
 
 from .. import styles
 from ..domain.agents.needs import Need
@@ -35,6 +34,7 @@ from ..widgets.plan_pane import PlanPane
 from ..widgets.queue_pane import QueuePane
 from ..widgets.row_list import RowList
 from ..widgets.summary_bar import SummaryBar
+from ..widgets.tones import Tones
 from ..widgets.view import Narrowing, View
 from . import tmux
 from .acting import Acting
@@ -63,7 +63,7 @@ class Dashboard(App[None]):
     BINDINGS = KEYS
     COMMANDS = App.COMMANDS | {_jumps}
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
-    ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar, #filter"
+    ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar"
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
 
@@ -83,8 +83,8 @@ class Dashboard(App[None]):
         self._history, self._decisions = HistoryPane(), DecisionsPane()
         self._lists = (self._plan, self._gates, self._history, self._decisions, self._agents, self._queue)
         self._detail, self._summary, self._key_bar = DetailPane("detail"), SummaryBar(), KeyBar()
-        self._filter = Input(id="filter", placeholder="filter", compact=True)
-        self._filtered: RowList | DetailPane = self._gates
+        # The pane whose filter is being typed.
+        self._filtered: RowList | DetailPane | None = None
         self._panes = Horizontal(id="panes", classes="-on-the-right")
         self._current: RowList = self._gates
         self._loader = loader or Loader(workspace)
@@ -93,11 +93,11 @@ class Dashboard(App[None]):
         self._typed_ahead: list[events.Key] | None = None
 
     def compose(self) -> ComposeResult:
+        yield Tones()
         yield self._summary
         with self._panes:
             yield Vertical(self._plan, self._history, self._decisions, self._agents, id="left")
             yield Vertical(self._queue, self._gates.add_class("-current"), self._detail, id="right")
-        yield self._filter
         yield self._key_bar
 
     def on_mount(self) -> None:
@@ -182,10 +182,14 @@ class Dashboard(App[None]):
             self._current = pane.add_class("-current")
             self._panes.set_class(pane in (self._gates, self._queue), "-on-the-right")
 
+    @property
+    def _focused_pane(self) -> RowList | DetailPane:
+        return self._detail if self.focused is self._detail else self._current
+
     def _show_keys(self) -> None:
         if self.view.board == Board():
             return
-        pane = self._detail if self._detail.has_focus else self._current
+        pane = self._focused_pane
         is_running = self._acting.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
         names = ["stop"] * is_running + footer_keys(self._current.item, self.view, pane.id or "")
         names += ["needs-you"] * bool(self.view.needs and pane in self._lists[:4]) + ["help", "quit"]
@@ -217,6 +221,8 @@ class Dashboard(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if self._typed_ahead is not None and isinstance(event, events.Key) and not event.is_forwarded:
             self._typed_ahead.append(event)
+        elif self._filtered and isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._type_filter(self._filtered, event)
         else:
             await super().on_event(event)
 
@@ -289,7 +295,11 @@ class Dashboard(App[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog the keys are the dialog's, and during a search `n` and `N` are the search's."""
-        if self._detail.has_focus and self._detail.filter and parameters in (("shipping.add",), ("shipping.direct",)):
+        if (
+            self.focused is self._detail
+            and self._detail.filter
+            and parameters in (("shipping.add",), ("shipping.direct",))
+        ):
             return False
         return len(self.screen_stack) == 1 or action in ("focus_next", "focus_previous")
 
@@ -335,33 +345,33 @@ class Dashboard(App[None]):
             self.screen.maximize(self.focused, container=False)
 
     def action_filter(self) -> None:
-        self._filtered = self._detail if self._detail.has_focus else self._current
-        self._filter.value = self._filtered.filter
-        self._filter.placeholder = "search" if self._filtered is self._detail else "filter"
-        self.screen.set_focus(self._filter.add_class("-open"))
+        self._filtered = self._focused_pane
+        self._key_bar.show_typing(self._filtered.filter)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if event.input is self._filter and self._filter.has_class("-open"):
-            self._filtered.set_filter(event.value)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._filtered.set_filter(event.value)
-        self._filter.remove_class("-open")
-        self.screen.set_focus(self._filtered)
+    def _type_filter(self, pane: RowList | DetailPane, event: events.Key | events.Paste) -> None:
+        """Here, not in an Input, whose queue a later key could overtake."""
+        key, text = (event.key, event.character or "") if isinstance(event, events.Key) else ("", event.text)
+        edits = {"escape": "", "ctrl+u": "", "backspace": pane.filter[:-1]}
+        pane.set_filter(edits.get(key, pane.filter + "".join(filter(str.isprintable, text))))
+        if key in ("enter", "escape", "down", "up", "tab"):
+            self._filtered = None
+        self._key_bar.show_typing(pane.filter if self._filtered else None)
 
     async def action_back(self) -> None:
-        pane = self._filtered if self._filter.has_focus else self._detail if self._detail.has_focus else self._current
-        stays = pane.filter or self._filter.has_focus
-        self._filter.remove_class("-open")
-        pane.set_filter("")
-        if pane is self._gates and not stays:
+        pane = self._focused_pane
+        if pane.filter:
+            pane.set_filter("")
+        elif pane is self._gates and self._gates.marked:
             self._gates.unmark()
-        self.action_focus_pane((pane if stays else self._current).id or "")
+        elif pane is self._detail:
+            self.action_focus_pane(self._current.id or "")
+        else:
+            self.screen.minimize()
 
     def action_help(self) -> None:
         from ..widgets.help_screen import HelpScreen
 
-        own = ["Details"] if self._detail.has_focus else [(self._current.id or "").title(), "Every list"]
+        own = ["Details"] if self.focused is self._detail else [(self._current.id or "").title(), "Every list"]
         groups = {name: PANE_KEYS[name] for name in own if name in PANE_KEYS} | {"Everywhere": KEYS}
         self.push_screen(HelpScreen({name: moved(group, self._settings.keys) for name, group in groups.items()}))
 

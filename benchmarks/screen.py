@@ -67,9 +67,9 @@ class Pane:
         return time.perf_counter() - began
 
     def open(self, root: Path, command: str, painted: str) -> float:
-        self.send("respawn-pane -k sh")
+        self.send("kill-window -a -t 0")
         self.drain(0.4)
-        return self.time(lambda: self.send(f"respawn-pane -k -c {root} 'exec {command}'"), painted)
+        return self.time(lambda: self.send(f"new-window -c {root} 'exec {command}'"), painted)
 
     def keys(self, label: str, pane: str) -> None:
         """From a key to the cursor's new place on the screen."""
@@ -106,7 +106,9 @@ def _while_checks_run(pane: Pane, root: Path, name: str) -> None:
         root / ".mission/missions/busy.yaml", json.dumps({"mission": {"title": "t", "goal": "g", "gates": gates}})
     )
     time.sleep(2)
-    pane.time(lambda: pane.send("send-keys 2 / busy/busy Enter M r Escape"), "2 running")
+    pane.time(lambda: pane.send("send-keys 2 / busy/busy Enter M r"), "2 running")
+    pane.send("send-keys Escape")
+    pane.drain(0.3)
     pane.keys(f"{name}: key to paint in Gates while checks run", "2")
     pane.send("send-keys K")
 

@@ -15,12 +15,12 @@ from workspaces import GATEDECK
 
 LINES = """\
 status | status --line | check | why auth/unit | validate | plan | next | history | context | resume | doctor | report
-init | add more --allow x | bind 2 --run ls | completion bash | schema | start fix --scope Mend | release routes
-isolate routes | checkpoint --next Go | baseline | run auth/unit | evidence layering --text Fine
+init | add more --mission SHOP --allow x | bind Fine --run ls | completion bash | schema | start fix --scope Mend
+release routes | isolate routes | checkpoint --next Go | baseline SHOP | run auth/unit | evidence layering --text Fine
 review routes --verdict pass | sync notes | complete auth | finish routes | approve SHOP --confirm
 reject SHOP --reason No --confirm | accept-risk tests --reason Later --confirm | decide Title | record Why | snapshot
 backfill-commits | prune | architecture | install claude | uninstall claude | agents | ask Why | answer So | pause
-export | verify --base main | demo"""
+export | verify --base main | demo inner"""
 _MORE = "  done_when:\n    - Fine\n    - Finer\n    - Finest\n"
 _DELTA = "## ADDED Requirements\n### Requirement: Note\nIt SHALL print.\n#### Scenario: One\n- it prints\n"
 
@@ -38,13 +38,18 @@ class Bench:
             workspaces.shell(self.root, GATEDECK, *line.split())
         workspaces.commit(self.root)
         settle(self.root)
-        workspaces.shell(self.root, GATEDECK, "status")
+        for line in ("status", "history", "validate"):
+            workspaces.shell(self.root, GATEDECK, line)
         shutil.copytree(self.root, self._kept)
 
-    def restore(self, *, cold: bool = False) -> None:
+    def restore(self, command: str, *, cold: bool) -> None:
         shutil.rmtree(self.root)
         shutil.copytree(self._kept, self.root)
         workspaces.shell(self.root, "git", "status")
+        if command == "init":
+            (self.root / "mission.yaml").unlink()
+        if command == "uninstall":
+            workspaces.shell(self.root, GATEDECK, "install", "claude")
         if cold:
             shutil.rmtree(self.root / ".mission/local/cache")
 
@@ -54,9 +59,9 @@ def commands(scratch: Path) -> None:
     assert {words[0] for words in lines} == COMMANDS.keys() - {"hook"}
     bench = Bench(scratch)
     for words in lines:
-        words += {"demo": ["inner"], "baseline": ["SHOP"]}.get(words[0], [])
         warm, cold = (
-            process(bench.root, GATEDECK, *words, before=partial(bench.restore, cold=c)) for c in (False, True)
+            process(bench.root, GATEDECK, *words, before=partial(bench.restore, words[0], cold=c))
+            for c in (False, True)
         )
         seconds, without, bare = medians(warm, cold, process(scratch, *BARE), turns=3)
         row(

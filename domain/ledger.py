@@ -39,28 +39,32 @@ class DamagedRecordError(Exception):
 class Ledger:
     """The ledger as it stood when first read. `opened` spares a long-lived caller from parsing twice."""
 
-    def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record], lost: Mapping[str, str] = {}) -> None:
-        """`lost` names records that are gone from the ledger, each with the folder that has its copy."""
-        self._storage, self._opened, self._lost = storage, opened, lost
+    def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record]) -> None:
+        self._storage, self._opened = storage, opened
         self._included: dict[str, Record] = {}
         self._retired: dict[str, int] = {}
         self._entries: dict[tuple[str, tuple[str, ...] | None], list[Entry]] = {}
-        self._kinds: dict[str, bool] = {}
         self.problems: dict[str, Problem] = {}
-
-    def include(self, records: Iterable[Record]) -> None:
-        """Count these too, though they are in no folder here. Call it before anything is read."""
-        self._included |= {record.file_name: record for record in records}
-        self._lost = {**self._lost, **dict.fromkeys(self._included, LEDGER)}
 
     @cached_property
     def _indexes(self) -> list[Index]:
         """Where a record is in several folders, the last of these counts."""
-        lost = (
-            index_of(at, (name for name in self._lost if self._lost[name] == at)) for at in set(self._lost.values())
-        )
-        every = (*lost, read_index(self._storage, JOURNAL), read_index(self._storage, LEDGER))
+        every = (read_index(self._storage, folder) for folder in (JOURNAL, LEDGER))
         return [index for index in every if index.names or index.odd]
+
+    def read_names(self) -> int:
+        """Now, not when they are first needed. Gives the number of folders that have any."""
+        return len(self._indexes)
+
+    def recover(self, lost: Mapping[str, str]) -> None:
+        """Before any record is asked for: count these too, each from the folder that has its copy."""
+        for folder in set(lost.values()):
+            self._indexes.insert(0, index_of(folder, (name for name in lost if lost[name] == folder)))
+
+    def include(self, records: Iterable[Record]) -> None:
+        """Likewise for records that are in no folder here."""
+        self._included |= {record.file_name: record for record in records}
+        self.recover(dict.fromkeys(self._included, LEDGER))
 
     @cached_property
     def stems(self) -> list[str]:
@@ -130,14 +134,12 @@ class Ledger:
                 continue
 
     def everything(self, kind: str = "") -> Iterator[Entry]:
-        for subject_stem in self.stems if not kind or self.has_kind(kind) else ():
-            if not kind or any(f".{kind}." in index.names.get(subject_stem, "") for index in self._indexes):
-                yield from self._holding(subject_stem, (kind,) if kind else None)
+        stems = sorted({one for index in self._indexes for one in index.kinds.get(kind, ())}) if kind else self.stems
+        for subject_stem in stems:
+            yield from self._holding(subject_stem, (kind,) if kind else None)
 
     def has_kind(self, kind: str) -> bool:
-        if kind not in self._kinds:
-            self._kinds[kind] = any(f".{kind}." in names for index in self._indexes for names in index.names.values())
-        return self._kinds[kind]
+        return any(kind in index.kinds for index in self._indexes)
 
     def open(self, entry: Entry) -> Record:
         if entry.name in self._included:

@@ -1,5 +1,6 @@
 """The names in a folder of records, by subject. They are kept as text, which is searched far faster than parsed."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -15,11 +16,15 @@ _MANY = 1000
 
 
 class Index(NamedTuple):
-    """For each subject's stem: its records' names, a line each and oldest first; and names that are no record's."""
+    """For each subject's stem: its records' names, a line each and oldest first; and names that are no record's.
+
+    `kinds` has the stems that have a record of each kind.
+    """
 
     folder: str
     names: dict[str, str]
     odd: dict[str, list[str]]
+    kinds: dict[str, list[str]]
 
     def holding(self, subject_stem: str, parts: Collection[str] | None) -> Iterator[str]:
         """The names that have one of these kinds or bindings; without any, all."""
@@ -46,13 +51,18 @@ def index_of(folder: str, names: Iterable[str]) -> Index:
     for subject_stem, group in groups.items():
         # A longer sequence number is a later one.
         group.sort(key=methodcaller("find", ".", len(subject_stem) + 1))
-    return Index(folder, {subject_stem: "\n".join(group) + "\n" for subject_stem, group in groups.items()}, odd)
+    texts = {subject_stem: "\n".join(group) + "\n" for subject_stem, group in groups.items()}
+    kinds = defaultdict(list)
+    for subject_stem, text in texts.items():
+        for kind in set(re.findall(r"\.\d+\.([a-z-]+)\.", text)):
+            kinds[kind].append(subject_stem)
+    return Index(folder, texts, odd, dict(kinds))
 
 
 def read_index(storage: Storage, folder: str) -> Index:
     found = lstat(storage.path(f"{folder}/."))
     if found is None:
-        return Index(folder, {}, {})
+        return Index(folder, {}, {}, {})
     cache, name, key = Cache(storage), f"names-{folder.rpartition('/')[2]}", f"{found.st_ino} {found.st_ctime_ns}"
     if known := cache.get(name, key):
         return Index(*known)

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import time
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -44,13 +45,23 @@ def entry(mode: str, blob: str) -> str:
     return "" if mode == "000000" else f"{mode} {blob}"
 
 
-def scan(git: Git, cache: Cache | None, *, staged: bool = False) -> Scan:
+_begun: dict[str, Callable[[], str]] = {}
+
+
+def begin_early(root: str) -> None:
+    """For a process that is about to look: git reads the tree while Python is still importing."""
+    _begun[root] = Git(root).start(*_STATUS)
+
+
+def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Scan:
     # A pre-commit hook of `git commit -a` is shown the coming commit in an index of its own.
     index = os.environ.get("GIT_INDEX_FILE") if staged else None
-    status = git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else None)
+    status = None if index else _begun.pop(git.root, None)
+    status = status or git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else None)
     try:
         cut = len(git.layout.prefix)
         doubted = {} if staged else _doubted_entries(git, cache)
+        meanwhile()
     finally:
         lines = status().split("\0")
 

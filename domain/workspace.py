@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Self
 
 from . import beginnings
@@ -68,27 +69,33 @@ class Workspace:
     def is_audited(self) -> bool:
         return self._audit is not None
 
-    def every_storage(self) -> list[Storage]:
-        """This worktree's, and then those of the others."""
-        return [self.storage, *(worktree.storage for worktree in other_worktrees(self.git))]
+    def every_storage(self, evaluation: Evaluation | None = None) -> list[Storage]:
+        """This worktree's, and then those of the others; as an evaluation found them, if one is at hand."""
+        others = evaluation.world.elsewhere if evaluation else other_worktrees(self.git)
+        return [self.storage, *(worktree.storage for worktree in others)]
 
-    def facts(self, *, staged: bool = False) -> Facts:
-        tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged))
+    def facts(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Facts:
+        tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged, meanwhile=meanwhile))
         return Facts(self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit)
 
-    def ledger(self, facts: Facts | None = None) -> Ledger:
-        ledger = Ledger(self.storage, self._records, beginnings.lost(facts) if facts else {})
+    def ledger(self) -> Ledger:
+        ledger = Ledger(self.storage, self._records)
         ledger.include(self._audit.refusals if self._audit else ())
         return ledger
 
+    def _look(self, *, staged: bool = False, shared: bool = False) -> tuple[Facts, Ledger]:
+        ledger = self.ledger()
+        facts = self.facts(staged=staged, meanwhile=ledger.read_names)
+        if not (shared or self._audit):
+            ledger.recover(beginnings.lost(facts))
+        return facts, ledger
+
     def refreshed(self, scene: Scene) -> Scene:
         """The same definitions against the files and records of now, for far less than an evaluation."""
-        facts = self.facts()
-        return Scene(scene.mission, World(facts, self.ledger(facts), (), scene.folder_gates, False, scene.joint_panel))
+        return Scene(scene.mission, World(*self._look(), (), scene.folder_gates, False, scene.joint_panel))
 
     def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
-        facts = self.facts(staged=staged)
-        ledger = self.ledger(None if shared or self._audit else facts)
+        facts, ledger = self._look(staged=staged, shared=shared)
         definitions = with_recorded(load_definitions(facts), ledger)
         joint = Panel.joint(Panel.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
         world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)

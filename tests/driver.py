@@ -7,6 +7,7 @@ import time
 from gatedeck.app.dashboard import Dashboard
 from gatedeck.app.settings import read_settings
 from gatedeck.domain.workspace import Workspace
+from textual import events
 
 
 class Driver:
@@ -43,7 +44,7 @@ class Driver:
 
     async def select(self, name):
         await self.press("2", "escape", "slash")
-        self.app.focused.insert_text_at_cursor(name)
+        self.app.post_message(events.Paste(name))
         await self.press("enter")
         await self.see(f"/{name}")
 

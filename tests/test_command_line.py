@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from gatedeck.app.commands import GROUPS
-from repo import Repo
+from repo import GATEDECK, Repo
 
 PROJECT = Path(__file__).parents[1]
 COMMANDS = [name for group in GROUPS.values() for name, _, _ in group]
@@ -154,3 +154,14 @@ def test_the_demo_is_a_real_project_in_mixed_states(tmp_path, monkeypatch):
     demo.ok("validate", "--strict")
     demo.replace("shop/routes.py", ":.1f", ":.2f").ok("complete", "routes")
     assert Repo(tmp_path)("demo", tmp_path / "demo").code == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("gatedeck acc", "accept-risk"), ("gatedeck run --fo", "--force"), ("gatedeck why M/un", "M/unit")],
+)
+def test_the_shell_completes_commands_options_and_ids(repo, line, offered):
+    repo.files("f").mission("gates: {unit: ls}")
+    script = f"""{repo.ok("completion", "bash").out}
+    COMP_LINE='{line}' COMP_POINT={len(line)} COMP_TYPE=9 _python_argcomplete {GATEDECK} 2>/dev/null; echo $COMPREPLY"""
+    assert subprocess.check_output(["bash", "-c", script], cwd=repo.root, text=True).split() == [offered]

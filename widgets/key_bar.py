@@ -6,7 +6,7 @@ from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
-from ..app.marks import BUSY
+from ..app.marks import BUSY, DIM
 from .keys import key_names
 from .lines import Lines
 
@@ -17,6 +17,13 @@ def _width(binding: Binding) -> int:
 
 class KeyBar(Lines, can_focus=False):
     _keys: Sequence[Binding] = ()
+
+    _typing: str | None = None
+
+    def show_typing(self, text: str | None) -> None:
+        """A filter, in place of the keys."""
+        self._typing = text
+        self.refresh()
 
     def show(self, keys: Sequence[Binding]) -> None:
         if keys != self._keys:
@@ -31,6 +38,10 @@ class KeyBar(Lines, can_focus=False):
         return keys
 
     def render_line(self, y: int) -> Strip:
+        if self._typing is not None:
+            return self.strip(
+                [(" /", BUSY), (self._typing, ""), ("█", BUSY), ("  Enter keeps it · Esc clears it", DIM)]
+            )
         pairs = (((f" {key_names(key)[0]} ", BUSY), (f"{key.description} ", "")) for key in self._fitting())
         return self.strip(span for pair in pairs for span in pair)
 

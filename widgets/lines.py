@@ -1,6 +1,7 @@
 """The base of every pane: it draws only the lines that are visible, and draws users' text as text."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from rich.segment import Segment
 from rich.style import Style
@@ -8,32 +9,19 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ..domain.words import literal
+from .tones import Tones
 from .view import Span
-
-_TONES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "keyword", "string", "number")
-# These colour a whole line.
-_GROUNDS = ("cursor", "added", "removed", "heading", "found")
 
 
 class Lines(ScrollView, can_focus=True, inherit_bindings=False):
-    COMPONENT_CLASSES = {f"tone-{tone}" for tone in (*_TONES, *_GROUNDS)}
     ALLOW_MAXIMIZE = True
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._tones: dict[str, Style] = {}
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._tones = {}
+    @cached_property
+    def _tones(self) -> Tones:
+        return self.app.screen_stack[0].query_one(Tones)
 
     def tone(self, name: str | Style) -> Style:
-        if isinstance(name, Style):
-            return name
-        if name not in self._tones:
-            style = self.get_component_rich_style(f"tone-{name}", partial=name not in _GROUNDS) if name else Style()
-            self._tones[name] = style if name in _GROUNDS else style.without_color + Style(color=style.color)
-        return self._tones[name]
+        return name if isinstance(name, Style) else self._tones.of(name)
 
     def strip(self, spans: Iterable[Span], ground: str = "") -> Strip:
         base, width = self.tone(ground) if ground else self.rich_style, self.scrollable_content_region.width

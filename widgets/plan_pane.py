@@ -1,13 +1,15 @@
 """The missions, each with the DAG of its sub-missions."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from rich.cells import cell_len
 
 from ..app.marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note
+from ..domain import lanes
 from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
-from ..domain.lanes import NODE, draw
+from ..domain.lanes import NODE
+from ..domain.model import SubMission
 from ..domain.planning import critical_path
 from ..domain.words import counted, one_line
 from .keys import key
@@ -18,6 +20,12 @@ CRITICAL = "»"
 _FEW_MISSIONS = 3
 # Past this many sub-missions, the finished ones start out folded.
 _MANY_SUBS = 30
+
+
+@lru_cache(64)
+def _drawn(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[lanes.Row]:
+    """The shape outlasts many changes of state."""
+    return lanes.draw([SubMission(sub_id, "", "", "", None, depends_on) for sub_id, depends_on in graph])
 
 
 def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
@@ -154,7 +162,7 @@ class PlanPane(RowList):
         names = {sub_id: sub_id.removeprefix(f"{mission.id}/") for sub_id in subs}
         path = critical_path(sub.sub for sub in mission.sub_missions if sub.state not in FINISHED)
         critical = set(path) if len(path) > 1 else set()
-        drawn = draw([status.sub for status in shown])
+        drawn = _drawn(tuple((status.id, tuple(status.sub.depends_on)) for status in shown))
         room = max(self.size.width, 24) // 3
         name_width = min(room, max(map(cell_len, names.values()), default=0))
         graph_width = max((len(row.drawing) for row in drawn), default=0)

@@ -149,7 +149,8 @@ class RowList(Lines):
         if index >= len(self._rows):
             return self.strip(())
         row = self._rows[index]
-        return self.strip([self.margin_of(row), *row.draw()], "cursor" if self._has_cursor(row) else "")
+        cursor = "focused-cursor" if self.has_focus else "cursor"
+        return self.strip([self.margin_of(row), *row.draw()], cursor if self._has_cursor(row) else "")
 
     def _reveal(self, margin: int = 1) -> None:
         """With the rows on either side, so that the reader sees what comes next."""

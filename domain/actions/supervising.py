@@ -246,7 +246,7 @@ class Supervisor:
 
     def _where_its_claim_is(self) -> "Supervisor":
         """An agent can work in another worktree without ever moving into it."""
-        for storage in () if self._own else self._workspace.every_storage()[1:]:
+        for storage in () if self._own else self._workspace.every_storage(self._evaluation)[1:]:
             if any(note.seat[0] == self._session.id for note in CLAIMS.all(storage)):
                 there = Supervisor(Workspace(storage.root), self._caller)
                 if there._own:
@@ -273,7 +273,7 @@ class Supervisor:
 
         if is_aborted:
             self._becomes(IDLE, "interrupted")
-        elif pause_of(self._workspace):
+        elif pause_of(self._workspace, self._evaluation):
             self._becomes(IDLE, "let go, as the supervisor is paused")
         elif told := self._news():
             self._becomes(HELD, "it is told of your answer")

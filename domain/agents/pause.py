@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..evaluation import Evaluation
 from ..workspace import Workspace
 from .shelf import Shelf
 
@@ -14,5 +15,5 @@ class Pause(NamedTuple):
 PAUSES = Shelf("pause", Pause)
 
 
-def pause_of(workspace: Workspace) -> Pause | None:
-    return next((pause for storage in workspace.every_storage() for pause in PAUSES.all(storage)), None)
+def pause_of(workspace: Workspace, evaluation: Evaluation | None = None) -> Pause | None:
+    return next((pause for storage in workspace.every_storage(evaluation) for pause in PAUSES.all(storage)), None)

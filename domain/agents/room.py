@@ -162,4 +162,4 @@ def look_around(
     agents = sorted(
         _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)
     )
-    return Room(evaluations, _overlaid(home, others) if others else home.board, agents, pause_of(workspace))
+    return Room(evaluations, _overlaid(home, others) if others else home.board, agents, pause_of(workspace, home))

@@ -19,7 +19,7 @@ def risk_bindings(status: GateStatus, scene: Scene) -> list[str]:
 
 
 def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
-    if not scene.ledger.entries(status.id, RISK):
+    if not (scene.ledger.has_kind(RISK) and scene.ledger.entries(status.id, RISK)):
         return []
     bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
     return [
