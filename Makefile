@@ -19,6 +19,7 @@ lint: $(VENV)/.installed
 bench:
 	$(PYTHON) -m venv $(VENV)-bench
 	$(VENV)-bench/bin/python -m pip install -q . prek pre-commit
+	$(VENV)-bench/bin/python -m pip install -q --no-deps --force-reinstall .
 	$(VENV)-bench/bin/python benchmarks/run.py $(ONLY)
 
 screenshots: $(VENV)/.installed

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
 
 _LIVE_SECONDS = 0.25
 _AGE_SECONDS = 5
+_WIDE = 80
 
 
 def _jumps() -> Any:
@@ -62,7 +63,7 @@ class Dashboard(App[None]):
     CSS_PATH = os.path.join(os.path.dirname(styles.__file__), "dashboard.tcss")
     BINDINGS = KEYS
     COMMANDS = App.COMMANDS | {_jumps}
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
     ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar"
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
@@ -108,6 +109,10 @@ class Dashboard(App[None]):
         for ending in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(ending, self.exit)
         self._loader.listen(partial(self.later, self._show), self.crash)
+
+    def on_resize(self, event: events.Resize) -> None:
+        for pane in self._lists:
+            pane.border_subtitle = "0-5 other panes" if event.size.width < _WIDE else None
 
     def on_unmount(self) -> None:
         self._acting.finish()

@@ -13,11 +13,12 @@ from ..domain.explanation import IMAGE, LOG, MARKDOWN, Section, explain_gate, ex
 from ..domain.model import Problem
 from ..domain.storage import ASSETS, Storage
 from ..domain.timeline import Event
+from ..domain.words import one_line
 from ..widgets.view import Item, MissionTask, View
-from .marks import mark_of, work_mark, work_note
+from .marks import gate_mark, mark_of, work_mark, work_note
 
 _LOG_LINES = 4000
-_MOST_NEIGHBOURS = 8
+_MOST_LISTED = 8
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
 
 
@@ -86,11 +87,13 @@ def _worded(value: object) -> str:
     return str(value)
 
 
+def _first_few(lines: list[str]) -> str:
+    return "\n".join(lines[:_MOST_LISTED] + [f"… and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED))
+
+
 def _neighbours(status: SubStatus, board: Board) -> list[Section]:
     def listed(subs: Sequence[SubStatus]) -> str:
-        lines = [f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs]
-        more = [f"… and {len(subs) - _MOST_NEIGHBOURS} more"] * (len(subs) > _MOST_NEIGHBOURS)
-        return "\n".join(lines[:_MOST_NEIGHBOURS] + more)
+        return _first_few([f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs])
 
     subs = [sub for mission in board.missions for sub in mission.sub_missions]
     needed = sorted((s for s in subs if s.id in status.sub.depends_on), key=lambda s: s.id not in status.blocked_by)
@@ -98,17 +101,23 @@ def _neighbours(status: SubStatus, board: Board) -> list[Section]:
     return [Section(title, listed(found)) for title, found in (("Needs", needed), ("Frees", freed)) if found]
 
 
-def _of_agent(agent: Agent, screen: str) -> Detail:
+def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
+    lines = [
+        f"{gate_mark(s).shape} {s.id.removeprefix(f'{owner_id}/')} {s.state}: {one_line(s.gist, 60)}" for s in statuses
+    ]
+    return [Section("Unmet", _first_few(lines))] if lines else []
+
+
+def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detail:
     session = agent.session
     state = f"{mark_of(session.state).shape} {session.state}" + f": {session.note}" * bool(session.note)
     place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
         f"\nholds {claim}" for claim in agent.claims
     )
-    return Detail(
-        agent.name,
-        [Section("", f"{state}\n{place}"), *[Section("Its screen", screen, LOG)] * bool(screen)],
-        bool(screen),
-    )
+    unmet = _unmet([status for status in (evaluation.board.unmet if evaluation else ()) if status.id in session.gates])
+    # The end of its screen is where it asks, so that is what stays in view.
+    preview = [Section("Its screen", screen, LOG)] * bool(screen)
+    return Detail(f"{agent.name}, {session.state}", [Section("", f"{state}\n{place}"), *unmet, *preview], bool(screen))
 
 
 def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
@@ -131,13 +140,14 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
             item.file, [*[Section("Not in force", item.doubt)] * bool(item.doubt), Section("", item.text, MARKDOWN)]
         )
     if isinstance(item, Agent):
-        return _of_agent(item, screen)
+        return _of_agent(item, evaluation, screen)
     if isinstance(item, Question):
         return Detail(f"{item.by} asks", [Section("", item.text), *[Section("Its screen", screen, LOG)] * bool(screen)])
     if isinstance(item, Event):
+        facts = {key: value for key, value in item.details.items() if key not in ("time", "line", "date")}
         shown = pictures(item.details, evaluation.facts.storage) if evaluation else []
-        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **item.details}))]
-        return Detail(f"{item.kind}, {item.local_time} ({item.id[-8:]})", sections)
+        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **facts}))]
+        return Detail(f"{item.kind}, {item.local_time} ({item.details.get('version') or item.id[-8:]})", sections)
     if isinstance(item, MissionTask):
         title = f"{item.mission.id}, line {item.task.line}"
         return Detail(title, [Section("Done" if item.task.done else "Open", item.task.text)])
@@ -156,4 +166,12 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
     shape, word, _ = work_mark(item)
     near = _neighbours(item, view.board) if isinstance(item, SubStatus) else []
     headline = Section("", f"{item.owner.title}\n{shape} {word} {work_note(item)}")
-    return Detail(item.id, [headline, *near, *explain_owner(evaluation, item.owner)])
+    return Detail(
+        item.id,
+        [
+            headline,
+            *near,
+            *_unmet(evaluation.narrowed(item.owner).unmet, item.id),
+            *explain_owner(evaluation, item.owner),
+        ],
+    )

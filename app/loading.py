@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
-_SHORTEST_POLL, _LONGEST_POLL = 3, 60
+_SHORTEST_POLL, _LONGEST_POLL = 5, 60
 # The share of the time that polling may take: where the watches see everything, and where they do not.
 _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
 

@@ -29,7 +29,7 @@ MARKS = {
         ("◆", "needs you", YOU),
         ("?", "unconfirmed", WARN),
         ("–", "skipped", DIM),
-        ("·", "blocked", DIM),
+        ("⊘", "blocked", DIM),
         ("!", "error", BAD),
         ("●", "working", BUSY),
         ("■", "held", WARN),

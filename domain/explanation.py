@@ -210,7 +210,6 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     sections = [
         Section("Held by", f"{claim.holder}, for {claim.age}" if claim else ""),
         Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(scene, owner.id)[:1])),
-        Section("Unmet", _listed(f"{status.id}: {status.reason}" for status in board.unmet)),
         Section("proposal.md", proposal, MARKDOWN) if proposal else Section("Goal", owner.goal.strip()),
     ]
     if isinstance(owner, Mission):

@@ -3,7 +3,7 @@
     ✓     models
     ├─●   routes
     ✓ │   auth
-    ·─╯   tests
+    ⊘─╯   tests
 
 A column is used again once its last dependant is drawn. Where a row crosses a line that is not meant for
 it, the line stays whole (`─│─`), so a crossing never looks like a junction.

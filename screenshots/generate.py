@@ -6,12 +6,15 @@ import tempfile
 from pathlib import Path
 
 from gatedeck.app.dashboard import Dashboard
+from gatedeck.app.settings import Settings
 from gatedeck.domain.actions.demo import build_demo
 from gatedeck.domain.workspace import Workspace
 
 
-async def shoot(workspace: Workspace, name: str, size: tuple[int, int], *keys: str) -> None:
-    app = Dashboard(workspace)
+async def shoot(
+    workspace: Workspace, name: str, size: tuple[int, int], *keys: str, theme: str = "textual-dark"
+) -> None:
+    app = Dashboard(workspace, Settings(theme))
     async with app.run_test(size=size) as pilot:
         for key in (*keys, None):
             await pilot.pause(0.8)
@@ -27,7 +30,8 @@ async def shoot(workspace: Workspace, name: str, size: tuple[int, int], *keys: s
 async def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         workspace = build_demo(folder)
-        await shoot(workspace, "dashboard", (110, 30), "j", "j", "j", "j")
+        await shoot(workspace, "dashboard", (110, 32), "j", "j", "j")
+        await shoot(workspace, "light", (110, 32), "1", "j", "j", theme="textual-light")
         await shoot(workspace, "narrow", (60, 20), "1", "j", "j")
         script = Path(folder, "run-tests.sh")
         script.write_text(script.read_text().replace("\n", " -k models\n"))

@@ -30,7 +30,7 @@ def shop(repo):
 async def test_it_opens_on_the_panes_and_the_dag_and_runs_nothing(shop):
     async with dashboard(shop, (80, 24)) as ui:
         await ui.see("1 Plan", "2 Gates · 6 unmet", "3 History", "4 Decisions", "grep good")
-        await ui.see("○ first ready", "├─· left blocked", "· │ right blocked", "·─╯ last blocked")
+        await ui.see("○ first ready", "├─⊘ left blocked", "⊘ │ right blocked", "⊘─╯ last blocked")
     assert shop.records() == [] and shop.git("status", "--porcelain") == ""
 
 

@@ -34,7 +34,7 @@ def style_of(ui, text):
 async def test_the_critical_path_is_marked_the_finished_fold_and_a_neighbourhood_is_shown(repo):
     repo.files("f").mission(CHAIN).commit().ok("complete", "first")
     async with dashboard(repo) as ui:
-        await ui.see("✓ first done", "» ├─○ long ready", "» │ · longer blocked", "» ·─╯ last blocked")
+        await ui.see("✓ first done", "» ├─○ long ready", "» │ ⊘ longer blocked", "» ⊘─╯ last blocked")
         assert not re.search(r"»[^\n]*short +ready", ui.text)
         await ui.press("1", "z")
         await ui.see("▸ 1 finished")
@@ -50,9 +50,9 @@ async def test_a_graph_too_wide_for_its_pane_draws_no_cut_lines(repo):
     subs = "".join(f"  a{n}: {{gates: {{t: ls}}}}\n" for n in range(20))
     last = f"  last: {{depends_on: {[f'a{n}' for n in range(20)]}, gates: {{t: ls}}}}"
     async with dashboard(repo.files("f").mission(f"sub_missions:\n{subs}{last}"), (100, 50)) as ui:
-        await ui.see("too wide for lines", "· last blocked by a0")
+        await ui.see("too wide for lines", "⊘ last blocked by a0")
         await ui.press("1", "plus")
-        await ui.see("·─┴─┴─┴", "? help")
+        await ui.see("⊘─┴─┴─┴", "? help")
 
 
 async def test_many_missions_are_stepped_through_unfolded_and_jumped_to(repo):
@@ -130,7 +130,7 @@ async def test_a_rendered_proposal_hides_nothing(repo):
 async def test_marked_gates_are_answered_together(repo):
     async with dashboard(repo.files("f").mission(JUDGED).commit(), (120, 60)) as ui:
         await ui.press("space", "m")
-        await ui.see("2 marked", "*◆ one", "*◆ two")
+        await ui.see("2 marked", "◆*one", "◆*two")
         await ui.press("a")
         await ui.see("Approve 2 gates", "Is one fine?", "Is two fine?")
         await ui.press(*"Yes", "enter")

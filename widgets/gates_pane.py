@@ -34,7 +34,7 @@ def gate_key(status: GateStatus) -> str:
 
 class GatesPane(RowList):
     BINDINGS = [
-        key("space,m", "mark", "mark", "Mark the gate; r, e, a, X and x then act on all that are marked"),
+        key("space,m", "mark", "mark", "Mark the gate, to run or answer several at once"),
         key("M", "mark_all", "mark all", "Mark every unmet gate on show, or none"),
     ]
 
@@ -64,9 +64,6 @@ class GatesPane(RowList):
         self.rebuild()
         self.action_move(0)
 
-    def margin_of(self, row: Row) -> Span:
-        return ("*", BOLD) if row.key in self._marks else super().margin_of(row)
-
     def summary(self, view: View, narrowing: Narrowing) -> str:
         if view.is_outdated:
             return "last good view"
@@ -82,7 +79,7 @@ class GatesPane(RowList):
         board = view.board
         blocked = {sub.id for mission in board.missions for sub in mission.sub_missions if sub.state == BLOCKED}
         statuses = sorted((s for s in board.gates if narrowing.keeps(s.id)), key=lambda s: _urgency(s, blocked))
-        prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else ""
+        prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else f"{narrowing.label}/"
         longest = max((status.id.removeprefix(prefix) for status in statuses), key=cell_len, default="")
         name_width = min(max(self.size.width * 2 // 5, 12), cell_len(longest))
         word_width = max((len(gate_mark(status).word) for status in statuses), default=0)
@@ -91,7 +88,8 @@ class GatesPane(RowList):
             shape, word, tone = gate_mark(status)
             where = f"@{status.worktree.rpartition('/')[2]} " if status.worktree else ""
             return [
-                (f"{shape} ", DIM if view.is_outdated else tone),
+                (shape, DIM if view.is_outdated else tone),
+                ("*" if gate_key(status) in self._marks else " ", BOLD),
                 (padded(status.id.removeprefix(prefix), name_width), DIM if view.is_outdated else ""),
                 (f" {word:{word_width}} ", DIM if view.is_outdated else tone),
                 (where + status.gist, DIM),

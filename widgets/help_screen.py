@@ -30,7 +30,7 @@ _MEANINGS = {
 
 
 def _key_line(binding: Binding) -> str:
-    return f"{' '.join(key_names(binding)):14} {binding.tooltip or binding.description.capitalize()}"
+    return f"{' '.join(key_names(binding)):10} {binding.tooltip or binding.description.capitalize()}"
 
 
 class HelpScreen(ModalScreen[None]):
@@ -42,7 +42,7 @@ class HelpScreen(ModalScreen[None]):
         legend = [f"{MARKS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items()]
         legend.append(f"{CRITICAL} {'critical':14} on the longest chain that is left")
         self._sections += [
-            Section("", f"{'ctrl+p':14} Find any action, node, gate or decision"),
+            Section("", f"{'ctrl+p':10} Find any action, node, gate or decision"),
             Section("Marks", "\n".join(legend)),
         ]
 

@@ -45,7 +45,7 @@ def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
 
 def _sub_spans(status: SubStatus, drawing: str, name: str, width: int, is_critical: bool) -> list[Span]:
     (left, _, right), (shape, word, tone) = drawing.partition(NODE), work_mark(status)
-    note = work_note(status) or one_line(status.sub.title)
+    note = work_note(status) or ("" if status.sub.title == name else one_line(status.sub.title))
     graph = [(f"{CRITICAL} " if is_critical else "  ", BUSY), (left, DIM), (shape, tone), (right, DIM)]
     return [*graph, (f" {padded(name, width)} ", BOLD if is_critical else ""), (word, tone), (f" {note}", DIM)]
 

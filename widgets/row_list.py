@@ -31,10 +31,10 @@ def fixed(*spans: Span) -> Callable[[], Sequence[Span]]:
 
 
 def padded(text: str, width: int) -> str:
-    """Cut from the left, since the tail of an id is what tells it from the others."""
+    """An id loses its owner's beginning first, and then its name's end."""
     text = literal(text)
     while cell_len(text) > width > 1:
-        text = "…" + text[2:]
+        text = "…" + text[2:] if "/" in text[2:] else text[:-2] + "…"
     return set_cell_size(text, width)
 
 
@@ -141,16 +141,15 @@ class RowList(Lines):
         """Only where it means something: in the pane that the details follow, and on a node that narrows the others."""
         return row is self._row and (self.has_class("-current") or (self.id == "plan" and self._cursor > 0))
 
-    def margin_of(self, row: Row) -> Span:
-        return ("▌" if self.has_focus else "▏", "") if self._has_cursor(row) else (" ", "")
-
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y
         if index >= len(self._rows):
             return self.strip(())
         row = self._rows[index]
-        cursor = "focused-cursor" if self.has_focus else "cursor"
-        return self.strip([self.margin_of(row), *row.draw()], cursor if self._has_cursor(row) else "")
+        if not self._has_cursor(row):
+            return self.strip([(" ", ""), *row.draw()])
+        margin, ground = ("▌", "focused-cursor") if self.has_focus else ("▏", "cursor")
+        return self.strip([(margin, ""), *row.draw()], ground)
 
     def _reveal(self, margin: int = 1) -> None:
         """With the rows on either side, so that the reader sees what comes next."""
