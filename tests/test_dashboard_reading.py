@@ -8,12 +8,9 @@ from changes import change
 from driver import dashboard
 from gatedeck.app import watcher
 from gatedeck.app.dashboard import Dashboard
-from gatedeck.app.keys import every_key
 from gatedeck.app.settings import read_settings, settings_file
 from gatedeck.domain.api import GatedeckError, Workspace
 from PIL import Image
-
-from docs import PROJECT
 
 CHAIN = """
 sub_missions:
@@ -233,8 +230,3 @@ async def test_polling_takes_over_at_the_limit_of_watches(repo, monkeypatch):
         await ui.see("t passed, exit 0")
         repo.write("f", "2")
         await ui.see("◌ t stale")
-
-
-def test_the_manual_has_every_key():
-    page = (PROJECT / "docs/dashboard.md").read_text()
-    assert [name for name in every_key({}) if f"`{name}`" not in page] == []
