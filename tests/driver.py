@@ -31,6 +31,14 @@ class Driver:
     async def miss(self, unwanted):
         await self.until(lambda: unwanted not in " ".join(self.text.split()))
 
+    async def style_of(self, text):
+        def styles():
+            strips = self.app.screen._compositor.render_strips()
+            return [segment.style for strip in strips for segment in strip if segment.text == text]
+
+        await self.until(styles)
+        return styles()[0]
+
     async def press(self, *keys):
         await self.pilot.press(*keys)
 

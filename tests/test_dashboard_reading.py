@@ -23,11 +23,6 @@ sub_missions:
 JUDGED = "gates:\n" + "".join(f"  {name}: {{judge: human, ask: Is {name} fine?}}\n" for name in ("one", "two", "three"))
 
 
-def style_of(ui, text):
-    strips = ui.app.screen._compositor.render_strips()
-    return next(segment.style for strip in strips for segment in strip if segment.text == text)
-
-
 async def test_the_critical_path_is_marked_the_finished_fold_and_a_neighbourhood_is_shown(repo):
     repo.files("f").mission(CHAIN).commit().ok("complete", "first")
     async with dashboard(repo) as ui:
@@ -78,7 +73,7 @@ async def test_a_diff_is_coloured_and_read_file_by_file(repo):
     repo.write("a.py", "import os\n" + "x = 1\n" * 60).write("b.py", "second = 2\n" * 60)
     async with dashboard(repo) as ui:
         await ui.see("+import os")
-        assert style_of(ui, "import").color != style_of(ui, "os").color
+        assert (await ui.style_of("import")).color != (await ui.style_of("os")).color
         await ui.press("enter", *["right_square_bracket"] * 3)
         await ui.see("+second = 2", "] next file")
         await ui.press("left_square_bracket")
@@ -109,7 +104,7 @@ async def test_an_image_is_previewed_and_opened(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     async with dashboard(repo, (120, 50)) as ui:
         await ui.see("▀" * 40, "40 × 8", "o open")
-        assert style_of(ui, "▀").color.triplet == (255, 0, 0)
+        assert (await ui.style_of("▀")).color.triplet == (255, 0, 0)
         await ui.press("o")
         await ui.until((tmp_path / "opened").exists)
 
@@ -192,7 +187,7 @@ async def test_without_colour_a_state_still_has_its_shape_and_word(repo, monkeyp
     repo.files("f").mission("gates: {good: ls, bad: 'false'}")("run")
     async with dashboard(repo) as ui:
         await ui.see("▌✗ bad failed", "✓ good passed")
-        assert len(set(style_of(ui, "✗ ").color.get_truecolor())) == 1
+        assert len(set((await ui.style_of("✗ ")).color.get_truecolor())) == 1
 
 
 async def test_keys_and_theme_are_the_users(repo):
@@ -201,7 +196,7 @@ async def test_keys_and_theme_are_the_users(repo):
         await ui.see("ctrl+r run")
         await ui.press("r", "J", "ctrl+r")
         await ui.see("✓ b passed", "○ a pending")
-        assert min(style_of(ui, "○ ").bgcolor.get_truecolor()) > 200
+        assert min((await ui.style_of("○ ")).bgcolor.get_truecolor()) > 200
 
 
 @pytest.mark.parametrize(

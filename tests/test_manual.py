@@ -121,6 +121,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_projects_own_mission_is_valid(repo):
-    repo.write("mission.yaml", (PROJECT / "mission.yaml").read_text()).files("a.py", "Makefile").commit()
+    repo.write("mission.yaml", (PROJECT / "mission.yaml").read_text())
+    repo.files("a.py", "Makefile", "pyproject.toml", ".ci/run").commit()
     assert repo("validate", "--strict").code == 0
     assert list(repo.gates()) == ["GATEDECK/lint", "GATEDECK/tests"]
