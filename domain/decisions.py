@@ -53,17 +53,17 @@ class Decision(NamedTuple):
 
 
 def _field_line(name: str) -> str:
-    return rf"(?im)^([ \t>*+-]*{name}\**:\**[ \t]*)([^\r\n]*)"
+    return rf"(?im)(?<![^\r\n])([ \t\xa0>*+-]*{name}\**:\**[ \t\xa0]*)([^\r\n]*)"
 
 
 def _field(text: str, name: str) -> str:
     found = re.search(_field_line(name), text)
-    return found[2].strip(" \t*") if found else ""
+    return found[2].strip(" \t\xa0*") if found else ""
 
 
 def _parse(file: str, number: int, content: bytes) -> Decision:
-    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    heading = re.search(r"(?im)^ {0,3}#[ \t]+(?:MDR-\d+[ \t]*[:.–—-]?)?(.*)$", text)
+    text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
+    heading = re.search(r"(?im)^ {0,3}#[ \t\xa0]+(?:MDR-\d+[ \t\xa0]*[:.–—-]?)?(.*)$", text)
     title = heading[1].strip() if heading else file.rpartition("/")[2]
     status, date, author = (_field(text, name) for name in ("Status", "Date", "Author"))
     return Decision(number, title, status.capitalize(), date, author, file, text)

@@ -263,3 +263,16 @@ def test_what_spec_superflow_2_would_record(superflow):
     assert repo.state("planned-executing/plan") == "passed"
     repo.replace("changes/planned-executing/.superpowers/sdd/execution-plan.json", "Plan approved", "Anything goes")
     assert "seal" in repo.problems("error")[0] and repo.state("planned-executing/plan") != "passed"
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [
+        *((line, True) for line in ("-\xa0[\xa0]\xa0b", "\xa0\xa0- [ ] b", "\ufeff- [ ] b", "\x1b[32m- [ ] b\x1b[0m")),
+        *((line, True) for line in ("• [ ] b", "– [ ] b", "[ ] b", "> [ ] b")),
+        *((line, False) for line in ("[1] A citation", "[x] b", "•\xa0[x]\xa0b", "[ ](link)")),
+    ],
+)
+def test_a_task_that_was_pasted_from_elsewhere_still_counts(repo, line, counts):
+    change(repo.files("a")).write("changes/notes/tasks.md", f"- [x] 1 first\n\n{line}\n")
+    assert repo.state("tasks") == ("pending" if counts else "passed")

@@ -340,3 +340,13 @@ def test_only_a_humans_ruling_puts_a_draft_in_force(repo):
     assert is_in_force() and repo.replace(file, "\n", "\r\n") and is_in_force()
     assert "edited after" in repo.replace(file, "Skip them", "Delete them").problems("warning")[0]
     assert repo("record", "Why", "--version", "banana").code == 2
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", "\r\n"), (" ", "\xa0")])
+def test_a_decision_record_reads_the_same_however_it_was_saved(shop, old, new):
+    text = "# MDR-001: Cents\n\n**Status**: Active\n**Date**: 2030-01-02\n"
+    shop.write(".mission/decisions/MDR-001-cents.md", text.replace(old, new))
+    (event,) = shop("history", "--kind", "decision", "--json").json["events"]
+    assert event["summary"] == "MDR-001 Cents (Active)" and event["time"].startswith("2030-01-02")
+    shop.ok("decide", "--deprecate", "1", "--reason", "Floats", "--confirm")
+    assert (shop / ".mission/decisions/MDR-001-cents.md").read_bytes().decode().count("Status") == 1

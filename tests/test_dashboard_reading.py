@@ -187,7 +187,7 @@ async def test_without_colour_a_state_still_has_its_shape_and_word(repo, monkeyp
     repo.files("f").mission("gates: {good: ls, bad: 'false'}")("run")
     async with dashboard(repo) as ui:
         await ui.see("▌✗ bad failed", "✓ good passed")
-        assert len(set((await ui.style_of("✗ ")).color.get_truecolor())) == 1
+        assert len(set((await ui.style_of("✗")).color.get_truecolor())) == 1
 
 
 async def test_keys_and_theme_are_the_users(repo):

@@ -212,3 +212,15 @@ def test_no_mutation_of_a_definition_crashes_a_command(shop, seed):
             text = text[:at] + chance.choice(pieces) + text[end:]
         result = shop.write("mission.yaml", text)(chance.choice(["check", "validate", "report", "plan", "status"]))
         assert result.code in (0, 1, 2) and "\x1b" not in result.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```yaml\nmission: {}\n```\n", "Markdown fence"), ("mission:\xa0\n  id: M\n  goal: G\n", "no-break space")],
+)
+def test_what_pasting_leaves_in_yaml_is_named(repo, text, cause):
+    assert cause in repo.write("mission.yaml", text).problems("error")[0]
+
+
+def test_a_capability_may_be_in_capitals(repo):
+    assert repo.files("a").mission("gates: {t: {uses: Command, with: {run: ls}}}").ok("run").code == 0

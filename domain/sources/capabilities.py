@@ -136,9 +136,9 @@ BUILT_IN: dict[str, type[_Settings]] = {
 
 def resolve_capability(document: Document, line: int | None, uses: str, settings: Any) -> Capability | None:
     """None after reporting why it cannot be used."""
-    if uses in BUILT_IN:
-        loaded = document.check(Map(line) if settings is None else settings, BUILT_IN[uses], "with", line)
-        return loaded.capability(uses) if loaded else None
+    if model := BUILT_IN.get(uses.lower()):
+        loaded = document.check(Map(line) if settings is None else settings, model, "with", line)
+        return loaded.capability(uses.lower()) if loaded else None
     known = plugins.registered(plugins.GATES)
     if uses in known:
         return Capability("plugin", {"uses": uses, "with": typed(settings or {})}, {"plugin": known[uses]})

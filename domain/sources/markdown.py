@@ -11,8 +11,12 @@ from .reader import UnreadableFileError
 
 # Without indented code, a task that is indented too far is still a task.
 _PARSER = MarkdownIt("commonmark").disable(["code", "inline"])
-_HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))[ \t]*(.*?)(?:[ \t]+#+)?\s*$")
-_TASK = re.compile(r"([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]*)+)\[[ \t]*([^\]\s]?)[ \t]*\](?![(\[:])\s*(.*?)\s*$")
+_HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))\s*(.*?)(?:[ \t]+#+)?\s*$")
+# What may stand unseen in pasted text: any space, one of no width, or a terminal's colour code.
+_GAP = r"(?:[\s\u200b\ufeff]|\x1b\[[\d;]*m)*"
+_BULLETS = rf"(?:(?:[-*+•◦▪‣·–—]|\d+[.)]){_GAP})+"
+# Without a bullet, `[1]` is a citation, and only a box that is empty or ticked is a task.
+_TASK = re.compile(rf"({_GAP}(?:>{_GAP})*(?:{_BULLETS}|(?=\[[\sxX]\])))\[\s*([^\]\s]?)\s*\](?![(\[:])\s*(.*?)\s*$")
 
 
 class Heading(NamedTuple):

@@ -138,7 +138,12 @@ def _explained(error: yaml.MarkedYAMLError, content: bytes) -> YamlError:
     line = error.problem_mark.line + 1 if error.problem_mark else None
     if b"\n<<<<<<< " in b"\n" + content:
         return YamlError(line, "it holds merge conflict markers", "finish the merge")
-    if line and b"\t" in b"".join(content.split(b"\n")[line - 1 : line]):
+    lines = content.split(b"\n")[max(0, line - 2) : line] if line else []
+    if b"\t" in b"".join(lines[-1:]):
         return YamlError(line, "not valid YAML: a tab", "indent with spaces")
+    if b"".join(lines[-1:]).startswith(b"```"):
+        return YamlError(line, "not valid YAML: a Markdown fence", "remove the lines of backticks")
+    if "\xa0".encode() in b"".join(lines):
+        return YamlError(line, "not valid YAML: a no-break space, here or on the line above", "type a plain space")
     remedy = "check the indentation, and quote text that holds `: ` or starts with a symbol"
     return YamlError(line, f"not valid YAML: {error.problem}", remedy)
