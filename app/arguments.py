@@ -1,8 +1,8 @@
 """Parses the command line, building the parser of the one command that it names."""
 
-from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..domain import VERSION, plugins
 from ..domain.errors import GatedeckError
@@ -33,12 +33,23 @@ class _Formatter(RawDescriptionHelpFormatter):
 
 
 class _Parser(ArgumentParser):
+    """Arguments go in a group. For one that does not, Python 3.14 imports all that coloured help needs."""
+
+    def __init__(self, prog: str, description: str, epilog: str, usage: str | None = None) -> None:
+        super().__init__(
+            prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False, add_help=False
+        )
+        self._own = self.add_argument_group("arguments")
+        self.add_argument("-h", "--help", action="help", help="show this help")
+
+    def add_argument(self, *names: str, **options: Any) -> Action:
+        return self._own.add_argument(*names, **options)
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self._own.add_mutually_exclusive_group(**options)
+
     def error(self, message: str) -> NoReturn:
         raise GatedeckError(f"{message}; see `{self.prog} --help`")
-
-
-def _parser(prog: str, description: str, epilog: str, usage: str | None = None) -> _Parser:
-    return _Parser(prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False)
 
 
 def add_common(parser: ArgumentParser) -> None:
@@ -59,7 +70,7 @@ def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
     module, summary = COMMANDS[name]
     command: type[Command] = getattr(import_module(f".commands.{module}", __package__), name.title().replace("-", ""))
     examples = "Examples:\n" + "\n".join(f"  {example}" for example in command.examples)
-    parser = _parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
+    parser = _Parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
     command.arguments(parser)
     add_common(parser)
     return command, parser
@@ -67,7 +78,7 @@ def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
 
 def parse(words: list[str]) -> tuple[type[Command], Namespace]:
     """Without a command's name, `args.command` is None and the command is `status`."""
-    top = _parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
+    top = _Parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
     top.add_argument("--version", action="version", version=f"gatedeck {VERSION}")
     top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
     add_common(top)
