@@ -9,25 +9,27 @@ from typing import TYPE_CHECKING
 from ..domain.board import GateStatus
 from ..domain.errors import ChangedError, GatedeckError, RefusedError
 from ..domain.explanation import Section
+from ..domain.words import counted
 from ..domain.workspace import Workspace
 from ..widgets.view import Item
 from .details import target_of, worktree_of
 
 if TYPE_CHECKING:
-    from ..widgets.form_dialog import Answer
+    from ..widgets.form_dialog import Answer, Form
     from .dashboard import Dashboard
     from .intents import Step
 
 # The keys that answer all the marked gates at once.
 _FOR_MANY = ("deciding.evidence", "deciding.approve", "deciding.reject", "deciding.accept_risk")
+_CHANGED = "It changed while you were deciding. This is how it stands now."
 
 
 class Acting:
     def __init__(self, app: "Dashboard") -> None:
         self._app = app
         self._cancels: dict[Thread, Event] = {}
-        # What was typed into a dialog that was cancelled or refused, to be offered again.
-        self._unsent: dict[str, Mapping[str, str]] = {}
+        # What was typed into a dialog that was cancelled or refused, to be offered again; and what it was typed under.
+        self._unsent: dict[str, tuple[Mapping[str, str], Form]] = {}
 
     @property
     def is_busy(self) -> bool:
@@ -104,7 +106,7 @@ class Acting:
         sections = [part for form in forms for part in (Section(f"── {form.title}", ""), *form.sections)]
         choices = [choice for choice in forms[0].choices if all(choice in form.choices for form in forms)]
         covers = [one for form in forms for one in form.covers]
-        title = f"{forms[0].title.partition(marked[0].id)[0]}{len(marked)} gates"
+        title = f"{forms[0].title.partition(marked[0].id)[0]}{counted(len(marked), 'gate')}"
         return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
 
     def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:
@@ -119,22 +121,24 @@ class Acting:
             app.later(app.tell, step.act("", {}))
             return
         key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"
-        typed = self._unsent.get(key, {})
-        fields = [field._replace(value=typed.get(field.name, field.value)) for field in step.form.fields]
+        fresh = step.form
+        typed, earlier = self._unsent.get(key, ({}, fresh))
 
         def act(answer: "Answer", cancel: Event) -> None:
             try:
                 app.later(app.tell, step.act(answer.choice or "", answer.values))
             except GatedeckError as error:
-                changed = "It changed while you were deciding. This is how it stands now."
-                app.later(self.intend, name, item, changed if isinstance(error, ChangedError) else str(error))
+                app.later(self.intend, name, item, _CHANGED if isinstance(error, ChangedError) else str(error))
             else:
                 self._unsent.pop(key, None)
 
         def answered(answer: "Answer | None") -> None:
             if answer:
-                self._unsent[key] = answer.values
+                edits = fresh.edits(answer.values)
+                # Until it is answered, a text that is half edited still rests on the older file.
+                self._unsent[key] = edits, earlier if edits and typed and not answer.choice else fresh
             if answer and answer.choice:
                 self.in_thread(partial(act, answer))
 
-        app.later(app.ask, step.form._replace(fields=fields, complaint=complaint), answered)
+        form = fresh.resumed(typed, earlier, has_changed=complaint == _CHANGED)
+        app.later(app.ask, form._replace(complaint=form.complaint or complaint), answered)

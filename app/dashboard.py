@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 
 _LIVE_SECONDS = 0.25
 _AGE_SECONDS = 5
+_QUIT_SECONDS = 8
 _WIDE = 80
 
 
@@ -91,6 +93,7 @@ class Dashboard(App[None]):
         self._loader = loader or Loader(workspace)
         self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._acting = Acting(self)
+        self._asked_to_quit = float("-inf")
         self._typed_ahead: list[events.Key] | None = None
 
     def compose(self) -> ComposeResult:
@@ -191,12 +194,15 @@ class Dashboard(App[None]):
     def _focused_pane(self) -> RowList | DetailPane:
         return self._detail if self.focused is self._detail else self._current
 
+    @property
+    def _is_running_gates(self) -> bool:
+        return self._acting.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
+
     def _show_keys(self) -> None:
         if self.view.board == Board():
             return
         pane = self._focused_pane
-        is_running = self._acting.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
-        names = ["stop"] * is_running + footer_keys(self._current.item, self.view, pane.id or "")
+        names = ["stop"] * self._is_running_gates + footer_keys(self._current.item, self.view, pane.id or "")
         names += ["needs-you"] * bool(self.view.needs and pane in self._lists[:4]) + ["help", "quit"]
         pairs = (name.partition("=") for name in names)
         self._key_bar.show(
@@ -244,6 +250,7 @@ class Dashboard(App[None]):
         from ..widgets.form_dialog import FormDialog
 
         dialog = FormDialog(form)
+        self.clear_notifications()
         await self.push_screen(dialog, on_answer)
         dialog.call_after_refresh(self.release_keys, True)
 
@@ -256,6 +263,13 @@ class Dashboard(App[None]):
 
     def action_intend(self, name: str) -> None:
         self._acting.intend(name, self._current.item)
+
+    async def action_quit(self) -> None:
+        if self._is_running_gates and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:
+            self._asked_to_quit = time.monotonic()
+            self.tell("A gate is running. Quit again to stop it.", True)
+        else:
+            self.exit()
 
     def action_cancel_runs(self) -> None:
         if not self._acting.is_busy:

@@ -1,6 +1,6 @@
 """Whether a number satisfies a metric."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -25,13 +25,13 @@ def read_number(value: Any) -> float | None:
     return found if isfinite(found) else None
 
 
-def _higher_is_better(spec: Mapping[str, Any], before: float | None) -> bool | None:
+def _higher_is_better(spec: Mapping[str, Any], baselines: Sequence[float]) -> bool | None:
     """None unless it is stated, or every sign points the same way."""
     if "better" in spec:
         return bool(spec["better"] == "higher")
     if "builtin" in spec:
         return False
-    signs = set() if before in (None, spec["target"]) else {before < spec["target"]}
+    signs = {before < spec["target"] for before in baselines if before != spec["target"]}
     if spec.get("min", 0) > 0 and "max" not in spec:
         signs.add(True)
     # A lone `max` caps a budget as often as a percentage, so it can only speak against a direction.
@@ -40,7 +40,8 @@ def _higher_is_better(spec: Mapping[str, Any], before: float | None) -> bool | N
     return signs.pop() if len(signs) == 1 else None
 
 
-def assess(spec: Mapping[str, Any], value: float, before: float | None) -> Reading:
+def assess(spec: Mapping[str, Any], value: float, before: float | None, baselines: Sequence[float]) -> Reading:
+    """`before` is shown. `baselines` has the replaced ones too, so that a new one cannot turn a target round."""
     shown = number(value) if before is None else f"{number(before)} → {number(value)}"
     if "min" in spec and value < spec["min"]:
         return Reading(False, f"{shown}, below min {number(spec['min'])}")
@@ -51,7 +52,7 @@ def assess(spec: Mapping[str, Any], value: float, before: float | None) -> Readi
         return Reading(True, f"{shown} ({limits})")
 
     bounded = "min" in spec or "max" in spec
-    higher = _higher_is_better(spec, before)
+    higher = _higher_is_better(spec, baselines)
     if higher is None and not bounded:
         return Reading(None, f"{shown} ({limits}); nothing says whether higher or lower is better")
     if higher is None or (value > spec["target"]) == higher:

@@ -68,10 +68,10 @@ class Evaluation:
         self.board = Board(shown, gates, problems, self.facts.tree.branch, phase=definitions.history.get("phase", ""))
 
     def _held_to_the_fences(self, gates: list[GateStatus], audit: Audit) -> list[GateStatus]:
-        from .strays import out_of_bounds
+        from .strays import Base, out_of_bounds
 
-        failed = {}
-        for scene, status in list(out_of_bounds([scene for scene in self._scenes.values() if scene.statuses], audit)):
+        failed, scenes = {}, [scene for scene in self._scenes.values() if scene.statuses]
+        for scene, status in list(out_of_bounds(scenes, Base(audit.commit, audit.records, audit.terms))):
             scene.statuses[status.id] = failed[status.id] = status
         return [failed.get(status.id, status) for status in gates]
 

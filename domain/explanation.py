@@ -144,7 +144,8 @@ def _evidence_sections(status: GateStatus, scene: Scene, log_lines: int) -> Iter
 
 
 def _review_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
-    earlier = scene.ledger.readable(scene.ledger.entries(gate.id, REVIEW))
+    earlier = list(scene.ledger.readable(scene.ledger.entries(gate.id, REVIEW)))
+    yield from (Section(f"{record.who}, {record.age} ago", record.data["text"]) for record in earlier[-1:])
     texts = {finding: text for record in earlier for finding, text in record.data["findings"].items()}
     lines = (
         f"{finding}, {counted(count, 'time')}: {texts.get(finding, '')}"

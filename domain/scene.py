@@ -12,7 +12,7 @@ from .facts import Facts
 from .ledger import Entry, Ledger
 from .model import Gate, Mission, Owner, SubMission
 from .progress import Progress, read_progress
-from .records import APPROVAL, BINDING_LENGTH, GOALPOSTS, Record
+from .records import APPROVAL, BINDING_LENGTH, GOALPOSTS, ISOLATION, Record
 from .scan import Changes
 from .selection import Fences, Scope, SubMissionScope, bookkeeping, matches
 from .sign_off import counted, panel_in_force
@@ -60,6 +60,11 @@ class Scene:
         if owner_id not in self._progress:
             self._progress[owner_id] = read_progress(self.owner(owner_id), self.ledger, self.elsewhere)
         return self._progress[owner_id]
+
+    def isolation(self, owner_id: str) -> Record | None:
+        """The record that put this work on the branch that is checked out."""
+        records = list(self.ledger.readable(self.ledger.entries(owner_id, ISOLATION)))
+        return next((record for record in reversed(records) if record.data["branch"] == self.tree.branch), None)
 
     @cached_property
     def _awaited(self) -> set[str]:

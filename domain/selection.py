@@ -11,11 +11,12 @@ from .digest import digest
 from .model import Glob, Globs, Mission
 
 _BOOKKEEPING_FILES = ("mission.yaml", "mission-history.yaml", "spec-superflow.config.json")
-_BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/", "openspec/", "changes/archive/")
-# Other tools keep a folder called `changes` too, so only a change's own files are taken for bookkeeping.
-_IN_A_CHANGE = (
-    r"(?i)changes/[^/]+/((proposal|tasks|design|execution-contract)\.md$|gatedeck\.yaml$|specs/"
-    r"|\.(spec-superflow|openspec|superpowers))"
+_BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/", "changes/archive/", "openspec/changes/archive/")
+# Projects keep other things in folders of these names too, so only a change's own files and documents are meant.
+_SHARED_FOLDERS = ("changes/", "openspec/")
+_OF_A_CHANGE = (
+    r"(?i)(openspec/)?changes/[^/]+/((proposal|tasks|design|execution-contract)\.md$|gatedeck\.yaml$|specs/"
+    r"|\.(spec-superflow|openspec|superpowers))|openspec/.*\.(md|ya?ml|gitkeep)$"
 )
 
 
@@ -23,7 +24,7 @@ def bookkeeping(path: str) -> str:
     """The name that a pattern must mention to bring this path into a scope; empty for ordinary files."""
     if path in _BOOKKEEPING_FILES:
         return path
-    if path.startswith(_BOOKKEEPING_FOLDERS) or (path.startswith("changes/") and re.match(_IN_A_CHANGE, path)):
+    if path.startswith(_BOOKKEEPING_FOLDERS) or (path.startswith(_SHARED_FOLDERS) and re.match(_OF_A_CHANGE, path)):
         return path.partition("/")[0]
     if path.rpartition("/")[2] == "MUSTS.yml":
         return "MUSTS.yml"

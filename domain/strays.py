@@ -1,11 +1,11 @@
-"""A start or a seal can be made by hand, so under audit the whole branch is held to the fences once more."""
+"""A start or a seal can be made by hand, so `verify` and `finish` hold the whole branch to the fences once more."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from .audit import Audit
 from .board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
 from .gates.scope import forbidden_lists
-from .model import SubMission
+from .model import SubMission, Terms
 from .records import APPROVAL, COMPLETION, RISK, START
 from .scene import Scene, binding
 from .selection import bookkeeping, matches, names
@@ -13,18 +13,26 @@ from .tree import Snapshot
 from .words import shell_word, some
 
 
+class Base(NamedTuple):
+    """The commit that the branch goes into, the names of the records there, and the plans that it is known to have."""
+
+    commit: str
+    records: Collection[str]
+    terms: Mapping[str, Terms]
+
+
 class _Claim:
     """What a mission lets this branch change, going by the parts that the branch started or completed."""
 
-    def __init__(self, scene: Scene, audit: Audit) -> None:
+    def __init__(self, scene: Scene, base: Base) -> None:
         self.scene, mission = scene, scene.mission
         self.worked = {
             owner.id
             for owner in mission.owners
-            if any(entry.name not in audit.records for entry in scene.ledger.entries(owner.id, START, COMPLETION))
+            if any(entry.name not in base.records for entry in scene.ledger.entries(owner.id, START, COMPLETION))
         }
         approvals = [scene.ledger.open(entry) for entry in scene.counted(f"{mission.id}/plan", APPROVAL)]
-        agreed = {*audit.terms.get(mission.id, ()), *(name for record in approvals for name in record.data["terms"])}
+        agreed = {*base.terms.get(mission.id, ()), *(name for record in approvals for name in record.data["terms"])}
         self.is_agreed = mission.id in agreed
         subs = [sub for sub in mission.sub_missions if self.worked & {sub.id, mission.id}]
         # A fence that the branch drew for itself does not widen one that a human agreed to.
@@ -42,13 +50,13 @@ class _Claim:
         return is_held and (mission.fence is None or matches(mission.fence, path))
 
 
-def _strays(claim: _Claim, others: Sequence[_Claim], audit: Audit) -> dict[str, str]:
+def _strays(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:
     scene = claim.scene
     accepted = {
         path
         for owner in scene.mission.owners
         for entry in scene.counted(f"{owner.id}/scope", RISK)
-        if entry.name not in audit.records
+        if entry.name not in base.records
         for path in scene.ledger.open(entry).data["changed"]
     }
     excusing = [claim, *(other for other in others if other.worked and (other.is_agreed or not claim.is_agreed))]
@@ -57,19 +65,19 @@ def _strays(claim: _Claim, others: Sequence[_Claim], audit: Audit) -> dict[str, 
         is_outside = bool(claim.worked) and not any(one.permits(path) for one in excusing)
         return is_outside or names(scene.mission.forbidden_paths, path)
 
-    changes = scene.tree.changes_since(Snapshot(audit.commit, {})) or {}
+    changes = scene.tree.changes_since(Snapshot(base.commit, {})) or {}
     return {path: after for path, (_, after) in changes.items() if path not in accepted and is_stray(path)}
 
 
-def out_of_bounds(scenes: Sequence[Scene], audit: Audit) -> Iterator[tuple[Scene, GateStatus]]:
+def out_of_bounds(scenes: Sequence[Scene], base: Base) -> Iterator[tuple[Scene, GateStatus]]:
     """For each mission whose bounds the branch broke unseen, one of its `scope` gates as failed."""
-    claims = [_Claim(scene, audit) for scene in scenes]
+    claims = [_Claim(scene, base) for scene in scenes]
     for claim in claims:
         met = (
             s for s in claim.scene.statuses.values() if s.gate.kind == "scope" and s.state in (PASSED, ACCEPTED_RISK)
         )
         gate = next((status.gate for status in sorted(met, key=lambda s: s.gate.owner not in claim.worked)), None)
-        if gate and (strays := _strays(claim, claims, audit)):
-            remedy = f'gatedeck accept-risk {shell_word(gate.id)} --base {audit.commit[:12]} --reason "..."'
+        if gate and (strays := _strays(claim, claims, base)):
+            remedy = f'gatedeck accept-risk {shell_word(gate.id)} --base {base.commit[:12]} --reason "..."'
             reason = f"out of bounds on this branch: {some(strays)}"
             yield claim.scene, GateStatus(gate, FAILED, reason, AGENT, remedy, list(strays), (binding(strays),))

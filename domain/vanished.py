@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from .facts import Facts
 from .ledger import Ledger
 from .model import Definitions, Gate, Mission
 from .records import APPROVAL, COMPLETION, EVIDENCE, GOALPOSTS, REOPENING, RUN, standing, stem
@@ -26,17 +27,22 @@ def _stand_in(mission_id: str, file: str, *, needs_approval: bool = True) -> Mis
     return Mission(mission_id, title, "", file, needs_approval=needs_approval, gates=gates)
 
 
-def _is_settled(mission_id: str, world: World) -> bool:
-    """Completed, archived by OpenSpec, or abandoned with a human's approval."""
-    ledger, storage = world.ledger, world.facts.storage
-    archived = {
-        name[11:] if name[:4].isdecimal() else name
+def _is_archived(mission_id: str, facts: Facts) -> bool:
+    """On the default branch. Until then, moving a folder is only a way to abandon its gates."""
+    return any(
+        facts.trunk.holds(f"{home}/archive/{name}")
         for home in CHANGE_HOMES
-        for name in storage.names(f"{home}/archive")
-    }
+        for name in facts.storage.names(f"{home}/archive")
+        if mission_id == (name[11:] if name[:4].isdecimal() else name)
+    )
+
+
+def _is_settled(mission_id: str, world: World) -> bool:
+    """Abandoned with a human's approval, completed, or archived by OpenSpec."""
+    ledger = world.ledger
     last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
     abandoned = any(r.kind == APPROVAL and "mission" not in r.data["terms"].get(mission_id, {}) for r in last)
-    return mission_id in archived or abandoned or _was_completed(mission_id, ledger)
+    return abandoned or _was_completed(mission_id, ledger) or _is_archived(mission_id, world.facts)
 
 
 def vanished_missions(definitions: Definitions, world: World) -> Iterator[Mission]:

@@ -209,9 +209,11 @@ def test_a_change_that_was_closed_with_open_tasks_is_named(repo):
     )
 
 
-def test_an_archived_change_is_closed(planned):
+def test_an_unfinished_change_is_closed_only_once_its_archive_is_on_the_default_branch(planned):
     (planned / "changes/archive").mkdir()
     planned.git("mv", "changes/notes", "changes/archive/2026-01-01-notes")
+    assert planned.gate("plan")["waiting_on"] == "human"
+    planned.commit()
     assert planned.ok("check", "--json").json["missions"] == []
 
 
@@ -276,3 +278,24 @@ def test_what_spec_superflow_2_would_record(superflow):
 def test_a_task_that_was_pasted_from_elsewhere_still_counts(repo, line, counts):
     change(repo.files("a")).write("changes/notes/tasks.md", f"- [x] 1 first\n\n{line}\n")
     assert repo.state("tasks") == ("pending" if counts else "passed")
+
+
+def test_code_in_a_folder_called_openspec_is_ordinary_content(repo):
+    repo.files("openspec/core.py", "src/a").mission("allowed_paths: src/\ngates: {t: ls}").commit().ok("start")
+    repo.files("openspec/project.md", "openspec/specs/cart/spec.md").ok("run")
+    repo.write("openspec/core.py", "2")
+    assert (repo.state("t"), repo.gate("scope")["changed"]) == ("stale", ["openspec/core.py"])
+
+
+def test_a_missions_own_task_list_can_be_ticked_inside_any_fence(repo):
+    subs = "sub_missions: {a: {allowed_paths: src/a, gates: {u: ls}}}"
+    repo.write("T.md", "- [ ] one\n").files("src/a")
+    repo.mission(f"tasks: T.md\nallowed_paths: src/\ngates: {{t: ls}}\n{subs}").commit().ok("start", "a")
+    repo("run")
+    repo.write("T.md", "- [x] one\n").ok("check")
+
+
+def test_a_failed_reviews_summary_is_shown_with_its_findings(planned):
+    planned("review", "notes", "--verdict", "fail", "--text", "The slip tears", "--finding", "length")
+    for words in (("check",), ("why", "review"), ("history",), ("context",), ("report",)):
+        assert "The slip tears" in planned(*words).out, words

@@ -350,3 +350,9 @@ def test_a_decision_record_reads_the_same_however_it_was_saved(shop, old, new):
     assert event["summary"] == "MDR-001 Cents (Active)" and event["time"].startswith("2030-01-02")
     shop.ok("decide", "--deprecate", "1", "--reason", "Floats", "--confirm")
     assert (shop / ".mission/decisions/MDR-001-cents.md").read_bytes().decode().count("Status") == 1
+
+
+@pytest.mark.parametrize("words", [("record",), ("add", "x", "--allow"), ("bind", "0", "--run")])
+def test_text_that_is_not_utf8_is_refused_and_nothing_is_written(shop, words):
+    result = shop(*words, "caf\udce9")
+    assert result.code == 2 and "not UTF-8" in result.err and not shop.git("status", "--short")

@@ -73,6 +73,8 @@ async def test_output_is_live_keys_still_work_and_a_run_can_be_stopped(repo, tmp
         await ui.press("r")
         await ui.until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
         await ui.press("q")
+        await ui.see("Quit again to stop it")
+        await ui.press("q")
     assert not is_alive((tmp_path / "pid").read_text()) and repo.records() == []
 
 

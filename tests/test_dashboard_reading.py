@@ -225,3 +225,18 @@ async def test_polling_takes_over_at_the_limit_of_watches(repo, monkeypatch):
         await ui.see("t passed, exit 0")
         repo.write("f", "2")
         await ui.see("◌ t stale")
+
+
+@pytest.mark.parametrize("leave", [("tab", "enter"), ("escape", "e")])
+async def test_a_draft_that_changed_under_its_editor_says_what_saving_would_replace(repo, leave):
+    repo.files("f").mission("gates: {t: ls}").ok("decide", "Cents")
+    (draft,) = (repo / ".mission/decisions").iterdir()
+    async with dashboard(repo) as ui:
+        await ui.see("MDR-001")
+        await ui.press("4", "e")
+        await ui.see("Edit MDR-001")
+        await ui.press("z")
+        draft.write_text(draft.read_text() + "From elsewhere\n")
+        await ui.press(*leave)
+        await ui.see("+From elsewhere", "Saving puts your text in its place", "z# MDR-001")
+    assert draft.read_text().endswith("From elsewhere\n")

@@ -28,7 +28,7 @@ def metric(repo, fields, value="50"):
     ],
 )
 def test_bounds_bind_and_a_direction_is_not_guessed(spec, before, value, ok):
-    assert assess(spec, value, before).ok is ok
+    assert assess(spec, value, before, [] if before is None else [before]).ok is ok
 
 
 @pytest.mark.parametrize(
@@ -94,3 +94,11 @@ def test_built_ins_count_this_works_changes_since_its_start(repo):
     assert (repo.gate("total")["value"], repo.state("total"), repo.gate("everything")["value"]) == (6, "failed", 7)
     repo.ok("complete", "a")
     assert repo.write("a/later", "1\n" * 9).gate("a/lines_added")["value"] == 2
+
+
+def test_taking_a_baseline_again_does_not_turn_a_target_round(repo):
+    repo.write("n", "10").mission("gates: {m: {measure: cat n, target: 20}}").ok("baseline")
+    assert repo("run").code == 1
+    repo.write("n", "30").ok("baseline", "--reset")
+    repo.write("n", "10")("run")
+    assert (repo.state("m"), repo.gate("m")["waiting_on"]) == ("pending", "human")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from driver import dashboard
-from repo import GATEDECK, wait_until
+from repo import GATEDECK, Repo, wait_until
 from stand_in import VARIABLES, StandIn, edit_call, payload, queue
 
 DIAMOND = """
@@ -186,3 +186,37 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     repo.git("merge", "-q", "claude")
     repo.ok("complete")
     tmux.see("✓ done")
+
+
+def test_a_judgment_joins_the_queue_once_its_work_has_begun(repo):
+    def queue():
+        return [need["id"] for need in repo("agents", "--json").json["needs_you"]]
+
+    repo.files("a/f", "b/f").mission(PAIR).commit()
+    assert queue() == []
+    repo.ok("start", "a")
+    assert queue() == ["M/a/look"]
+
+
+def test_an_agent_in_an_isolated_worktree_is_briefed_on_that_part(repo):
+    repo.files("a/f", "b/f").mission(PAIR).commit()
+    brief = Repo(repo.ok("isolate", "b", "--worktree", "--json").json["root"]).ok("context").out
+    assert "M/b/unit" in brief and "b/**" in brief and "M/a/unit" not in brief
+
+
+async def test_finishing_shows_what_is_merged_and_can_remove_the_worktree(repo):
+    repo.files("a/f", "b/f").mission(PAIR).commit()
+    there = Repo(repo.ok("isolate", "b", "--worktree", "--json").json["root"])
+    there.ok("start", "b")
+    there.write("b/f", "good\n").ok("complete", "b")
+    there.commit()
+    async with dashboard(repo, (140, 40)) as ui:
+        await ui.see("and not merged")
+        await ui.press("w", "F")
+        await ui.see("into main, if its gates hold", "+good")
+        there.write("b/f", "good, and more\n").commit()
+        await ui.press("tab", "tab", "enter")
+        await ui.see("Changed meanwhile", "+good, and more")
+        await ui.press("tab", "tab", "enter")
+        await ui.see("Merged m-b into main")
+    assert (repo / "b/f").read_text() == "good, and more\n" and not there.root.exists()

@@ -138,7 +138,9 @@ def test_edits_after_a_completion_are_held_to_the_fence(repo):
     repo.files("f").mission("sub_missions: {a: {allowed_paths: a/, gates: {u: ls}}}").commit().ok("start", "a")
     repo.ok("isolate", "a")
     repo.files("a/1").ok("complete", "a")
-    assert "out of bounds after its completion (stray)" in repo.files("stray").commit()("finish", "a").err
+    assert "outside the fence: stray" in repo.files("stray").commit()("finish", "a").out
+    assert repo("check", "a").code == repo("report", "a").code == 1
+    repo.ok("accept-risk", "a/scope", "--reason", "It is harmless", "--confirm")
     repo.ok("finish", "a", "--confirm")
 
 
@@ -207,3 +209,16 @@ def test_isolate_names_what_it_leaves_and_a_failure_leaves_no_branch(repo):
     repo.files("a").commit().ok("start", "fix", "--scope", "Mend it")
     assert repo("isolate", "--path", repo / "a/below").code == 2 and len(branches(repo).splitlines()) == 1
     assert "stay here: a" in repo.write("a", "2").ok("isolate", "--worktree").err
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_finishing_a_mission_holds_its_whole_branch_to_the_fences(repo, late):
+    repo.files("f").mission("sub_missions: {a: {allowed_paths: a/, gates: {u: ls}}}").commit().switch("-c", "work")
+    if late:
+        repo.files("stray").commit()
+    repo.ok("start", "a")
+    repo.files("a/1").ok("complete", "a")
+    assert "went out of bounds (stray)" in repo.files("stray").commit()("finish", "M").err
+    assert "stray" not in repo.git("ls-tree", "main")
+    repo.git("rm", "stray")
+    repo.commit().ok("finish", "M")

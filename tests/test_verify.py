@@ -259,3 +259,44 @@ def test_a_completion_that_did_not_close_its_mission_is_audited(repo):
     repo.write("a", "good").mission("gates: {t: grep good a}").commit().ok("complete")
     repo.write("a", "good, edited").commit().switch("-c", "work").write("a", "bad").commit()
     assert "M/t: exit 1" in verify(repo, "--cold").out
+
+
+SIZED = "{measure: lines_changed, max: 5}"
+MANY_LINES = "line\n" * 50
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_late_start_makes_no_change_small(repo, is_committed):
+    repo.files("a").mission(f"gates: {{size: {SIZED}}}").commit().switch("-c", "work").write("a", MANY_LINES)
+    (repo.commit() if is_committed else repo).ok("start")
+    repo.write("a", MANY_LINES + "more\n").commit().ok("check")
+    assert "52, above max 5" in verify(repo).out
+    repo.ok("accept-risk", "size", "--base", "main", "--reason", "It is generated", "--confirm")
+    assert verify(repo).code == 0
+
+
+def test_an_early_seal_makes_no_change_small_and_siblings_answer_for_their_own(repo):
+    subs = f"a: {{allowed_paths: src/, gates: {{size: {SIZED}}}}}, b: {{allowed_paths: src/, depends_on: a}}"
+    subs += f", c: {{allowed_paths: src/, depends_on: b, gates: {{size: {SIZED}}}}}"
+    repo.files("f").mission(f"sub_missions: {{{subs}}}").commit().switch("-c", "work")
+    for name, text in (("a", "one\n"), ("b", MANY_LINES), ("c", MANY_LINES + "more\n")):
+        repo.ok("start", name)
+        repo.write("src/x", text).commit().ok("complete", name)
+    assert verify(repo.commit()).code == 0
+    assert "M/a/size: 51, above max 5" in verify(repo.write("src/big", MANY_LINES).commit()).out
+
+
+def test_a_review_must_have_read_what_came_before_a_late_start(repo):
+    repo.files("a").mission("review: mission\ngates: {t: ls}").commit().switch("-c", "work")
+    repo.write("a", "unseen\n").commit().ok("start")
+    words = ("review", "--verdict", "pass", "--text", "Read it")
+    repo.write("a", "unseen\nseen\n").ok(*words)
+    assert "did not cover what this branch did to a before the start" in verify(repo.commit()).out
+    repo.ok(*words, "--base", "main")
+    assert verify(repo).code == 0
+
+
+def test_the_branchs_own_baseline_does_not_say_which_way_a_target_lies(repo, keys):
+    repo.write("n", "30").mission("gates: {m: {measure: cat n, target: 20}}\n" + reviewers(keys, "first"))
+    repo.commit().switch("-c", "work").ok("baseline")
+    assert "nothing says whether higher or lower" in verify(repo.write("n", "10")).out

@@ -1,6 +1,7 @@
 """Asks for a decision or some text, under what it is about."""
 
 from collections.abc import Mapping, Sequence
+from difflib import unified_diff
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -11,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
 from ..domain.board import GateStatus
-from ..domain.explanation import Section
+from ..domain.explanation import DIFF, IMAGE, LOG, Section
 from ..domain.words import literal
 from .detail_pane import DetailPane
 
@@ -33,6 +34,25 @@ class Form(NamedTuple):
     complaint: str = ""
     # The gates that it shows, as they stood.
     covers: Sequence[GateStatus] = ()
+
+    def edits(self, values: Mapping[str, str]) -> dict[str, str]:
+        return {one.name: values[one.name] for one in self.fields if values[one.name] != literal(one.value).strip()}
+
+    def resumed(self, typed: Mapping[str, str], earlier: "Form", *, has_changed: bool) -> "Form":
+        """With what was typed under the `earlier` form, and with what has changed since, where that matters."""
+        form = self._replace(fields=[field._replace(value=typed.get(field.name, field.value)) for field in self.fields])
+        texts = [[one.value for one in each.fields if one.is_long and one.name in typed] for each in (earlier, self)]
+        if texts[0] != texts[1]:
+            complaint = "The file has changed since you began, as above. Saving puts your text in its place."
+            return form._replace(sections=[_difference(*texts)], complaint=complaint)
+        shown = [[one.body for one in each.sections if one.form not in (IMAGE, LOG)] for each in (earlier, self)]
+        is_telling = has_changed and shown[0] != shown[1]
+        return form._replace(sections=[_difference(*shown), *self.sections]) if is_telling else form
+
+
+def _difference(before: Sequence[str], after: Sequence[str]) -> Section:
+    lines = unified_diff("\n".join(before).splitlines(), "\n".join(after).splitlines(), n=1, lineterm="")
+    return Section("Changed meanwhile", "\n".join(list(lines)[2:]), DIFF)
 
 
 class Answer(NamedTuple):
@@ -65,8 +85,9 @@ class FormDialog(ModalScreen[Answer]):
         with Vertical(classes="dialog" + " -tall" * (bool(form.sections) or is_long)) as dialog:
             dialog.border_title = Content(literal(form.title))
             scrolls = " · ↑↓ scroll · ^n next part" if form.sections else ""
-            enter = form.choices[0].lower() if form.fields and not is_long else "press"
-            dialog.border_subtitle = f"Enter {enter} · Tab next{scrolls} · Esc cancel"
+            first = form.choices[0].lower()
+            keys = f"Enter {first} · Tab next" if form.fields and not is_long else f"Tab, Enter {first}"
+            dialog.border_subtitle = f"{keys}{scrolls} · Esc cancel"
             if form.sections:
                 reading = DetailPane()
                 reading.can_focus = False

@@ -125,6 +125,10 @@ def _picture(path: str, width: int) -> Iterator[Line]:
     yield Line([(f"{size[0]} × {size[1]}", DIM)])
 
 
+def _wrapped(line: str, console: Console) -> list[str]:
+    return [line] if cell_len(line) <= console.width else list(map(str, Text(line).wrap(console, console.width)))
+
+
 def _prose(body: str, console: Console) -> Iterator[Line]:
     for line in map(_safe, body.split("\n")):
         words = line.lstrip("│├╭╰─▶ ").split(" ", 3)
@@ -132,10 +136,7 @@ def _prose(body: str, console: Console) -> Iterator[Line]:
             (mark for word in words[1:3] if (mark := MARKS.get(word.rstrip(":,"))) and mark.shape == words[0]), None
         )
         tone = mark.tone if mark else BUSY if line.startswith("next: ") else ""
-        is_short = cell_len(line) <= console.width
-        yield from (
-            Line([(part, tone)]) for part in ([line] if is_short else map(str, Text(line).wrap(console, console.width)))
-        )
+        yield from (Line([(part, tone)]) for part in _wrapped(line, console))
 
 
 def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
@@ -143,7 +144,7 @@ def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
     for index, (title, body, form) in enumerate(sections):
         if title:
             yield from [Line([])] * bool(index)
-            yield from (Line([(part, BOLD)], begins_part=True) for part in _chopped(_safe(title), width))
+            yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(_safe(title), console))
         if form == DIFF:
             yield from _diff(body, width)
         elif form == LOG:

@@ -52,7 +52,8 @@ class Intents:
     def _status(self) -> GateStatus:
         status = self._evaluation.board.gate(self._target.id) if isinstance(self._target, Gate) else None
         if status is None:
-            raise RefusedError("Select a gate first, in pane 2.")
+            errors = self._evaluation.board.errors
+            raise RefusedError(f"Mend this first: {errors[0]}" if errors else "Select a gate first, in pane 2.")
         return status
 
     def _owner_id(self) -> str:

@@ -4,15 +4,17 @@ import os
 from collections.abc import Mapping
 
 from ...domain import api
+from ...domain.actions.finishing import prospect
 from ...domain.actions.isolating import branch_for
 from ...domain.actions.syncing import plan_sync
-from ...domain.board import ACCEPTED_RISK
-from ...domain.errors import RefusedError
+from ...domain.errors import ChangedError, RefusedError
 from ...domain.explanation import DIFF, Section
+from ...domain.patches import patch
 from ...domain.report_formats import format_for, render, write_report
 from ...domain.timeline import event_of
 from ...domain.words import comma_separated, counted
 from ...widgets.form_dialog import Field, Form
+from ..details import worktree_of
 from . import Intents, Step, not_done
 
 
@@ -80,6 +82,8 @@ class Shipping(Intents):
         sections = [Section("Scenarios would be lost", plan.refusal())] * bool(plan.faults) + [
             Section("", plan.diff, DIFF)
         ]
+        if unmet := self._evaluation.plan_holding(self._evaluation.owner(plan.gate.owner)):
+            sections.insert(0, Section("Its plan is not approved", unmet.reason))
         return Step(
             act, Form(f"Sync {plan.gate.owner}", [], ["Drop them and publish" if plan.faults else "Publish"], sections)
         )
@@ -97,22 +101,34 @@ class Shipping(Intents):
         )
 
     def finish(self) -> Step:
-        owner = self._evaluation.owner(self._owner_id())
-        risks = [f"{s.id}: {s.reason}" for s in self._evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
+        owner_id = self._owner_id()
+        seen = prospect(self._workspace, owner_id)
+        branch, layout = seen.evaluation.board.branch, seen.source.git.layout
+        is_linked = layout.git_dir != layout.common_dir
+        is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            # A worktree is not removed from under this dashboard, or from under its agent.
-            keep = self._workspace.git.layout.git_dir != self._workspace.git.layout.common_dir
+            now = prospect(self._workspace, owner_id)
+            if (now.changes, now.risks) != (seen.changes, seen.risks):
+                raise ChangedError(f"{owner_id} has changed")
+            # A worktree is not removed from under this dashboard, or unasked from under its agent.
+            keep, risky = is_linked and choice == "Finish", bool(seen.risks)
             done = api.finish(
-                self._workspace, owner.id, with_risks=bool(risks), keep=keep, actor=self._actor, options=self._options
+                self._workspace, owner_id, with_risks=risky, keep=keep, actor=self._actor, options=self._options
             )
             if not done.summary:
                 raise not_done(done.board)
-            return done.summary
+            return done.summary + f" The worktree {seen.source.root} is kept." * (keep and bool(done.merge))
 
-        what = Section("", "Its gates are run on the merged result. Only if they hold does the target branch move.")
-        sections = [what, *[Section("You would merge these accepted risks", "\n".join(risks))] * bool(risks)]
-        return Step(act, Form(f"Finish {owner.id}", [], ["Finish"], sections))
+        what = f"Merges {branch} into {seen.into}, if its gates hold on the merged result."
+        what += " Finish keeps its worktree." if is_linked else f" {branch} is then deleted."
+        sections = [
+            Section("", "Closes it, if its gates hold. There is nothing to merge." if branch == seen.into else what),
+            *[Section("You would accept these risks", "\n".join(seen.risks))] * bool(seen.risks),
+            Section("", patch(seen.evaluation.facts, seen.changes), DIFF),
+        ]
+        choices = ["Finish", *["Finish, and remove it"] * (is_linked and is_elsewhere)]
+        return Step(act, Form(f"Finish {owner_id}", [], choices, sections))
 
     def record(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:

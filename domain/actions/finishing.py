@@ -10,7 +10,6 @@ from ..board import ACCEPTED_RISK, CLOSED, Board
 from ..checkpoints import work_in_hand
 from ..errors import RefusedError
 from ..evaluation import Evaluation
-from ..gates.scope import trespass
 from ..git import path_lines
 from ..model import Mission, Owner
 from ..records import CLOSING, ISOLATION, Record, stem
@@ -18,6 +17,7 @@ from ..scan import Changes
 from ..selection import bookkeeping
 from ..sources import HISTORY_FILE, MORE_MISSIONS
 from ..storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
+from ..strays import Base, out_of_bounds
 from ..tree import Snapshot
 from ..words import shell_word, some
 from ..workspace import Workspace
@@ -42,23 +42,17 @@ class Finish(NamedTuple):
     merge: str = ""
 
 
-def _isolation(evaluation: Evaluation, owner: Owner) -> Record | None:
-    """The record that put this work on the branch that is checked out."""
-    records = evaluation.ledger.records(owner.id, ISOLATION)
-    return next((record for record in reversed(records) if record.data["branch"] == evaluation.facts.tree.branch), None)
-
-
 def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
     evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
-    for branch, ledger, _ in () if _isolation(evaluation, owner) else evaluation.scene(owner).elsewhere:
+    for branch, ledger, _ in () if evaluation.scene(owner).isolation(owner.id) else evaluation.scene(owner).elsewhere:
         isolated = any(
             record.data["branch"] == branch for record in ledger.readable(ledger.entries(owner.id, ISOLATION))
         )
         if isolated and (there := merging.checkout_of(workspace.git, branch)):
             evaluation = there.evaluate()
             return there, evaluation, evaluation.owner(owner.id)
-    if not _isolation(evaluation, owner) and (branch := _unmerged_isolation(evaluation, owner)):
+    if not evaluation.scene(owner).isolation(owner.id) and (branch := _unmerged_isolation(evaluation, owner)):
         raise RefusedError(f"{owner.id} is on the branch {branch}, which is not merged; switch to it, and finish there")
     return workspace, evaluation, owner
 
@@ -86,15 +80,14 @@ def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str])
     ]
 
 
-def _strayed_since_completion(evaluation: Evaluation, owner: Owner, merged: Changes) -> list[str]:
-    """A sub-mission's `scope` is sealed when it completes, but its branch can go on."""
-    scene = evaluation.scene(owner)
-    gate, completion = next((g for g in owner.gates if g.kind == "scope"), None), scene.progress(owner.id).completion
-    found = trespass(gate, scene) if gate and completion and owner.id in scene.subs else None
-    if not (found and completion):
-        return []
-    strays = (found.forbidden | found.outside).items()
-    return [path for path, pair in strays if path in merged and completion.changes.get(path) != pair]
+def _strays(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
+    """A `scope` gate sees nothing before the start, nor after a sub-mission's seal. The merge brings that too."""
+    listed = evaluation.facts.git.run("ls-tree", "--name-only", "-z", target, "--", f"{LEDGER}/").split("\0")
+    own = f"{LEDGER}/{stem(owner.id)}."
+    records = {posixpath.basename(path) for path in listed if not path.startswith(own)}
+    scenes = [evaluation.scene(status.mission) for status in evaluation.board.missions if status.state != CLOSED]
+    found = out_of_bounds(scenes, Base(target, records, {}))
+    return next((status.changed or () for scene, status in found if scene is evaluation.scene(owner)), ())
 
 
 class _Finisher:
@@ -129,8 +122,8 @@ class _Finisher:
         scene, actor = evaluation.scene(self._owner), self._actor
         risks = done.record.data["risks"] | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
         cause = f"rests on accepted risks ({some(risks)})"
-        if strays := _strayed_since_completion(evaluation, self._owner, merged):
-            cause = risks[f"{self._owner.id}/scope"] = f"went out of bounds after its completion ({some(strays)})"
+        if strays := target and _strays(evaluation, self._owner, target):
+            cause = risks[f"{self._owner.id}/scope"] = f"is on a branch that went out of bounds ({some(strays)})"
         if risks:
             if not self._with_risks:
                 raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
@@ -165,6 +158,31 @@ def _tidy_up(
     )
 
 
+class Prospect(NamedTuple):
+    """What `finish` would merge, for a human to read first. `changes` is empty with nothing to merge."""
+
+    source: Workspace
+    evaluation: Evaluation
+    into: str
+    changes: Changes
+    risks: Sequence[str]
+
+
+def _destination(evaluation: Evaluation, owner: Owner) -> str:
+    isolation = evaluation.scene(owner).isolation(owner.id)
+    return str(isolation.data["into"]) if isolation else evaluation.facts.trunk.name
+
+
+def prospect(workspace: Workspace, name: str) -> Prospect:
+    source, evaluation, owner = _where_the_work_is(workspace, name)
+    into, tree = _destination(evaluation, owner), evaluation.facts.tree
+    fork = "" if into == tree.branch else source.git.ask("merge-base", f"refs/heads/{into}", "HEAD")
+    changes = (fork and tree.changes_since(Snapshot(fork, {}))) or {}
+    risks = [f"{s.id}: {s.reason}" for s in evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
+    risks += [f"out of bounds: {path}" for path in (_strays(evaluation, owner, fork) if fork else ())]
+    return Prospect(source, evaluation, into, changes, risks)
+
+
 def finish(
     workspace: Workspace,
     name: str | None = None,
@@ -180,8 +198,8 @@ def finish(
     source, evaluation, owner = _where_the_work_is(workspace, name)
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed already")
-    git, branch, isolation = source.git, evaluation.facts.tree.branch, _isolation(evaluation, owner)
-    into = into or (isolation.data["into"] if isolation else evaluation.facts.trunk.name)
+    git, branch, isolation = source.git, evaluation.facts.tree.branch, evaluation.scene(owner).isolation(owner.id)
+    into = into or _destination(evaluation, owner)
     finisher = _Finisher(source, owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()

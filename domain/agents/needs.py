@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..board import FINISHED, READY, GateStatus, MissionStatus, SubStatus, needs_human
+from ..board import FINISHED, PENDING, READY, GateStatus, MissionStatus, SubStatus, needs_human
 from ..evaluation import Evaluation
 from ..records import COMPLETION, RELEASE
 from ..scan import lstat
@@ -44,12 +44,22 @@ def _last_change(evaluation: Evaluation, *paths: str) -> float:
     return max((one.st_mtime for one in found if one), default=0)
 
 
+def _is_early(status: GateStatus, evaluation: Evaluation) -> bool:
+    """There is nothing yet to judge in a sub-mission that is blocked, or that nobody has begun."""
+    scene, owner_id = evaluation.scene(status.gate), status.gate.owner
+    if owner_id not in scene.subs or owner_id in scene.blocked:
+        return owner_id in scene.blocked
+    progress = scene.progress(owner_id)
+    is_begun = progress.claims or progress.done or scene.progress(scene.mission.id).claims
+    return status.state == PENDING and not is_begun
+
+
 def _gates(room: Room, home: str) -> Iterator[Need]:
     for status in filter(needs_human, room.board.gates):
         root = status.worktree or home
         evaluation = room.evaluations[root]
-        if status.gate.owner not in evaluation.scene(status.gate).blocked:
-            waits = (a.session.since for a in room.agents if a.worktree == root and status.id in a.session.gates)
+        waits = [a.session.since for a in room.agents if a.worktree == root and status.id in a.session.gates]
+        if waits or not _is_early(status, evaluation):
             since = min(waits, default=_last_change(evaluation, status.gate.file, *(status.changed or ())[:20]))
             yield Need("gate", since, f"{status.id}: {one_line(status.gist)}", root, status)
 

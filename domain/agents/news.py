@@ -46,7 +46,8 @@ def _wording(record: Record) -> str:
     data = record.data
     if record.kind == REVIEW:
         findings = "; ".join(f"{name}: {text}" if text else name for name, text in data["findings"].items())
-        return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. Findings: {findings}"
+        said = f"Findings: {findings}" + f". Summary: {data['text']}" * bool(data["text"])
+        return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. {said}"
     if record.kind == WITHDRAWAL:
         return f"{record.who} withdrew the accepted risk of {record.subject}: {data['reason']}"
     is_news = record.kind == REJECTION or data.get("by_human")

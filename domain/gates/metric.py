@@ -5,6 +5,7 @@ from ..bounds import Reading, assess
 from ..model import Gate
 from ..records import BASELINE, EVIDENCE, standing
 from ..scene import Scene, binding
+from ..uncounted import after_the_seal, before_the_start
 from ..words import counted, one_line, shell_word
 from . import command
 from .recorded import judge_recorded
@@ -16,14 +17,23 @@ def before_value(gate: Gate, scene: Scene) -> float | None:
     return None if "builtin" in gate.spec else value
 
 
+def _starting_values(gate: Gate, scene: Scene) -> list[float]:
+    """Those that may tell which way a target lies. Anybody can take one, so where decisions are signed, the base's."""
+    audit, taken = scene.facts.audit, scene.ledger.records(gate.id, BASELINE)
+    if audit and scene.panel.keys:
+        taken = [record for record in taken if record.file_name in audit.records]
+    values = [gate.notes.get("before"), *(record.data["value"] for record in taken)]
+    return [value for value in values if value is not None]
+
+
 def reading(gate: Gate, scene: Scene, value: float) -> Reading:
-    return assess(gate.spec, value, before_value(gate, scene))
+    return assess(gate.spec, value, before_value(gate, scene), _starting_values(gate, scene))
 
 
 def _settled(status: GateStatus, scene: Scene, value: float, source: str = "") -> GateStatus:
     """The status that this value earns."""
     ok, text = reading(status.gate, scene, value)
-    status = status._replace(value=value, reason=f"{text}; {source}" if source else text)
+    status = status._replace(value=value, reason="; ".join(filter(None, (text, source, "flaky" * status.flaky))))
     if ok is None:
         remedy = f'gatedeck accept-risk {shell_word(status.id)} --reason "..."'
         return status._replace(state=PENDING, waiting_on=HUMAN, next=remedy)
@@ -79,12 +89,14 @@ def _counted(gate: Gate, scene: Scene) -> GateStatus:
         return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
     sealed = progress.completion.data["counts"].get(gate.id) if progress.completion else None
     changes = scene.source_changes(gate.owner)
+    if missed := before_the_start(scene, gate.owner, with_dirt=True) | after_the_seal(scene, gate.owner):
+        sealed, changes = None, None if changes is None else changes | missed
     if changes and (gate.paths or gate.exclude_paths):
         changes = {path: pair for path, pair in changes.items() if path in scene.scope(gate)}
     if sealed is not None and gate.owner in scene.subs:
         value, source = sealed, "sealed at completion"
     else:
-        since = scene.work(gate.owner).since
+        since = "the base" if missed else scene.work(gate.owner).since
         value, source = None if changes is None else len(changes), f"counted since {since}"
         if changes is not None and gate.spec["builtin"] != "files_changed":
             lines = scene.facts.line_counts(changes)

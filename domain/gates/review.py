@@ -9,6 +9,7 @@ from ..records import APPROVAL, REVIEW, Record
 from ..scan import Changes
 from ..scene import Scene, binding
 from ..tree import Snapshot
+from ..uncounted import before_the_start
 from ..words import one_line, shell_word, some
 from .recorded import judge_recorded
 
@@ -45,7 +46,7 @@ def stuck_findings(gate: Gate, scene: Scene) -> list[str]:
 
 def describe(review: Record) -> str:
     who = review.who + " (self-review)" * review.data["self_review"]
-    said = some(review.data["findings"]) if review.failed else one_line(review.data["text"])
+    said = "; ".join(filter(None, (some(review.data["findings"]) * review.failed, one_line(review.data["text"]))))
     return f"{who}: {said}" if said else who
 
 
@@ -64,6 +65,24 @@ def _by_superflow(unmet: GateStatus, scene: Scene) -> GateStatus:
     return unmet._replace(state=PASSED, reason=said, waiting_on=None, next=None)
 
 
+def _held_to_the_branch(status: GateStatus, scene: Scene) -> GateStatus:
+    """A review that began at a late start has not read all that the branch brings."""
+    gate, audit = status.gate, scene.facts.audit
+    early = [path for path in before_the_start(scene, gate.owner, with_dirt=False) if path in scene.scope(gate)]
+    if not (audit and early and status.record):
+        return status
+    base = status.record.data.get("base")
+    if base and scene.facts.git.ask("merge-base", "--is-ancestor", "--end-of-options", base, audit.commit) is not None:
+        return status
+    return status._replace(
+        state=STALE,
+        reason=f"it did not cover what this branch did to {some(early)} before the start",
+        waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
+        next=f'gatedeck review {shell_word(gate.owner)} --base {audit.commit[:12]} --verdict pass --text "..."',
+        changed=early,
+    )
+
+
 def judge(gate: Gate, scene: Scene) -> GateStatus:
     last = scene.ledger.entries(gate.id, REVIEW)[-1:]
     bases: Sequence[str] = list(dict.fromkeys(["", *(scene.ledger.open(entry).data.get("base", "") for entry in last)]))
@@ -76,6 +95,8 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         remedy=f'gatedeck review {shell_word(gate.owner)} --verdict pass --text "..."',
         describe=describe,
     )
+    if status.state == PASSED:
+        status = _held_to_the_branch(status, scene)
     if gate.foreign and not last and status.bindings:
         status = _by_superflow(status._replace(state=PENDING), scene)
     if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, scene)):

@@ -59,10 +59,23 @@ def _sealed(gate: Gate, completion: Record) -> GateStatus:
     return GateStatus(gate, PASSED, f"sealed at completion, {changed} changed", record=completion)
 
 
+def _strayed_on_its_own_branch(gate: Gate, scene: Scene, completion: Record) -> bool:
+    """The seal shields finished work from what others do next. On a branch made for it, there are no others."""
+    if not scene.isolation(gate.owner):
+        return False
+    starts = (scene.progress(owner.id).first_start for owner in scene.mission.owners if owner.id != gate.owner)
+    if any(start and start.data["branch"] == scene.tree.branch for start in starts):
+        return False
+    found = trespass(gate, scene)
+    strays = found.forbidden | found.outside if found else {}
+    return any(completion.changes.get(path) != pair for path, pair in strays.items())
+
+
 def judge(gate: Gate, scene: Scene) -> GateStatus:
     progress = scene.progress(gate.owner)
-    if progress.completion and gate.owner in scene.subs:
-        return _sealed(gate, progress.completion)
+    seal = progress.completion if gate.owner in scene.subs else None
+    if seal and not _strayed_on_its_own_branch(gate, scene, seal):
+        return _sealed(gate, seal)
     if gate.owner in scene.blocked and not progress.first_start:
         return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
     why = f"gatedeck why {shell_word(gate.id)}"

@@ -3,14 +3,14 @@
 import posixpath
 from typing import Any
 
-from ..model import Definitions, Gate, Globs, Mission, Problem, SubMission, Task
+from ..model import Definitions, Gate, Glob, Globs, Mission, Owner, Problem, SubMission, Task
 from ..signatures import bare_key
 from ..words import is_name, slug
 from .assembly import BUILT_IN_METRICS, Extras, Review, assemble, check_name, make_gate
 from .capabilities import Capability, resolve_capability
 from .criteria import CriteriaCompiler, asks_for_plan, file_gate
 from .document import Document
-from .globs import read_globs
+from .globs import literal_glob, read_globs
 from .mission_schema import GateEntry, MissionEntry, MissionFile, ReviewEntry, SubMissionEntry
 from .reader import Reader, UnreadableFileError
 
@@ -22,15 +22,25 @@ def compile_source(reader: Reader, path: str) -> Definitions:
     missions = []
     if loaded:
         draft, extras = draft_mission(document, loaded.mission, reader)
-        if loaded.mission.tasks:
-            file = posixpath.normpath(loaded.mission.tasks.lstrip("/"))
+        if file := loaded.mission.tasks and posixpath.normpath(loaded.mission.tasks.lstrip("/")):
             tasks, gate = read_tasks(reader, draft.id, file)
             draft = draft._replace(tasks=tasks, gates=(gate, *draft.gates))
             extras.terms["tasks"] = "\n".join(task.text for task in tasks)
-        missions.append(assemble(draft, problems, extras))
+        mission = assemble(draft, problems, extras)
+        missions.append(_free_to_tick(mission, literal_glob(file)) if file else mission)
     return Definitions(
         tuple(missions), (), tuple(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
     )
+
+
+def _free_to_tick(mission: Mission, task_list: Glob) -> Mission:
+    """The task list is inside every fence, and in no scope whose `paths` do not name it."""
+
+    def gates(owner: Owner) -> tuple[Gate, ...]:
+        return tuple(g if g.paths else g._replace(exclude_paths=(*g.exclude_paths, task_list)) for g in owner.gates)
+
+    subs = tuple(sub._replace(gates=gates(sub)) for sub in mission.sub_missions)
+    return mission._replace(gates=gates(mission), sub_missions=subs, shared_paths=(*mission.shared_paths, task_list))
 
 
 def draft_mission(

@@ -32,12 +32,18 @@ _Dumper.add_multi_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
+def _checked(value: Any) -> Any:
+    if re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False, default=str)):
+        raise GatedeckError("some of that text is not UTF-8, and YAML holds no other; check the terminal's encoding")
+    return value
+
+
 def block(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    return yaml.dump(_checked(value), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
 
 
 def _inline(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(_checked(value), ensure_ascii=False)
 
 
 class Editor:
