@@ -7,7 +7,7 @@ from ..domain.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionSta
 from ..domain.lanes import NODE, draw
 from ..domain.model import Problem
 from ..domain.words import counted, one_line, some
-from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_mark, mark_of, work_mark, work_note
+from ..widgets.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_mark, mark_of, work_mark, work_note
 from .terminal import Printer, Span
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from ..domain.model import Problem
 from ..domain.storage import ASSETS, Storage
 from ..domain.timeline import Event
 from ..domain.words import one_line
+from ..widgets.marks import gate_mark, mark_of, work_mark, work_note
 from ..widgets.view import Item, MissionTask, View
-from .marks import gate_mark, mark_of, work_mark, work_note
 
 _LOG_LINES = 4000
 _MOST_LISTED = 8

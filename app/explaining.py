@@ -6,9 +6,9 @@ from contextlib import suppress
 from ..domain.agents.room import Agent
 from ..domain.errors import GatedeckError
 from ..domain.evaluation import Evaluation
+from ..widgets.background import Latest
 from ..widgets.view import Item, View
 from . import tmux
-from .background import Latest
 from .details import Detail, agent_of, detail_of, worktree_of
 
 

@@ -16,9 +16,9 @@ from ..domain.live import RUNNING as RUNNING_MARKS
 from ..domain.model import Problem
 from ..domain.scan import lstat
 from ..domain.workspace import Workspace
+from ..widgets.background import Latest
 from ..widgets.view import View
 from . import tmux
-from .background import Latest
 
 if TYPE_CHECKING:
     from ..domain import timeline

@@ -10,8 +10,8 @@ from textual.content import Content
 
 from ..domain.words import literal, one_line
 from ..widgets.gates_pane import gate_key
+from ..widgets.marks import gate_mark, mark_of, work_mark
 from ..widgets.view import View
-from .marks import gate_mark, mark_of, work_mark
 
 if TYPE_CHECKING:
     from .dashboard import Dashboard

@@ -7,8 +7,8 @@ from typing import Self
 
 from ..domain.actions.outcome import STARTED, WAITING, Outcome
 from ..domain.words import literal
+from ..widgets.marks import DIM
 from .board_text import state_span
-from .marks import DIM
 from .terminal import Printer
 
 _CLEAR_LINE = "\r\x1b[K"

@@ -8,7 +8,7 @@ from ..domain.agents.sessions import HELD, WORKING
 from ..domain.sources import is_in_use
 from ..domain.words import counted, one_line
 from ..domain.workspace import Workspace
-from .marks import mark_of
+from ..widgets.marks import mark_of
 from .tmux import plain
 
 

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from ..domain.errors import RefusedError
 from ..domain.words import literal
-from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
+from ..widgets.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
 
 _CODES = {GOOD: "32", BAD: "1;31", WARN: "33", BUSY: "36", YOU: "1;35", DIM: "2", BOLD: "1"}
 _WIDEST_COLUMN = 48

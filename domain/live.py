@@ -3,12 +3,13 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from .records import stem
 from .storage import STATE, Storage
 
 RUNNING = f"{STATE}/running"
+_TURNS = f"{STATE}/turns"
 LOGS = f"{STATE}/logs"
 
 
@@ -29,11 +30,9 @@ def running_stems(storage: Storage) -> frozenset[str]:
 
 
 @contextmanager
-def mark_running(storage: Storage, gate_id: str) -> Iterator[None]:
-    """Raises BlockingIOError if another process has the gate."""
-    path = storage.prepare(f"{RUNNING}/{stem(gate_id)}")
+def _holding(path: str, *, wait: bool) -> Iterator[None]:
     with open(path, "ab") as marker:
-        fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(marker, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         # The last holder may have removed the file between our opening and our locking it.
         if os.fstat(marker.fileno()).st_nlink == 0:
             raise BlockingIOError
@@ -42,3 +41,13 @@ def mark_running(storage: Storage, gate_id: str) -> Iterator[None]:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(path)
+
+
+def take_turn(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
+    """Raises BlockingIOError if another process has the gate. A turn may end with no run, so it shows nowhere."""
+    return _holding(storage.prepare(f"{_TURNS}/{stem(gate_id)}"), wait=False)
+
+
+def mark_running(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
+    """For the process whose turn it is."""
+    return _holding(storage.prepare(f"{RUNNING}/{stem(gate_id)}"), wait=True)

@@ -14,7 +14,7 @@ from .selection import Scope
 TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$"
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 _SCRIPT_COMMENT = r"""(?s)("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`"""
-_SCRIPT_IMPORT = r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']"""
+_SCRIPT_IMPORT = r"""\b(?:from|import|require)\s*+\(?\s*+["'](\.[^"'\n]*)["']"""
 _SCRIPT_EXPORT = (
     r"(?m)^export\s+(?:default\s+|declare\s+|abstract\s+|async\s+)*"
     r"(?:function\*?|class|const|let|interface|type|enum)\s+(\w+)"

@@ -31,7 +31,7 @@ class _Project(NamedTuple):
 
 def _make(project: _Project) -> Toolchain:
     makefiles = project.present("GNUmakefile", "makefile", "Makefile")
-    rules = re.findall(r"(?m)^([\w -]+?) *:(?!=)", project.text(*makefiles))
+    rules = re.findall(r"(?m)^([\w -]++):(?!=)", project.text(*makefiles))
     targets = {target for rule in rules for target in rule.split()}
     choices = {"tests": ("test", "tests", "check"), "lint": ("lint",)}
     found = {role: next((name for name in names if name in targets), None) for role, names in choices.items()}

@@ -180,6 +180,16 @@ def test_what_is_past_a_limit_is_refused_in_little_memory(repo, limit):
     assert said in process.communicate(timeout=60)[0] and process.returncode == 2
 
 
+@pytest.mark.parametrize("filler", [" ", "-", "1", "<!--", "> ", "#"])
+def test_a_very_long_line_of_markdown_is_read_to_its_end(repo, filler):
+    """Were a pattern to try each start in it anew, this would take hours."""
+    long = filler * 200_000
+    lines = f"x{long}y\n\n## a{long}y\n\n- [ ] a{long}y\n\n- [{long}y\n\n{' ' * 200_000}y\n\n"
+    repo.write("changes/long/tasks.md", f"{lines}- [x] last\n").write("changes/long/proposal.md", lines)
+    repo.write("changes/long/specs/a/spec.md", f"## REMOVED Requirements\n{lines}## RENAMED Requirements\n{lines}")
+    assert "1 of 2 tasks done" in repo.spawn("status").communicate(timeout=120)[0]
+
+
 @pytest.mark.parametrize(
     "path", ["../outside/secret.md", "link/secret.md", "file-link.md", "a/../../outside/secret.md"]
 )

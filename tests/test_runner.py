@@ -2,6 +2,8 @@ import signal
 from xml.etree import ElementTree
 
 import pytest
+from gatedeck.domain.live import take_turn
+from gatedeck.domain.storage import Storage
 from repo import is_alive, wait_until
 
 
@@ -185,3 +187,9 @@ def test_watch_runs_each_gate_once_for_each_content(repo, out):
     finally:
         watcher.terminate()
     assert watcher.wait() == 0
+
+
+def test_a_process_that_only_takes_anothers_result_never_shows_the_gate_as_running(repo):
+    gate(repo, "true").ok("run")
+    with take_turn(Storage(str(repo.root)), repo.gate("g")["id"]):
+        assert repo("check").code == 0

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from ..app.marks import DIM, mark_of
 from ..domain.agents.room import Agent
 from ..domain.agents.sessions import WAITING
+from .marks import DIM, mark_of
 from .row_list import Row, RowList, padded
 from .view import Narrowing, Span, View
 

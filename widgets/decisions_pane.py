@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..app.marks import BAD, DIM, WARN
 from ..domain.words import counted
+from .marks import BAD, DIM, WARN
 from .row_list import Row, RowList, fixed
 from .view import Narrowing, View
 

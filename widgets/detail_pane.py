@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
 
-from ..app.background import Latest
-from ..app.marks import DIM
 from ..domain.explanation import Section
 from ..domain.words import literal
+from .background import Latest
 from .keys import key
 from .lines import Lines
+from .marks import DIM
 from .typesetting import MOST_LINES, Line, typeset
 
 

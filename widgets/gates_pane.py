@@ -5,10 +5,10 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from ..app.marks import BAD, BOLD, DIM, WARN, gate_mark
 from ..domain.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, GateStatus, needs_human
 from ..domain.model import Problem
 from .keys import key
+from .marks import BAD, BOLD, DIM, WARN, gate_mark
 from .row_list import Row, RowList, fixed, padded
 from .view import Narrowing, Span, View
 

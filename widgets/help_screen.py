@@ -7,10 +7,10 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from ..app.marks import MARKS
 from ..domain.explanation import Section
 from .detail_pane import DetailPane
 from .keys import key_names
+from .marks import MARKS
 from .plan_pane import CRITICAL
 
 _MEANINGS = {

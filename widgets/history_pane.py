@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..app.marks import DIM, mark_of
 from ..domain.timeline import Event
+from .marks import DIM, mark_of
 from .row_list import Row, RowList
 from .view import Narrowing, Span, View
 

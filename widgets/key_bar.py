@@ -6,9 +6,9 @@ from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
-from ..app.marks import BUSY, DIM
 from .keys import key_names
 from .lines import Lines
+from .marks import BUSY, DIM
 
 
 def _width(binding: Binding) -> int:

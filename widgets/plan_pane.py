@@ -5,7 +5,6 @@ from functools import lru_cache, partial
 
 from rich.cells import cell_len
 
-from ..app.marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note
 from ..domain import lanes
 from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
 from ..domain.lanes import NODE
@@ -13,6 +12,7 @@ from ..domain.model import SubMission
 from ..domain.planning import critical_path
 from ..domain.words import counted, one_line
 from .keys import key
+from .marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note
 from .row_list import Row, RowList, fixed, padded
 from .view import MissionTask, Narrowing, Span, View
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..app.marks import BAD, DIM, YOU
 from ..domain.agents.needs import Need
 from ..domain.words import age
+from .marks import BAD, DIM, YOU
 from .row_list import Row, RowList
 from .view import Narrowing, Span, View
 

@@ -11,10 +11,10 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
-from ..app.marks import DIM
 from ..domain.words import literal
 from .keys import key
 from .lines import Lines
+from .marks import DIM
 from .view import Item, Narrowing, Span, View
 
 

@@ -3,10 +3,10 @@
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from ..app.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
 from ..domain.board import ACCEPTED_RISK, RUNNING
 from ..domain.words import counted, one_line
 from .lines import Lines
+from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
 from .view import Span, View
 
 _BAR_CELLS = 5

@@ -10,9 +10,9 @@ from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
 
-from ..app.marks import BAD, BOLD, BUSY, DIM, GOOD, MARKS
 from ..domain.explanation import DIFF, IMAGE, LOG, MARKDOWN, Section
 from ..domain.words import literal
+from .marks import BAD, BOLD, BUSY, DIM, GOOD, MARKS
 from .view import Span
 
 if TYPE_CHECKING:

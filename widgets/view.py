@@ -21,7 +21,7 @@ class MissionTask(NamedTuple):
 
 
 Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision | Agent | Question
-# Text with its tone, one of those in `app.marks` or none; or with a style of its own.
+# Text with its tone, one of those in `marks` or none; or with a style of its own.
 Span = tuple[str, "str | Style"]
 
 

@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser
 
 from ...domain.errors import GatedeckError, RefusedError
+from ...widgets.marks import diff_tone
 from ..board_text import print_problems
-from ..marks import diff_tone
 from . import Command
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from ...domain.actions.claiming import release, start, start_direct
 from ...domain.bounds import number, read_number
 from ...domain.words import shell_word
-from ..marks import BUSY
+from ...widgets.marks import BUSY
 from . import Command, add_holder
 
 

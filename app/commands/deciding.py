@@ -12,8 +12,8 @@ from ...domain.model import Gate
 from ...domain.records import Record
 from ...domain.timeline import event_of
 from ...domain.words import read_day, shell_word
+from ...widgets.marks import BOLD, WARN
 from ..board_text import print_sections, state_span
-from ..marks import BOLD, WARN
 from . import Command, add_confirmation, add_holder
 
 _NOBODY_TO_ASK = "this asks first, and there is no terminal to ask at; add --confirm"

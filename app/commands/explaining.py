@@ -6,8 +6,8 @@ from argparse import ArgumentParser
 from ...domain.model import Gate
 from ...domain.scene import Scene
 from ...domain.words import counted
+from ...widgets.marks import BOLD, BUSY
 from ..board_text import print_problems, print_sections, state_span
-from ..marks import BOLD, BUSY
 from . import Command
 
 

@@ -6,8 +6,8 @@ from ...domain.errors import GatedeckError
 from ...domain.revisions import changelog, read_revisions
 from ...domain.timeline import KINDS, Event, current_phase, history
 from ...domain.words import one_line, read_day
+from ...widgets.marks import BOLD, DIM, mark_of
 from ..board_text import print_problems, print_sections
-from ..marks import BOLD, DIM, mark_of
 from . import Command
 
 

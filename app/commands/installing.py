@@ -8,8 +8,8 @@ from ...domain.actions.installing import TARGETS, Edit, install, plan_installati
 from ...domain.agents.wiring import WIRINGS
 from ...domain.explanation import DIFF, Section
 from ...domain.words import counted
+from ...widgets.marks import WARN
 from ..board_text import print_sections
-from ..marks import WARN
 from . import Command
 
 

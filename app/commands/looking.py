@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 
 from ...domain.board import FINISHED, Board, MissionStatus, SubStatus
 from ...domain.words import one_line, shell_word
+from ...widgets.marks import BUSY, work_mark, work_note
 from ..board_text import exit_code, print_problems, print_status, print_unmet
-from ..marks import BUSY, work_mark, work_note
 from . import Command, add_holder
 from .ci import add_ci_options, serve_ci
 

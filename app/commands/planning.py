@@ -6,8 +6,8 @@ from ...domain.board import CLOSED
 from ...domain.planning import EXPORTS, plan_of
 from ...domain.planning import Plan as MissionPlan
 from ...domain.validation import fence_conflicts
+from ...widgets.marks import BOLD, WARN
 from ..board_text import print_graph, print_problems
-from ..marks import BOLD, WARN
 from . import Command
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from ...domain.words import counted, some
-from ..marks import DIM, GOOD
+from ...widgets.marks import DIM, GOOD
 from . import Command, add_holder
 
 

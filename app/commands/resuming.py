@@ -6,8 +6,8 @@ from ...domain.checkpoints import TEXTS, checkpoints, resume, work_in_hand
 from ...domain.checkpoints import Checkpoint as Saved
 from ...domain.errors import GatedeckError, RefusedError
 from ...domain.words import one_line, some
+from ...widgets.marks import BAD, BOLD, BUSY, work_mark, work_note
 from ..board_text import print_problems, state_span
-from ..marks import BAD, BOLD, BUSY, work_mark, work_note
 from . import Command, add_holder
 
 _VERBS = ("save", "list", "show")

@@ -6,8 +6,8 @@ from argparse import ArgumentParser
 from ...domain.board import HUMAN
 from ...domain.explanation import DIFF, Section
 from ...domain.words import counted
+from ...widgets.marks import WARN
 from ..board_text import print_sections
-from ..marks import WARN
 from . import Command, add_confirmation, add_holder
 from .deciding import Decision
 

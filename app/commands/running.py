@@ -9,8 +9,8 @@ from ...domain.actions.outcome import Outcome
 from ...domain.actions.running import RunOptions, RunReport, run
 from ...domain.board import FAILED, Board
 from ...domain.words import counted
+from ...widgets.marks import BOLD, DIM, GOOD, WARN
 from ..board_text import exit_code, print_unmet
-from ..marks import BOLD, DIM, GOOD, WARN
 from ..progress_text import Progress
 from . import Command, add_holder
 from .ci import add_ci_options, serve_ci

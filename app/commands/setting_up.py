@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 
 from ...domain.errors import GatedeckError
 from ...domain.words import comma_separated, shell_word
+from ...widgets.marks import BUSY
 from ..board_text import print_status
-from ..marks import BUSY
 from . import Command
 
 

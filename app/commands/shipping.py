@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 
 from ...domain.actor import PROMPT
 from ...domain.words import shell_word, some
+from ...widgets.marks import BUSY, WARN
 from ..board_text import exit_code
-from ..marks import BUSY, WARN
 from ..progress_text import Progress
 from . import Command, add_confirmation, add_holder
 from .ci import add_ci_options, serve_ci

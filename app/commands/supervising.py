@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from ...domain.actions import asking
 from ...domain.actor import PROMPT, Actor
 from ...domain.words import age, one_line
-from ..marks import BOLD, DIM, WARN, YOU, mark_of
+from ...widgets.marks import BOLD, DIM, WARN, YOU, mark_of
 from . import Command, add_holder
 
 PAUSED = "The supervisor is paused: no agent is held or refused. `gatedeck pause --off` ends that."

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from ...domain.actions.pruning import DEFAULT_DAYS, prune
 from ...domain.errors import GatedeckError
 from ...domain.words import counted
-from ..marks import BAD, GOOD, WARN
+from ...widgets.marks import BAD, GOOD, WARN
 from ..settings import read_settings, settings_file
 from . import Command
 

@@ -68,7 +68,7 @@ def _shell_writes(line: str) -> tuple[list[str], list[str]]:
 
 
 def calls_gatedeck(arguments: Any) -> bool:
-    return bool(re.search(r"gatedeck\b[^;&|]*\b(start|next|ask)\b", str(arguments)[:_LONGEST_COMMAND]))
+    return bool(re.search(r"gatedeck\b[^;&|]{,500}\b(start|next|ask)\b", str(arguments)[:_LONGEST_COMMAND]))
 
 
 def writes_of(tool: str, arguments: Any, folder: str) -> Writes:

@@ -11,7 +11,7 @@ from ..board import ERROR, FAILED, PASSED, GateStatus
 from ..gates import command, judge_of, metric
 from ..gates.recorded import changes_since_snapshot
 from ..ledger import DamagedRecordError
-from ..live import log_path, mark_running
+from ..live import log_path, mark_running, take_turn
 from ..model import Gate
 from ..process import Exit, execute
 from ..records import RUN
@@ -41,14 +41,14 @@ class Job:
         """If another process has one of the gates, wait, and take its result where that serves."""
         waited = False
         while not self._cancel.is_set():
-            with ExitStack() as marks:
+            with ExitStack() as held:
                 try:
                     for task in self._tasks:
-                        marks.enter_context(mark_running(self._workspace.storage, task.gate.id))
+                        held.enter_context(take_turn(self._workspace.storage, task.gate.id))
                 except BlockingIOError:
                     pass
                 else:
-                    return self._run_marked(waited)
+                    return self._run_in_turn(held, waited)
             if not waited:
                 waited = True
                 for task in self._tasks:
@@ -61,7 +61,7 @@ class Job:
         fresh = {scene: self._workspace.refreshed(scene) for scene in {task.scene for task in tasks}}
         return {task.gate.id: fresh[task.scene] for task in tasks}
 
-    def _run_marked(self, waited: bool) -> list[Outcome]:
+    def _run_in_turn(self, held: ExitStack, waited: bool) -> list[Outcome]:
         before = self._scenes(self._tasks)
         outcomes, due = [], []
         for task in self._tasks:
@@ -70,7 +70,9 @@ class Job:
             answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
             if status.state == ERROR or (answered and (waited or not task.force)):
                 outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
-            elif task.gate.kind == "extension":
+                continue
+            held.enter_context(mark_running(self._workspace.storage, task.gate.id))
+            if task.gate.kind == "extension":
                 from .extending import ask_for_task
 
                 self._tell(Outcome(task.gate, STARTED, task.gate.spec["uses"], self._log(task.gate)))

@@ -8,7 +8,7 @@ from .markdown import Markdown
 from .requirements import Block, Section, blocks, requirement_name, resembles, sections
 
 OPERATIONS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
-_BULLET = r"\s*(?:[-*+]|\d+[.)])?\s*"
+_BULLET = r"\s*+(?:[-*+]|\d+[.)])?\s*+"
 _NOT_A_REMARK = r"(?i)(?:[-*+]|\d+[.)])\s+(?![*_(]*(?:reason|migration|note|none|n/a|no)\b)\S"
 
 
@@ -112,7 +112,7 @@ class Delta:
     def _read_removals(self, section: Section, found: list[Block]) -> None:
         self.removed += [(block.name, block.start + 1) for block in found]
         for line, text in self._rows(section):
-            if item := re.fullmatch(rf"(?i){_BULLET}(?<=[-*+.) ])(`?#*\s*requirement\s*[:：].*)", text):
+            if item := re.fullmatch(rf"(?i){_BULLET}(?<=[-*+.) ])(`?#*+\s*+requirement\s*[:：].*)", text):
                 self.removed += [(_quoted_name(item[1]), line)] if not text.lstrip().startswith("#") else []
             elif (not found or line <= found[0].start) and re.match(_NOT_A_REMARK, text):
                 self.fault(line, "this item removes nothing; name a requirement as `### Requirement: name`")

@@ -20,7 +20,7 @@ class PatternError(ValueError):
 
 def _check(pattern: str) -> None:
     """Refuse what looks supported and would match nothing."""
-    if re.search(r"(?<!\\)\{.*,.*\}", pattern):
+    if re.search(r"(?<!\\)\{[^,]*+,.*\}", pattern):
         raise PatternError("braces are not expanded; write one pattern for each choice")
     if "[:" in pattern:
         raise PatternError("named classes are not supported; write a range such as [0-9]")

@@ -11,18 +11,34 @@ from .reader import UnreadableFileError
 
 # Without indented code, a task that is indented too far is still a task.
 _PARSER = MarkdownIt("commonmark").disable(["code", "inline"])
-_HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))\s*(.*?)(?:[ \t]+#+)?\s*$")
+_HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))(.*)")
 # What may stand unseen in pasted text: any space, one of no width, or a terminal's colour code.
-_GAP = r"(?:[\s\u200b\ufeff]|\x1b\[[\d;]*m)*"
+_GAP = r"(?:[\s\u200b\ufeff]|\x1b\[[\d;]*m)*+"
 _BULLETS = rf"(?:(?:[-*+•◦▪‣·–—]|\d+[.)]){_GAP})+"
 # Without a bullet, `[1]` is a citation, and only a box that is empty or ticked is a task.
-_TASK = re.compile(rf"({_GAP}(?:>{_GAP})*(?:{_BULLETS}|(?=\[[\sxX]\])))\[\s*([^\]\s]?)\s*\](?![(\[:])\s*(.*?)\s*$")
+_TASK = re.compile(rf"({_GAP}(?:>{_GAP})*(?:{_BULLETS}|(?=\[[\sxX]\])))\[\s*+([^\]\s]?)\s*+\](?![(\[:])\s*(.*)")
 
 
 class Heading(NamedTuple):
     row: int
     level: int
     text: str
+
+
+def _heading_text(rest: str) -> str:
+    """Without the `#`s that may close it."""
+    return re.sub(r"[ \t]#+$", "", rest.rstrip()).strip()
+
+
+def _without_comments(line: str) -> str:
+    closed, end, rest = line.rpartition("-->")
+    return re.sub(r"<!--.*?-->", "", closed + end) + rest
+
+
+def _unticked(line: str) -> str:
+    """Of a task, and of a box elsewhere, as in a table."""
+    task = _TASK.match(line)
+    return re.sub(r"(?<!\w)\[[xX]\]", "[ ]", f"{task[1]}[ ] {task[3]}" if task else line)
 
 
 class Markdown:
@@ -60,14 +76,14 @@ class Markdown:
 
     def headings(self) -> list[Heading]:
         found = ((row, _HEADING.match(line)) for row, line in enumerate(self.lines) if self.is_structure(row))
-        return [Heading(row, len(match[1]), match[2]) for row, match in found if match]
+        return [Heading(row, len(match[1]), _heading_text(match[2])) for row, match in found if match]
 
     def tasks(self) -> Iterator[Task]:
         for row, line in enumerate(self.lines):
             if self.is_structure(row) and (match := _TASK.match(line)):
                 number = re.match(r"\**(\d+(?:\.\d+)*|[A-Z]\d+)\b", match[3])
                 depth = (len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())) // 2
-                yield Task(number[1] if number else "", match[3], match[2] in ("x", "X"), row + 1, depth)
+                yield Task(number[1] if number else "", match[3].rstrip(), match[2] in ("x", "X"), row + 1, depth)
 
     def meaning(self) -> str:
         """The text less what a plan is not bound to: ticks, comments, line ends and blank lines."""
@@ -76,6 +92,6 @@ class Markdown:
             if row in self.commented:
                 line = line.partition("-->")[2]
             elif row not in self.fenced:
-                line = _TASK.sub(r"\1[ ] \3", re.sub(r"<!--.*?-->", "", line))
+                line = _unticked(_without_comments(line))
             kept += [line.rstrip()] if line.strip() else []
         return "\n".join(kept)
