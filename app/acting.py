@@ -61,7 +61,7 @@ class Acting:
         thread.start()
 
     def intend(self, name: str, item: Item | None, complaint: str = "") -> None:
-        self._app.hold_keys()
+        self._app.keyboard.hold()
         self.in_thread(partial(self._begin, name, item, self._app.marked, complaint))
 
     def _steps(
@@ -75,12 +75,12 @@ class Acting:
         options = RunOptions(listener=lambda outcome: self._app.reload(), cancel=cancel)
         places = {root: Workspace(root) if root else self._app.workspace for root in map(worktree_of, items)}
         evaluations = {root: workspace.evaluate() for root, workspace in places.items()}
-        return [
-            getattr(intents(places[root], evaluations[root], item, options, ids), method)()
-            for item in items
-            for root in [worktree_of(item)]
-            for ids in [[status.id for status in marked if status.worktree == root]]
-        ]
+        steps = []
+        for item in items:
+            root = worktree_of(item)
+            marked_there = [status.id for status in marked if status.worktree == root]
+            steps.append(getattr(intents(places[root], evaluations[root], item, options, marked_there), method)())
+        return steps
 
     def _together(self, name: str, marked: Sequence[GateStatus], cancel: Event) -> "Step":
         """One dialog that shows every gate, and one answer for them all."""
@@ -114,10 +114,10 @@ class Acting:
         try:
             step = self._together(name, marked, cancel) if is_for_many else self._steps(name, [item], cancel)[0]
         except (GatedeckError, OSError):
-            app.later(app.release_keys, False)
+            app.later(app.keyboard.release, False)
             raise
         if step.form is None:
-            app.later(app.release_keys, True)
+            app.later(app.keyboard.release, True)
             app.later(app.tell, step.act("", {}))
             return
         key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"

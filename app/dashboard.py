@@ -20,7 +20,6 @@ from ..domain.agents.needs import Need
 from ..domain.board import RUNNING, Board, GateStatus, MissionStatus
 from ..domain.errors import GatedeckError
 from ..domain.evaluation import Evaluation
-from ..domain.planning import mermaid
 from ..domain.storage import Storage
 from ..domain.words import literal
 from ..domain.workspace import Workspace
@@ -39,8 +38,9 @@ from ..widgets.tones import Tones
 from ..widgets.view import Narrowing, View
 from . import tmux
 from .acting import Acting
-from .details import Detail, agent_of, assets_of, place_of, worktree_of
+from .details import Detail, agent_of, assets_of, place_of, text_to_copy, worktree_of
 from .explaining import Explainer
+from .keyboard import Keyboard
 from .keys import KEYS, PANE_KEYS, every_key, footer_keys
 from .loading import Loader
 from .outside import open_files, run_editor
@@ -86,15 +86,13 @@ class Dashboard(App[None]):
         self._history, self._decisions = HistoryPane(), DecisionsPane()
         self._lists = (self._plan, self._gates, self._history, self._decisions, self._agents, self._queue)
         self._detail, self._summary, self._key_bar = DetailPane("detail"), SummaryBar(), KeyBar()
-        # The pane whose filter is being typed.
-        self._filtered: RowList | DetailPane | None = None
+        self.keyboard = Keyboard(self._key_bar, self.post_message)
         self._panes = Horizontal(id="panes", classes="-on-the-right")
         self._current: RowList = self._gates
         self._loader = loader or Loader(workspace)
         self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._acting = Acting(self)
         self._asked_to_quit = float("-inf")
-        self._typed_ahead: list[events.Key] | None = None
 
     def compose(self) -> ComposeResult:
         yield Tones()
@@ -202,8 +200,9 @@ class Dashboard(App[None]):
         if self.view.board == Board():
             return
         pane = self._focused_pane
-        names = ["stop"] * self._is_running_gates + footer_keys(self._current.item, self.view, pane.id or "")
-        names += ["needs-you"] * bool(self.view.needs and pane in self._lists[:4]) + ["help", "quit"]
+        names = ["stop"] if self._is_running_gates else []
+        names += footer_keys(self._current.item, self.view, pane.id or "")
+        names += ["needs-you", "help", "quit"] if self.view.needs and pane in self._lists[:4] else ["help", "quit"]
         pairs = (name.partition("=") for name in names)
         self._key_bar.show(
             [replace(self._keys[name], description=word or self._keys[name].description) for name, _, word in pairs]
@@ -230,21 +229,8 @@ class Dashboard(App[None]):
         self.notify(literal(message), severity=severity, timeout=8 if is_bad else 3, markup=False)  # type: ignore[arg-type]
 
     async def on_event(self, event: events.Event) -> None:
-        if self._typed_ahead is not None and isinstance(event, events.Key) and not event.is_forwarded:
-            self._typed_ahead.append(event)
-        elif self._filtered and isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self._type_filter(self._filtered, event)
-        else:
+        if not self.keyboard.takes(event):
             await super().on_event(event)
-
-    def hold_keys(self) -> None:
-        """What is typed before a dialog is up is meant for it, and must not be taken for commands."""
-        self._typed_ahead = self._typed_ahead or []
-
-    def release_keys(self, replay: bool) -> None:
-        held, self._typed_ahead = self._typed_ahead or [], None
-        for key in held if replay else ():
-            self.post_message(events.Key(key.key, key.character))
 
     async def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> None:
         from ..widgets.form_dialog import FormDialog
@@ -252,7 +238,7 @@ class Dashboard(App[None]):
         dialog = FormDialog(form)
         self.clear_notifications()
         await self.push_screen(dialog, on_answer)
-        dialog.call_after_refresh(self.release_keys, True)
+        dialog.call_after_refresh(self.keyboard.release, True)
 
     @property
     def marked(self) -> list[GateStatus]:
@@ -299,26 +285,19 @@ class Dashboard(App[None]):
         self._acting.in_thread(lambda cancel: open_files(storage.contained(asset["path"]) for asset in assets))
 
     def action_copy(self) -> None:
-        item = self._current.item
-        is_graph = isinstance(item, MissionStatus)
-        text = (
-            mermaid(item)
-            if isinstance(item, MissionStatus)
-            else getattr(item, "next", None) or getattr(item, "id", str(item or ""))
-        )
+        text = text_to_copy(self._current.item)
         self.copy_to_clipboard(text)
         self._acting.in_thread(lambda cancel: tmux.fill_buffer(text))
-        self.tell("Copied the graph, as Mermaid." if is_graph else f"Copied: {text}")
+        self.tell(
+            "Copied the graph, as Mermaid." if isinstance(self._current.item, MissionStatus) else f"Copied: {text}"
+        )
 
     # Getting around
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog the keys are the dialog's, and during a search `n` and `N` are the search's."""
-        if (
-            self.focused is self._detail
-            and self._detail.filter
-            and parameters in (("shipping.add",), ("shipping.direct",))
-        ):
+        is_searching = self.focused is self._detail and self._detail.filter
+        if is_searching and parameters in (("shipping.add",), ("shipping.direct",)):
             return False
         return len(self.screen_stack) == 1 or action in ("focus_next", "focus_previous")
 
@@ -364,17 +343,7 @@ class Dashboard(App[None]):
             self.screen.maximize(self.focused, container=False)
 
     def action_filter(self) -> None:
-        self._filtered = self._focused_pane
-        self._key_bar.show_typing(self._filtered.filter)
-
-    def _type_filter(self, pane: RowList | DetailPane, event: events.Key | events.Paste) -> None:
-        """Here, not in an Input, whose queue a later key could overtake."""
-        key, text = (event.key, event.character or "") if isinstance(event, events.Key) else ("", event.text)
-        edits = {"escape": "", "ctrl+u": "", "backspace": pane.filter[:-1]}
-        pane.set_filter(edits.get(key, pane.filter + "".join(filter(str.isprintable, text))))
-        if key in ("enter", "escape", "down", "up", "tab"):
-            self._filtered = None
-        self._key_bar.show_typing(pane.filter if self._filtered else None)
+        self.keyboard.begin_filter(self._focused_pane)
 
     async def action_back(self) -> None:
         pane = self._focused_pane

@@ -11,6 +11,7 @@ from ..domain.decisions import Decision
 from ..domain.evaluation import Evaluation, Target
 from ..domain.explanation import IMAGE, LOG, MARKDOWN, Section, explain_gate, explain_owner
 from ..domain.model import Problem
+from ..domain.planning import mermaid
 from ..domain.storage import ASSETS, Storage
 from ..domain.timeline import Event
 from ..domain.words import one_line
@@ -59,6 +60,12 @@ def place_of(item: Item | None) -> tuple[str, int | None] | None:
     return (found.file, found.line) if found and found.file != "." else None
 
 
+def text_to_copy(item: Item | None) -> str:
+    if isinstance(item, MissionStatus):
+        return mermaid(item)
+    return str(getattr(item, "next", None) or getattr(item, "id", item or ""))
+
+
 def _assets(data: Mapping[str, Any]) -> list[Mapping[str, str]]:
     return [asset for asset in data.get("assets", ()) if os.path.dirname(asset["path"]) == ASSETS]
 
@@ -88,7 +95,9 @@ def _worded(value: object) -> str:
 
 
 def _first_few(lines: list[str]) -> str:
-    return "\n".join(lines[:_MOST_LISTED] + [f"… and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED))
+    return "\n".join(
+        lines[:_MOST_LISTED] + ([f"… and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else [])
+    )
 
 
 def _neighbours(status: SubStatus, board: Board) -> list[Section]:
@@ -110,13 +119,13 @@ def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
 
 def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detail:
     session = agent.session
-    state = f"{mark_of(session.state).shape} {session.state}" + f": {session.note}" * bool(session.note)
+    state = f"{mark_of(session.state).shape} {session.state}" + (f": {session.note}" if session.note else "")
     place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
         f"\nholds {claim}" for claim in agent.claims
     )
     unmet = _unmet([status for status in (evaluation.board.unmet if evaluation else ()) if status.id in session.gates])
     # The end of its screen is where it asks, so that is what stays in view.
-    preview = [Section("Its screen", screen, LOG)] * bool(screen)
+    preview = [Section("Its screen", screen, LOG)] if screen else []
     return Detail(f"{agent.name}, {session.state}", [Section("", f"{state}\n{place}"), *unmet, *preview], bool(screen))
 
 
@@ -133,16 +142,19 @@ def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
 def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, screen: str = "") -> Detail:
     """`evaluation` is of the item's own worktree, and `screen` that of its agent."""
     if isinstance(item, Problem):
-        remedy = [Section("Remedy", item.remedy)] * bool(item.remedy)
+        remedy = [Section("Remedy", item.remedy)] if item.remedy else []
         return Detail(item.place, [Section("", f"! {item.severity}: {item.message}"), *remedy])
     if isinstance(item, Decision):
         return Detail(
-            item.file, [*[Section("Not in force", item.doubt)] * bool(item.doubt), Section("", item.text, MARKDOWN)]
+            item.file,
+            [*([Section("Not in force", item.doubt)] if item.doubt else []), Section("", item.text, MARKDOWN)],
         )
     if isinstance(item, Agent):
         return _of_agent(item, evaluation, screen)
     if isinstance(item, Question):
-        return Detail(f"{item.by} asks", [Section("", item.text), *[Section("Its screen", screen, LOG)] * bool(screen)])
+        return Detail(
+            f"{item.by} asks", [Section("", item.text), *([Section("Its screen", screen, LOG)] if screen else [])]
+        )
     if isinstance(item, Event):
         facts = {key: value for key, value in item.details.items() if key not in ("time", "line", "date")}
         shown = pictures(item.details, evaluation.facts.storage) if evaluation else []

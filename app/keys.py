@@ -89,15 +89,18 @@ def every_key(keymap: Mapping[str, str]) -> dict[str, Binding]:
 
 
 def _for_gate(status: GateStatus) -> list[str]:
-    names = ["run"] * status.gate.is_runnable + ["evidence"] * status.takes_evidence
-    names += ["approve"] if status.is_escalated else _FOR_KIND.get(status.gate.kind, [])
-    names += (
-        ["reject"]
-        if status.state == ACCEPTED_RISK
-        else ["accept-risk"] * (status.can_be_risked and status.state != RUNNING)
-    )
-    names += ["bind"] * bool(status.gate.notes.get("suggested")) + ["open"] * bool(assets_of(status))
-    return names + (["decide"] if status.waiting_on == HUMAN else ["run-all", "decide"])
+    is_accepted = status.state == ACCEPTED_RISK
+    suits = {
+        "run": status.gate.is_runnable,
+        "evidence": status.takes_evidence,
+        **dict.fromkeys(["approve"] if status.is_escalated else _FOR_KIND.get(status.gate.kind, []), True),
+        "reject" if is_accepted else "accept-risk": is_accepted or (status.can_be_risked and status.state != RUNNING),
+        "bind": status.gate.notes.get("suggested"),
+        "open": assets_of(status),
+        "run-all": status.waiting_on != HUMAN,
+        "decide": True,
+    }
+    return [name for name in suits if suits[name]]
 
 
 def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
@@ -105,8 +108,8 @@ def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
     if pane == "detail":
         return ["to-the-list=back", "next-file", "filter=search", "next-match", "bottom=end", "zoom"]
     if isinstance(item, Agent):
-        answer = ["evidence=answer"] * any(not question.answer for question in item.questions)
-        return ["enter=go to its pane", *answer, *["release"] * bool(item.claims), "pause", "needs-you=next"]
+        answer = ["evidence=answer"] if any(not question.answer for question in item.questions) else []
+        return ["enter=go to its pane", *answer, *(["release"] if item.claims else []), "pause", "needs-you=next"]
     if isinstance(item, Question):
         return ["evidence=answer", "enter=go to its pane", "needs-you=next"]
     if isinstance(item, GateStatus):
@@ -126,4 +129,4 @@ def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
             if item.is_draft
             else ["reject=deprecate", "edit", "decide"]
         )
-    return ["edit"] * (item is not None) + ["open"] * bool(assets_of(item)) + ["decide", "filter"]
+    return (["edit"] if item is not None else []) + (["open"] if assets_of(item) else []) + ["decide", "filter"]

@@ -36,6 +36,12 @@ class _Tree(NamedTuple):
         return path.startswith(f"{self.root}/") and not path.startswith(self.unheeded)
 
 
+def _tree_of(facts: Facts) -> _Tree:
+    ignored = (path for path in facts.tree.ignored if path.endswith("/") and not path.startswith(".mission"))
+    unheeded = tuple(map(facts.storage.path, (".git/", f"{LOCAL}/", *ignored)))
+    return _Tree(facts.storage.root, facts.git.layout.git_dir, unheeded)
+
+
 def _cover(folder: str, skipped: Sequence[str]) -> Iterator[tuple[str, bool]]:
     """Folders to watch, and whether with all below them, so that none of `skipped` is entered."""
     inside = [path for path in skipped if path.startswith(f"{folder}/")]
@@ -71,14 +77,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def follow(self, worktrees: Sequence[Facts]) -> bool:
         """Bring the watches in line with these trees. True if one is new, and so may have missed something."""
-        self._trees = [
-            _Tree(facts.storage.root, facts.git.layout.git_dir, tuple(map(facts.storage.path, unheeded)))
-            for facts in worktrees
-            for ignored in [
-                (path for path in facts.tree.ignored if path[-1] == "/" and not path.startswith(".mission"))
-            ]
-            for unheeded in [(".git/", f"{LOCAL}/", *ignored)]
-        ]
+        self._trees = [_tree_of(facts) for facts in worktrees]
         places = [place for tree in self._trees for place in self._places(tree)]
         wanted = set(places[:_MOST_WATCHES])
         for key in self._watches.keys() - wanted:

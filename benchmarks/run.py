@@ -22,7 +22,7 @@ def corpus(scratch: Path) -> None:
     names = ("qmonster", "missionforge", "missionforge-shop", "musts", "bazelqueue", "openspec", "superflow-v1")
     for root in filter(None, [workspaces.corpus_copy(scratch, name) for name in names]):
         settle(root)
-        commands = ["status", "check", "next", *["history", "context"] * (root.name == "qmonster")]
+        commands = ["status", "check", "next", *(["history", "context"] if root.name == "qmonster" else [])]
         timed = [process(root, GATEDECK, command, "--json") for command in commands]
         if peer := root.name == "openspec" and shutil.which("openspec"):
             timed.append(process(root, peer, "list", "--json"))

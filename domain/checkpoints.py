@@ -56,13 +56,9 @@ class Resumption(NamedTuple):
 
     @property
     def continuation(self) -> str:
-        return (
-            "terminal"
-            if self.status.state in FINISHED and not self.todo
-            else "blocked"
-            if self.blockers
-            else "automatic"
-        )
+        if self.status.state in FINISHED and not self.todo:
+            return "terminal"
+        return "blocked" if self.blockers else "automatic"
 
     @property
     def next(self) -> str | None:

@@ -65,8 +65,7 @@ def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]
     )
     remedy = "none is known; run `git remote set-head origin --auto`, or set init.defaultBranch"
     yield _unless(facts.trunk.name, "default branch", facts.trunk.name, NOTE, remedy)
-    is_shallow = git.ask("rev-parse", "--is-shallow-repository") == "true"
-    yield _unless(not is_shallow, "history", "whole", NOTE, "fences need more of it; run `git fetch --unshallow`")
+    yield _unless(not git.is_shallow(), "history", "whole", NOTE, "fences need more of it; run `git fetch --unshallow`")
     name = git.ask("config", "user.name")
     yield _unless(name, "name", str(name), NOTE, "records will bear your login; set git's user.name")
     if not os.access(workspace.root, os.W_OK):

@@ -129,7 +129,7 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
     yield Part("History", bullets(latest), 0.04, "gatedeck history")
     modules = (
         f"{m['id']} ({m['path']}): {m['responsibility']}"
-        + f"; uses {', '.join(m['depends_on'])}" * bool(m["depends_on"])
+        + (f"; uses {', '.join(m['depends_on'])}" if m["depends_on"] else "")
         for m in known["modules"]
     )
     yield Part("Architecture", bullets([*filter(None, [known["pipeline"]]), *modules]), 0.04, ".mission/architecture/")

@@ -29,7 +29,7 @@ def _committed(facts: Facts, commit: str) -> bytes | None:
 
 
 def _blob_at(facts: Facts, commit: str) -> str:
-    return facts.git.ask("rev-parse", "--verify", "--quiet", f"{commit}:./{MISSION_FILE}") or ""
+    return facts.git.resolve(f"{commit}:./{MISSION_FILE}")
 
 
 def last_history_commit(facts: Facts) -> str:
@@ -87,7 +87,7 @@ def contract_at(facts: Facts, name: str) -> Mission:
                 return found
     if name == ".":
         content = Reader(facts.storage).content(MISSION_FILE)
-    elif commit := facts.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"):
+    elif commit := facts.git.resolve(f"{name}^{{commit}}"):
         content = _committed(facts, commit)
     else:
         raise GatedeckError(

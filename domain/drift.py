@@ -191,7 +191,7 @@ def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
 
 def _related_commits(workspace: Workspace) -> Iterator[Problem]:
     named = [(short, revision["line"]) for revision in read_revisions(workspace) for short in hashes_of(revision)]
-    if not named or workspace.git.ask("rev-parse", "--is-shallow-repository") == "true":
+    if not named or workspace.git.is_shallow():
         return
     commits = resolve_commits(workspace, (short for short, _ in named))
     reachable = set((workspace.git.ask("rev-list", "HEAD") or "").split()) if commits else set()

@@ -5,25 +5,17 @@ from functools import cached_property
 
 from .audit import Audit
 from .board import (
-    ACCEPTED_RISK,
-    ACTIVE,
-    BLOCKED,
     CLOSED,
-    DONE,
-    FAILED,
-    FINISHED,
     READY,
     Board,
     GateStatus,
     MissionStatus,
     SubStatus,
 )
-from .closing import ending
 from .contract import unrecorded_change
 from .errors import GatedeckError
-from .gates import status_of
+from .judging import judge_gates, judge_mission
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
-from .progress import Progress
 from .scene import Scene, World
 from .sources import CHANGE_HOMES
 from .vanished import vanished_folder_gates, vanished_missions
@@ -44,11 +36,11 @@ class Evaluation:
         self._scenes = {mission.id: Scene(mission, world) for mission in missions}
         self.workspace_scene = Scene(Mission("", "", "", ""), world)
 
-        judged = [_judge_mission(scene) for scene in self._scenes.values()]
+        judged = [judge_mission(scene) for scene in self._scenes.values()]
         gates = [status for _, statuses in judged for status in statuses]
         if world.facts.audit:
             gates = self._held_to_the_fences(gates, world.facts.audit)
-        gates += _judge_gates(
+        gates += judge_gates(
             [*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self.workspace_scene
         )
         problems = [
@@ -218,68 +210,3 @@ class Evaluation:
 
 def _has_archive(world: World) -> bool:
     return any(world.facts.storage.names(f"{home}/archive") for home in CHANGE_HOMES)
-
-
-def _judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
-    statuses = [status for gate in gates if (status := status_of(gate, scene))]
-    for status in statuses:
-        scene.statuses[status.id] = status
-    return statuses
-
-
-def _judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
-    mission = scene.mission
-    progress = scene.progress(mission.id)
-    if how := ending(mission, progress, scene.ledger, scene.facts):
-        return MissionStatus(mission, CLOSED, reason=how), []
-
-    subs: dict[str, SubStatus] = {}
-    sub_gates: list[GateStatus] = []
-    for sub in mission.sub_missions:
-        waits_for = [other for other in sub.depends_on if other not in subs or subs[other].state not in FINISHED]
-        if waits_for and not scene.progress(sub.id).done:
-            scene.blocked.add(sub.id)
-        gates = _judge_gates(sub.gates, scene)
-        subs[sub.id] = _judge_sub(sub, scene, gates, waits_for)
-        sub_gates += gates
-    gates = [*_judge_gates(mission.gates, scene), *sub_gates]
-    if not mission.terms and all(status.met() for status in gates):
-        return MissionStatus(mission, CLOSED, reason="abandoned"), []
-
-    if (state := _finished_state(progress, gates)) and all(sub.state in FINISHED for sub in subs.values()):
-        recheck = not progress.completion or not all(status.met() for status in gates)
-        return MissionStatus(mission, state, recheck, list(subs.values())), gates
-    begun = progress.claim or progress.done or any(sub.state not in (READY, BLOCKED) for sub in subs.values())
-    return MissionStatus(mission, ACTIVE if begun else READY, False, list(subs.values()), progress.claim), gates
-
-
-def _finished_state(progress: Progress, gates: Sequence[GateStatus]) -> str | None:
-    if not progress.done or any(status.state == FAILED and status.record for status in gates):
-        return None
-    risky = progress.completion and progress.completion.data["risks"]
-    return ACCEPTED_RISK if risky or any(status.state == ACCEPTED_RISK for status in gates) else DONE
-
-
-def _judge_sub(sub: SubMission, scene: Scene, gates: Sequence[GateStatus], waits_for: Sequence[str]) -> SubStatus:
-    progress = scene.progress(sub.id)
-    if state := _finished_state(progress, gates):
-        if progress.completion and scene.work_is_absent(sub.id):
-            where = progress.completion.data["branch"] or "another checkout"
-            return SubStatus(sub, ACTIVE, reason=f"completed on {where}, but this tree does not hold that work")
-        if not progress.completion:
-            return SubStatus(sub, state, True, f"passed in {sub.foreign.tool}" if sub.foreign else "")
-        note = "" if progress.completion.data["changes"] else "it changed no file"
-        return SubStatus(sub, state, not all(status.met() for status in gates), note)
-
-    if waits_for:
-        prefix = f"{scene.mission.id}/"
-        reason = f"by {some([other.removeprefix(prefix) for other in waits_for])}"
-        branches = {scene.progress(other).completed_on for other in waits_for if other in scene.subs} - {""}
-        reason += f"; merge {some(sorted(branches))}" if branches else ""
-        return SubStatus(sub, BLOCKED, False, reason, waits_for, progress.claim)
-    if progress.completed_on:
-        return SubStatus(sub, ACTIVE, reason=f"done on {progress.completed_on}; merge it", claim=progress.claim)
-    reason = "reopened by a failure" if progress.reopened or progress.done else ""
-    if sub.foreign and not sub.foreign.passed and not progress.claims:
-        return SubStatus(sub, ACTIVE, reason=f"{sub.foreign.detail} in {sub.foreign.tool}")
-    return SubStatus(sub, ACTIVE if progress.claim else READY, reason=reason, claim=progress.claim)

@@ -58,6 +58,14 @@ def _document(scene: Scene, name: str) -> str:
     return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
 
 
+def _term_in_words(name: str, text: str) -> str:
+    if name.startswith(plan.PROTECTED):
+        return f"protects {name.removeprefix(plan.PROTECTED)}"
+    if "\n" in text or name.startswith("gate "):
+        return f"{name}:" + "".join(f"\n  {line}" for line in text.splitlines())
+    return f"{name}: {text}"
+
+
 def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
     known = plan.baselines(gate, scene)
     changes = plan.amendments(gate, scene) if known else []
@@ -69,11 +77,7 @@ def _plan_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
         return
     for owner, terms_of_owner in plan.current_terms(scene).items():
         lines = [
-            f"protects {name.removeprefix(plan.PROTECTED)}"
-            if name.startswith(plan.PROTECTED)
-            else f"{name}:" + "".join(f"\n  {line}" for line in text.splitlines())
-            if "\n" in text or name.startswith("gate ")
-            else f"{name}: {text}"
+            _term_in_words(name, text)
             for name, text in terms_of_owner.items()
             if name not in ("mission", "sub-mission") and not _is_document(name)
         ]

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,6 +47,10 @@ class Layout(NamedTuple):
     common_dir: str
     prefix: str
 
+    @property
+    def is_linked_worktree(self) -> bool:
+        return self.git_dir != self.common_dir
+
 
 class Git:
     def __init__(self, root: str) -> None:
@@ -89,12 +93,29 @@ class Git:
         except GitError:
             return None
 
+    def resolve(self, name: str) -> str:
+        """The id of an object; empty if there is none of that name."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name) or ""
+
     def commit(self, revision: str) -> str:
         """The id of the commit that a user named."""
-        found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        if not found:
+        if not (found := self.resolve(f"{revision}^{{commit}}")):
             raise GitError(f"'{revision}' is no commit of this repository; fetch it first")
         return found
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
+
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def worktrees(self) -> Iterator[tuple[str, str]]:
+        """This workspace's folder in each worktree, with the branch there, or else the start of the commit's id."""
+        for block in self.run("worktree", "list", "--porcelain").split("\n\n"):
+            fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
+            if "worktree" in fields:
+                branch = fields.get("branch", fields.get("HEAD", "")[:12]).removeprefix("refs/heads/")
+                yield os.path.realpath(f"{fields['worktree']}/{self.layout.prefix}"), branch
 
     @cached_property
     def layout(self) -> Layout:

@@ -59,7 +59,7 @@ def _common_path(a: list[str], b: list[str]) -> str | None:
         if i == len(a) and j == len(b) and not unfinished:
             return path
         repeats = [index < len(steps) and steps[index] in ("*", _ANY_PATH) for steps, index in ((a, i), (b, j))]
-        queue.extendleft([(i + 1, j, path)] * repeats[0] + [(i, j + 1, path)] * repeats[1])
+        queue.extendleft(([(i + 1, j, path)] if repeats[0] else []) + ([(i, j + 1, path)] if repeats[1] else []))
         if i < len(a) and j < len(b):
             for character in dict.fromkeys((a[i] + b[j]).replace("*", "").replace("?", "") + _FILLERS):
                 if _accepts(a[i], character) and _accepts(b[j], character) and not (unfinished and character == "/"):

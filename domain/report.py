@@ -153,7 +153,10 @@ def _mission_blocks(status: MissionStatus, scene: Scene, board: Board) -> Iterat
         return
     if status.sub_missions:
         yield Graph(status)
-    subs = [(sub.id, sub.state + ", recheck" * sub.recheck, sub.sub.title, sub.reason) for sub in status.sub_missions]
+    subs = [
+        (sub.id, sub.state + (", recheck" if sub.recheck else ""), sub.sub.title, sub.reason)
+        for sub in status.sub_missions
+    ]
     yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
     gates = [gate for gate in board.gates if gate.id in scene.statuses]
     yield from _section(3, "Gates", _GATE_HEADER, [_gate_row(gate) for gate in gates])
@@ -168,8 +171,8 @@ def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
     risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
     verdict = ("Done" + (f", with {counted(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
     tree = evaluation.facts.tree
-    where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}" + " with uncommitted changes" * bool(
-        tree.dirty
+    where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}" + (
+        " with uncommitted changes" if tree.dirty else ""
     )
     blocks: list[Block] = [
         Heading(1, f"gatedeck report: {verdict}"),

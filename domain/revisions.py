@@ -79,9 +79,9 @@ def changelog(revisions: Sequence[Revision]) -> str:
     for revision in revisions:
         lines += [
             "",
-            f"## {markdown_text(revision['version'])}" + f" - {revision['time'][:10]}" * bool(revision["time"]),
+            f"## {markdown_text(revision['version'])}" + (f" - {revision['time'][:10]}" if revision["time"] else ""),
         ]
-        lines += ["", "**Breaking.** " * revision["breaking"] + markdown_text(revision["intent"])]
+        lines += ["", ("**Breaking.** " if revision["breaking"] else "") + markdown_text(revision["intent"])]
         groups: dict[str, list[str]] = defaultdict(list)
         for verb, items in revision["changes"].items():
             groups[headings.get(verb, "Changed")] += items

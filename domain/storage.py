@@ -99,7 +99,10 @@ class Storage:
                 earlier[relative] = before
         except BaseException:
             for relative, before in earlier.items():
-                self.remove(relative) if before is None else self.write(relative, before)
+                if before is None:
+                    self.remove(relative)
+                else:
+                    self.write(relative, before)
             raise
 
     def remove(self, relative: str) -> None:

@@ -105,7 +105,7 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     records.ISOLATION: ("", lambda record: f"isolated on {record.data['branch']}{_said(record)}"),
     records.CLOSING: (
         DONE,
-        lambda record: f"finished{_said(record)}" + ", with its accepted risks" * bool(record.data["risks"]),
+        lambda record: f"finished{_said(record)}" + (", with its accepted risks" if record.data["risks"] else ""),
     ),
     records.RULING: (PASSED, _ruling),
     records.BASELINE: (
@@ -129,7 +129,7 @@ def event_of(record: Record) -> Event:
         state = ACCEPTED_RISK
     details = {key: value for key, value in record.data.items() if key not in _WORKINGS}
     details |= {key: record.actor[key] for key in ("role", "channel", "agent") if key in record.actor}
-    summary = f"{record.subject} {word(record)}" + " (signed)" * ("signature" in record.data)
+    summary = f"{record.subject} {word(record)}" + (" (signed)" if "signature" in record.data else "")
     return Event(record.id, record.kind, record.time, summary, record.subject, record.who, state, details)
 
 

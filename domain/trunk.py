@@ -52,13 +52,13 @@ class Trunk:
         """The newest commit of HEAD that the default branch has; on that branch, that `origin` has."""
         others = [ref for ref in self.refs if ref != f"refs/heads/{self._tree.branch}"]
         bases = [(others and self._git.ask("merge-base", tip, *others)) or "" for tip in self._tips]
-        is_newer = all(bases) and bases[1:] and self._git.ask("merge-base", "--is-ancestor", *bases) is not None
+        is_newer = all(bases) and bases[1:] and self._git.is_ancestor(*bases)
         return bases[-1] if is_newer else bases[0]
 
     @cached_property
     def _tips(self) -> list[str]:
         """In the middle of a merge, the tree already holds what that brings."""
-        return ["HEAD", *["MERGE_HEAD"] * os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD")]
+        return ["HEAD", *(["MERGE_HEAD"] if os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD") else [])]
 
     def holds(self, path: str) -> bool:
         return any(self._git.ask("cat-file", "-e", f"{ref}:./{path}") is not None for ref in self.refs)

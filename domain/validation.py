@@ -10,7 +10,7 @@ from .drift import drift
 from .errors import GatedeckError, GitError
 from .evaluation import Evaluation
 from .gates.scope import forbidden_lists
-from .model import Problem
+from .model import Mission, Problem
 from .overlaps import overlaps, wholly_forbidden
 from .rules import carved_and_uncovered
 from .scene import Scene
@@ -115,6 +115,10 @@ def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
             yield Problem("warning", decision.file, 1, f"{decision.id} is not in force: {decision.doubt}", remedy)
 
 
+def _home(mission: Mission) -> str:
+    return f"{mission.notes['folder']}/" if "folder" in mission.notes else mission.file
+
+
 def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
     """Errors first. Opens every record. With a mission's name, leaves out the files of the other missions."""
     try:
@@ -133,13 +137,7 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
         *_plugin_problems(workspace),
     ]
     if name is not None:
-        others = [
-            status.mission
-            for status in evaluation.board.missions
-            if status != evaluation.mission_status(evaluation.owner(name))
-        ]
-        theirs = tuple(
-            f"{mission.notes['folder']}/" if "folder" in mission.notes else mission.file for mission in others
-        )
+        own = _home(evaluation.scene(evaluation.owner(name)).mission)
+        theirs = tuple({_home(status.mission) for status in evaluation.board.missions} - {own, ""})
         problems = [problem for problem in problems if not problem.file.startswith(theirs)]
     return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

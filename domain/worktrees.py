@@ -17,11 +17,5 @@ class Worktree(NamedTuple):
 def other_worktrees(git: Git) -> list[Worktree]:
     if not os.path.isdir(f"{git.layout.common_dir}/worktrees"):
         return []
-    found = []
-    for block in git.run("worktree", "list", "--porcelain").split("\n\n"):
-        fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
-        root = os.path.realpath(f"{fields.get('worktree')}/{git.layout.prefix}")
-        if "worktree" in fields and root != git.root:
-            branch = fields.get("branch", fields.get("HEAD", "")[:12]).removeprefix("refs/heads/")
-            found.append(Worktree(branch, Ledger(storage := Storage(root), {}), storage))
-    return found
+    others = ((Storage(root), branch) for root, branch in git.worktrees() if root != git.root)
+    return [Worktree(branch, Ledger(storage, {}), storage) for storage, branch in others]

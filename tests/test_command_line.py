@@ -139,6 +139,11 @@ def test_the_domain_neither_draws_nor_prints():
             assert not (isinstance(node, ast.Name) and node.id == "print"), file
 
 
+def test_no_widget_imports_the_app():
+    for file in (PROJECT / "widgets").glob("*.py"):
+        assert "from ..app" not in file.read_text(), file
+
+
 def test_a_users_own_app_package_does_not_get_in_the_way(small):
     small.write("app/__init__.py", "raise SystemExit(9)").write("domain/__init__.py", "raise SystemExit(9)")
     assert small.spawn("status", env=os.environ | {"PYTHONPATH": "."}).wait() == 0

@@ -1,6 +1,5 @@
 """Slow work off the dashboard's thread, where only the newest request matters."""
 
-import time
 from collections.abc import Callable
 from threading import Event, Thread
 
@@ -8,8 +7,8 @@ from threading import Event, Thread
 class Latest:
     """Runs one job at a time, in order. A job that has not begun is replaced by the next one."""
 
-    def __init__(self, on_error: Callable[[Exception], object], settle: float = 0) -> None:
-        self._on_error, self._settle = on_error, settle
+    def __init__(self, on_error: Callable[[Exception], object]) -> None:
+        self._on_error = on_error
         self._job: Callable[[], object] | None = None
         self._wanted = Event()
         self._stopped = False
@@ -27,7 +26,6 @@ class Latest:
 
     def _work(self) -> None:
         while self._wanted.wait() and not self._stopped:
-            time.sleep(self._settle)
             self._wanted.clear()
             try:
                 if self._job and not self._stopped:

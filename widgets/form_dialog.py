@@ -82,7 +82,7 @@ class FormDialog(ModalScreen[Answer]):
     def compose(self) -> ComposeResult:
         form = self.form
         is_long = any(field.is_long for field in form.fields)
-        with Vertical(classes="dialog" + " -tall" * (bool(form.sections) or is_long)) as dialog:
+        with Vertical(classes="dialog" + (" -tall" if form.sections or is_long else "")) as dialog:
             dialog.border_title = Content(literal(form.title))
             scrolls = " · ↑↓ scroll · ^n next part" if form.sections else ""
             first = form.choices[0].lower()

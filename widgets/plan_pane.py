@@ -121,7 +121,9 @@ class PlanPane(RowList):
         if any(problem.file != "." for problem in view.board.errors):
             return "A file is broken. Pane 2 says where. E opens it."
         return (
-            "No mission yet. " + "The folder gates are in pane 2. " * bool(view.board.gates) + "Press i to draft one."
+            "No mission yet. "
+            + ("The folder gates are in pane 2. " if view.board.gates else "")
+            + "Press i to draft one."
         )
 
     def narrowing(self, view: View) -> Narrowing:

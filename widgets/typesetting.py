@@ -143,7 +143,8 @@ def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
     console = Console(width=width, theme=Theme(_MARKDOWN_STYLES), color_system=None, legacy_windows=False)
     for index, (title, body, form) in enumerate(sections):
         if title:
-            yield from [Line([])] * bool(index)
+            if index:
+                yield Line([])
             yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(_safe(title), console))
         if form == DIFF:
             yield from _diff(body, width)

@@ -28,7 +28,7 @@ class Start(Command):
         self.terminal.result(
             {"claimed": claim.subject, "holder": claim.data["holder"], "record": claim.id},
             f"Started {claim.subject} as {claim.data['holder']}. When it is done: ",
-            (f"gatedeck complete {shell_word(claim.subject)}" + " --verify COMMAND" * bool(args.scope), BUSY),
+            (f"gatedeck complete {shell_word(claim.subject)}" + (" --verify COMMAND" if args.scope else ""), BUSY),
         )
         return 0
 
@@ -78,7 +78,8 @@ class Baseline(Command):
         args = self.args
         taken = baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
         lines = (
-            f"{r.subject}: {number(r.data['value'])}" + " (self-reported)" * r.data["self_reported"] for r in taken
+            f"{r.subject}: {number(r.data['value'])}" + (" (self-reported)" if r.data["self_reported"] else "")
+            for r in taken
         )
         self.terminal.result({"baseline": {record.subject: record.data["value"] for record in taken}}, "\n".join(lines))
         return 0

@@ -157,7 +157,7 @@ class Evidence(Decision):
         actor, seen = self.actor(), None
         if not actor.is_human and self.terminal.can_ask:
             evaluation = self.workspace.evaluate()
-            if deciding.needs_human(gate := evaluation.gate(name), args.adopt):
+            if deciding.is_for_a_human(gate := evaluation.gate(name), args.adopt):
                 actor, seen = self.confirmed(evaluation, gate, f"Record this as your own judgment of {gate.id}?")
         assets = [os.path.join(args.directory, path) for path in args.asset]
         record = deciding.give_evidence(

@@ -8,7 +8,13 @@ from ...domain.timeline import KINDS, Event, current_phase, history
 from ...domain.words import one_line, read_day
 from ...widgets.marks import BOLD, DIM, mark_of
 from ..board_text import print_problems, print_sections
+from ..terminal import Span
 from . import Command
+
+
+def _row(event: Event) -> list[Span]:
+    shape, _, tone = mark_of(event.state)
+    return [(event.local_time, DIM), (shape, tone), event.kind, event.summary]
 
 
 class History(Command):
@@ -66,12 +72,10 @@ class History(Command):
     def _print(self, events: list[Event], phase: str) -> None:
         if phase:
             self.out.line(("Phase: ", BOLD), one_line(phase, 160))
-        rows = [
-            ((e.local_time, DIM), (mark.shape, mark.tone), e.kind, e.summary)
-            for e in events
-            for mark in [mark_of(e.state)]
-        ]
-        self.out.table(rows, indent="") if rows else self.out.line("Nothing is on the record.")
+        if events:
+            self.out.table([_row(event) for event in events], indent="")
+        else:
+            self.out.line("Nothing is on the record.")
 
     def _compare(self, old: str, new: str = ".", *more: str) -> int:
         from ...domain.contract import contract_at

@@ -14,7 +14,8 @@ _VERBS = ("save", "list", "show")
 
 
 def _heading(saved: Saved) -> str:
-    task = f", task {saved.task}" + " (stale: the task has changed)" * saved.stale if saved.task else ""
+    stale = " (stale: the task has changed)" if saved.stale else ""
+    task = f", task {saved.task}{stale}" if saved.task else ""
     return f"{saved.time[:16].replace('T', ' ')} UTC by {saved.by}{task}"
 
 

@@ -2,14 +2,31 @@
 
 import time
 from argparse import ArgumentParser
+from typing import TYPE_CHECKING
 
 from ...domain.actions import asking
 from ...domain.actor import PROMPT, Actor
 from ...domain.words import age, one_line
-from ...widgets.marks import BOLD, DIM, WARN, YOU, mark_of
+from ...widgets.marks import BOLD, DIM, WARN, YOU
+from ..board_text import state_span
+from ..terminal import Span
 from . import Command, add_holder
 
+if TYPE_CHECKING:
+    from ...domain.agents.needs import Need
+    from ...domain.agents.room import Agent
+
 PAUSED = "The supervisor is paused: no agent is held or refused. `gatedeck pause --off` ends that."
+
+
+def _agent_row(agent: "Agent") -> list[Span]:
+    state, claims = state_span(agent.session.state), ", ".join(agent.claims)
+    return [state, agent.age, agent.name, agent.branch, claims, (agent.session.note, DIM)]
+
+
+def _need_row(need: "Need") -> list[Span]:
+    question = f"[{need.about.id}] " if need.kind == "question" else ""
+    return [("◆", YOU), age(time.time() - need.since), question + one_line(need.text, 400)]
 
 
 class Agents(Command):
@@ -30,31 +47,13 @@ class Agents(Command):
                 {"paused": bool(room.pause), "agents": agents, "needs_you": [n.as_json() for n in queue]}
             )
             return 0
-        rows = [
-            (
-                (f"{mark.shape} {mark.word}", mark.tone),
-                a.age,
-                a.name,
-                a.branch,
-                ", ".join(a.claims),
-                (a.session.note, DIM),
-            )
-            for a in room.agents
-            for mark in [mark_of(a.session.state)]
-        ]
-        self.out.table(rows, indent="") if rows else self.out.line(
-            "No agent is seen; `gatedeck install` sets hooks up."
-        )
+        self.out.table([_agent_row(agent) for agent in room.agents], indent="")
+        if not room.agents:
+            self.out.line("No agent is seen; `gatedeck install` sets hooks up.")
         if queue:
             self.out.line()
             self.out.line(("Needs you", BOLD))
-            ids = [f"[{need.about.id}] " * (need.kind == "question") for need in queue]
-            self.out.table(
-                [
-                    (("◆", YOU), age(time.time() - n.since), i + one_line(n.text, 400))
-                    for n, i in zip(queue, ids, strict=True)
-                ]
-            )
+            self.out.table([_need_row(need) for need in queue])
         if room.pause:
             self.out.line((PAUSED, WARN))
         return 0

@@ -36,13 +36,13 @@ class Deciding(Intents):
                 f"{status.id} takes no evidence" + ("; r runs it." if "run" in status.gate.spec else ".")
             )
         is_metric = status.gate.kind == "metric"
-        fields = [Field("Value", "the number")] * is_metric + [
+        fields = ([Field("Value", "the number")] if is_metric else []) + [
             Field("Evidence", "what you looked at, and what you found"),
             Field("Assets", " ".join(status.gate.spec.get("assets", ())) or "files to attach, if any"),
         ]
         choices = ["Report"] if is_metric else ["Pass", "Fail"]
         form, seen = self._form(
-            "Evidence for", status.gate, fields, choices + ["Adopt"] * (status.state == UNCONFIRMED)
+            "Evidence for", status.gate, fields, choices + (["Adopt"] if status.state == UNCONFIRMED else [])
         )
 
         def act(choice: str, values: Mapping[str, str]) -> str:
@@ -175,7 +175,7 @@ class Deciding(Intents):
 
         fields = [
             Field("Reason", "why; it stays on the record"),
-            *[Field("Supersedes", "an earlier record's number, if any")] * (choice == "Accept"),
+            *([Field("Supersedes", "an earlier record's number, if any")] if choice == "Accept" else []),
         ]
         return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text, MARKDOWN)]))
 

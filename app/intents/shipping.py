@@ -79,9 +79,9 @@ class Shipping(Intents):
             )
             return f"Published {counted(len(plan.publications), 'baseline')}."
 
-        sections = [Section("Scenarios would be lost", plan.refusal())] * bool(plan.faults) + [
-            Section("", plan.diff, DIFF)
-        ]
+        sections = [Section("", plan.diff, DIFF)]
+        if plan.faults:
+            sections.insert(0, Section("Scenarios would be lost", plan.refusal()))
         if unmet := self._evaluation.plan_holding(self._evaluation.owner(plan.gate.owner)):
             sections.insert(0, Section("Its plan is not approved", unmet.reason))
         return Step(
@@ -103,8 +103,7 @@ class Shipping(Intents):
     def finish(self) -> Step:
         owner_id = self._owner_id()
         seen = prospect(self._workspace, owner_id)
-        branch, layout = seen.evaluation.board.branch, seen.source.git.layout
-        is_linked = layout.git_dir != layout.common_dir
+        branch, is_linked = seen.evaluation.board.branch, seen.source.git.layout.is_linked_worktree
         is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
         def act(choice: str, values: Mapping[str, str]) -> str:
@@ -118,16 +117,16 @@ class Shipping(Intents):
             )
             if not done.summary:
                 raise not_done(done.board)
-            return done.summary + f" The worktree {seen.source.root} is kept." * (keep and bool(done.merge))
+            return done.summary + (f" The worktree {seen.source.root} is kept." if keep and done.merge else "")
 
         what = f"Merges {branch} into {seen.into}, if its gates hold on the merged result."
         what += " Finish keeps its worktree." if is_linked else f" {branch} is then deleted."
         sections = [
             Section("", "Closes it, if its gates hold. There is nothing to merge." if branch == seen.into else what),
-            *[Section("You would accept these risks", "\n".join(seen.risks))] * bool(seen.risks),
+            *([Section("You would accept these risks", "\n".join(seen.risks))] if seen.risks else []),
             Section("", patch(seen.evaluation.facts, seen.changes), DIFF),
         ]
-        choices = ["Finish", *["Finish, and remove it"] * (is_linked and is_elsewhere)]
+        choices = ["Finish", *(["Finish, and remove it"] if is_linked and is_elsewhere else [])]
         return Step(act, Form(f"Finish {owner_id}", [], choices, sections))
 
     def record(self) -> Step:

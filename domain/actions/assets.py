@@ -55,9 +55,8 @@ def read_assets(paths: Sequence[str], required_kinds: Sequence[str]) -> list[Ass
             assets.append(Asset(os.path.basename(path), file.read()))
     for kind in required_kinds:
         if not any(asset.is_of_kind(kind) for asset in assets):
-            found = (
-                (", going by their content" + " (JSON that tells of no failure)" * (kind == "report")) if assets else ""
-            )
+            meaning = " (JSON that tells of no failure)" if kind == "report" else ""
+            found = f", going by their content{meaning}" if assets else ""
             raise RefusedError(
                 f"this gate needs an asset of kind {kind}, and none is attached{found}; use --asset FILE"
             )

@@ -48,7 +48,7 @@ def _snapshot_for(storage: Storage, version: str, content: bytes) -> Snapshot:
     for name in names:
         if name.endswith(ending) and storage.read(f"{SNAPSHOTS}/{name}").splitlines() == content.splitlines():
             return Snapshot(f"{SNAPSHOTS}/{name}", is_new=False)
-    choices = (time.strftime("%Y-%m-%d") + f".{number}" * (number > 1) + ending for number in count(1))
+    choices = (time.strftime("%Y-%m-%d") + (f".{number}" if number > 1 else "") + ending for number in count(1))
     return Snapshot(f"{SNAPSHOTS}/{next(name for name in choices if name not in names)}", is_new=True)
 
 
@@ -113,8 +113,9 @@ def _history_with(storage: Storage, contract: Mission, entry: dict[str, Any], to
     if not isinstance(editor.data.get("meta"), dict) or not editor.data["meta"]:
         editor.extend(("meta",), {"mission_id": contract.id, **meta})
     for key, value in meta.items():
-        if key != "mission_title" or key in editor.data["meta"]:
-            editor.set(("meta", key), value) if str(editor.data["meta"].get(key)).strip() != str(value) else None
+        is_kept = key != "mission_title" or key in editor.data["meta"]
+        if is_kept and str(editor.data["meta"].get(key)).strip() != str(value):
+            editor.set(("meta", key), value)
     return editor.result()
 
 

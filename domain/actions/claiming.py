@@ -44,10 +44,7 @@ def workable_scene(evaluation: Evaluation, owner: Owner) -> Scene:
 def _starting_point(scene: Scene, claims: Sequence[Record]) -> dict[str, Any]:
     """Today's tree, unless it holds commits that were made under an earlier claim in another worktree."""
     for then in filter(None, (claim.snapshot for claim in claims)):
-        if (
-            then.head != scene.tree.head
-            and scene.facts.git.ask("merge-base", "--is-ancestor", "--end-of-options", then.head, "HEAD") is not None
-        ):
+        if then.head != scene.tree.head and scene.facts.git.is_ancestor(then.head, "HEAD"):
             return {"snapshot": then._asdict()}
     return snapshot_of(scene)
 

@@ -105,7 +105,7 @@ def _choose(scene: Scene, owner: Owner, command: str, actor: Actor) -> bool:
     """Put the command on the record as a gate of this work. False if it is one already."""
     if any(gate.spec.get("run") == command and "chosen_by" in gate.notes for gate in owner.gates):
         return False
-    names = (f"{owner.id}/verify" + f"-{number}" * (number > 1) for number in count(1))
+    names = (f"{owner.id}/verify" + (f"-{number}" if number > 1 else "") for number in count(1))
     gate_id = next(name for name in names if name not in owner.subjects() and not scene.ledger.last_sequence(name))
     append(scene, CHOICE, owner.id, actor, {"gate": gate_id, "command": command})
     return True

@@ -214,7 +214,7 @@ def answer(
     return record
 
 
-def needs_human(gate: Gate, adopt: bool) -> bool:
+def is_for_a_human(gate: Gate, adopt: bool) -> bool:
     return adopt or gate.spec.get("judge") == HUMAN
 
 
@@ -239,7 +239,7 @@ def give_evidence(
     if not status.takes_evidence:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which takes no evidence: {status.reason}")
     actor = actor or Actor.here(workspace.git)
-    if needs_human(gate, adopt) or "builtin" in gate.spec:
+    if is_for_a_human(gate, adopt) or "builtin" in gate.spec:
         actor = as_human(scene, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
 
     data: dict[str, Any] = {"passed": not fail, "text": text.strip()}

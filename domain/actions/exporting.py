@@ -103,7 +103,9 @@ def _aider_settings(content: bytes | None) -> bytes:
     editor = Editor(_AIDER_SETTINGS, content or b"")
     if editor.data is None:
         return (
-            (content or b"") + b"\n" * bool(content and not content.endswith(b"\n")) + block({"read": [file]}).encode()
+            (content or b"")
+            + (b"\n" if content and not content.endswith(b"\n") else b"")
+            + block({"read": [file]}).encode()
         )
     listed = editor.data.get("read") if isinstance(editor.data, dict) else None
     if isinstance(listed, str) and listed != file:

@@ -146,7 +146,7 @@ def _tidy_up(
         source.git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records))
         if source.git.ask("switch", "--quiet", "--no-overwrite-ignore", into) is None:
             return f"You are still on {branch}."
-    elif source.git.layout.git_dir == source.git.layout.common_dir:
+    elif not source.git.layout.is_linked_worktree:
         return f"You are still on {branch}."
     elif kept := remove(source, target):
         return f"The worktree {source.root} is kept: {kept}."
@@ -205,7 +205,7 @@ def finish(
         record, board, outcomes = finisher.verified()
         return Finish(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)
 
-    if not branch or not (before := git.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{into}")):
+    if not branch or not (before := git.resolve(f"refs/heads/{into}")):
         raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
     if loose := [
         path for path in sorted({*merging.uncommitted(git), *evaluation.facts.tree.dirty}) if not bookkeeping(path)

@@ -77,7 +77,7 @@ class _Places:
 def installed(workspace: Workspace) -> list[str]:
     """The agents whose hooks are set up, for this project or for the user; and `git`, if its hook is."""
     found = [a for a in WIRINGS if any(_Places(workspace, for_user).is_wired(a) for for_user in (False, True))]
-    return found + ["git"] * bool(re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b""))
+    return found + (["git"] if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b"") else [])
 
 
 def _settings_edit(places: _Places, agent: str, program: str, remove: bool) -> Edit:

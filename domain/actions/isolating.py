@@ -97,7 +97,7 @@ def isolate(
         raise RefusedError("work is isolated from a branch with a commit; make one first")
     if branch.startswith("-") or git.ask("check-ref-format", f"refs/heads/{branch}") is None:
         raise RefusedError(f"git takes no branch called '{branch}'; choose one with --branch")
-    if git.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}"):
+    if git.resolve(f"refs/heads/{branch}"):
         raise RefusedError(f"the branch {branch} exists; switch to it, or choose another with --branch")
 
     carried: dict[str, str] = {}

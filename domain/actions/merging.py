@@ -24,12 +24,7 @@ def uncommitted(git: Git, *options: str) -> list[str]:
 
 
 def checkout_of(git: Git, branch: str) -> Workspace | None:
-    for block in git.run("worktree", "list", "--porcelain").split("\n\n"):
-        if f"branch refs/heads/{branch}" in block.split("\n"):
-            return Workspace(
-                os.path.realpath(f"{block.partition(chr(10))[0].removeprefix('worktree ')}/{git.layout.prefix}")
-            )
-    return None
+    return next((Workspace(root) for root, there in git.worktrees() if there == branch), None)
 
 
 def _refuse_overwriting_ignored(git: Git, target: str) -> None:
@@ -46,7 +41,8 @@ def _leave_trial(git: Git, branch: str, trial: str, merged: str) -> None:
     if git.ask("switch", "--quiet", branch) is None:
         git.run("stash", "push", "--quiet", "--message", "gatedeck: edited during a trial merge")
         git.run("switch", "--quiet", branch)
-        git.ask("branch", "--quiet", "-D", trial) if not has_commits else None
+        if not has_commits:
+            git.ask("branch", "--quiet", "-D", trial)
         raise RefusedError("files were edited during the trial merge, so nothing is merged; `git stash` has the edits")
     if has_commits:
         raise RefusedError(f"somebody committed during the trial merge, so nothing is merged; {trial} has the commits")
@@ -56,7 +52,7 @@ def _leave_trial(git: Git, branch: str, trial: str, merged: str) -> None:
 @contextmanager
 def trial_merge(git: Git, branch: str, target: str) -> Iterator[None]:
     """Holds the merged result in the work's own checkout, where its tools are installed. Neither branch moves."""
-    if git.ask("merge-base", "--is-ancestor", target, "HEAD") is not None:
+    if git.is_ancestor(target, "HEAD"):
         yield
         return
     _refuse_overwriting_ignored(git, target)
@@ -85,7 +81,7 @@ def commit_merge(git: Git, parents: list[str], records: list[str], message: str)
         git.run("read-tree", "HEAD", env=index)
         git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records), env=index)
         tree = git.run("write-tree", env=index).strip()
-    signing = ["-S"] * (git.ask("config", "--bool", "commit.gpgSign") == "true")
+    signing = ["-S"] if git.ask("config", "--bool", "commit.gpgSign") == "true" else []
     return git.run(
         "commit-tree", *signing, *(word for parent in parents for word in ("-p", parent)), "-m", message, tree
     ).strip()
@@ -99,7 +95,7 @@ def _set_aside(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> d
     paths = [path for path in paths if path in incoming]
     aside = {}
     for path, blob in zip(paths, git.hash_files(paths), strict=True):
-        if blob in (carried.get(path), git.ask("rev-parse", "--verify", "--quiet", f"{merge}:./{path}")):
+        if blob in (carried.get(path), git.resolve(f"{merge}:./{path}")):
             aside[path] = storage.read(path)
             storage.write(f"{STATE}/before-finish/{path}", aside[path])
             if git.ask("restore", "--source=HEAD", "--staged", "--worktree", "--", f":(literal){path}") is None:

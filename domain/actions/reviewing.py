@@ -87,7 +87,7 @@ def review(
         raise RefusedError(f"{gate.id} cannot be judged: {status.reason}")
     if seen is not None and seen != status.bindings[0]:
         raise ChangedError(f"{gate.id} changed while you were reviewing; look at it again")
-    found = _with_earlier_ids(read_findings(findings or [text] * (not passed)), scene, gate)
+    found = _with_earlier_ids(read_findings(findings or ([] if passed else [text])), scene, gate)
     if bool(found) == passed:
         raise GatedeckError("a passing review has no finding" if passed else "say what must be mended, with --finding")
 

@@ -218,9 +218,9 @@ class Supervisor:
                 yield self._objection_elsewhere(there, os.path.relpath(real, there.root), is_edit=is_edit)
         for path in filter(os.path.lexists, writes.shell_removals):
             inside = os.path.relpath(path, self._workspace.root)
-            objection = (
-                "" if inside.startswith("..") else self._objection(inside + "/*" * os.path.isdir(path), is_edit=False)
-            )
+            if inside.startswith(".."):
+                continue
+            objection = self._objection(f"{inside}/*" if os.path.isdir(path) else inside, is_edit=False)
             # What is new to git, and not ignored, it may well have made itself; to remove that is to make amends.
             if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
                 yield objection

@@ -52,7 +52,7 @@ def fencing(path: str, claims: Sequence[Claim]) -> str:
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
     held = some([claim.owner.id for claim in claims])
-    return f"{path} is outside the fence of {held}" + f" ({patterns})" * bool(patterns) + f". {_WAY_OUT}"
+    return f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else "") + f". {_WAY_OUT}"
 
 
 def open_missions(evaluation: Evaluation) -> list[Mission]:

@@ -46,7 +46,7 @@ def _wording(record: Record) -> str:
     data = record.data
     if record.kind == REVIEW:
         findings = "; ".join(f"{name}: {text}" if text else name for name, text in data["findings"].items())
-        said = f"Findings: {findings}" + f". Summary: {data['text']}" * bool(data["text"])
+        said = f"Findings: {findings}" + (f". Summary: {data['text']}" if data["text"] else "")
         return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. {said}"
     if record.kind == WITHDRAWAL:
         return f"{record.who} withdrew the accepted risk of {record.subject}: {data['reason']}"

@@ -117,7 +117,7 @@ def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[Miss
             claim = there.scene(mission.mission).progress(unit.id).claim if unit.id in notes else None
             is_home = unit.id in known and known[unit.id].state in FINISHED
             if claim and claim.id == notes[unit.id] and not is_home and mission.state != CLOSED:
-                where = f"on {there.board.branch or root}" + "; not merged" * (unit.state in FINISHED)
+                where = f"on {there.board.branch or root}" + ("; not merged" if unit.state in FINISHED else "")
                 yield unit._replace(worktree=root, reason="; ".join(filter(None, (where, unit.reason))))
 
 

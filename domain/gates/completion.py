@@ -17,5 +17,5 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         return GateStatus(
             gate, PASSED, "complete" if is_direct else "declared complete; it has no gate that could check this"
         )
-    remedy = f"gatedeck complete {shell_word(gate.owner)}" + " --verify COMMAND" * is_direct
+    remedy = f"gatedeck complete {shell_word(gate.owner)}" + (" --verify COMMAND" if is_direct else "")
     return GateStatus(gate, PENDING, "not complete, and it has no gate of its own", AGENT, remedy)

@@ -33,7 +33,9 @@ def reading(gate: Gate, scene: Scene, value: float) -> Reading:
 def _settled(status: GateStatus, scene: Scene, value: float, source: str = "") -> GateStatus:
     """The status that this value earns."""
     ok, text = reading(status.gate, scene, value)
-    status = status._replace(value=value, reason="; ".join(filter(None, (text, source, "flaky" * status.flaky))))
+    status = status._replace(
+        value=value, reason="; ".join(filter(None, (text, source, "flaky" if status.flaky else "")))
+    )
     if ok is None:
         remedy = f'gatedeck accept-risk {shell_word(status.id)} --reason "..."'
         return status._replace(state=PENDING, waiting_on=HUMAN, next=remedy)

@@ -45,7 +45,7 @@ def stuck_findings(gate: Gate, scene: Scene) -> list[str]:
 
 
 def describe(review: Record) -> str:
-    who = review.who + " (self-review)" * review.data["self_review"]
+    who = review.who + (" (self-review)" if review.data["self_review"] else "")
     said = "; ".join(filter(None, (some(review.data["findings"]) * review.failed, one_line(review.data["text"]))))
     return f"{who}: {said}" if said else who
 
@@ -72,7 +72,7 @@ def _held_to_the_branch(status: GateStatus, scene: Scene) -> GateStatus:
     if not (audit and early and status.record):
         return status
     base = status.record.data.get("base")
-    if base and scene.facts.git.ask("merge-base", "--is-ancestor", "--end-of-options", base, audit.commit) is not None:
+    if base and scene.facts.git.is_ancestor(base, audit.commit):
         return status
     return status._replace(
         state=STALE,

@@ -115,7 +115,7 @@ class _Change:
         updates = {"id": self._id, "title": entry.title or title or one_line(goal, 60), "goal": goal}
         draft, extras = draft_mission(document, entry.model_copy(update=updates), self._reader, reviewed=is_planned)
         tasks, tasks_gate = read_tasks(self._reader, self._id, tasks_file)
-        gates = [tasks_gate] * (is_planned or bool(tasks)) + self._specs_gate()
+        gates = ([tasks_gate] if is_planned or tasks else []) + self._specs_gate()
         terms = {
             posixpath.relpath(file, self._folder): Markdown(content).meaning() for file, content in contents.items()
         }

@@ -66,7 +66,8 @@ class Markdown:
                 closed = "-->" in token.content
             else:
                 is_underlined = token.type == "heading_open" and token.markup in ("-", "=") and end - first == 2
-                self.underlined += [first] * (is_underlined and not self.lines[first - 1].strip())
+                if is_underlined and not self.lines[first - 1].strip():
+                    self.underlined.append(first)
                 continue
             if not closed and end >= len(self.lines):
                 self.unclosed = first + 1

@@ -80,7 +80,11 @@ class Reader:
 
     def finds_unchanged(self, earlier: dict[str, str]) -> bool:
         for path in earlier:
-            look = {"/": self.names, "\0": self.has}.get(path[-1:])
-            with suppress(UnreadableFileError):
-                look(path[:-1]) if look else self.content(path)
+            if path.endswith("/"):
+                self.names(path[:-1])
+            elif path.endswith("\0"):
+                self.has(path[:-1])
+            else:
+                with suppress(UnreadableFileError):
+                    self.content(path)
         return self.read_so_far == earlier

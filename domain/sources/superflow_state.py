@@ -126,11 +126,8 @@ class Recorded:
         reviews, strikes = [], Counter[str]()
         for wave in waves:
             name = urlsafe_b64encode(wave.encode(errors="replace")).decode().rstrip("=") + ".json"
-            reviews += [
-                (file, review)
-                for file in [f"{self._plan_folder}/reviews/{name}"]
-                if (review := self._checked_review(file))
-            ]
+            if review := self._checked_review(file := f"{self._plan_folder}/reviews/{name}"):
+                reviews.append((file, review))
             repair = self._json(f"{self._plan_folder}/repair-state/{name}")
             if repair.get("status") in ("repairing", "adjudication-required"):
                 failures = (failure for failure in repair.get("failures") or () if isinstance(failure, dict))

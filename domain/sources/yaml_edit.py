@@ -140,7 +140,7 @@ class Editor:
         elif holder[path[-1]] != wanted:
             start = node.start_mark.index
             end = start + len(self._text[start : node.end_mark.index].rstrip())
-            self._splices.append((start, end, " " * (start == end) + _inline(value)))
+            self._splices.append((start, end, (" " if start == end else "") + _inline(value)))
         holder[path[-1]] = wanted
 
     def result(self) -> bytes:
