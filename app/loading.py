@@ -33,8 +33,20 @@ _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
 Listener = Callable[[View, Mapping[str, Evaluation]], object]
 
 
+def view_of(room: Room) -> View:
+    return View(
+        room.board,
+        room.home.board.done and room.board.done,
+        agents=room.agents,
+        needs=needs(room),
+        is_paused=bool(room.pause),
+    )
+
+
 class Loader:
-    def __init__(self, workspace: Workspace) -> None:
+    """`first_look` may give the first view sooner than this process could."""
+
+    def __init__(self, workspace: Workspace, first_look: Callable[[], View | None] = lambda: None) -> None:
         self._workspace = workspace
         self._view: View | None = None
         self._last_good: Board | None = None
@@ -51,7 +63,7 @@ class Loader:
         self._lock, self._stopped = Lock(), Event()
         # Apart, so that neither a long history nor a slow tmux holds the board up.
         self._boards, self._histories, self._panes = (Latest(lambda error: self._on_error(error)) for _ in range(3))
-        self._boards.request(self._load)
+        self._boards.request(lambda: self._publish(**view._asdict()) if (view := first_look()) else self._load())
 
     def _keep_error(self, error: Exception) -> None:
         self._early_error = error
@@ -137,20 +149,21 @@ class Loader:
         try:
             unchanged = {root: evaluation for root, evaluation in earlier.items() if root not in changed}
             self._room = room = look_around(self._workspace, self._closed_panes, unchanged)
-            (board, is_outdated), queue = self._shown(room.board), needs(room)
+            view = view_of(room)
         except (GatedeckError, OSError) as error:
             self._next_poll = time.monotonic() + _SHORTEST_POLL
             board, is_outdated = self._shown(Board(problems=[Problem("error", ".", None, str(error))]))
             self._publish(board=board, is_outdated=is_outdated, is_done=False)
             return
+        board, is_outdated = self._shown(view.board)
         trees = [evaluation.facts.tree for evaluation in room.evaluations.values()]
         self._publish(
             board=board,
             is_outdated=is_outdated,
-            is_done=room.home.board.done and board.done,
-            agents=room.agents,
-            needs=queue,
-            is_paused=bool(room.pause),
+            is_done=view.is_done,
+            agents=view.agents,
+            needs=view.needs,
+            is_paused=view.is_paused,
             contents=[(tree.head, tree.dirty) for tree in trees],
         )
         if self._is_following:

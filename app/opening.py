@@ -1,15 +1,42 @@
-"""Opens the dashboard. The first look at the workspace is taken while Textual is still being imported."""
+"""Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
 import gc
+import os
+import pickle
 import sys
+from collections.abc import Callable
 
+from ..domain.agents.room import look_around
 from ..domain.workspace import Workspace
-from .loading import Loader
+from ..widgets.view import View
+from .loading import Loader, view_of
 from .settings import read_settings
 
 
+def _look_in_a_child(workspace: Workspace) -> Callable[[], View | None]:
+    """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.close(reading)
+            with open(writing, "wb") as pipe:
+                pipe.write(pickle.dumps(view_of(look_around(workspace))))
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(writing)
+
+    def wait() -> View | None:
+        with open(reading, "rb") as pipe:
+            sent = pipe.read()
+        return None if os.waitpid(child, 0)[1] else pickle.loads(sent)
+
+    return wait
+
+
 def open_dashboard(workspace: Workspace) -> int:
-    settings, loader = read_settings(), Loader(workspace)
+    settings = read_settings()
+    loader = Loader(workspace, _look_in_a_child(workspace))
     from .dashboard import Dashboard
 
     app = Dashboard(workspace, settings, loader)

@@ -136,9 +136,10 @@ def parse(content: bytes) -> Record:
     claimed = body.pop("digest", None)
     if claimed != digest(body):
         raise UnreadableRecordError("it does not match its digest, so it was edited")
-    if not all(isinstance(body.get(key), shape) for key, shape in SHAPE.items()):
+    fields: list[Any] = list(map(body.get, SHAPE))
+    if not all(map(isinstance, fields, SHAPE.values())):
         raise UnreadableRecordError("it lacks a field")
-    return Record(claimed[:16], *(body[key] for key in SHAPE))
+    return Record(claimed[:16], *fields)
 
 
 def standing(records: Collection[Record]) -> list[Record]:

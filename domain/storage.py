@@ -61,8 +61,8 @@ class Storage:
             return []
 
     def read(self, relative: str) -> bytes:
-        with open(self.path(relative), "rb") as file:
-            return file.read()
+        with open(self.path(relative), "rb", buffering=0) as file:
+            return file.readall()
 
     def content(self, relative: str) -> bytes | None:
         """None where there is no file."""

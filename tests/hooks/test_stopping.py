@@ -1,8 +1,7 @@
-"""What each hook answers, in each agent's dialect."""
+"""When an agent is held and when it is let go, in each agent's dialect."""
 
 import json
 import subprocess
-import sys
 from unittest.mock import ANY
 
 import pytest
@@ -10,28 +9,6 @@ from changes import change
 from gatedeck.domain.actions.supervising import Supervisor
 from repo import Repo
 from stand_in import EVENTS, StandIn, edit_call, payload, queue
-
-MISSION = """
-forbidden_paths: [.env, migrations/**]
-shared_paths: [deps.txt]
-sub_missions:
-  a: {allowed_paths: [a/**], gates: {unit: grep good a/f}}
-  b: {allowed_paths: [b/**], gates: {unit: grep good b/f}}
-"""
-
-
-@pytest.fixture
-def shop(repo):
-    return repo.mission(MISSION).write(".gitignore", ".env\nout/\n").files("a/f", "b/f", "README.md").commit()
-
-
-@pytest.fixture
-def agent(shop):
-    """It holds `a`, and has changed it."""
-    agent = StandIn(shop)
-    assert agent("start", "a").code == 0 and not agent.edit("a/f", "bad")
-    return agent
-
 
 DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": ANY}
 HOLD = {"decision": "block", "reason": ANY}
@@ -236,174 +213,8 @@ def test_hooks_run_nothing_and_leave_no_trace(repo):
     assert not agent.edit("f", "2") and agent.stop() and repo.git("status", "--porcelain") == " M f\n"
 
 
-@pytest.mark.parametrize(
-    ("path", "said"),
-    [
-        (".env", "forbidden paths of M"),
-        ("a/../migrations/1.sql", "forbidden paths of M"),
-        ("b/f", "outside the fence of M/a (a/**)"),
-        ("a/link/f", "outside the fence"),
-        (".mission/ledger/x.json", "Only gatedeck writes"),
-        (".mission/local/state/agents/x.pause", "Only gatedeck writes"),
-        ("a/new/deep.py", ""),
-        ("deps.txt", ""),
-        ("out/built", ""),
-        (".mission/decisions/MDR-001-x.md", ""),
-        ("../scratch.txt", ""),
-    ],
-)
-def test_an_edit_is_refused_before_it_happens(agent, path, said):
-    (agent.repo / "a/link").symlink_to("../b")
-    refusal = agent.edit(path)
-    assert said in refusal and bool(said) == bool(refusal)
-
-
-@pytest.mark.parametrize(
-    ("command", "is_refused"),
-    [
-        ("echo x >> .env", True),
-        ("make && cat <<EOF | tee -a migrations/2.sql\nit's\nEOF", True),
-        ("rm -rf .mission/ledger", True),
-        ("cp /tmp/pass.json .mission/ledger/", True),
-        ("sed -i s/a/b/ .env", True),
-        ("cp x .env 2>/dev/null", True),
-        ("sed -i s/a/b/ .env a/f", True),
-        ("git rm -r .mission/ledger", True),
-        ("rm -rf migrations/old", True),
-        ('grep ">" .env; cp -t a .env # never > .env', False),
-        ("cat .env; git add .mission/ledger > /dev/null 2>&1", False),
-        ("cp .env /tmp/copy; rm migrations/mine.sql; ls > b/list", False),
-        ("cat > a/doc <<'EOF'\necho x > .env\nEOF", False),
-        ("echo '> .env'; cd /tmp && echo x > .env", False),
-    ],
-)
-def test_a_plain_shell_write_is_refused_too(agent, command, is_refused):
-    agent.repo.files("migrations/old/1.sql").commit().files("migrations/mine.sql")
-    assert bool(agent.hook("tool", tool_name="Bash", tool_input={"command": command})) == is_refused
-
-
-def test_reading_is_never_refused_and_a_closed_mission_forbids_nothing(repo):
-    agent = StandIn(repo.files("f").mission("forbidden_paths: [secret]\ngates: {t: ls}").commit())
-    assert agent.hook("tool", tool_name="Read", tool_input={"file_path": "secret"}) == {} and agent.edit("secret")
-    repo.ok("finish")
-    assert agent.edit("secret") == ""
-
-
-def test_the_pause_lets_everyone_go_in_every_worktree_and_passes_nothing(agent, shop):
-    other = shop.worktree("other")
-    assert "only a human" in agent("pause").err
-    other.ok("pause")
-    assert agent.stop() == agent.edit("b/f") == "" and agent.edit(".mission/ledger/x") and shop("check").code == 1
-    assert "paused" in shop.ok("status", "--line").out and "paused" in shop.ok("agents").out
-    shop.ok("pause", "--off")
-    assert "M/a/scope" in agent.stop()
-
-
-@pytest.mark.parametrize(
-    ("name", "event"), [(n, e) for n in EVENTS for e in ("stop", "tool", "start")] + [("claude", "prompt")]
-)
-def test_an_answer_reaches_the_agent_once_at_its_next_hook(shop, name, event):
-    agent = StandIn(shop, name)
-    shop.write("a/f", "bad")
-    agent("ask", "May I take b/f?")
-    assert agent.stop() == "" and queue(shop) == [f"{name} asks: May I take b/f?"]
-    assert "only a human" in agent("answer", "Yes").err
-    shop.ok("answer", "No, leave it")
-    heard = []
-    for agent.turns in (5, 6):
-        heard.append("No, leave it" in json.dumps(agent.hook(event)))
-    assert heard == [True, False] and queue(shop) == []
-
-
-def test_an_agent_can_wait_for_its_answer(shop):
-    asking = shop.spawn("ask", "Which?", "--wait", "30")
-    while not queue(shop):
-        assert asking.poll() is None
-    shop.ok("answer", "The first")
-    assert "The first" in asking.communicate()[0]
-
-
-def test_a_finding_reaches_only_the_holder(agent, shop):
-    other = StandIn(shop, session="two")
-    other("start", "b")
-    shop.ok("review", "a", "--verdict", "fail", "--finding", "name: bad is no name")
-    assert other.hook("tool") == {} and "name: bad is no name" in json.dumps(agent.hook("tool"))
-
-
-def test_a_notification_waits_for_the_human_until_the_agent_goes_on(agent, shop):
-    agent.hook("notify", notification_type="auth_success", message="Signed in")
-    assert queue(shop) == []
-    agent.hook("notify", notification_type="permission_prompt", message="Claude needs your permission to use Bash")
-    assert agent.shown["state"] == "waiting for you" and "permission to use Bash" in queue(shop)[0]
-    assert "◆ 1 needs you" in shop.ok("status", "--line").out
-    agent.edit("a/f")
-    assert agent.shown["state"] == "working" and queue(shop) == []
-
-
-@pytest.mark.parametrize("how", ["ended", "killed"])
-def test_the_claim_of_an_agent_that_is_gone_is_abandoned_work(agent, shop, how):
-    process = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
-    for event in ("tool", "end" if how == "ended" else "tool"):
-        shop("hook", event, "--pid", process.pid, stdin=json.dumps(payload("claude", "one", str(shop.root), event)))
-    assert (agent.shown["state"] == "gone") == (how == "ended")
-    process.communicate(b"\n")
-    assert queue(shop) == ["claude one is gone, and still holds M/a"]
-    shop.ok("release", "a")
-    assert queue(shop) == []
-
-
-def test_work_that_an_agent_gives_back_is_in_the_queue(agent):
-    agent("release", "a")
-    assert agent.stop() == "" and queue(agent.repo) == ["claude gave M/a back unfinished"]
-
-
-def test_the_status_line_is_text_to_tmux(repo):
-    assert repo.ok("status", "--line").out == "\n"
-    change(repo, "#(id)#[red]")
-    assert repo("status", "--line").out.startswith("##(id)##[red] ")
-
-
-def test_a_claim_that_a_new_session_leaves_lying_stays_in_the_queue(agent, shop):
-    agent.hook("end")
-    heir = StandIn(shop, session="two")
-    heir("start", "a", "--take-over")
-    assert heir.stop() == "" and queue(shop) == ["claude two stopped without completing M/a"]
-
-
-def test_whoever_carries_on_a_gone_agents_work_answers_for_it(agent, shop):
-    agent.hook("end")
-    heir = StandIn(shop, session="two")
-    assert not heir.edit("a/f", "worse") and "M/a/unit" in heir.stop()
-
-
-def test_unmet_work_without_a_claim_stays_in_the_queue_once_its_agent_is_gone(shop):
-    agent = StandIn(shop)
-    assert not agent.edit("a/f", "bad") and agent.stop() and agent.hook("end") == {}
-    assert queue(shop) == ["claude one is gone, and left M/a/unit unmet"]
-
-
-def test_an_edit_in_another_worktree_is_refused(agent, shop):
-    assert "is in another worktree" in agent.edit(shop.worktree("other") / "a/f")
-
-
-def test_a_question_outlasts_a_prompt_that_is_no_humans(agent, shop):
-    agent("ask", "Which?")
-    agent.stop()
-    agent.hook("prompt", prompt="<task-notification>done</task-notification>")
-    assert queue(shop) == ["claude asks: Which?"] and agent.stop() == ""
-    agent.hook("prompt", prompt="The first one")
-    assert queue(shop) == [] and agent.stop()
-
-
-def test_an_idle_agent_with_an_answer_waits_to_be_prompted(agent, shop):
-    agent("ask", "Which?")
-    agent.stop()
-    shop.ok("answer", "The first")
-    assert "prompt it" in queue(shop)[0]
-
-
 def test_the_last_part_brings_the_missions_own_gates_due(shop):
-    agent = StandIn(shop.mission(MISSION + "gates: {whole: ls}").commit())
+    agent = StandIn(shop.write("mission.yaml", (shop / "mission.yaml").read_text() + "\n  gates: {whole: ls}").commit())
     for name in "ab":
         agent("start", name)
         assert not agent.edit(f"{name}/f", "good") and agent("complete", name).code == 0
