@@ -60,16 +60,28 @@ def sizes(scratch: Path) -> None:
         times = medians(*(process(root, GATEDECK, "check", before=partial(before, root)) for root in (many, few)))
         row(f"`check`, 50,000 records{label}", *times, "500 records")
     for root in series["files"][1:]:
-        files(root)
+        name = f"50 gates, {int(root.name[1:]):,} files"
+        beside_git(root, name)
+        surfaces.hooks_in(root, name, "pkg0/part0/file0.py")
 
 
-def files(root: Path) -> None:
-    name = f"50 gates, {int(root.name[1:]):,} files"
-    for label, before in (("clean", lambda: None), ("one file just edited", editor(root))):
+def beside_git(root: Path, name: str) -> None:
+    edit = editor(root)
+
+    def commit() -> None:
+        edit()
+        workspaces.commit(root)
+
+    for label, before in (("clean", lambda: None), ("one file just edited", edit), ("just after a commit", commit)):
         timed = process(root, GATEDECK, "check", before=before), process(root, *BARE), process(root, "git", "status")
         seconds, bare, git = medians(*timed, turns=11)
         row(f"`check`, {name}, {label}", seconds, 3 * bare + 1.5 * git, "(3 F + 1.5 `git status`)")
-    surfaces.hooks_in(root, name, "pkg0/part0/file0.py")
+
+
+def midway(scratch: Path) -> None:
+    for files in (10_000, 100_000):
+        settle(root := workspaces.under_way(scratch / f"w{files}", files))
+        beside_git(root, f"a mission under way, {files:,} files")
 
 
 def dag(scratch: Path) -> None:
@@ -103,10 +115,8 @@ def peers(scratch: Path) -> None:
             row(label, seconds, base, other)
 
 
-GROUPS = {
-    group.__name__: group
-    for group in (corpus, surfaces.commands, surfaces.hooks, surfaces.api, sizes, dag, peers, screen.dashboard)
-}
+_IN_ORDER = (corpus, surfaces.commands, surfaces.hooks, surfaces.api, sizes, midway, dag, peers, screen.dashboard)
+GROUPS = {group.__name__: group for group in _IN_ORDER}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

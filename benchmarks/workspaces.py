@@ -1,5 +1,6 @@
 """Generated workspaces, and copies of real ones, for the benchmarks."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from gatedeck.domain.records import parse, seal
 
 GATEDECK = str(Path(sys.executable).with_name("gatedeck"))
 CORPUS = Path(os.environ.get("GATEDECK_CORPUS", Path(__file__).resolve().parents[2] / "shared" / "corpus"))
+_IDENTITY = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0")
 
 
 def shell(root: Path, *command: str) -> None:
@@ -21,8 +23,7 @@ def shell(root: Path, *command: str) -> None:
 def commit(root: Path) -> Path:
     shell(root, "git", "init", "-q", "--initial-branch=main")
     shell(root, "git", "add", "-A")
-    identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0")
-    shell(root, "git", *identity, "commit", "-q", "--allow-empty", "-m", "Files")
+    shell(root, "git", *_IDENTITY, "commit", "-q", "--allow-empty", "-m", "Files")
     return root
 
 
@@ -96,4 +97,29 @@ def checked_three_ways(root: Path, checks: int, files: int) -> Path:
     hook += "language: system, pass_filenames: false}}"
     theirs = ["repos:", "  - repo: local", "    hooks:", *map(hook.format, range(checks)), ""]
     write(root / ".pre-commit-config.yaml", "\n".join(theirs))
+    return commit(root)
+
+
+def under_way(root: Path, files: int) -> Path:
+    """A branch that has merged main, with one sub-mission done and one held, and gates of several kinds."""
+    packages(root, 20, files)
+    subs = {
+        f"s{n}": {"depends_on": [f"s{n - 1}"] if n % 3 else [], "allowed_paths": [f"pkg{n}"], "gates": {"a": "true"}}
+        for n in range(6)
+    }
+    gates = {"all": "true", "look": {"judge": "human"}, "size": {"measure": "lines_added", "max": 500}}
+    bounds = {"forbidden_paths": [".env"], "protected_paths": ["Makefile"], "review": True}
+    mission = {"title": "Under way", "goal": "Be timed.", **bounds, "gates": gates, "sub_missions": subs}
+    for name, text in {"mission.yaml": json.dumps({"mission": mission}), ".gitignore": ".env", ".env": "x"}.items():
+        write(root / name, text)
+    shell(commit(root), "git", "switch", "-c", "work")
+    for name in ("s0", "s3"):
+        shell(root, GATEDECK, "start", name)
+        write(root / f"pkg{name[1]}/new.py", "NEW = 1\n")
+    shell(root, GATEDECK, "complete", "s0")
+    shell(commit(root), "git", "switch", "main")
+    write(root / "pkg10/theirs.py", "NEW = 1\n")
+    shell(commit(root), "git", "switch", "work")
+    shell(root, "git", *_IDENTITY, "merge", "--no-edit", "main")
+    subprocess.run([GATEDECK, "run"], cwd=root, capture_output=True, check=False)
     return commit(root)

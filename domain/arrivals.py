@@ -19,6 +19,7 @@ class History:
 
     def __init__(self, git: Git, revisions: str) -> None:
         self._git = git
+        self._reflogs: dict[str, list[tuple[str, str]]] = {}
         options = ("-z", "--format=%x01%H %P", "--name-only", "--no-renames", "--relative", "--cc", "--end-of-options")
         self.commits: dict[str, Commit] = {}
         for block in ("\0" + (git.ask("log", *options, revisions) or "")).split("\0\x01")[1:]:
@@ -29,12 +30,11 @@ class History:
 
     def _reflog(self, ref: str) -> list[tuple[str, str]]:
         """Where the ref pointed, and why; oldest first."""
-        log = self._git.ask("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
-        return [
-            (commit, action)
-            for commit, _, action in (row.partition(" ") for row in reversed(log.split("\n")))
-            if commit
-        ]
+        if ref not in self._reflogs:
+            log = self._git.ask("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
+            rows = (row.partition(" ") for row in reversed(log.split("\n")))
+            self._reflogs[ref] = [(commit, action) for commit, _, action in rows if commit]
+        return self._reflogs[ref]
 
     def _made_on(self, ref: str) -> set[str]:
         return {commit for commit, action in self._reflog(ref) if re.match(_MADE_HERE, action)}

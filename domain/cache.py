@@ -68,6 +68,10 @@ class Memo:
         self._table[key] = value
         self._grew = True
 
+    def take_all(self) -> dict[str, Any]:
+        taken, self._table = self._table, {}
+        return taken
+
     def save(self) -> None:
         if self._grew:
             self._cache.put(self._name, self._key, self._table)

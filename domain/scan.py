@@ -26,6 +26,9 @@ _STATUS = (
     *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
     *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
 )
+# Of `ls-files --debug`. Entries that git does look at, and whose two times agree, are passed over many at once.
+_USUAL_ENTRIES = r"(?:H [^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n(?:  .*\n)*){1,500}"
+_ENTRY = r"(\w) (\d+ \w+) (\d)\t([^\0]*)\0  ctime: (\d+):(\d+)"
 # A file changed this recently could change again without its times showing it.
 SETTLED_NS = 2 * 10**9
 
@@ -126,9 +129,8 @@ def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], boo
     doubted, sparse, settled = {}, {}, True
     recent = time.time_ns() - SETTLED_NS
     listing = git.run("ls-files", "-z", "--stage", "-v", "--debug")
-    pattern = r"(?m)^(\w) (\d+ \w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+)"
-    for flag, was, path, seconds, nanoseconds, modified in re.findall(pattern, listing):
-        if (flag == "H" and seconds == modified) or path.startswith(OWN_FOLDERS):
+    for _, flag, was, stage, path, seconds, nanoseconds in re.findall(f"(?m)^(?:{_USUAL_ENTRIES}|{_ENTRY})", listing):
+        if stage != "0" or path.startswith(OWN_FOLDERS):
             continue
         if flag in "Ss":
             sparse[path] = was

@@ -10,9 +10,9 @@ from .cache import Cache, Memo
 from .errors import GitError
 from .git import Git
 from .scan import OWN_FOLDERS, Changes, Scan, entry
-from .selection import Listing, Scope
+from .selection import Listing, Scope, Total
 
-_LARGEST_CACHED_DIFF = 2000
+_MOST_CACHED_PATHS = 2000
 T = TypeVar("T")
 
 
@@ -28,12 +28,34 @@ class Fingerprint(NamedTuple):
     digest: str
 
 
+class _Step:
+    """Changes, which bring an answer about one tree up to date for another."""
+
+    def __init__(self, changes: Changes) -> None:
+        self.changes = changes
+        self._removed = Listing({path: old for path, (old, _) in changes.items() if old})
+        self._added = Listing({path: new for path, (_, new) in changes.items() if new})
+
+    def total(self, scope: Scope, before: Total) -> Total:
+        if not self.changes:
+            return before
+        removed, added = scope.total(self._removed), scope.total(self._added)
+        return before[0] - removed[0] + added[0], before[1] - removed[1] + added[1]
+
+    def files(self, keeps: Callable[[str], bool], before: Mapping[str, str]) -> dict[str, str]:
+        after = {**before, **{path: new for path, (_, new) in self.changes.items() if keeps(path)}}
+        return {path: after[path] for path in sorted(after) if after[path]}
+
+
 class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
         self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
         self._git, self._cache = git, cache
         # All that is worked out from commits alone holds for as long as HEAD stays.
-        self._memo = Memo(cache, "head", f"{self.head} {git.layout.prefix}")
+        self._memo = Memo(cache, "head", git.layout.prefix)
+        self._earlier = {} if self._memo.get("commit") == self.head else self._memo.take_all()
+        if self._memo.get("commit") is None:
+            self._memo.put("commit", self.head)
         self._fingerprints: dict[str, Fingerprint] = {}
         self._diffs: dict[str, Changes | None] = {}
 
@@ -51,12 +73,14 @@ class Tree:
         return listing
 
     @cached_property
-    def _replaced(self) -> Listing:
-        return Listing({path: old for path, (old, _) in self.dirty.items() if old})
+    def _uncommitted(self) -> _Step:
+        return _Step(self.dirty)
 
     @cached_property
-    def _written(self) -> Listing:
-        return Listing({path: new for path, (_, new) in self.dirty.items() if new})
+    def _since_last_look(self) -> _Step | None:
+        """From the commit that the earlier answers are about. After a commit, that spares listing every file."""
+        changes = self._commits_since(self._earlier["commit"]) if "commit" in self._earlier else None
+        return None if changes is None else _Step(changes)
 
     def remembered(self, key: str, work_out: Callable[[], T]) -> T:
         """An answer that depends on HEAD alone."""
@@ -65,41 +89,57 @@ class Tree:
             self._memo.put(key, known := work_out())
         return known
 
+    def _committed_total(self, scope: Scope) -> Total:
+        if known := self._memo.get(scope.key):
+            return known[0], int(known[1], 16)
+        if (earlier := self._earlier.get(scope.key)) and self._since_last_look:
+            files, weight = self._since_last_look.total(scope, (earlier[0], int(earlier[1], 16)))
+        else:
+            files, weight = scope.total(self._committed)
+        self._memo.put(scope.key, (files, f"{weight:x}"))
+        return files, weight
+
     def fingerprint(self, scope: Scope) -> Fingerprint:
         """Depends on the paths, modes and contents in the scope, and not on what is committed."""
         if scope.key not in self._fingerprints:
-            if (known := self._memo.get(scope.key)) is None:
-                files, weight = scope.total(self._committed)
-                self._memo.put(scope.key, known := (files, f"{weight:x}"))
-            files, weight = known[0], int(known[1], 16)
-            if self.dirty:
-                replaced, written = scope.total(self._replaced), scope.total(self._written)
-                files, weight = files - replaced[0] + written[0], weight - replaced[1] + written[1]
+            files, weight = self._uncommitted.total(scope, self._committed_total(scope))
             self._fingerprints[scope.key] = Fingerprint(files, hashlib.sha256(b"%x" % weight).hexdigest())
         return self._fingerprints[scope.key]
 
+    def _committed_files(
+        self, key: str, keeps: Callable[[str], bool], find: Callable[[Listing], Iterable[str]]
+    ) -> dict[str, str]:
+        """`find` gives the paths that `keeps` would keep, but sooner."""
+        found: dict[str, str] | None = self._memo.get(key)
+        if found is None:
+            if key in self._earlier and self._since_last_look:
+                found = self._since_last_look.files(keeps, self._earlier[key])
+            else:
+                found = {path: self._committed.entries[path] for path in find(self._committed)}
+            if len(found) <= _MOST_CACHED_PATHS:
+                self._memo.put(key, found)
+        return found
+
     def files(self, scope: Scope) -> dict[str, str]:
         """Each path in the scope with its entry, in order."""
-        found = self._memo.get(f"files {scope.key}")
-        if found is None:
-            found = {path: self._committed.entries[path] for path in scope.select(self._committed)}
-            if len(found) <= _LARGEST_CACHED_DIFF:
-                self._memo.put(f"files {scope.key}", found)
-        found = found | {path: new for path, (_, new) in self.dirty.items() if path in scope}
-        return {path: found[path] for path in sorted(found) if found[path]}
+        committed = self._committed_files(f"files {scope.key}", scope.__contains__, scope.select)
+        return self._uncommitted.files(scope.__contains__, committed)
 
     def named(self, names: tuple[str, ...]) -> list[str]:
         """Files at any depth with one of these lower-case names, be they git-ignored or not."""
 
-        def among(paths: Iterable[str]) -> list[str]:
-            return [path for path in paths if path.lower().endswith(names) and path.rpartition("/")[2].lower() in names]
+        def is_named(path: str) -> bool:
+            return path.lower().endswith(names) and path.rpartition("/")[2].lower() in names
 
-        committed = self.remembered(f"named {names}", lambda: among(self._committed.entries))
-        found = {*committed, *among(self.dirty), *among(self.ignored)}
-        return sorted(path for path in found if path not in self.dirty or self.dirty[path][1])
+        found = self._committed_files(f"named {names}", is_named, lambda listing: filter(is_named, listing.entries))
+        found = self._uncommitted.files(is_named, found)
+        return sorted({*found, *(path for path in filter(is_named, self.ignored) if path not in self.dirty)})
 
     def entry(self, path: str) -> str:
-        return self.dirty[path][1] if path in self.dirty else self._committed.entries.get(path, "")
+        if path in self.dirty:
+            return self.dirty[path][1]
+        found = self._committed_files(f"entry {path}", path.__eq__, lambda listing: listing.entries.keys() & {path})
+        return found.get(path, "")
 
     def snapshot(self, scope: Scope | None = None) -> Snapshot:
         dirty = {path: pair for path, pair in self.dirty.items() if scope is None or path in scope}
@@ -124,7 +164,7 @@ class Tree:
             known: Any = self._memo.get(f"diff {commit}")
             if known is None:
                 known = self.between(commit, self.head)
-                if known is not None and len(known) <= _LARGEST_CACHED_DIFF:
+                if known is not None and len(known) <= _MOST_CACHED_PATHS:
                     self._memo.put(f"diff {commit}", known)
             self._diffs[commit] = known and {path: (old, new) for path, (old, new) in known.items()}
         return self._diffs[commit]

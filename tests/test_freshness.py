@@ -1,6 +1,7 @@
 """Evidence is bound to content."""
 
 import os
+import shutil
 import subprocess
 import time
 
@@ -175,3 +176,16 @@ def test_files_that_vanish_while_they_are_read_do_no_harm(passed):
     finally:
         builder.kill()
         builder.wait()
+
+
+def test_after_a_commit_only_its_changes_are_read_and_the_answer_is_the_same(repo):
+    subs = "sub_missions:\n  a: {allowed_paths: [a], gates: {t: ls}}\n  b: {depends_on: [a], gates: {t: ls}}"
+    repo.mission(f"protected_paths: [p]\n{subs}").files("a/f", "p/x", "p/y").commit().ok("start", "a")
+    repo.write("a/f", "new").ok("complete", "a")
+    repo.commit().ok("status")
+    (repo / "p/x").unlink()
+    repo.write("p/z", "new").write("lib/MUSTS.yml", "checks: {c: {uses: agent, with: {facts: [f]}}}").commit()
+    carried = repo("status", "--json")
+    shutil.rmtree(repo / ".mission/local/cache")
+    assert carried.out == repo("status", "--json").out and "p/x removed" in carried.out and "lib/c" in carried.out
+    assert "ls-tree" not in repo.write("a/f", "newer").commit().spawn("status", "-v").communicate()[1]
