@@ -88,9 +88,9 @@ def print_status(out: Printer, board: Board) -> None:
 
 
 def print_unmet(out: Printer, board: Board) -> None:
-    """What stands in the way, each with its remedy; and what is met only by a human's leave."""
+    """What stands in the way, each with its remedy; and what is met only by a human's leave or a new definition."""
     for status in board.gates:
-        if not status.met(board.strict) or status.state in (ACCEPTED_RISK, SKIPPED):
+        if not status.met(board.strict) or status.state in (ACCEPTED_RISK, SKIPPED) or status.was_redefined:
             mark, gate_id, reason = _gate_cells(status)
             out.line(mark, "  ", (str(gate_id), BOLD), ": ", reason)
             if status.changed and status.gate.kind not in ("scope", "plan"):

@@ -68,6 +68,11 @@ class GateStatus(NamedTuple):
         return str(self.gate.spec["ask"]) if self.state == PENDING and "ask" in self.gate.spec else self.reason
 
     @property
+    def was_redefined(self) -> bool:
+        """It failed, and passed only once its definition had changed."""
+        return self.state == PASSED and self.record is not None and "failed_as" in self.record.data
+
+    @property
     def takes_evidence(self) -> bool:
         return self.gate.kind in ("judgment", "extension") or self.reportable
 
@@ -91,6 +96,7 @@ class GateStatus(NamedTuple):
             "changed": self.changed,
             "next": self.next,
             "flaky": self.flaky,
+            "redefined": self.was_redefined,
         }
         if self.gate.kind == "specs":
             shown["deltas"] = {row[0]: row[5] for row in self.gate.notes["deltas"]}

@@ -80,6 +80,7 @@ def _warnings(board: Board, scenes: Sequence[Scene]) -> list[Sequence[str]]:
     rows += [
         ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
     ]
+    rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
     for scene in scenes:
         mission_id = scene.mission.id
         if completion := scene.progress(mission_id).completion:

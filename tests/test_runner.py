@@ -193,3 +193,16 @@ def test_a_process_that_only_takes_anothers_result_never_shows_the_gate_as_runni
     gate(repo, "true").ok("run")
     with take_turn(Storage(str(repo.root)), repo.gate("g")["id"]):
         assert repo("check").code == 0
+
+
+def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_landed(repo):
+    def manifest(command):
+        return repo.write("MUSTS.yml", f"checks: {{t: {{uses: command, with: {{run: {command}}}}}}}")
+
+    assert manifest("grep good f").write("f", "bad").commit()("run").code == 1
+    manifest("ls").ok("run")
+    repo.write("f", "worse").ok("run")
+    assert all("redefined after" in repo(command).out for command in ("check", "status", "report", "history"))
+    assert repo.gate("t")["redefined"] and "`grep good f` failed" in repo.gate("t")["reason"]
+    repo.write("f", "later").commit().ok("run")
+    assert not repo.gate("t")["redefined"]

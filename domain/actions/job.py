@@ -148,6 +148,7 @@ class Job:
         earlier = scene.ledger.records(gate.id, RUN, bound_to=status.bindings)
         flaky = any(run.failed == data["passed"] or run.data.get("flaky") for run in earlier)
         extras = {"timed_out": result.timed_out, "flaky": flaky, "rewrites": sorted(touched)}
+        extras["failed_as"] = data["passed"] and _failed_as(gate, scene)
         record = append_result(
             scene, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
         )
@@ -177,3 +178,14 @@ def _habit(gate: Gate, scene: Scene) -> frozenset[str]:
     """The files that the gate's last run was seen to rewrite."""
     runs = scene.ledger.readable(scene.ledger.last(gate.id, RUN))
     return frozenset(path for run in runs for path in run.data.get("rewrites", ()))
+
+
+def _failed_as(gate: Gate, scene: Scene) -> str:
+    """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
+    for run in scene.ledger.readable(scene.ledger.last(gate.id, RUN)):
+        if run.data["definition"] != gate.digest[:16]:
+            return str(run.data.get("command", "")) if run.failed else ""
+        if "failed_as" in run.data and run.data["branch"] == scene.tree.branch:
+            is_landed = scene.facts.trunk.is_checked_out and gate.file not in scene.tree.dirty
+            return "" if is_landed else str(run.data["failed_as"])
+    return ""

@@ -11,7 +11,10 @@ from .recorded import judge_recorded
 def describe(run: Record) -> str:
     if run.data.get("timed_out"):
         return f"timed out after {run.data['seconds']:.0f}s"
-    return run.data.get("reading") or f"exit {run.data['exit_code']} in {run.data['seconds']:.1f}s"
+    result: str = run.data.get("reading") or f"exit {run.data['exit_code']} in {run.data['seconds']:.1f}s"
+    if earlier := run.data.get("failed_as"):
+        return f"{result}; redefined after `{one_line(earlier, 60)}` failed"
+    return result
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:

@@ -46,6 +46,7 @@ def _settled(status: GateStatus, scene: Scene, value: float, source: str = "") -
 
 def _from_record(status: GateStatus, scene: Scene, source: str = "") -> GateStatus:
     value = status.record and status.record.data.get("value")
+    source = "redefined after it failed" if status.was_redefined else source
     if status.state == PASSED and value is not None:
         return _settled(status, scene, value, source)
     return status._replace(value=value if status.state == FAILED else None)
