@@ -114,10 +114,10 @@ class Acting:
         try:
             step = self._together(name, marked, cancel) if is_for_many else self._steps(name, [item], cancel)[0]
         except (GatedeckError, OSError):
-            app.later(app.keyboard.release, False)
+            app.later(app.keyboard.discard)
             raise
         if step.form is None:
-            app.later(app.keyboard.release, True)
+            app.later(app.keyboard.release)
             app.later(app.tell, step.act("", {}))
             return
         key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"

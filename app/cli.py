@@ -98,6 +98,9 @@ def run_command(words: list[str]) -> int:
     except OSError as error:
         return _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}", 2, words)
     except Exception as error:
+        # Python 3.11 wraps a Ctrl-C that comes while a class is being made.
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            return _fail("interrupted", INTERRUPTED, words)
         return _fail(f"a bug in gatedeck: {error!r}; the traceback is in {_crash_log()}", BUG, words)
     return code
 

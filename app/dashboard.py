@@ -142,6 +142,7 @@ class Dashboard(App[None]):
         if view == before:
             return
         if before.board == Board():
+            self.call_after_refresh(self.keyboard.release)
             self.call_after_refresh(self._loader.follow)
         else:
             known = {need.key for need in before.needs}
@@ -229,16 +230,21 @@ class Dashboard(App[None]):
         self.notify(literal(message), severity=severity, timeout=8 if is_bad else 3, markup=False)  # type: ignore[arg-type]
 
     async def on_event(self, event: events.Event) -> None:
-        if not self.keyboard.takes(event):
+        is_early_quit = (
+            self.view.board == Board() and isinstance(event, events.Key) and event.key == self._keys["quit"].key
+        )
+        if is_early_quit or not self.keyboard.takes(event):
             await super().on_event(event)
 
     async def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> None:
         from ..widgets.form_dialog import FormDialog
 
+        if form.sections and self.keyboard.drop_enter():
+            form = form._replace(complaint=form.complaint or "Read this first, and then press Enter.")
         dialog = FormDialog(form)
         self.clear_notifications()
         await self.push_screen(dialog, on_answer)
-        dialog.call_after_refresh(self.keyboard.release, True)
+        dialog.call_after_refresh(self.keyboard.release)
 
     @property
     def marked(self) -> list[GateStatus]:
@@ -248,7 +254,8 @@ class Dashboard(App[None]):
         self._gates.unmark(status)
 
     def action_intend(self, name: str) -> None:
-        self._acting.intend(name, self._current.item)
+        if not self.keyboard.is_astray:
+            self._acting.intend(name, self._current.item)
 
     async def action_quit(self) -> None:
         if self._is_running_gates and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:

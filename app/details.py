@@ -82,7 +82,7 @@ def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
 
 
 def gate_headline(status: GateStatus) -> Section:
-    remedy = f"\nnext: {status.next}" if status.next and not status.next.startswith("gatedeck why") else ""
+    remedy = f"\nnext: {status.next}" if status.has_a_remedy else ""
     return Section("", f"{mark_of(status.state).shape} {status.state}: {status.reason}{remedy}")
 
 

@@ -1,12 +1,18 @@
-"""Keys that are text and not commands: those typed into a filter, or ahead of a dialog."""
+"""Keys that are text and not commands: those typed into a filter, or ahead of what they are meant for."""
 
+import time
 from collections.abc import Callable
+from itertools import takewhile
 
 from textual import events
 
 from ..widgets.detail_pane import DetailPane
 from ..widgets.key_bar import KeyBar
 from ..widgets.row_list import RowList
+
+# Keys that are further apart than this are no longer one piece of typing.
+PAUSE_SECONDS = 0.3
+_NEVER_TEXT = ("ctrl+c", "ctrl+q")
 
 
 class Keyboard:
@@ -15,10 +21,18 @@ class Keyboard:
     def __init__(self, key_bar: KeyBar, post: Callable[[events.Key], object]) -> None:
         self._key_bar, self._post = key_bar, post
         self._filtered: RowList | DetailPane | None = None
-        self._typed_ahead: list[events.Key] | None = None
+        # Until the first view is up, there is nothing that a key could be meant for.
+        self._typed_ahead: list[events.Key] | None = []
+        self._last_key = 0.0
+        # Whether the typing that goes on was meant for a dialog that never came.
+        self.is_astray = False
 
     def takes(self, event: events.Event) -> bool:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            return False
+        self.is_astray &= time.monotonic() - self._last_key < PAUSE_SECONDS
+        self._last_key = time.monotonic()
+        if isinstance(event, events.Key) and event.key in _NEVER_TEXT:
             return False
         if self._typed_ahead is not None and isinstance(event, events.Key):
             self._typed_ahead.append(event)
@@ -32,10 +46,19 @@ class Keyboard:
         """What is typed before a dialog is up is meant for it."""
         self._typed_ahead = self._typed_ahead or []
 
-    def release(self, replay: bool) -> None:
+    def release(self) -> None:
         held, self._typed_ahead = self._typed_ahead or [], None
-        for key in held if replay else ():
+        for key in held:
             self._post(events.Key(key.key, key.character))
+
+    def drop_enter(self) -> bool:
+        """One that was typed ahead, if there is one, and all that followed it."""
+        held = self._typed_ahead or []
+        self._typed_ahead = list(takewhile(lambda key: key.key != "enter", held))
+        return len(self._typed_ahead) < len(held)
+
+    def discard(self) -> None:
+        self._typed_ahead, self.is_astray = None, True
 
     def begin_filter(self, pane: RowList | DetailPane) -> None:
         self._filtered = pane

@@ -1,8 +1,10 @@
 """The dashboard's keys. The footer, the help screen and the palette all come from this table."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from textual.binding import Binding, BindingType
+from textual.keys import Keys, key_to_character
 
 from ..domain.agents.news import Question
 from ..domain.agents.room import Agent
@@ -74,12 +76,20 @@ _FOR_KIND = {
 }
 
 
+def _is_a_key(name: str) -> bool:
+    bare = re.sub(r"^((ctrl|shift|alt|meta|super)\+)+", "", name)
+    return len(bare) == 1 or bare in {key.value for key in Keys} or key_to_character(bare) is not None
+
+
 def every_key(keymap: Mapping[str, str]) -> dict[str, Binding]:
     """By name, with the user's own in place. Refuses one that would take another action's key away."""
     groups = {name: moved(group, keymap) for name, group in {"": KEYS, **PANE_KEYS}.items()}
     found = {binding.id or "": binding for group in groups.values() for binding in group}
     if unknown := keymap.keys() - found.keys():
         raise bad_settings(f"there is no action '{min(unknown)}'; they are {', '.join(found)}")
+    for name in (name.strip() for keys in keymap.values() for name in keys.split(",")):
+        if not _is_a_key(name):
+            raise bad_settings(f'\'{name}\' is no key; write one such as "r", "ctrl+r", "f5" or "comma"')
     for pane in ("Plan", "Gates", "Details"):
         together = [*groups[""], *groups[pane], *(groups["Every list"] if pane != "Details" else ())]
         for mine in (binding for binding in together if binding.id in keymap):

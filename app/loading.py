@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
+_PANE_SECONDS = 5
 _SHORTEST_POLL, _LONGEST_POLL = 5, 60
 # The share of the time that polling may take: where the watches see everything, and where they do not.
 _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
@@ -63,7 +64,13 @@ class Loader:
         self._lock, self._stopped = Lock(), Event()
         # Apart, so that neither a long history nor a slow tmux holds the board up.
         self._boards, self._histories, self._panes = (Latest(lambda error: self._on_error(error)) for _ in range(3))
-        self._boards.request(lambda: self._publish(**view._asdict()) if (view := first_look()) else self._load())
+        Thread(target=self._begin, args=(first_look,), daemon=True).start()
+
+    def _begin(self, first_look: Callable[[], View | None]) -> None:
+        if view := first_look():
+            self._publish(**view._asdict())
+        else:
+            self.reload()
 
     def _keep_error(self, error: Exception) -> None:
         self._early_error = error
@@ -115,19 +122,21 @@ class Loader:
         return lives | {place: found.st_mtime_ns for place in places if (found := lstat(place[1]))}
 
     def _tick(self) -> None:
-        marks = self._live_marks()
+        marks, next_pane_check = self._live_marks(), 0.0
         while not self._stopped.wait(_TICK_SECONDS):
             before, marks = marks, self._live_marks()
             for (root, _), _ in marks.items() ^ before.items():
                 self.reload(root)
             if time.monotonic() >= self._next_poll:
                 self._next_poll = float("inf")
-                self._panes.request(self._look_for_closed_panes)
                 self.reload()
+            if self._room and self._room.agents and time.monotonic() >= next_pane_check:
+                next_pane_check = time.monotonic() + _PANE_SECONDS
+                self._panes.request(self._look_for_closed_panes)
 
     def _look_for_closed_panes(self) -> None:
         sessions = [agent.session for agent in self._room.agents] if self._room else []
-        closed = tmux.closed_panes(one for one in sessions if not one.is_pid_sure and one.state != GONE)
+        closed = tmux.closed_panes(one for one in sessions if one.state != GONE)
         # A new server numbers its panes afresh.
         still = {(one.socket, one.pane) for one in sessions if one.state == GONE} & self._closed_panes
         if closed | still != self._closed_panes:
@@ -178,11 +187,9 @@ class Loader:
         if self._watcher.follow([evaluation.facts for evaluation in room.evaluations.values()]):
             self.reload()
         wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _BACKSTOP_SHARE))
-        # A runner that is killed changes no file, nor does a pane that is closed.
+        # A runner that is killed changes no file.
         if not self._watcher.sees_everything or any(status.state == RUNNING for status in room.board.gates):
             wait = max(0.5, seconds_to_load / _POLLING_SHARE)
-        elif any(a.session.state != GONE and a.session.pane and not a.session.is_pid_sure for a in room.agents):
-            wait = min(wait, 10)
         self._next_poll = time.monotonic() + wait
 
     def _load_history(self) -> None:

@@ -1,10 +1,11 @@
 """Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
 import gc
-import os
-import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe, get_context
+from typing import cast
 
 from ..domain.agents.room import look_around
 from ..domain.workspace import Workspace
@@ -15,22 +16,20 @@ from .settings import read_settings
 
 def _look_in_a_child(workspace: Workspace) -> Callable[[], View | None]:
     """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
-    reading, writing = os.pipe()
-    if not (child := os.fork()):
-        try:
-            os.close(reading)
-            with open(writing, "wb") as pipe:
-                pipe.write(pickle.dumps(view_of(look_around(workspace))))
-            os._exit(0)
-        finally:
-            os._exit(1)
-    os.close(writing)
+    reading, writing = Pipe(duplex=False)
+
+    def look() -> None:
+        reading.close()
+        with suppress(BaseException):
+            writing.send(view_of(look_around(workspace)))
 
     def wait() -> View | None:
-        with open(reading, "rb") as pipe:
-            sent = pipe.read()
-        return None if os.waitpid(child, 0)[1] else pickle.loads(sent)
+        with reading, suppress(EOFError, OSError):
+            return cast(View, reading.recv())
+        return None
 
+    with writing:
+        get_context("fork").Process(target=look, daemon=True).start()
     return wait
 
 

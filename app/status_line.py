@@ -3,20 +3,19 @@
 from collections import Counter
 
 from ..domain.agents.needs import needs
-from ..domain.agents.room import look_around
 from ..domain.agents.sessions import HELD, WORKING
 from ..domain.sources import is_in_use
 from ..domain.words import counted, one_line
 from ..domain.workspace import Workspace
 from ..widgets.marks import mark_of
-from .tmux import plain
+from .tmux import look_around_with_panes, plain
 
 
 def status_line(workspace: Workspace) -> str:
     """Empty where gatedeck is not in use, since a status bar follows its user into any folder."""
     if not is_in_use(workspace.storage, workspace.git):
         return ""
-    room = look_around(workspace)
+    room = look_around_with_panes(workspace)
     board, yours = room.board, len(needs(room))
     states = Counter(agent.session.state for agent in room.agents)
     parts = [

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .model import Gate, Mission, Owner, Problem, SubMission
 from .records import Record
+from .words import shell_word
 
 PASSED = "passed"
 ACCEPTED_RISK = "accepted-risk"
@@ -66,6 +67,11 @@ class GateStatus(NamedTuple):
     def gist(self) -> str:
         """For one line. Of a question that nobody has answered, that is the question."""
         return str(self.gate.spec["ask"]) if self.state == PENDING and "ask" in self.gate.spec else self.reason
+
+    @property
+    def has_a_remedy(self) -> bool:
+        """Other than to ask why."""
+        return self.next is not None and not self.next.endswith(f" why {shell_word(self.id)}")
 
     @property
     def was_redefined(self) -> bool:

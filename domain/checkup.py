@@ -11,14 +11,13 @@ from .actor import agent_variable
 from .agents.pause import pause_of
 from .errors import GatedeckError
 from .evaluation import Evaluation
+from .process import missing_program
 from .storage import LEDGER
 from .words import counted, some
 from .workspace import Workspace
 
 OK, NOTE, FAULT = "ok", "warning", "error"
 OLDEST_GIT = (2, 30)
-# A command that starts with one of these names no program.
-_SHELL_WORDS = ("cd", "exit", "if", "for", "while", "case", "set", "export", "source", "exec", "command", "ulimit")
 
 
 class Finding(NamedTuple):
@@ -50,9 +49,10 @@ def _programs(workspace: Workspace) -> Iterator[Finding]:
 
 def _missing_programs(evaluation: Evaluation) -> Iterator[str]:
     for status in evaluation.board.gates:
-        first = re.match(r"(?:\w+=\S* +)*([\w.+-]+)(?: |$)", status.gate.spec.get("run", ""))
-        if first and first[1] not in (*_SHELL_WORDS, ".") and not shutil.which(first[1]):
-            yield f"{first[1]} (of {status.id})"
+        name = missing_program(status.gate.spec.get("run", ""), evaluation.facts.storage.root)
+        # A script of the project's own may be what the work is to write.
+        if name and "/" not in name:
+            yield f"{name} (of {status.id})"
 
 
 def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]:

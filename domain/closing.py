@@ -9,6 +9,9 @@ from .progress import Progress
 from .records import BINDING_LENGTH, CLOSING, COMPLETION, Record
 from .selection import bookkeeping
 from .storage import LEDGER
+from .words import some
+
+UNCHECKED = "; merged with changes that its completion did not cover: "
 
 
 def has_closed(completion: Record, ledger: Ledger, facts: Facts) -> bool:
@@ -35,8 +38,43 @@ def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bo
     changes = facts.tree.between(then.head, landed or facts.tree.head) or {}
     if any(not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()):
         return False
+    if uncommitted := (completion.changes.keys() & then.dirty.keys()) - changes.keys():
+        since = [f"^{then.head}"] if then.head else []
+        later = facts.git.ask(
+            "log", "-z", "--format=", "--name-only", "--no-renames", "--relative", *since, *refs, "--"
+        )
+        if uncommitted - set((later or "").split("\0")):
+            return False
     memo.put(completion.id, True)
     return True
+
+
+def _merged_unchecked(completion: Record, facts: Facts) -> list[str]:
+    """The files that the commit which brought a branch's completion has otherwise than the completion saw them."""
+    memo = facts.memo("unchecked")
+    if memo.get(completion.id) is None:
+        options = ("-1", "--first-parent", "-m", "--no-patch", "--diff-filter=A", "--no-renames", "--format=%H %P")
+        found = facts.git.ask("log", *options, *facts.trunk.refs, "--", f"{LEDGER}/{completion.file_name}") or ""
+        merge, before, *_ = (*found.split(), "", "")
+        seen = completion.changes
+        memo.put(
+            completion.id,
+            [
+                path
+                for path, (old, new) in ((before and facts.tree.between(before, merge)) or {}).items()
+                # Where the default branch changed the file too, the merge's result is neither side's.
+                if not bookkeeping(path) and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
+            ],
+        )
+    return list(memo.get(completion.id))
+
+
+def _outcome(completion: Record, ledger: Ledger, facts: Facts) -> str:
+    is_checked = (
+        facts.audit or completion.snapshot or ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,))
+    )
+    unchecked = [] if is_checked else _merged_unchecked(completion, facts)
+    return str(completion.data["outcome"]) + (f"{UNCHECKED}{some(unchecked)}" if unchecked else "")
 
 
 def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None:
@@ -53,6 +91,6 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None
 def ending(mission: Mission, progress: Progress, ledger: Ledger, facts: Facts) -> str | None:
     """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
     if progress.completion and has_closed(progress.completion, ledger, facts):
-        return str(progress.completion.data["outcome"])
+        return _outcome(progress.completion, ledger, facts)
     theirs: str = mission.notes.get("ending", "")
     return theirs if theirs and (not facts.audit or facts.audit.closed.get(mission.id) == mission.digest) else None

@@ -23,7 +23,7 @@ from .words import some
 
 Target = Mission | SubMission | Gate
 
-_NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
+NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
 
 
 class Evaluation:
@@ -54,7 +54,7 @@ class Evaluation:
             and not _has_archive(world)
             and not any(problem.severity == "error" for problem in problems)
         ):
-            problems.append(_NO_DEFINITIONS)
+            problems.append(NO_DEFINITIONS)
         self._statuses = {status.id: status for status, _ in judged}
         shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
         self.board = Board(shown, gates, problems, self.facts.tree.branch, phase=definitions.history.get("phase", ""))

@@ -156,7 +156,9 @@ def _review_sections(gate: Gate, scene: Scene) -> Iterator[Section]:
         for finding, count in review.strikes(gate, scene).items()
     )
     yield Section("Open findings", "\n".join(line.removesuffix(": ") for line in lines))
-    yield Section("To review", patch(scene.facts, review.under_review(gate, scene)), DIFF)
+    yield Section(
+        "To review", patch(scene.facts, review.under_review(gate, scene) or review.published_specs(gate, scene)), DIFF
+    )
 
 
 def past_results(gate: Gate, scene: Scene) -> list[Event]:

@@ -28,11 +28,22 @@ class Found(NamedTuple):
 
 class Facts:
     def __init__(
-        self, storage: Storage, git: Git, cache: Cache, tree: Tree, *, staged: bool = False, audit: Audit | None = None
+        self,
+        storage: Storage,
+        git: Git,
+        cache: Cache,
+        tree: Tree,
+        *,
+        staged: bool = False,
+        audit: Audit | None = None,
+        destination: str = "",
     ) -> None:
         self.storage, self.git, self.tree = storage, git, tree
         self.audit = audit
         self.trunk = Trunk(git, tree)
+        # The branch that `finish` is merging into.
+        self.destination = destination
+        self._other_trunks: dict[str, Trunk] = {}
         self.cache, self._staged = cache, staged
         self._memos: dict[str, Memo] = {}
 
@@ -40,6 +51,14 @@ class Facts:
         if name not in self._memos:
             self._memos[name] = Memo(self.cache, name)
         return self._memos[name]
+
+    def arrivals(self, start: str, start_branch: str, into: str = "") -> frozenset[str]:
+        """The paths that others changed, on the default branch or on the one that the work goes `into`."""
+        arrived = self.trunk.arrivals(start, start_branch)
+        if not into or into in (self.trunk.name, self.tree.branch):
+            return arrived
+        other = self._other_trunks.setdefault(into, Trunk(self.git, self.tree, into))
+        return arrived | other.arrivals(start, start_branch)
 
     def save(self) -> None:
         """Keep what was worked out, for the next look."""

@@ -18,6 +18,11 @@ def log_path(gate_id: str) -> str:
     return f"{LOGS}/{stem(gate_id)}.log"
 
 
+def trace_path(gate_id: str) -> str:
+    """Holds the binding of the gate's latest run here: the content that whatever it built was built from."""
+    return f"{STATE}/traces/{stem(gate_id)}"
+
+
 def running_stems(storage: Storage) -> frozenset[str]:
     held = set()
     for name in storage.names(RUNNING):

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from .errors import GitError
 from .facts import Facts
+from .git import Git
 from .scan import LINK, SUBMODULE, Changes, lstat
 from .storage import STATE
 
@@ -71,7 +72,10 @@ def _compare_in_scratch(facts: Facts, changes: Changes, *options: str) -> str:
             )
             git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
             trees.append(git.run("write-tree", env=index).strip())
-        return git.run("diff-tree", "-r", "-M", "--relative", "--no-ext-diff", *options, *trees, env=objects)
+        # Away from the checkout's `.gitattributes`, which could hide any text as binary.
+        away = {"GIT_DIR": git.layout.git_dir, "GIT_WORK_TREE": scratch, "GIT_INDEX_FILE": f"{scratch}/none"}
+        words = ("diff-tree", "-r", "-M", f"--relative={git.layout.prefix}", "--no-ext-diff", *options, *trees)
+        return Git(scratch).run(*words, env=objects | away)
 
 
 def patch(facts: Facts, changes: Changes) -> str:

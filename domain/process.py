@@ -19,6 +19,8 @@ _GRACE_SECONDS = 2
 _BYTES_A_LINE = 300
 _LEAST_TAIL_BYTES = 64 * 1024
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+# A command that starts with one of these names no program.
+_SHELL_WORDS = ("cd", "exit", "if", "for", "while", "case", "set", "export", "source", "exec", "command", "ulimit", ".")
 
 
 class Exit(NamedTuple):
@@ -44,10 +46,22 @@ def tail(path: str, lines: int) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
 
 
+def missing_program(command: str, root: str) -> str:
+    """The command's first word, if that names a program and there is none."""
+    import shutil
+
+    first = re.match(r"(?:\w+=\S* +)*([\w./+-]+)(?: |$)", command)
+    name = first[1] if first and first[1] not in _SHELL_WORDS else ""
+    return "" if not name or shutil.which(os.path.join(root, name) if "/" in name else name) else name
+
+
 def last_number(output: str) -> float | None:
-    """The last number of the last line. `1,5` could be read two ways, so it is not read at all."""
-    found = re.findall(r"(?<![\w.])-?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?", output.rpartition("\n")[2])
-    return read_number(found[-1]) if found else None
+    """The last number of the last line. `1,5`, `3/10`, `1m2s` and `2.5M` could be read two ways, so none is read."""
+    line = output.rpartition("\n")[2]
+    found = list(re.finditer(r"(?<![\w.])-?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?", line))
+    if not found or re.search(r"\d[/:]$", line[: found[-1].start()]):
+        return None
+    return None if re.match(r"[a-z]+\d|[kKMGT]i?B?\b", line[found[-1].end() :]) else read_number(found[-1][0])
 
 
 @contextmanager

@@ -12,8 +12,7 @@ from .words import one_line
 
 # The binding of a start that defines a direct change, so that its file's name tells.
 DIRECT = "direct"
-# What a shell exits with for a command that it cannot find or start.
-_NEVER_RAN = (126, 127)
+
 AnyOwner = TypeVar("AnyOwner", Mission, SubMission)
 
 
@@ -47,14 +46,18 @@ def review_gate(owner: Owner, by: str = "anyone", plan: str = "") -> Gate:
 def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
     """A later command adds to an earlier one. Only a command that never ran, for a typo, is replaced."""
     choices: Sequence[Record] = list(ledger.readable(ledger.entries(owner.id, CHOICE)))
+    replaced: list[str] = []
     for choice in choices:
         gate_id, command = choice.data["gate"], choice.data["command"]
         if choice is not choices[-1]:
-            codes = [run.data["exit_code"] for run in ledger.readable(ledger.entries(gate_id, RUN))]
-            if codes and all(code in _NEVER_RAN for code in codes):
+            runs = list(ledger.readable(ledger.entries(gate_id, RUN)))
+            if runs and all("never_began" in run.data for run in runs):
+                replaced.append(command)
                 continue
         spec, file = {"run": command}, f"{LEDGER}/{choice.file_name}"
-        yield Gate(gate_id, owner.id, "command", command, spec, digest(spec), file, None, {"chosen_by": choice.who})
+        notes = {"chosen_by": choice.who, "in_place_of": replaced}
+        yield Gate(gate_id, owner.id, "command", command, spec, digest(spec), file, None, notes)
+        replaced = []
 
 
 def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:

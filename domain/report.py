@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .board import ACCEPTED_RISK, CLOSED, Board, GateStatus, MissionStatus
 from .bounds import number
+from .closing import UNCHECKED
 from .evaluation import Evaluation
 from .gates import metric, plan
 from .ledger import DamagedRecordError
@@ -81,6 +82,7 @@ def _warnings(board: Board, scenes: Sequence[Scene]) -> list[Sequence[str]]:
         ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
+    rows += [("unchecked merge", status.id, status.reason) for status in board.missions if UNCHECKED in status.reason]
     for scene in scenes:
         mission_id = scene.mission.id
         if completion := scene.progress(mission_id).completion:

@@ -90,8 +90,8 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Call
             dirty[path] = (entry(fields[4], fields[8]), "000000 unmerged")
             if not staged:
                 unread.add(path)
-        elif line.startswith("? ") and not staged:
-            unread.add(line[2 + cut :].rstrip("/"))
+        elif line.startswith("? "):
+            (unstaged.append if staged else unread.add)(line[2 + cut :].rstrip("/"))
         elif line.startswith("! "):
             ignored.append(line[2 + cut :])
         elif line.startswith("# branch.oid ") and line != "# branch.oid (initial)":

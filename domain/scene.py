@@ -67,6 +67,13 @@ class Scene:
         return next((record for record in reversed(records) if record.data["branch"] == self.tree.branch), None)
 
     @cached_property
+    def destination(self) -> str:
+        """The branch that this one is to be merged into, if that is known. Under audit, only the base is."""
+        owners = self.mission.owners if self.ledger.has_kind(ISOLATION) and not self.facts.audit else ()
+        isolations = filter(None, (self.isolation(owner.id) for owner in owners))
+        return self.facts.destination or next((str(record.data["into"]) for record in isolations), "")
+
+    @cached_property
     def _awaited(self) -> set[str]:
         waiting = (
             sub for sub in self.subs.values() if not (self.progress(sub.id).done or self.progress(sub.id).first_start)
@@ -113,7 +120,7 @@ class Scene:
         if start is None:
             return self.work(owner_id).changes
         if start.id not in self._judged:
-            self._judged[start.id] = under_judgment(self.facts, start)
+            self._judged[start.id] = under_judgment(self.facts, start, self.destination)
         return self._judged[start.id]
 
     def decision_bindings(self, gate: Gate) -> list[str]:
@@ -146,7 +153,7 @@ class Scene:
         origin = self.start_of(owner_id) or self._first_approval
         key = origin.id if origin else ""
         if key not in self._work:
-            self._work[key] = work_since(self.facts, origin)
+            self._work[key] = work_since(self.facts, origin, self.destination)
         return self._work[key]
 
     @cached_property

@@ -62,9 +62,9 @@ def outstanding(gate: Gate, scene: Scene, delta: DeltaState) -> tuple[bool, list
     """Whether the delta is published, and the faults that its history does not explain."""
     syncs = list(_syncs(gate, scene, delta))
     # A later change may rework what this one published. Taking the publication back is another matter.
-    if all(fault.kind != BROKEN for fault in delta.faults) and any(
-        sync["digest"] == delta.digest and not sync["replaced"].items() & delta.replaces.items() for sync in syncs
-    ):
+    is_taken_back = any(sync["replaced"].items() & delta.replaces.items() for sync in syncs)
+    was_synced = any(sync["digest"] == delta.digest for sync in syncs)
+    if was_synced and not is_taken_back and all(fault.kind != BROKEN for fault in delta.faults):
         return True, []
     ours = {name for sync in syncs for name, was in sync["replaced"].items() if not was}
     faults = [

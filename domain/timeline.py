@@ -116,7 +116,7 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
 KINDS = (*_WORDING, "revision", "decision", "commit")
 # What the evaluation needs of a record, and a reader does not.
 _WORKINGS = {"snapshot", "terms", "changes", "checkout", "seen", "signature", "carried", "task_text", "definition"}
-_WORKINGS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning"}
+_WORKINGS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
 
 
 def event_of(record: Record) -> Event:

@@ -10,8 +10,10 @@ _USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
 class Trunk:
-    def __init__(self, git: Git, tree: Tree) -> None:
-        self._git, self._tree = git, tree
+    """With a `name`, another branch that work is to be merged into."""
+
+    def __init__(self, git: Git, tree: Tree, name: str = "") -> None:
+        self._git, self._tree, self._given = git, tree, name
         self._arrivals: dict[tuple[str, str], frozenset[str]] = {}
 
     @cached_property
@@ -26,6 +28,8 @@ class Trunk:
     @cached_property
     def name(self) -> str:
         """Empty if nothing says which of several branches it is."""
+        if self._given:
+            return self._given
         declared = self._branches.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
         usual = next((name for name in _USUAL_NAMES if self._refs_named(name)), "")
         # A clone of a checkout takes whatever branch was out there for the default.

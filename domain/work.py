@@ -21,11 +21,11 @@ class Work(NamedTuple):
         return self.origin is not None and self.origin.kind == START
 
 
-def changes_after(facts: Facts, then: Snapshot, branch: str) -> Changes | None:
+def changes_after(facts: Facts, then: Snapshot, branch: str, into: str = "") -> Changes | None:
     changes = facts.tree.changes_since(then)
     if not changes:
         return changes
-    arrived = facts.trunk.arrivals(then.head, branch)
+    arrived = facts.arrivals(then.head, branch, into)
     # Dirt from before the start that is gone again, as it is in any clone, is not the work's doing.
     return {
         path: pair
@@ -34,25 +34,27 @@ def changes_after(facts: Facts, then: Snapshot, branch: str) -> Changes | None:
     }
 
 
-def since_record(facts: Facts, origin: Record) -> Work | None:
+def since_record(facts: Facts, origin: Record, into: str) -> Work | None:
     """From a start or an approval. None if a rebase or a squash has left this clone without its commit."""
     then = origin.snapshot
-    changes = changes_after(facts, then, origin.data["branch"]) if then else None
+    changes = changes_after(facts, then, origin.data["branch"], into) if then else None
     return None if changes is None else Work(_name(origin), changes, origin)
 
 
-def since_record_was_committed(facts: Facts, origin: Record) -> Work | None:
+def since_record_was_committed(facts: Facts, origin: Record, into: str) -> Work | None:
     """The next best starting point: just before the commit that brought the record."""
     path = f"{LEDGER}/{origin.file_name}"
     parents = (facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%P", "--", path) or "").split()
-    changes = changes_after(facts, Snapshot(parents[0], {}), origin.data["branch"]) if parents else None
+    changes = changes_after(facts, Snapshot(parents[0], {}), origin.data["branch"], into) if parents else None
     return None if changes is None else Work(f"the commit that recorded {_name(origin)}", changes, origin)
 
 
-def under_judgment(facts: Facts, start: Record) -> Changes | None:
+def under_judgment(facts: Facts, start: Record, into: str) -> Changes | None:
     """What a human's decision on started work covers. Here, edits from before the start count too."""
-    changes = changes_after(facts, Snapshot(start.snapshot.head, {}), start.data["branch"]) if start.snapshot else None
-    if changes is None and (work := since_record_was_committed(facts, start)):
+    changes = (
+        changes_after(facts, Snapshot(start.snapshot.head, {}), start.data["branch"], into) if start.snapshot else None
+    )
+    if changes is None and (work := since_record_was_committed(facts, start, into)):
         return work.changes
     return changes
 
@@ -61,13 +63,13 @@ def _name(origin: Record) -> str:
     return "the start" if origin.kind == START else "the plan's approval"
 
 
-def work_since(facts: Facts, origin: Record | None) -> Work:
+def work_since(facts: Facts, origin: Record | None, into: str) -> Work:
     trunk, tree = facts.trunk, facts.tree
-    if origin and (work := since_record(facts, origin)):
+    if origin and (work := since_record(facts, origin, into)):
         return work
     note = f"this clone lacks the commit of {_name(origin)}" if origin else "not started"
     if origin and (trunk.is_checked_out or not trunk.merge_base):
-        return since_record_was_committed(facts, origin) or Work(f"{note}; fetch the whole history", None)
+        return since_record_was_committed(facts, origin, into) or Work(f"{note}; fetch the whole history", None)
     if trunk.merge_base:
         return Work(f"the merge base with {trunk.name} ({note})", tree.changes_since(Snapshot(trunk.merge_base, {})))
     if tree.head and not trunk.is_checked_out:

@@ -40,8 +40,8 @@ def _is_root(folder: str) -> bool:
 class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
-    def __init__(self, root: str, audit: Audit | None = None) -> None:
-        self.root, self._audit = root, audit
+    def __init__(self, root: str, audit: Audit | None = None, destination: str = "") -> None:
+        self.root, self._audit, self._destination = root, audit, destination
         self.storage = Storage(root)
         self.git = Git(root)
         self.cache = Cache(self.storage)
@@ -65,6 +65,10 @@ class Workspace:
         """The same folder, judged as `verify` judges it."""
         return Workspace(self.root, audit)
 
+    def bound_for(self, branch: str) -> "Workspace":
+        """The same folder, where what comes from this branch is not the work's doing."""
+        return Workspace(self.root, self._audit, branch)
+
     @property
     def is_audited(self) -> bool:
         return self._audit is not None
@@ -76,7 +80,9 @@ class Workspace:
 
     def facts(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Facts:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged, meanwhile=meanwhile))
-        return Facts(self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit)
+        return Facts(
+            self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit, destination=self._destination
+        )
 
     def ledger(self) -> Ledger:
         ledger = Ledger(self.storage, self._records)

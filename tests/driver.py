@@ -5,6 +5,7 @@ import contextlib
 import time
 
 from gatedeck.app.dashboard import Dashboard
+from gatedeck.app.keyboard import PAUSE_SECONDS
 from gatedeck.app.settings import read_settings
 from gatedeck.domain.workspace import Workspace
 from textual import events
@@ -40,6 +41,8 @@ class Driver:
         return styles()[0]
 
     async def press(self, *keys):
+        if self.app.keyboard.is_astray:
+            await asyncio.sleep(PAUSE_SECONDS)
         await self.pilot.press(*keys)
 
     async def fill(self, key, title, *values, end="enter"):

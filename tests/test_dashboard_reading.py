@@ -207,6 +207,7 @@ async def test_keys_and_theme_are_the_users(repo):
         ('theme = "x"', "textual-light"),
         ('keys.fly = "f"', "no action 'fly'"),
         ('keys.run = "j"', "share a key"),
+        ('keys.run = "zz+"', "is no key"),
     ],
 )
 def test_bad_settings_name_their_fault(repo, text, said):

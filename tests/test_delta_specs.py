@@ -5,7 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from changes import BASELINE, CART, change, requirement
+from changes import BASELINE, CART, change, requirement, tick
+from repo import Repo
 
 ADD_ONE = "## ADDED Requirements\n\n" + requirement("One")
 REMOVE_LIMIT = "## REMOVED Requirements\n### Requirement: Limit\n"
@@ -281,3 +282,20 @@ def test_one_of_two_scenarios_of_one_name_is_not_dropped(shop):
 def test_notes_under_an_underlined_heading_stay(shop):
     shop.write(CART, BASELINE + "\nNotes\n-----\nKeep this.\n")
     assert synced(shop, REMOVE_LIMIT).endswith("Notes\n-----\nKeep this.\n")
+
+
+def test_a_publication_that_was_amended_and_then_taken_back_is_pending(repo):
+    change(repo.write(CART, BASELINE).commit(), delta="## ADDED Requirements\n" + requirement("Note")).ok("sync")
+    repo.replace("changes/notes/specs/cart/spec.md", "SHALL work", "SHALL work well").ok("sync")
+    assert repo.write(CART, BASELINE).state("specs") == "pending"
+    assert repo.ok("sync") and "work well" in (repo / CART).read_text()
+
+
+def test_a_change_to_specs_alone_can_be_reviewed_once_it_is_published(repo):
+    repo.write(f"openspec/{CART}", BASELINE).files("code").commit()
+    tick(change(Repo(repo / "openspec"), delta="## ADDED Requirements\n" + requirement("Note")))
+    repo.approve("notes").ok("start", "notes")
+    assert repo("review", "notes", "--verdict", "pass").code == 1
+    assert repo.ok("sync") and "+### Requirement: Note" in repo("why", "review").out
+    repo.ok("review", "notes", "--verdict", "pass")
+    repo.ok("complete", "notes")

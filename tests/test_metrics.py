@@ -1,6 +1,7 @@
 import pytest
 from gatedeck.domain.bounds import assess
 from gatedeck.domain.process import last_number
+from repo import Repo
 
 
 def metric(repo, fields, value="50"):
@@ -102,3 +103,32 @@ def test_taking_a_baseline_again_does_not_turn_a_target_round(repo):
     repo.write("n", "30").ok("baseline", "--reset")
     repo.write("n", "10")("run")
     assert (repo.state("m"), repo.gate("m")["waiting_on"]) == ("pending", "human")
+
+
+@pytest.mark.parametrize(
+    ("printed", "value"),
+    [
+        ("1m2.5s", None),
+        ("2.5M", None),
+        ("120KB", None),
+        ("3/10", None),
+        ("1:30", None),
+        ("12ms", 12),
+        ("p95=7", 7),
+        ("total: 81%", 81),
+        ("2 of 3 files", 3),
+        ("1e3", 1000),
+    ],
+)
+def test_a_number_that_could_be_read_two_ways_is_not_read(printed, value):
+    assert last_number(printed) == value
+
+
+@pytest.mark.parametrize("folder", ["", "svc/"])
+def test_an_attribute_hides_no_lines_from_a_count_or_a_reviewer(repo, folder):
+    repo.write(".gitattributes", "* -diff\n").write(f"{folder}.gitattributes", "* binary\n")
+    work = Repo(repo / folder).mission("review: true\ngates: {size: {measure: lines_added, max: 5}}")
+    repo.commit()
+    work.ok("start")
+    assert work.write("x.lock", "hidden\n" * 100).gate("size")["value"] == 100
+    assert "diff x.lock" in (shown := work("why", "review").out) and "+hidden" in shown

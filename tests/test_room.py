@@ -151,7 +151,9 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     tmux("new-session", "-d", "-x", 150, "-y", 40, "-c", repo.root, GATEDECK)
     first, second, third = (Paned(tmux, repo.worktree(name), name) for name in ("claude", "codex", "gemini"))
     tmux.see("5 Agents · 3 working", "1 needs you")
-    tmux("send-keys", "-t", "%0", "w", "a", "Sound", "Enter")
+    tmux("send-keys", "-t", "%0", "w", "a", "Sound")
+    tmux.see("Approve M/plan")
+    tmux("send-keys", "-t", "%0", "Enter")
     wait_until(lambda: third.repo.records("approval"))
 
     assert "Started M/top" in first.run("gatedeck next --claim")
@@ -220,3 +222,18 @@ async def test_finishing_shows_what_is_merged_and_can_remove_the_worktree(repo):
         await ui.press("tab", "tab", "enter")
         await ui.see("Merged m-b into main")
     assert (repo / "b/f").read_text() == "good, and more\n" and not there.root.exists()
+
+
+def test_an_agent_whose_pane_is_closed_is_gone_though_its_process_lives(repo, tmux, monkeypatch):
+    repo.mission("gates: {t: ls}").commit()
+    tmux("new-session", "-d", "-x", 120, "-y", 30, "-c", repo.root, "sleep 60")
+    pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sleep 60").strip()
+    monkeypatch.setenv("TMUX", tmux("display-message", "-p", "#{socket_path}").strip() + ",1,0")
+    monkeypatch.setenv("TMUX_PANE", pane)
+    for event in ("start", "prompt"):
+        repo("hook", event, f"--pid={os.getpid()}", stdin=json.dumps({"session_id": "s", "cwd": str(repo.root)}))
+    assert "1 working" in repo("status", "--line").out
+    tmux("kill-pane", "-t", pane)
+    assert "working" not in repo("status", "--line").out
+    tmux("new-window", "-c", repo.root, GATEDECK)
+    tmux.see("1 gone", pane="%2")

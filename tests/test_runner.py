@@ -1,3 +1,4 @@
+import json
 import signal
 from xml.etree import ElementTree
 
@@ -206,3 +207,37 @@ def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_
     assert repo.gate("t")["redefined"] and "`grep good f` failed" in repo.gate("t")["reason"]
     repo.write("f", "later").commit().ok("run")
     assert not repo.gate("t")["redefined"]
+
+
+def test_what_a_gate_needs_is_built_again_from_todays_content(repo):
+    gates = "gates:\n  build: {run: cp src out, paths: [src]}\n  t: {run: cmp out want, needs: [build]}"
+    repo.mission(gates).write(".gitignore", "out").write("src", "1").write("want", "1").commit().ok("run")
+    assert results(repo.commit().clone().write("README")) == {"build": "passed", "t": "passed"}
+    assert results(repo.write("README")) == {"t": "passed"}
+    repo.write("src", "2").write("want", "2").ok("run")
+    assert results(repo.write("src", "1")) == {"build": "passed", "t": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("script", "severity"),
+    [
+        ("# TODO", "error"),
+        ("! grep a f\n! grep b f", "error"),
+        ("make a && make b\nmake c", "warning"),
+        ("make c\n! grep a f\n# That is all.", None),
+        ("! grep a f || exit 1\nmake c", None),
+        ("if true; then\n  ! grep a f\nfi", None),
+        ("[ -f a ] && rm a\n(cd a && make)\ngrep x f && exit 1\nmake c", None),
+        ("cat <<E\n! a\nE", None),
+    ],
+)
+def test_a_line_whose_failure_bash_passes_over_is_named(repo, script, severity):
+    repo.write("MUSTS.yml", json.dumps({"checks": {"t": {"uses": "command", "with": {"run": script}}}})).files("f")
+    assert [problem["severity"] for problem in repo("status", "--json").json["problems"]] == [severity] * bool(severity)
+
+
+@pytest.mark.parametrize("path", ["f", "untracked"])
+def test_a_staged_check_names_what_a_run_would_see_besides(repo, path):
+    gate(repo, "true").write("f", "staged").git("add", "--all")
+    repo.write(path, "other").ok("run")
+    assert f"stage or set aside {path} first" in repo("check", "--staged").out

@@ -1,6 +1,6 @@
 """The installed command, in a real terminal."""
 
-from repo import GATEDECK, wait_until
+from repo import GATEDECK, is_alive, wait_until
 
 
 def test_the_whole_loop_by_keys_at_80_by_24(repo, tmux, tmp_path, monkeypatch):
@@ -46,3 +46,42 @@ def test_the_whole_loop_by_keys_at_80_by_24(repo, tmux, tmp_path, monkeypatch):
     see("2 Gates")
     tmux("send-keys", "q")
     see("ended with 0")
+
+
+def test_keys_from_before_the_first_picture_wait_for_it_and_decide_nothing(repo, tmux):
+    repo.mission("gates: {look: {judge: human}, unit: ls}").files("f").commit()
+    tmux("new-session", "-d", "-x", 80, "-y", 24, "-c", repo.root, GATEDECK, ";", "send-keys", "aclear, see PR")
+    tmux.see("Approve M/look", "clear, see PR")
+    tmux("send-keys", "Escape")
+    tmux.see("2 Gates · 2 unmet")
+    tmux("send-keys", "a", "Enter")
+    tmux.see("Read this first")
+    assert repo.records() == []
+    tmux("send-keys", "Enter")
+    tmux.see("✓ look passed")
+
+
+def test_text_for_a_dialog_that_was_refused_is_not_taken_for_keys(repo, tmux):
+    repo.mission("gates: {unit: ls}").files("f").commit()
+    tmux("new-session", "-d", "-x", 80, "-y", 24, "-c", repo.root, f"{GATEDECK}; echo ended; sleep 60")
+    tmux.see("1 unmet")
+    tmux(
+        "send-keys",
+        "e",
+        *[word for key in "rsc" * 3 for word in (";", "run-shell", "sleep .03", ";", "send-keys", key)],
+    )
+    tmux.see("takes no evidence")
+    tmux("send-keys", "q")
+    tmux.see("ended")
+    assert repo.records() == []
+
+
+def test_quitting_ends_the_first_look(repo, tmux, tmp_path):
+    repo.mission("gates: {unit: ls}").commit()
+    (tmp_path / "git").write_text(f"#!/bin/sh\necho $PPID > {tmp_path}/looker\nsleep 20\n")
+    (tmp_path / "git").chmod(0o755)
+    tmux("new-session", "-d", "-c", repo.root, f"PATH={tmp_path}:$PATH {GATEDECK}; echo ended with $?; sleep 60")
+    tmux.see("reading…")
+    tmux("send-keys", "q")
+    tmux.see("ended with 0")
+    assert not is_alive((tmp_path / "looker").read_text())

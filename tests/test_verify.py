@@ -143,6 +143,7 @@ def test_a_quorum_takes_different_reviewers(branch, keys, words, gate):
     for name, met in (("first", False), ("first", False), ("second", True)):
         assert sign(branch, keys, name, *words).code == 0
         assert (branch.state(gate) in ("passed", "accepted-risk")) == met
+        assert ("not signed by 2 listed reviewers" in branch.gate(gate)["reason"]) != met
 
 
 @pytest.mark.skipif(not shutil.which("ssh-agent"), reason="ssh-agent is not installed")

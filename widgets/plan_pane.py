@@ -7,6 +7,7 @@ from rich.cells import cell_len
 
 from ..domain import lanes
 from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
+from ..domain.evaluation import NO_DEFINITIONS
 from ..domain.lanes import NODE
 from ..domain.model import SubMission
 from ..domain.planning import critical_path
@@ -120,6 +121,8 @@ class PlanPane(RowList):
     def when_empty(self, view: View) -> str:
         if any(problem.file != "." for problem in view.board.errors):
             return "A file is broken. Pane 2 says where. E opens it."
+        if any(problem != NO_DEFINITIONS for problem in view.board.errors):
+            return "Pane 2 says what is wrong."
         return (
             "No mission yet. "
             + ("The folder gates are in pane 2. " if view.board.gates else "")

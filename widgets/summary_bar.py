@@ -33,7 +33,7 @@ def _standing(view: View) -> list[Span]:
 
 class SummaryBar(Lines, can_focus=False):
     _left: tuple[str, str] = ("gatedeck", "")
-    _right: list[Span] = []
+    _right: list[Span] = [("reading… ", DIM)]
 
     def show(self, view: View) -> None:
         missions = view.board.missions

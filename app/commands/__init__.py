@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...domain.workspace import Workspace
+from ...widgets.marks import WARN
 from ..terminal import Terminal
 
 if TYPE_CHECKING:
     from ...domain.actor import Actor
+    from ...domain.evaluation import Evaluation
+    from ...domain.model import Gate
 
 # For each job, its commands: name, module, and what it does.
 GROUPS = {
@@ -97,6 +100,20 @@ class Command(ABC):
 
         actor = Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
         return actor._replace(key=getattr(self.args, "key", ""))
+
+    def warn_if_elsewhere(self, evaluation: "Evaluation", gate: "Gate") -> None:
+        from ...domain.whereabouts import absence
+
+        scene = evaluation.scene(gate)
+        if (
+            scene.mission.id
+            and scene.elsewhere
+            and not scene.progress(gate.owner).done
+            and (where := absence(scene, gate.owner))
+        ):
+            self.terminal.err.line(
+                (f"{gate.owner} is {where}. This is about this checkout; -C DIR chooses another.", WARN)
+            )
 
 
 def add_holder(parser: ArgumentParser) -> None:

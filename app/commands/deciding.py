@@ -9,7 +9,7 @@ from ...domain.bounds import read_number
 from ...domain.errors import GatedeckError, RefusedError
 from ...domain.evaluation import Evaluation
 from ...domain.model import Gate
-from ...domain.records import Record
+from ...domain.records import EVIDENCE, REVIEW, RISK, Record
 from ...domain.timeline import event_of
 from ...domain.words import read_day, shell_word
 from ...widgets.marks import BOLD, WARN
@@ -61,6 +61,10 @@ class Decision(Command):
     def show(self, record: Record) -> int:
         event = event_of(record)
         self.terminal.result(event.as_json(), event.summary)
+        if record.kind in (EVIDENCE, RISK, REVIEW) and self.workspace.every_storage()[1:]:
+            evaluation = self.workspace.evaluate()
+            if status := evaluation.board.gate(record.subject):
+                self.warn_if_elsewhere(evaluation, status.gate)
         return 0
 
 

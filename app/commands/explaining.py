@@ -31,6 +31,7 @@ class Why(Command):
         evaluation = self.workspace.evaluate()
         gate = evaluation.gate(self.args.gate)
         status, scene = evaluation.status(gate), evaluation.scene(gate)
+        self.warn_if_elsewhere(evaluation, gate)
         if self.args.files:
             return self._explain_files(gate, scene)
         sections = explain_gate(evaluation, gate)
@@ -48,8 +49,8 @@ class Why(Command):
             )
         else:
             self.out.line(state_span(status.state), "  ", (gate.id, BOLD), f": {status.reason}")
-            if status.next and not status.next.startswith("gatedeck why"):
-                self.out.line("next: ", (status.next, BUSY))
+            if status.has_a_remedy:
+                self.out.line("next: ", (status.next or "", BUSY))
             print_sections(self.out, sections)
         print_problems(self.terminal.err, evaluation.board.errors)
         return 2 if evaluation.board.errors else 0

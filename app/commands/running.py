@@ -7,7 +7,7 @@ from typing import Any
 
 from ...domain.actions.outcome import Outcome
 from ...domain.actions.running import RunOptions, RunReport, run
-from ...domain.board import FAILED, Board
+from ...domain.board import CLOSED, FAILED, Board
 from ...domain.words import counted
 from ...widgets.marks import BOLD, DIM, GOOD, WARN
 from ..board_text import exit_code, print_unmet
@@ -126,7 +126,11 @@ class Complete(Runs):
                 options=self.options(progress),
             )
         self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
-        if record and not self.terminal.as_json:
+        if self.terminal.as_json:
+            return exit_code(board)
+        if board.missions[0].state == CLOSED:
+            self.out.line(f"{board.missions[0].id} was closed already: {board.missions[0].reason}. Nothing was run.")
+        elif record:
             outcome = (record.data["outcome"], GOOD if record.data["outcome"] == "verified" else WARN)
             self.out.line(
                 f"Completed {record.subject}: ", outcome, f", {counted(len(record.data['changes']), 'file')} changed."

@@ -34,12 +34,9 @@ class Agents(Command):
 
     def run(self) -> int:
         from ...domain.agents.needs import needs
-        from ...domain.agents.room import look_around
-        from ...domain.agents.sessions import SESSIONS
         from .. import tmux
 
-        sessions = (session for storage in self.workspace.every_storage() for session in SESSIONS.all(storage))
-        room = look_around(self.workspace, tmux.closed_panes(sessions))
+        room = tmux.look_around_with_panes(self.workspace)
         queue = needs(room)
         if self.terminal.as_json:
             agents = [agent.as_json() | {"screen": tmux.screen_of(agent.session)} for agent in room.agents]

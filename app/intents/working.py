@@ -29,7 +29,9 @@ class Working(Intents):
             return self._ran(*self._marked, force=True)
         if isinstance(self._target, Gate) and not self._target.is_runnable:
             raise RefusedError(f"{self._target.id} is a {self._target.kind} gate, with no command to run.")
-        return self._ran(self._target.id, force=isinstance(self._target, Gate)) if self._target else self._ran()
+        if self._target is None:
+            raise RefusedError("Select a gate or a node first. R runs every unmet gate.")
+        return self._ran(self._target.id, force=isinstance(self._target, Gate))
 
     def run_all(self) -> Step:
         return self._ran()

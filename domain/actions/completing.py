@@ -14,6 +14,8 @@ from ..records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
 from ..scan import Changes
 from ..scene import Scene
 from ..selection import Scope, bookkeeping
+from ..whereabouts import absence
+from ..words import shell_word
 from ..workspace import Workspace
 from .claiming import workable_scene
 from .outcome import Outcome
@@ -111,6 +113,15 @@ def _choose(scene: Scene, owner: Owner, command: str, actor: Actor) -> bool:
     return True
 
 
+def _refuse_absent_work(scene: Scene, owner: Owner) -> None:
+    for part in owner.owners if isinstance(owner, Mission) else [owner]:
+        if not scene.progress(part.id).done and (where := absence(scene, part.id)):
+            remedy = "merge that branch"
+            if not scene.progress(part.id).completed_on:
+                remedy = f"complete it there, or `gatedeck start {shell_word(part.id)} --take-over`"
+            raise RefusedError(f"{part.id} is {where}, and this tree lacks that work; {remedy}")
+
+
 def complete(
     workspace: Workspace,
     name: str | None = None,
@@ -126,9 +137,11 @@ def complete(
     evaluation = workspace.evaluate()
     owner = evaluation.owner(name)
     if evaluation.mission_status(owner).state == CLOSED:
+        if verify.strip():
+            raise RefusedError(f"{owner.id} is closed, so nothing more is run for it; start another change")
         scene = evaluation.scene(owner)
         return Completion(scene.progress(scene.mission.id).completion, evaluation.narrowed(owner))
-    workable_scene(evaluation, owner)
+    _refuse_absent_work(workable_scene(evaluation, owner), owner)
     actor = actor or Actor.here(workspace.git)
     if verify.strip() and _choose(evaluation.scene(owner), owner, verify.strip(), actor):
         evaluation = workspace.evaluate()

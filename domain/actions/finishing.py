@@ -12,13 +12,14 @@ from ..errors import RefusedError
 from ..evaluation import Evaluation
 from ..git import path_lines
 from ..model import Mission, Owner
-from ..records import CLOSING, ISOLATION, Record, stem
+from ..records import CLOSING, Record, stem
 from ..scan import Changes
 from ..selection import bookkeeping
 from ..sources import HISTORY_FILE, MORE_MISSIONS
 from ..storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from ..strays import Base, out_of_bounds
 from ..tree import Snapshot
+from ..whereabouts import isolated_in, unmerged_isolation
 from ..words import shell_word, some
 from ..workspace import Workspace
 from . import merging
@@ -45,25 +46,13 @@ class Finish(NamedTuple):
 def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
     evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
-    for branch, ledger, _ in () if evaluation.scene(owner).isolation(owner.id) else evaluation.scene(owner).elsewhere:
-        isolated = any(
-            record.data["branch"] == branch for record in ledger.readable(ledger.entries(owner.id, ISOLATION))
-        )
-        if isolated and (there := merging.checkout_of(workspace.git, branch)):
-            evaluation = there.evaluate()
-            return there, evaluation, evaluation.owner(owner.id)
-    if not evaluation.scene(owner).isolation(owner.id) and (branch := _unmerged_isolation(evaluation, owner)):
+    if worktree := isolated_in(evaluation.scene(owner), owner.id):
+        there = Workspace(worktree.storage.root)
+        evaluation = there.evaluate()
+        return there, evaluation, evaluation.owner(owner.id)
+    if branch := unmerged_isolation(evaluation.scene(owner), owner.id):
         raise RefusedError(f"{owner.id} is on the branch {branch}, which is not merged; switch to it, and finish there")
     return workspace, evaluation, owner
-
-
-def _unmerged_isolation(evaluation: Evaluation, owner: Owner) -> str:
-    """The isolation's record is here if it was never committed, and else on its own branch."""
-    git = evaluation.facts.git
-    pattern = f"{LEDGER}/{stem(owner.id)}.*.{ISOLATION}.*"
-    branches = [record.data["branch"] for record in evaluation.ledger.records(owner.id, ISOLATION)]
-    branches += (git.ask("log", "--format=%S", "--branches", "--not", "HEAD", "--", pattern) or "").split()
-    return next((name for name in branches if git.ask("rev-list", "-1", f"HEAD..refs/heads/{name}", "--")), "")
 
 
 def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str]) -> list[str]:
@@ -200,7 +189,7 @@ def finish(
         raise RefusedError(f"{owner.id} is closed already")
     git, branch, isolation = source.git, evaluation.facts.tree.branch, evaluation.scene(owner).isolation(owner.id)
     into = into or _destination(evaluation, owner)
-    finisher = _Finisher(source, owner, actor or Actor.here(git), options, verify, with_risks)
+    finisher = _Finisher(source.bound_for(into), owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()
         return Finish(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)

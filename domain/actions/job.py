@@ -11,9 +11,9 @@ from ..board import ERROR, FAILED, PASSED, GateStatus
 from ..gates import command, judge_of, metric
 from ..gates.recorded import changes_since_snapshot
 from ..ledger import DamagedRecordError
-from ..live import log_path, mark_running, take_turn
+from ..live import log_path, mark_running, take_turn, trace_path
 from ..model import Gate
-from ..process import Exit, execute
+from ..process import Exit, execute, missing_program
 from ..records import RUN
 from ..scan import lstat
 from ..scene import Scene
@@ -23,6 +23,8 @@ from .outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
 from .recording import append_result
 
 _POLL_SECONDS = 0.05
+# What a shell exits with for a program that it cannot find or start.
+_CANNOT_START = (126, 127)
 
 
 class Task(NamedTuple):
@@ -91,6 +93,7 @@ class Job:
         log = storage.prepare(log_path(first.id))
         for task in tasks:
             storage.write(log_path(task.gate.id), b"", durable=False)
+            storage.remove(trace_path(task.gate.id))
         began = os.stat(log).st_ctime_ns
         for task in tasks[1:]:
             os.unlink(self._log(task.gate))
@@ -141,17 +144,21 @@ class Job:
         }
         if gate.kind == "metric" and data["passed"]:
             if result.value is None:
-                data |= {"passed": False, "reading": "its last line holds no number"}
+                data |= {"passed": False, "reading": "its last line ends in no plain number"}
             else:
                 ok, text = metric.reading(gate, scene, result.value)
                 data |= {"passed": ok is not False, "value": result.value, "reading": text}
         earlier = scene.ledger.records(gate.id, RUN, bound_to=status.bindings)
         flaky = any(run.failed == data["passed"] or run.data.get("flaky") for run in earlier)
         extras = {"timed_out": result.timed_out, "flaky": flaky, "rewrites": sorted(touched)}
+        extras["never_began"] = result.code in _CANNOT_START and bool(
+            missing_program(gate.spec["run"], self._workspace.root)
+        )
         extras["failed_as"] = data["passed"] and _failed_as(gate, scene)
         record = append_result(
             scene, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
         )
+        self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
         return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
 
 

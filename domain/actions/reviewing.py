@@ -8,7 +8,7 @@ from ..board import CLOSED, HUMAN, GateStatus
 from ..errors import ChangedError, GatedeckError, RefusedError
 from ..evaluation import Evaluation
 from ..gates import judge_of
-from ..gates.review import review_binding, stuck_findings, under_review
+from ..gates.review import published_specs, review_binding, stuck_findings, under_review
 from ..model import Gate, Owner
 from ..recorded_definitions import review_gate
 from ..records import REVIEW, Record
@@ -79,7 +79,7 @@ def review(
     status = review_status(evaluation, name)
     gate, scene = status.gate, evaluation.scene(evaluation.owner(status.gate.owner))
     commit = base and workspace.git.commit(base)
-    if not under_review(gate, scene, commit):
+    if not (under_review(gate, scene, commit) or published_specs(gate, scene)):
         raise RefusedError(
             f"{gate.owner} has changed no file, so there is nothing to review; --base REF widens the range"
         )

@@ -10,6 +10,7 @@ from ..actor import Actor
 from ..board import ERROR, PASSED, Board, GateStatus
 from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation, Target
+from ..live import trace_path
 from ..model import Gate
 from ..words import shell_word
 from ..workspace import Workspace
@@ -56,8 +57,16 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
     return board
 
 
+def _left_nothing_here(status: GateStatus, evaluation: Evaluation) -> bool:
+    """It passed in another checkout, or has run on other content since, so what it builds is missing or wrong."""
+    trace = evaluation.facts.storage.content(trace_path(status.id)) or b""
+    return (
+        status.state == PASSED and "run" in status.gate.spec and trace.decode(errors="replace") not in status.bindings
+    )
+
+
 def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str, tuple[Gate, bool]]:
-    """The gates to run, each with whether it is forced, and the unmet ones that they need."""
+    """The gates to run, each with whether it is forced, and those that they need."""
     statuses = {status.id: status for status in evaluation.board.gates}
     due: dict[str, tuple[Gate, bool]] = {}
     wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
@@ -66,7 +75,8 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
         runnable = gate.is_runnable and status.state != ERROR and not evaluation.scene(gate).mission.broken
         if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
             due[gate.id] = (gate, forced)
-            wanted += [(statuses[other], False) for other in gate.spec.get("needs", ()) if other in statuses]
+            needed = (statuses[other] for other in gate.spec.get("needs", ()) if other in statuses)
+            wanted += [(other, _left_nothing_here(other, evaluation)) for other in needed]
     return due
 
 

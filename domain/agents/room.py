@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..board import CLOSED, FINISHED, Board, GateStatus, MissionStatus, SubStatus
 from ..errors import GatedeckError
 from ..evaluation import Evaluation
-from ..words import age
+from ..words import age, shell_word
 from ..workspace import Workspace
 from .claims import CLAIMS, Claim, claims_here, claims_of
 from .guarding import open_missions
@@ -121,6 +121,11 @@ def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[Miss
                 yield unit._replace(worktree=root, reason="; ".join(filter(None, (where, unit.reason))))
 
 
+def _standing_in(root: str, status: GateStatus) -> GateStatus:
+    remedy = status.next and status.next.replace("gatedeck ", f"gatedeck -C {shell_word(root)} ", 1)
+    return status._replace(worktree=root, next=remedy)
+
+
 def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
     missions = {status.id: status for status in home.board.missions}
     gates = {status.id: status for status in home.board.gates}
@@ -143,9 +148,9 @@ def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
             same = gates.get(status.id)
             is_alike = same and (same.state, same.bindings) == (status.state, status.bindings)
             if status.gate.owner in owners:
-                gates[status.id] = status._replace(worktree=root)
+                gates[status.id] = _standing_in(root, status)
             elif not (status.met() or is_alike) and (status.id in awaited or status.gate.kind in ("plan", "removal")):
-                extra.setdefault((status.id, status.state, *status.bindings), status._replace(worktree=root))
+                extra.setdefault((status.id, status.state, *status.bindings), _standing_in(root, status))
     return home.board._replace(missions=list(missions.values()), gates=[*gates.values(), *extra.values()])
 
 

@@ -17,8 +17,14 @@ def describe(run: Record) -> str:
     return result
 
 
+def _choice(gate: Gate) -> str:
+    if "chosen_by" not in gate.notes:
+        return ""
+    typos = (f", as `{one_line(command, 40)}` could not start" for command in gate.notes["in_place_of"][:1])
+    return f"; {gate.notes['chosen_by']} chose `{one_line(gate.title, 60)}`" + "".join(typos)
+
+
 def judge(gate: Gate, scene: Scene) -> GateStatus:
-    chooser = gate.notes.get("chosen_by")
     return judge_recorded(
         gate,
         scene,
@@ -26,5 +32,5 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         bindings=(scene.content_binding(gate),),
         waiting_on=COMMAND,
         remedy=f"gatedeck run {shell_word(gate.id)}",
-        describe=lambda run: describe(run) + (f"; {chooser} chose `{one_line(gate.title, 60)}`" if chooser else ""),
+        describe=lambda run: describe(run) + _choice(gate),
     )

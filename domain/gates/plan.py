@@ -87,7 +87,7 @@ def _amendments_since(record: Record, scene: Scene) -> list[Amendment]:
             if not (one.protected_path and base.get(one.owner, {}).get(one.name, "") == one.after and base)
         ]
     if any(amendment.protected_path for amendment in found) and (then := record.snapshot):
-        arrived = scene.facts.trunk.arrivals(then.head, record.data["branch"])
+        arrived = scene.facts.arrivals(then.head, record.data["branch"], scene.destination)
         return [amendment for amendment in found if amendment.protected_path not in arrived]
     return found
 

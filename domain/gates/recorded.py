@@ -52,7 +52,11 @@ def judge_recorded(
     if not current:
         if "musts" in gate.notes and (status := _by_musts(unmet, scene, has_own=bool(entries))):
             return status
-        return _stale(unmet, scene.ledger.open(entries[-1]), scene) if entries else _with_foreign_result(unmet)
+        status = _stale(unmet, scene.ledger.open(entries[-1]), scene) if entries else _with_foreign_result(unmet)
+        if unstaged := [path for path in scene.tree.unstaged if path in scene.scope(gate)]:
+            advice = f"stage or set aside {some(unstaged)} first, since a result is for the working files"
+            return status._replace(reason=f"{status.reason}; {advice}")
+        return status
     records = [scene.ledger.open(entry) for entry in current]
     heads = standing(records)
     flaky = "run" in gate.spec and (

@@ -8,6 +8,7 @@ from ..model import Gate
 from ..records import APPROVAL, REVIEW, Record
 from ..scan import Changes
 from ..scene import Scene, binding
+from ..specs import delta_states
 from ..tree import Snapshot
 from ..uncounted import before_the_start
 from ..words import one_line, shell_word, some
@@ -22,6 +23,13 @@ def under_review(gate: Gate, scene: Scene, base: str = "") -> Changes:
     if base:
         changes = changes | (scene.tree.changes_since(Snapshot(base, {})) or {})
     return {path: pair for path, pair in changes.items() if path in scene.scope(gate)}
+
+
+def published_specs(gate: Gate, scene: Scene) -> Changes:
+    """All that there is to read of a change to specs alone. The review is bound to them through the plan."""
+    deltas = (delta for one in scene.mission.gates if one.kind == "specs" for delta in delta_states(one))
+    changes = scene.judged_changes(gate.owner) or {}
+    return {delta.baseline: changes[delta.baseline] for delta in deltas if delta.baseline in changes}
 
 
 def review_binding(gate: Gate, scene: Scene, base: str = "") -> str:

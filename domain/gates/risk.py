@@ -5,6 +5,7 @@ from ..model import Gate
 from ..records import RISK, WITHDRAWAL, Record, standing
 from ..scene import Scene, binding
 from ..words import one_line
+from .recorded import lacking_signatures
 
 
 def dated_binding(gate: Gate) -> str:
@@ -31,9 +32,22 @@ def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
     ]
 
 
-def with_accepted_risk(status: GateStatus, scene: Scene) -> GateStatus:
-    if status.state == PASSED or not (risks := accepted_risks(status, scene)):
+def _with_unsigned_risk(status: GateStatus, scene: Scene) -> GateStatus:
+    if not (scene.ledger.has_kind(RISK) and scene.panel.keys and status.bindings):
         return status
+    bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
+    if scene.ledger.entries(status.id, RISK, bound_to=bindings) and not scene.counted(
+        status.id, RISK, WITHDRAWAL, bound_to=bindings
+    ):
+        return status._replace(reason=f"{status.reason}; {lacking_signatures(scene)}")
+    return status
+
+
+def with_accepted_risk(status: GateStatus, scene: Scene) -> GateStatus:
+    if status.state == PASSED:
+        return status
+    if not (risks := accepted_risks(status, scene)):
+        return _with_unsigned_risk(status, scene)
     risk = risks[-1]
     until = f" until {risk.data['until']}" if risk.data.get("until") else ""
     reason = f"{risk.who} accepted it{until}: {one_line(risk.data['reason'])} (it is {status.state})"

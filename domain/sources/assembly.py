@@ -13,6 +13,7 @@ from ..model import Foreign, Gate, Globs, Mission, Owner, Problem, SubMission, T
 from ..recorded_definitions import DIRECT, review_gate
 from ..words import is_name
 from .document import Document, near_miss
+from .scripts import script_problems
 
 IMPLIED = ("plan", "scope", "completion")
 BUILT_IN_METRICS = ("files_changed", "lines_added", "lines_removed", "lines_changed")
@@ -114,7 +115,8 @@ def _ordered(subs: Sequence[SubMission], problems: list[Problem]) -> list[SubMis
     return [by_id[sub_id]._replace(level=level, upstream=f"{upstream[sub_id]:x}") for sub_id, level in levels.items()]
 
 
-def check_needs(gates: Sequence[Gate], problems: list[Problem]) -> None:
+def check_commands(gates: Sequence[Gate], problems: list[Problem]) -> None:
+    problems += script_problems(gates)
     needs = {gate.id: gate.spec["needs"] for gate in gates if "needs" in gate.spec}
     if needs:
         _acyclic_graph({gate.id: gate for gate in gates}, needs, problems)
@@ -185,7 +187,7 @@ def _with_reviews(draft: Mission, extras: Extras) -> Mission:
 def assemble(draft: Mission, problems: list[Problem], extras: Extras = NO_EXTRAS) -> Mission:
     draft = _with_reviews(draft._replace(notes={**draft.notes, DIRECT: True}) if extras.is_direct else draft, extras)
     subs = _ordered(draft.sub_missions, problems)
-    check_needs(list(draft.all_gates()), problems)
+    check_commands(list(draft.all_gates()), problems)
     for gate_id, count in Counter(gate.id for gate in draft.all_gates()).items():
         if count > 1:
             _error(problems, draft, f"{gate_id} is the name of a gate that gatedeck adds", "rename yours")

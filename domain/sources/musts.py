@@ -12,7 +12,7 @@ from ..digest import digest
 from ..model import Definitions, Gate, Globs, Problem
 from ..musts_hash import blake3_of, terminated
 from ..selection import deciding, folder_glob
-from .assembly import check_needs, make_gate
+from .assembly import check_commands, make_gate
 from .capabilities import resolve_capability
 from .document import Document, FormatVersion, Schema, Text, Texts
 from .musts_extensions import read_extensions
@@ -100,7 +100,7 @@ class _Compiler:
         gates = [
             gate for loaded in self._manifests for name in loaded.manifest.checks if (gate := self._gate(loaded, name))
         ]
-        check_needs(gates, self.problems)
+        check_commands(gates, self.problems)
         return gates
 
     def _carved_out(self, loaded: _Loaded, uses: str) -> list[str]:
