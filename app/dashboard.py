@@ -107,8 +107,7 @@ class Dashboard(App[None]):
             self.set_keymap(self._settings.keys)
         self._live_timer = self.set_interval(_LIVE_SECONDS, self._explain, pause=True)
         self.set_interval(_AGE_SECONDS, self._age)
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(ending, self.exit)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         self._loader.listen(partial(self.later, self._show), self.crash)
 
     def on_resize(self, event: events.Resize) -> None:
@@ -119,6 +118,11 @@ class Dashboard(App[None]):
         self._acting.finish()
         self._loader.stop()
         self._explainer.stop()
+
+    def hang_up(self, *_: object) -> None:
+        """Without its terminal, Textual waits for ever to write. So only what was begun here is wound up."""
+        self._acting.finish()
+        os._exit(128 + signal.SIGHUP)
 
     def later(self, callback: Callable[..., Any], *args: object) -> None:
         """From any thread: call this on the app's own, unless the app has ended."""

@@ -1,6 +1,7 @@
 """Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
 import gc
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,6 +43,7 @@ def open_dashboard(workspace: Workspace) -> int:
     # A key waits this long for a busy thread, each time that it needs Python's lock.
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    signal.signal(signal.SIGHUP, app.hang_up)
     app.run()
     if app.failure:
         raise app.failure

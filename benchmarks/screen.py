@@ -39,7 +39,7 @@ class Pane:
 
     def __exit__(self, *exception: object) -> None:
         subprocess.run([*self._server, "kill-server"], check=False)
-        self._client.wait()
+        self._client.communicate()
 
     def send(self, line: str) -> None:
         assert self._client.stdin

@@ -1,5 +1,6 @@
 """The installed command, in a real terminal."""
 
+import pytest
 from repo import GATEDECK, is_alive, wait_until
 
 
@@ -85,3 +86,20 @@ def test_quitting_ends_the_first_look(repo, tmux, tmp_path):
     tmux("send-keys", "q")
     tmux.see("ended with 0")
     assert not is_alive((tmp_path / "looker").read_text())
+
+
+@pytest.mark.parametrize("keys", ["", "r"])
+def test_closing_its_pane_ends_the_dashboard_and_its_runs(repo, tmux, tmp_path, keys):
+    repo.mission(f"gates: {{unit: 'echo $$ > {tmp_path}/run; while :; do seq 99; sleep .01; done'}}").files(
+        "f"
+    ).commit()
+    tmux("new-session", "-d", "-x", 120, "-y", 40, "-c", repo.root, f"exec {GATEDECK}")
+    tmux.see("1 unmet")
+    pids = [tmux("display-message", "-p", "#{pane_pid}")]
+    if keys:
+        tmux("send-keys", keys)
+        tmux.see("1 running", "99")
+        pids.append((tmp_path / "run").read_text())
+    tmux("kill-server")
+    wait_until(lambda: not any(map(is_alive, pids)), 15)
+    assert repo.records() == []
