@@ -15,6 +15,13 @@ from .loading import Loader, view_of
 from .settings import read_settings
 
 
+def _lightened(view: View) -> View:
+    """Less what takes long to send and is in no list. The loader's own view follows at once."""
+    gates = [status._replace(record=None, bindings=()) for status in view.board.gates]
+    missions = [status._replace(mission=status.mission._replace(terms={})) for status in view.board.missions]
+    return view._replace(board=view.board._replace(gates=gates, missions=missions))
+
+
 def _look_in_a_child(workspace: Workspace) -> Callable[[], View | None]:
     """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
     reading, writing = Pipe(duplex=False)
@@ -22,7 +29,7 @@ def _look_in_a_child(workspace: Workspace) -> Callable[[], View | None]:
     def look() -> None:
         reading.close()
         with suppress(BaseException):
-            writing.send(view_of(look_around(workspace)))
+            writing.send(_lightened(view_of(look_around(workspace))))
 
     def wait() -> View | None:
         with reading, suppress(EOFError, OSError):
