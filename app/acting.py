@@ -44,7 +44,7 @@ class Acting:
         for thread in list(self._cancels):
             thread.join()
 
-    def in_thread(self, work: Callable[[Event], object]) -> None:
+    def in_thread(self, work: Callable[[Event], object], cancel: Event | None = None) -> None:
         def guarded() -> None:
             try:
                 work(self._cancels[thread])
@@ -57,7 +57,7 @@ class Acting:
                 self._app.reload()
 
         thread = Thread(target=guarded)
-        self._cancels[thread] = Event()
+        self._cancels[thread] = cancel or Event()
         thread.start()
 
     def intend(self, name: str, item: Item | None, complaint: str = "") -> None:
@@ -118,6 +118,9 @@ class Acting:
             raise
         if step.form is None:
             app.later(app.keyboard.release)
+            if complaint:
+                # With nothing left to ask again, acting again would be unasked.
+                raise RefusedError(complaint)
             app.later(app.tell, step.act("", {}))
             return
         key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"
@@ -138,7 +141,8 @@ class Acting:
                 # Until it is answered, a text that is half edited still rests on the older file.
                 self._unsent[key] = edits, earlier if edits and typed and not answer.choice else fresh
             if answer and answer.choice:
-                self.in_thread(partial(act, answer))
+                # The step was made with this event, so that is the one to stop it.
+                self.in_thread(partial(act, answer), cancel)
 
         form = fresh.resumed(typed, earlier, has_changed=complaint == _CHANGED)
         app.later(app.ask, form._replace(complaint=form.complaint or complaint), answered)

@@ -244,7 +244,9 @@ class Dashboard(App[None]):
         from ..widgets.form_dialog import FormDialog
 
         if form.sections and self.keyboard.drop_enter():
-            form = form._replace(complaint=form.complaint or "Read this first, and then press Enter.")
+            form = form._replace(
+                complaint=form.complaint or "Read this first; an Enter from before it was shown does not count."
+            )
         dialog = FormDialog(form)
         self.clear_notifications()
         await self.push_screen(dialog, on_answer)

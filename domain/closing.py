@@ -14,74 +14,99 @@ from .words import some
 UNCHECKED = "; merged with changes that its completion did not cover: "
 
 
-def has_closed(completion: Record, ledger: Ledger, facts: Facts) -> bool:
-    """`finish` says so, or it is on the default branch; if it was made there, with no later edit beside it.
+def _has_only_grown(facts: Facts, earlier: Sequence[str]) -> bool:
+    """Whether the default branch has all the commits and completions that it had."""
+    git, completions = facts.git, f"{LEDGER}/*.{COMPLETION}.*"
+    return len(earlier) == len(facts.trunk.commits) and all(
+        old == new
+        or (
+            git.is_ancestor(old, new)
+            and git.ask("diff", "--quiet", "--no-renames", "--diff-filter=D", old, new, "--", completions) is not None
+        )
+        for old, new in zip(earlier, facts.trunk.commits, strict=True)
+    )
+
+
+def _landing(completion: Record, facts: Facts) -> list[str] | None:
+    """If it has closed its mission by being on the default branch: the files that came along unchecked."""
+    memo = facts.memo("closed")
+    if (commits := memo.get("commits")) != facts.trunk.commits:
+        if not _has_only_grown(facts, commits or ()):
+            memo.take_all()
+        memo.put("commits", facts.trunk.commits)
+    unchecked: list[str] | None = memo.get(completion.id)
+    if (
+        unchecked is None
+        and facts.trunk.holds(_path(completion))
+        and landed_unedited(completion, facts, facts.trunk.refs)
+    ):
+        memo.put(completion.id, unchecked := [] if completion.snapshot else _merged_unchecked(completion, facts))
+    return unchecked
+
+
+def _path(record: Record) -> str:
+    return f"{LEDGER}/{record.file_name}"
+
+
+def closed_with(completion: Record, ledger: Ledger, facts: Facts) -> str | None:
+    """Its outcome, if it has closed its mission: `finish` says so, or it has landed on the default branch."""
+    outcome: str = completion.data["outcome"]
+    if facts.audit:
+        is_closed = completion.file_name in facts.audit.records and completion.id not in facts.audit.unclosed
+        return outcome if is_closed else None
+    if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
+        return outcome
+    if (unchecked := _landing(completion, facts)) is None:
+        return None
+    return f"{outcome}{UNCHECKED}{some(unchecked)}" if unchecked else outcome
+
+
+def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bool:
+    """One that was made on the default branch must be committed with the work's files, and no later edit.
 
     Work on another branch has a merge between its completion and its closing, which CI can guard. Work on
     the default branch has only a commit, and a commit must not turn a failure into "done".
     """
-    if facts.audit:
-        return completion.file_name in facts.audit.records and completion.id not in facts.audit.unclosed
-    if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
+    if (then := completion.snapshot) is None:
         return True
-    return facts.trunk.holds(f"{LEDGER}/{completion.file_name}") and landed_unedited(
-        completion, facts, facts.trunk.refs
-    )
-
-
-def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bool:
-    then, memo = completion.snapshot, facts.memo("closed")
-    if then is None or memo.get(completion.id):
-        return True
-    path = f"{LEDGER}/{completion.file_name}"
-    landed = facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *refs, "--", path)
-    changes = facts.tree.between(then.head, landed or facts.tree.head) or {}
-    if any(not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()):
-        return False
-    if uncommitted := (completion.changes.keys() & then.dirty.keys()) - changes.keys():
-        since = [f"^{then.head}"] if then.head else []
-        later = facts.git.ask(
-            "log", "-z", "--format=", "--name-only", "--no-renames", "--relative", *since, *refs, "--"
-        )
-        if uncommitted - set((later or "").split("\0")):
+    git, uncommitted = facts.git, completion.changes.keys() & then.dirty.keys()
+    landed = git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *refs, "--", _path(completion))
+    passed: list[str] = []
+    while landed:
+        passed.append(f"^{landed}")
+        changes = facts.tree.between(then.head, landed) or {}
+        if any(
+            not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()
+        ):
             return False
-    memo.put(completion.id, True)
-    return True
+        if not (missing := uncommitted - changes.keys()):
+            return True
+        later = git.ask(
+            "rev-list", "--reverse", *passed, *refs, "--", *(f":(literal){file}" for file in sorted(missing)[:100])
+        )
+        landed = (later or "").partition("\n")[0]
+    return False
 
 
 def _merged_unchecked(completion: Record, facts: Facts) -> list[str]:
     """The files that the commit which brought a branch's completion has otherwise than the completion saw them."""
-    memo = facts.memo("unchecked")
-    if memo.get(completion.id) is None:
-        options = ("-1", "--first-parent", "-m", "--no-patch", "--diff-filter=A", "--no-renames", "--format=%H %P")
-        found = facts.git.ask("log", *options, *facts.trunk.refs, "--", f"{LEDGER}/{completion.file_name}") or ""
-        merge, before, *_ = (*found.split(), "", "")
-        seen = completion.changes
-        memo.put(
-            completion.id,
-            [
-                path
-                for path, (old, new) in ((before and facts.tree.between(before, merge)) or {}).items()
-                # Where the default branch changed the file too, the merge's result is neither side's.
-                if not bookkeeping(path) and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
-            ],
-        )
-    return list(memo.get(completion.id))
-
-
-def _outcome(completion: Record, ledger: Ledger, facts: Facts) -> str:
-    is_checked = (
-        facts.audit or completion.snapshot or ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,))
-    )
-    unchecked = [] if is_checked else _merged_unchecked(completion, facts)
-    return str(completion.data["outcome"]) + (f"{UNCHECKED}{some(unchecked)}" if unchecked else "")
+    options = ("-1", "--first-parent", "-m", "--no-patch", "--diff-filter=A", "--no-renames", "--format=%H %P")
+    found = facts.git.ask("log", *options, *facts.trunk.refs, "--", _path(completion)) or ""
+    merge, before, *_ = (*found.split(), "", "")
+    seen = completion.changes
+    return [
+        path
+        for path, (old, new) in ((before and facts.tree.between(before, merge)) or {}).items()
+        # Where the default branch changed the file too, the merge's result is neither side's.
+        if not bookkeeping(path) and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
+    ]
 
 
 def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None:
     """A mission that is rewritten after it closed is new work: the claims and verdicts of the old are history."""
     earlier = [e for e in ledger.entries(mission.id, COMPLETION) if e.binding != mission.digest[:BINDING_LENGTH]]
     for completion in ledger.readable(reversed(earlier) if mission.terms else ()):
-        if has_closed(completion, ledger, facts):
+        if closed_with(completion, ledger, facts):
             closings = ledger.entries(mission.id, CLOSING, bound_to=(completion.id,))
             last = max(completion.sequence, *(entry.sequence for entry in closings), 0)
             ledger.retire({**completion.data["seen"], mission.id: last})
@@ -90,7 +115,7 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None
 
 def ending(mission: Mission, progress: Progress, ledger: Ledger, facts: Facts) -> str | None:
     """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
-    if progress.completion and has_closed(progress.completion, ledger, facts):
-        return _outcome(progress.completion, ledger, facts)
+    if progress.completion and (outcome := closed_with(progress.completion, ledger, facts)):
+        return outcome
     theirs: str = mission.notes.get("ending", "")
     return theirs if theirs and (not facts.audit or facts.audit.closed.get(mission.id) == mission.digest) else None

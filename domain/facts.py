@@ -16,7 +16,7 @@ from .scan import Changes
 from .selection import bookkeeping
 from .storage import Storage
 from .tree import Tree
-from .trunk import Trunk
+from .trunk import Destination, Trunk
 
 
 class Found(NamedTuple):
@@ -36,12 +36,12 @@ class Facts:
         *,
         staged: bool = False,
         audit: Audit | None = None,
-        destination: str = "",
+        destination: Destination | None = None,
     ) -> None:
         self.storage, self.git, self.tree = storage, git, tree
         self.audit = audit
         self.trunk = Trunk(git, tree)
-        # The branch that `finish` is merging into.
+        # Set while `finish` merges.
         self.destination = destination
         self._other_trunks: dict[str, Trunk] = {}
         self.cache, self._staged = cache, staged
@@ -52,13 +52,16 @@ class Facts:
             self._memos[name] = Memo(self.cache, name)
         return self._memos[name]
 
-    def arrivals(self, start: str, start_branch: str, into: str = "") -> frozenset[str]:
+    def arrivals(self, start: str, start_branch: str, into: Destination | None = None) -> frozenset[str]:
         """The paths that others changed, on the default branch or on the one that the work goes `into`."""
         arrived = self.trunk.arrivals(start, start_branch)
-        if not into or into in (self.trunk.name, self.tree.branch):
+        if into is None or into.branch in (self.trunk.name, self.tree.branch):
             return arrived
-        other = self._other_trunks.setdefault(into, Trunk(self.git, self.tree, into))
-        return arrived | other.arrivals(start, start_branch)
+        other = self._other_trunks.setdefault(into.branch, Trunk(self.git, self.tree, into.branch))
+        later = other.arrivals(into.fork, into.branch)
+        # What the work did there before it left is still its own.
+        earlier = self.tree.between(start, into.fork) if later and start != into.fork else {}
+        return arrived if earlier is None else arrived | (later - earlier.keys())
 
     def save(self) -> None:
         """Keep what was worked out, for the next look."""

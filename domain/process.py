@@ -59,7 +59,7 @@ def last_number(output: str) -> float | None:
     """The last number of the last line. `1,5`, `3/10`, `1m2s` and `2.5M` could be read two ways, so none is read."""
     line = output.rpartition("\n")[2]
     found = list(re.finditer(r"(?<![\w.])-?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?", line))
-    if not found or re.search(r"\d[/:]$", line[: found[-1].start()]):
+    if not found or re.search(r"(?<!\w)\d++(:|\s*/\s*|(d|h|m|min)\s*)$", line[: found[-1].start()]):
         return None
     return None if re.match(r"[a-z]+\d|[kKMGT]i?B?\b", line[found[-1].end() :]) else read_number(found[-1][0])
 

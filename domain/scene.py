@@ -17,6 +17,7 @@ from .scan import Changes
 from .selection import Fences, Scope, SubMissionScope, bookkeeping, matches
 from .sign_off import counted, panel_in_force
 from .signatures import Panel
+from .trunk import Destination
 from .work import Work, under_judgment, work_since
 from .worktrees import Worktree
 
@@ -67,11 +68,12 @@ class Scene:
         return next((record for record in reversed(records) if record.data["branch"] == self.tree.branch), None)
 
     @cached_property
-    def destination(self) -> str:
+    def destination(self) -> Destination | None:
         """The branch that this one is to be merged into, if that is known. Under audit, only the base is."""
         owners = self.mission.owners if self.ledger.has_kind(ISOLATION) and not self.facts.audit else ()
         isolations = filter(None, (self.isolation(owner.id) for owner in owners))
-        return self.facts.destination or next((str(record.data["into"]) for record in isolations), "")
+        recorded = (Destination(record.data["into"], record.data["commit"]) for record in isolations)
+        return self.facts.destination or next(recorded, None)
 
     @cached_property
     def _awaited(self) -> set[str]:

@@ -2,11 +2,19 @@
 
 import os
 from functools import cached_property
+from typing import NamedTuple
 
 from .git import Git
 from .tree import Snapshot, Tree
 
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
+
+
+class Destination(NamedTuple):
+    """A branch that work is to be merged into, and the commit at which the work left it."""
+
+    branch: str
+    fork: str
 
 
 class Trunk:
@@ -17,10 +25,11 @@ class Trunk:
         self._arrivals: dict[tuple[str, str], frozenset[str]] = {}
 
     @cached_property
-    def _branches(self) -> dict[str, str]:
-        """Each local and `origin` branch, with the ref that it stands for."""
-        rows = self._git.run("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes/origin")
-        return {ref: target for ref, _, target in (row.partition(" ") for row in rows.splitlines())}
+    def _branches(self) -> dict[str, tuple[str, str]]:
+        """Each local and `origin` branch, with its commit and any ref that it stands for."""
+        form = "--format=%(refname) %(objectname) %(symref)"
+        rows = self._git.run("for-each-ref", form, "refs/heads", "refs/remotes/origin")
+        return {ref: (commit, target) for ref, commit, target in (row.split(" ") for row in rows.splitlines())}
 
     def _refs_named(self, name: str) -> list[str]:
         return [ref for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}") if ref in self._branches]
@@ -30,7 +39,7 @@ class Trunk:
         """Empty if nothing says which of several branches it is."""
         if self._given:
             return self._given
-        declared = self._branches.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+        declared = self._branches.get("refs/remotes/origin/HEAD", ("", ""))[1].removeprefix("refs/remotes/origin/")
         usual = next((name for name in _USUAL_NAMES if self._refs_named(name)), "")
         # A clone of a checkout takes whatever branch was out there for the default.
         if declared and not (usual and declared == self._tree.branch):
@@ -50,6 +59,10 @@ class Trunk:
     @property
     def refs(self) -> list[str]:
         return self._refs_named(self.name)
+
+    @property
+    def commits(self) -> list[str]:
+        return [self._branches[ref][0] for ref in self.refs]
 
     @cached_property
     def merge_base(self) -> str:

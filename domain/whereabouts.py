@@ -2,6 +2,7 @@
 
 from .records import ISOLATION, stem
 from .scene import Scene
+from .selection import bookkeeping, matches
 from .storage import LEDGER
 from .worktrees import Worktree
 
@@ -26,7 +27,7 @@ def unmerged_isolation(scene: Scene, owner_id: str) -> str:
 
 
 def absence(scene: Scene, owner_id: str) -> str:
-    """Why this tree cannot stand for the work; empty if it can. Taking the work over brings it here."""
+    """Why this tree cannot stand for the work; empty if it can. Taking the work over, or up again, brings it here."""
     progress = scene.progress(owner_id)
     if progress.completed_on:
         return f"done on {progress.completed_on}"
@@ -37,5 +38,16 @@ def absence(scene: Scene, owner_id: str) -> str:
     for one in dict.fromkeys((owner_id, scene.mission.id)):
         if not scene.ledger.entries(one, ISOLATION) and (worktree := isolated_in(scene, one)):
             return f"on {worktree.branch}, in {worktree.storage.root}"
-    branch = unmerged_isolation(scene, owner_id)
-    return branch and f"on {branch}"
+    for one in () if scene.isolation(owner_id) else dict.fromkeys((owner_id, scene.mission.id)):
+        if (branch := unmerged_isolation(scene, one)) and _lacks_work_of(scene, branch, owner_id):
+            return f"on {branch}"
+    return ""
+
+
+def _lacks_work_of(scene: Scene, branch: str, owner_id: str) -> bool:
+    """By the files, since a squash brings a branch's work without its commits."""
+    git, fence = scene.facts.git, scene.owner(owner_id).fence
+    tip = git.resolve(f"refs/heads/{branch}")
+    changes = scene.tree.between(git.ask("merge-base", tip, "HEAD") or "", tip) or {}
+    own = (path for path in changes if not bookkeeping(path) and (fence is None or matches(fence, path)))
+    return any(scene.tree.entry(path) == changes[path][0] for path in own)

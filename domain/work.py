@@ -7,6 +7,7 @@ from .records import START, Record
 from .scan import Changes
 from .storage import LEDGER
 from .tree import Snapshot
+from .trunk import Destination
 
 
 class Work(NamedTuple):
@@ -21,7 +22,7 @@ class Work(NamedTuple):
         return self.origin is not None and self.origin.kind == START
 
 
-def changes_after(facts: Facts, then: Snapshot, branch: str, into: str = "") -> Changes | None:
+def changes_after(facts: Facts, then: Snapshot, branch: str, into: Destination | None = None) -> Changes | None:
     changes = facts.tree.changes_since(then)
     if not changes:
         return changes
@@ -34,14 +35,14 @@ def changes_after(facts: Facts, then: Snapshot, branch: str, into: str = "") -> 
     }
 
 
-def since_record(facts: Facts, origin: Record, into: str) -> Work | None:
+def since_record(facts: Facts, origin: Record, into: Destination | None) -> Work | None:
     """From a start or an approval. None if a rebase or a squash has left this clone without its commit."""
     then = origin.snapshot
     changes = changes_after(facts, then, origin.data["branch"], into) if then else None
     return None if changes is None else Work(_name(origin), changes, origin)
 
 
-def since_record_was_committed(facts: Facts, origin: Record, into: str) -> Work | None:
+def since_record_was_committed(facts: Facts, origin: Record, into: Destination | None) -> Work | None:
     """The next best starting point: just before the commit that brought the record."""
     path = f"{LEDGER}/{origin.file_name}"
     parents = (facts.git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%P", "--", path) or "").split()
@@ -49,7 +50,7 @@ def since_record_was_committed(facts: Facts, origin: Record, into: str) -> Work 
     return None if changes is None else Work(f"the commit that recorded {_name(origin)}", changes, origin)
 
 
-def under_judgment(facts: Facts, start: Record, into: str) -> Changes | None:
+def under_judgment(facts: Facts, start: Record, into: Destination | None) -> Changes | None:
     """What a human's decision on started work covers. Here, edits from before the start count too."""
     changes = (
         changes_after(facts, Snapshot(start.snapshot.head, {}), start.data["branch"], into) if start.snapshot else None
@@ -63,7 +64,7 @@ def _name(origin: Record) -> str:
     return "the start" if origin.kind == START else "the plan's approval"
 
 
-def work_since(facts: Facts, origin: Record | None, into: str) -> Work:
+def work_since(facts: Facts, origin: Record | None, into: Destination | None) -> Work:
     trunk, tree = facts.trunk, facts.tree
     if origin and (work := since_record(facts, origin, into)):
         return work

@@ -23,6 +23,7 @@ from .signatures import Panel
 from .sources import ROOT_MARKERS, load_definitions
 from .storage import Storage
 from .tree import Tree
+from .trunk import Destination
 from .worktrees import other_worktrees
 
 
@@ -40,7 +41,7 @@ def _is_root(folder: str) -> bool:
 class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
-    def __init__(self, root: str, audit: Audit | None = None, destination: str = "") -> None:
+    def __init__(self, root: str, audit: Audit | None = None, destination: Destination | None = None) -> None:
         self.root, self._audit, self._destination = root, audit, destination
         self.storage = Storage(root)
         self.git = Git(root)
@@ -65,9 +66,9 @@ class Workspace:
         """The same folder, judged as `verify` judges it."""
         return Workspace(self.root, audit)
 
-    def bound_for(self, branch: str) -> "Workspace":
-        """The same folder, where what comes from this branch is not the work's doing."""
-        return Workspace(self.root, self._audit, branch)
+    def bound_for(self, destination: Destination) -> "Workspace":
+        """The same folder, where what comes from there is not the work's doing."""
+        return Workspace(self.root, self._audit, destination)
 
     @property
     def is_audited(self) -> bool:

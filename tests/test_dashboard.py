@@ -293,3 +293,14 @@ async def test_a_criterion_is_bound_a_revision_recorded_and_a_draft_edited_and_a
         await ui.fill("a", "Accept MDR-001", "Agreed")
         await ui.see("MDR-001 active")
     assert "make-test-passes now\n" in next((repo / ".mission/decisions").iterdir()).read_text()
+
+
+async def test_a_run_that_a_dialog_began_can_be_stopped(repo):
+    repo.files("f").commit().ok("start", "fix", "--scope", "x")
+    async with dashboard(repo) as ui:
+        await ui.press("1")
+        await ui.fill("c", "Complete fix", "sleep 60")
+        await ui.see("1 running")
+        await ui.press("K")
+        await ui.see("Not done")
+    assert repo.records("run") == []

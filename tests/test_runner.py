@@ -202,10 +202,10 @@ def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_
 
     assert manifest("grep good f").write("f", "bad").commit()("run").code == 1
     manifest("ls").ok("run")
-    repo.write("f", "worse").ok("run")
+    manifest("ls -a").write("f", "worse").switch("-c", "other").ok("run")
     assert all("redefined after" in repo(command).out for command in ("check", "status", "report", "history"))
     assert repo.gate("t")["redefined"] and "`grep good f` failed" in repo.gate("t")["reason"]
-    repo.write("f", "later").commit().ok("run")
+    repo.switch("main").write("f", "later").commit().ok("run")
     assert not repo.gate("t")["redefined"]
 
 
@@ -228,6 +228,12 @@ def test_what_a_gate_needs_is_built_again_from_todays_content(repo):
         ("! grep a f || exit 1\nmake c", None),
         ("if true; then\n  ! grep a f\nfi", None),
         ("[ -f a ] && rm a\n(cd a && make)\ngrep x f && exit 1\nmake c", None),
+        ("awk '\n  ! /^#/ { n++ }\n  END { exit n }\n' f", None),
+        ("! grep a f\nexit", None),
+        ("if true &&\n  ! grep a f\nthen echo; fi", None),
+        ("if true; then\n  ! grep a f\nfi\necho", "error"),
+        ("for f in *; do\n  ! grep a $f\ndone", "error"),
+        ("cat <<<x # It's fine.\n! grep \\\n  a f\necho 'ok'", "error"),
         ("cat <<E\n! a\nE", None),
     ],
 )
@@ -241,3 +247,13 @@ def test_a_staged_check_names_what_a_run_would_see_besides(repo, path):
     gate(repo, "true").write("f", "staged").git("add", "--all")
     repo.write(path, "other").ok("run")
     assert f"stage or set aside {path} first" in repo("check", "--staged").out
+
+
+def test_needs_are_followed_through_a_gate_that_is_met(repo):
+    repo.mission("""
+        gates:
+          gen: {run: cp src out, paths: [src]}
+          mid: {run: ls out, paths: [other], needs: [gen]}
+          t: {run: grep good out, needs: [mid]}
+    """).write(".gitignore", "out").write("src", "good").files("other").ok("run")
+    assert results(repo.write("src", "bad"), "t") == {"gen": "passed", "mid": "passed", "t": "failed"}

@@ -56,7 +56,7 @@ def test_keys_from_before_the_first_picture_wait_for_it_and_decide_nothing(repo,
     tmux("send-keys", "Escape")
     tmux.see("2 Gates · 2 unmet")
     tmux("send-keys", "a", "Enter")
-    tmux.see("Read this first")
+    tmux.see("Read this first;")
     assert repo.records() == []
     tmux("send-keys", "Enter")
     tmux.see("✓ look passed")

@@ -121,3 +121,53 @@ def test_a_judgment_of_work_in_another_worktree_is_pointed_there(repo):
     assert f"gatedeck -C {there.root} evidence" in look_around(Workspace.open(repo.root)).board.gate("M/a/look").next
     for words in (("why", "look"), ("evidence", "look", "--text", "Fine")):
         assert "This is about this checkout" in repo.ok(*words).err
+
+
+def test_isolating_excuses_nothing_that_the_work_did_before(shop):
+    shop.ok("start", "a")
+    shop.switch("-c", "feature").write("README", "stray").commit()
+    isolated(shop)
+    shop.switch("feature").write("README", "again").commit().switch("m-a").git("merge", "--no-edit", "feature")
+    assert shop.state("a/scope") == "failed" and shop("finish", "a").code == 1
+
+
+@pytest.mark.parametrize("target", ["a", "M"])
+def test_a_missions_branch_is_missed_until_its_files_are_here_even_by_a_squash(shop, target):
+    shop.ok("isolate", "M")
+    shop.ok("start", "M")
+    shop.write("a/x", "new").commit().switch("main")
+    assert "lacks that work" in shop("complete", target).text
+    shop.git("merge", "--squash", "m")
+    shop.commit().ok("complete", target)
+
+
+def test_work_that_was_given_back_elsewhere_can_be_taken_up_here(shop):
+    there = isolated(shop, "--worktree")
+    there.ok("start", "a")
+    there.ok("release", "a")
+    shop.ok("start", "a")
+    shop.write("a/x", "new").ok("complete", "a")
+
+
+@pytest.mark.parametrize("committed", ["new", "BAD"])
+def test_records_that_are_committed_first_close_only_on_what_they_saw(shop, committed):
+    shop.ok("start", "M")
+    shop.write("a/x", "new").ok("complete", "M")
+    shop.git("add", ".mission")
+    shop.git("commit", "-m", "Only the records")
+    assert (mission(shop.write("a/x", committed).commit())["state"] == "closed") == (committed == "new")
+    shop.git("reset", "--hard", "HEAD~1")
+    assert mission(shop)["state"] != "closed"
+
+
+def test_closed_missions_cost_no_call_of_git_each(repo):
+    repo.files("f").commit()
+
+    def calls_after_closing(*names):
+        for name in names:
+            repo.ok("start", name, "--scope", "x")
+            repo.write("f", name).ok("complete", name, "--verify", "true")
+            repo.commit().ok("check")
+        return repo.write("f").commit().spawn("check", "-v").communicate()[1].count(" git ")
+
+    assert calls_after_closing("one") >= calls_after_closing("two", "three", "four") - 1

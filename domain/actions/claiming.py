@@ -66,7 +66,7 @@ def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) 
 
     note_goalposts(scene, actor, starting=True)
     data = identity | ({"taken_from": held.data["holder"]} if held else {})
-    data |= {"takes_over": scene.facts.checkout} if take_over else {}
+    data |= {"takes_over": scene.facts.checkout} if take_over or progress.claims else {}
     # Only the first start is the starting point, but a worktree that has not seen it needs its own.
     point = {} if progress.first_start else _starting_point(scene, progress.claims)
     record = append(scene, START, owner.id, actor, data | point, supersedes=[claim.id for claim in progress.claims])

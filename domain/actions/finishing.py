@@ -19,6 +19,7 @@ from ..sources import HISTORY_FILE, MORE_MISSIONS
 from ..storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from ..strays import Base, out_of_bounds
 from ..tree import Snapshot
+from ..trunk import Destination
 from ..whereabouts import isolated_in, unmerged_isolation
 from ..words import shell_word, some
 from ..workspace import Workspace
@@ -189,7 +190,10 @@ def finish(
         raise RefusedError(f"{owner.id} is closed already")
     git, branch, isolation = source.git, evaluation.facts.tree.branch, evaluation.scene(owner).isolation(owner.id)
     into = into or _destination(evaluation, owner)
-    finisher = _Finisher(source.bound_for(into), owner, actor or Actor.here(git), options, verify, with_risks)
+    destination = evaluation.scene(owner).destination
+    if destination is None or destination.branch != into:
+        destination = Destination(into, git.ask("merge-base", f"refs/heads/{into}", "HEAD") or "")
+    finisher = _Finisher(source.bound_for(destination), owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()
         return Finish(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)

@@ -17,6 +17,7 @@ from ..process import Exit, execute, missing_program
 from ..records import RUN
 from ..scan import lstat
 from ..scene import Scene
+from ..tree import Snapshot
 from ..words import some
 from ..workspace import Workspace
 from .outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
@@ -190,9 +191,9 @@ def _habit(gate: Gate, scene: Scene) -> frozenset[str]:
 def _failed_as(gate: Gate, scene: Scene) -> str:
     """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
     for run in scene.ledger.readable(scene.ledger.last(gate.id, RUN)):
-        if run.data["definition"] != gate.digest[:16]:
-            return str(run.data.get("command", "")) if run.failed else ""
-        if "failed_as" in run.data and run.data["branch"] == scene.tree.branch:
-            is_landed = scene.facts.trunk.is_checked_out and gate.file not in scene.tree.dirty
-            return "" if is_landed else str(run.data["failed_as"])
+        if run.failed and run.data["definition"] != gate.digest[:16]:
+            return str(run.data.get("command", ""))
+        if "failed_as" in run.data:
+            unlanded = scene.tree.changes_since(Snapshot(scene.facts.trunk.merge_base or scene.tree.head, {})) or {}
+            return str(run.data["failed_as"]) if gate.file in unlanded else ""
     return ""

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from threading import Event, Thread
 from typing import NamedTuple
 
@@ -57,12 +57,20 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
     return board
 
 
-def _left_nothing_here(status: GateStatus, evaluation: Evaluation) -> bool:
-    """It passed in another checkout, or has run on other content since, so what it builds is missing or wrong."""
+def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
+    """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
+    if status.state != PASSED or "run" not in status.gate.spec:
+        return status.met()
     trace = evaluation.facts.storage.content(trace_path(status.id)) or b""
-    return (
-        status.state == PASSED and "run" in status.gate.spec and trace.decode(errors="replace") not in status.bindings
-    )
+    return trace.decode(errors="replace") in status.bindings
+
+
+def _must_run_again(needed: GateStatus, statuses: Mapping[str, GateStatus], evaluation: Evaluation) -> bool:
+    upstream = [needed]
+    for status in upstream:
+        others = (statuses[other] for other in status.gate.spec.get("needs", ()) if other in statuses)
+        upstream += [other for other in others if other not in upstream]
+    return needed.state == PASSED and not all(_is_built_here(status, evaluation) for status in upstream)
 
 
 def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str, tuple[Gate, bool]]:
@@ -76,7 +84,7 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
         if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
             due[gate.id] = (gate, forced)
             needed = (statuses[other] for other in gate.spec.get("needs", ()) if other in statuses)
-            wanted += [(other, _left_nothing_here(other, evaluation)) for other in needed]
+            wanted += [(other, _must_run_again(other, statuses, evaluation)) for other in needed]
     return due
 
 
