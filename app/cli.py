@@ -107,7 +107,7 @@ def run_command(words: list[str]) -> int:
 
 def _look_early() -> None:
     from ..domain.errors import GitError
-    from ..domain.scan import begin_early
+    from ..domain.git_status import begin_early
 
     # The command itself will say what is wrong.
     with suppress(GitError):

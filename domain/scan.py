@@ -12,20 +12,15 @@ from .cache import Cache, Memo
 from .digest import digest
 from .errors import GitError
 from .git import Git
-from .storage import ASSETS, LEDGER, LOCAL
+from .git_status import begin_status
+from .storage import OWN_FOLDERS
 
 # A file's entry is "<mode> <blob id>", or "" where there is no file.
 Change = tuple[str, str]
 Changes = dict[str, Change]
 
-OWN_FOLDERS = (f"{LEDGER}/", f"{ASSETS}/", f"{LOCAL}/")
 SUBMODULE = "160000"
 LINK = "120000"
-_STATUS = (
-    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
-    *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
-    *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
-)
 # Of `ls-files --debug`. Entries that git does look at, and whose two times agree, are passed over many at once.
 _USUAL_ENTRIES = r"(?:H [^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n(?:  .*\n)*){1,500}"
 _ENTRY = r"(\w) (\d+ \w+) (\d)\t([^\0]*)\0  ctime: (\d+):(\d+)"
@@ -48,19 +43,8 @@ def entry(mode: str, blob: str) -> str:
     return "" if mode == "000000" else f"{mode} {blob}"
 
 
-_begun: dict[str, Callable[[], str]] = {}
-
-
-def begin_early(root: str) -> None:
-    """For a process that is about to look: git reads the tree while Python is still importing."""
-    _begun[root] = Git(root).start(*_STATUS)
-
-
 def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Scan:
-    # A pre-commit hook of `git commit -a` is shown the coming commit in an index of its own.
-    index = os.environ.get("GIT_INDEX_FILE") if staged else None
-    status = None if index else _begun.pop(git.root, None)
-    status = status or git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else None)
+    status = begin_status(git, staged=staged)
     try:
         cut = len(git.layout.prefix)
         doubted = {} if staged else _doubted_entries(git, cache)

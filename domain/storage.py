@@ -15,6 +15,7 @@ LOCAL = ".mission/local"
 CACHE = f"{LOCAL}/cache"
 STATE = f"{LOCAL}/state"
 DRAFTS = f"{LOCAL}/drafts"
+OWN_FOLDERS = (f"{LEDGER}/", f"{ASSETS}/", f"{LOCAL}/")
 
 
 def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> None:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from .cache import Cache, Memo
 from .errors import GitError
 from .git import Git
-from .scan import OWN_FOLDERS, Changes, Scan, entry
+from .scan import Changes, Scan, entry
 from .selection import Listing, Scope, Total
+from .storage import OWN_FOLDERS
 
 _MOST_CACHED_PATHS = 2000
 T = TypeVar("T")

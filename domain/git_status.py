@@ -1,0 +1,26 @@
+"""Starts `git status`. This imports little, so that git can read the tree while Python imports the rest."""
+
+import os
+from collections.abc import Callable
+
+from .git import Git
+from .storage import OWN_FOLDERS
+
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
+    *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
+)
+_begun: dict[str, Callable[[], str]] = {}
+
+
+def begin_early(root: str) -> None:
+    """For a process that is about to look."""
+    _begun[root] = Git(root).start(*_STATUS)
+
+
+def begin_status(git: Git, *, staged: bool) -> Callable[[], str]:
+    # A pre-commit hook of `git commit -a` is shown the coming commit in an index of its own.
+    if staged and (index := os.environ.get("GIT_INDEX_FILE")):
+        return git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)})
+    return _begun.pop(git.root, None) or git.start(*_STATUS)
