@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from .commands import Command
+
 BUG = 70
 INTERRUPTED = 130
 BROKEN_PIPE = 141
@@ -32,11 +34,21 @@ def _start_logging(args: "Namespace") -> None:
     git.trace = lambda line: log.debug("%s", literal(line))
 
 
-def _run(words: list[str], launched: float) -> int:
+def _parse(words: list[str]) -> "tuple[type[Command], Namespace]":
+    if words[:1] == ["hook"]:
+        from .commands.hook import Hook, as_installed
+
+        if args := as_installed(words):
+            return Hook, args
     from .arguments import parse
+
+    return parse(words)
+
+
+def _run(words: list[str], launched: float) -> int:
     from .terminal import Terminal
 
-    command_class, args = parse(words)
+    command_class, args = _parse(words)
     args.launched = launched
     if args.verbose or args.log_file:
         _start_logging(args)

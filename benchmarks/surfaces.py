@@ -1,6 +1,7 @@
 """Every command, hook and API entry, on the demo. What writes is timed on a fresh copy of the demo's state."""
 
 import json
+import os
 import shlex
 import shutil
 from collections.abc import Callable
@@ -75,7 +76,7 @@ def commands(scratch: Path) -> None:
 def hooks_in(root: Path, name: str, edited: str) -> None:
     def hook(event: str, **more: object) -> Callable[[], float]:
         payload = json.dumps({"session_id": "agent-1", "cwd": str(root), **more})
-        return process(root, GATEDECK, "hook", event, stdin=payload)
+        return process(root, GATEDECK, "hook", event, "--agent", "claude", f"--pid={os.getpid()}", stdin=payload)
 
     timed = {event: hook(event) for event in ("start", "prompt", "notify", "end", "commit")}
     timed["tool"] = hook("tool", tool_name="Edit", tool_input={"file_path": edited})
@@ -85,7 +86,7 @@ def hooks_in(root: Path, name: str, edited: str) -> None:
         file.write("# An edit, so that a stop has gates to be held for.\n")
     settle(root)
     timed["stop"] = hook("stop")
-    bare, check, *times = medians(process(root, *BARE), process(root, GATEDECK, "check"), *timed.values(), turns=15)
+    bare, check, *times = medians(process(root, *BARE), process(root, GATEDECK, "check"), *timed.values(), turns=41)
     for event, seconds in zip(timed, times, strict=True):
         row(f"{name}: `hook {event}`", seconds, *((check, "`check`") if event == "stop" else (bare, "F")))
 

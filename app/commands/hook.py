@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from argparse import ArgumentParser
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, cast
 
 from ...domain.actions.supervising import Caller, Supervisor
 from ...domain.actor import Seat
@@ -14,14 +15,27 @@ from ...domain.workspace import Workspace
 from ..hooks.dialects import Payload, Reply
 from . import Command
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
 EVENTS = ("start", "prompt", "tool", "notify", "stop", "end", "commit")
+
+
+def as_installed(words: list[str]) -> "Namespace | None":
+    """The arguments, if they are as `install` writes them. That is on every tool call, so it does without argparse."""
+    match words:
+        case ["hook", event, "--agent", agent, pid] if event in EVENTS and pid.startswith("--pid="):
+            common = {"directory": ".", "json": False, "no_ui": False, "verbose": False, "log_file": None}
+            own = {"event": event, "agent": agent, "pid": pid.removeprefix("--pid=")}
+            return cast("Namespace", SimpleNamespace(command="hook", **common, **own))
+    return None
 
 
 class Hook(Command):
     examples = ("gatedeck hook stop < event.json", "gatedeck hook commit  # as git's pre-commit hook")
 
     @staticmethod
-    def arguments(parser: ArgumentParser) -> None:
+    def arguments(parser: "ArgumentParser") -> None:
         parser.add_argument("event", choices=EVENTS, metavar="EVENT", help=", ".join(EVENTS))
         parser.add_argument("--agent", default="", help="whose hook it is, where the payload does not tell")
         parser.add_argument("--pid", default="", help="the agent's process, by which it is known to be gone")

@@ -6,6 +6,8 @@ from unittest.mock import ANY
 
 import pytest
 from changes import change
+from gatedeck.app.arguments import parse
+from gatedeck.app.commands.hook import as_installed
 from gatedeck.domain.actions.supervising import Supervisor
 from repo import Repo
 from stand_in import EVENTS, StandIn, edit_call, payload, queue
@@ -258,3 +260,9 @@ def test_what_a_merge_of_main_brings_is_nobodys_stray_even_before_its_commit(sho
     there.write("a/f", "both").git("add", "a/f")
     assert there("hook", "commit").code == 0 and there.state("a/scope") == "passed"
     assert there.write("README.md", "and ours").state("a/scope") == "failed"
+
+
+def test_an_installed_hook_is_read_as_argparse_would_read_it():
+    words = ["hook", "stop", "--agent", "codex", "--pid=12"]
+    assert vars(as_installed(words)).items() <= vars(parse(words)[1]).items()
+    assert as_installed([*words, "--verbose"]) is None
