@@ -14,7 +14,7 @@ from ..domain.model import Problem
 from ..domain.planning import mermaid
 from ..domain.storage import ASSETS, Storage
 from ..domain.timeline import Event
-from ..domain.words import one_line
+from ..domain.words import first_lines, one_line
 from ..widgets.marks import gate_mark, mark_of, work_mark, work_note
 from ..widgets.view import Item, MissionTask, View
 
@@ -94,15 +94,10 @@ def _worded(value: object) -> str:
     return str(value)
 
 
-def _first_few(lines: list[str]) -> str:
-    return "\n".join(
-        lines[:_MOST_LISTED] + ([f"… and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else [])
-    )
-
-
 def _neighbours(status: SubStatus, board: Board) -> list[Section]:
     def listed(subs: Sequence[SubStatus]) -> str:
-        return _first_few([f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs])
+        lines = [f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs]
+        return first_lines(lines, _MOST_LISTED)
 
     subs = [sub for mission in board.missions for sub in mission.sub_missions]
     needed = sorted((s for s in subs if s.id in status.sub.depends_on), key=lambda s: s.id not in status.blocked_by)
@@ -114,7 +109,7 @@ def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
     lines = [
         f"{gate_mark(s).shape} {s.id.removeprefix(f'{owner_id}/')} {s.state}: {one_line(s.gist, 60)}" for s in statuses
     ]
-    return [Section("Unmet", _first_few(lines))] if lines else []
+    return [Section("Unmet", first_lines(lines, _MOST_LISTED))] if lines else []
 
 
 def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detail:

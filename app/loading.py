@@ -37,7 +37,7 @@ Listener = Callable[[View, Mapping[str, Evaluation]], object]
 def view_of(room: Room) -> View:
     return View(
         room.board,
-        room.home.board.done and room.board.done,
+        room.is_done,
         agents=room.agents,
         needs=needs(room),
         is_paused=bool(room.pause),

@@ -20,9 +20,7 @@ def status_line(workspace: Workspace) -> str:
     states = Counter(agent.session.state for agent in room.agents)
     parts = [
         one_line(board.missions[0].id, 24) if len(board.missions) == 1 else "",
-        "✓ done"
-        if room.home.board.done and board.done
-        else f"{len(board.gates) - len(board.unmet)}/{len(board.gates)}",
+        "✓ done" if room.is_done else f"{len(board.gates) - len(board.unmet)}/{len(board.gates)}",
         f"! {counted(len(board.errors), 'error')}" if board.errors else "",
         f"◆ {yours} {'needs' if yours == 1 else 'need'} you" if yours else "",
         *(f"{mark_of(state).shape} {states[state]} {state}" for state in (WORKING, HELD) if states[state]),

@@ -1,7 +1,6 @@
 """Why a gate or a piece of work stands as it does: what `why`, the prompts and the detail pane show."""
 
 from collections.abc import Iterable, Iterator
-from difflib import unified_diff
 from typing import NamedTuple
 
 from .board import FAILED, RUNNING, STALE, GateStatus
@@ -18,7 +17,7 @@ from .records import REVIEW, RUN
 from .rules import hidden_counts
 from .scene import Scene
 from .timeline import Event, event_of
-from .words import counted
+from .words import counted, first_lines, hunks
 
 TEXT, DIFF, LOG, MARKDOWN, IMAGE = "text", "diff", "log", "markdown", "image"
 _MOST_FILES = 12
@@ -32,15 +31,10 @@ class Section(NamedTuple):
     form: str = TEXT
 
 
-def _listed(paths: Iterable[str], most: int = _MOST_FILES) -> str:
-    shown = list(paths)
-    return "\n".join(shown[:most] + ([f"… and {len(shown) - most} more"] if len(shown) > most else []))
-
-
 def _term_lines(amendment: plan.Amendment) -> Iterator[str]:
     yield f"@@ {amendment.owner}: {amendment.name}"
-    lines = unified_diff(amendment.before.splitlines(), amendment.after.splitlines(), n=3, lineterm="")
-    yield from (line for line in list(lines)[2:] if not line.startswith("@@"))
+    lines = hunks(amendment.before.splitlines(), amendment.after.splitlines())
+    yield from (line for line in lines if not line.startswith("@@"))
 
 
 def terms_diff(changes: Iterable[plan.Amendment]) -> str:
@@ -101,11 +95,11 @@ def fence_in_words(scene: Scene, owner: Owner) -> str:
 def _scope_sections(status: GateStatus, scene: Scene) -> Iterator[Section]:
     gate = status.gate
     if status.changed and (found := scope.trespass(gate, scene)):
-        yield Section("Changed, and git-ignored", _listed(found.ignored or ()))
+        yield Section("Changed, and git-ignored", first_lines(found.ignored or (), _MOST_FILES))
         yield Section("Out of bounds", patch(scene.facts, found.forbidden | found.outside), DIFF)
     yield Section("Fence", fence_in_words(scene, scene.owner(gate.owner)))
     if status.met():
-        yield Section("Changed by this work", _listed(scene.source_changes(gate.owner) or ()))
+        yield Section("Changed by this work", first_lines(scene.source_changes(gate.owner) or (), _MOST_FILES))
 
 
 def scope_in_words(gate: Gate, scene: Scene) -> str:
@@ -193,7 +187,7 @@ def _gate_sections(evaluation: Evaluation, gate: Gate, log_lines: int) -> Iterat
             files = scene.tree.files(scene.scope(gate))
             yield Section(
                 f"Scope, {counted(len(files), 'file')}: {scope_in_words(gate, scene)}",
-                _listed(files) or "no file matches",
+                first_lines(files, _MOST_FILES) or "no file matches",
             )
             hidden = hidden_counts(gate, scene)
             yield Section(

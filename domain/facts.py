@@ -15,7 +15,7 @@ from .live import running_stems
 from .scan import Changes
 from .selection import bookkeeping
 from .storage import Storage
-from .tree import Tree
+from .tree import Snapshot, Tree
 from .trunk import Destination, Trunk
 
 
@@ -62,6 +62,14 @@ class Facts:
         # What the work did there before it left is still its own.
         earlier = self.tree.between(start, into.fork) if later and start != into.fork else {}
         return arrived if earlier is None else arrived | (later - earlier.keys())
+
+    @property
+    def branch_point(self) -> str:
+        """The commit where this branch left the default one, or else the last."""
+        return self.trunk.merge_base or self.tree.head
+
+    def unlanded(self) -> Changes:
+        return self.tree.changes_since(Snapshot(self.branch_point, {})) or {}
 
     def save(self) -> None:
         """Keep what was worked out, for the next look."""

@@ -1,7 +1,7 @@
 """Small pieces of English, and the one way in which users' text is made safe to show."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .errors import GatedeckError
@@ -21,6 +21,18 @@ def some(names: Collection[str], most: int = 3) -> str:
     """The first few names, and how many more there are."""
     shown = ", ".join(list(names)[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def first_lines(lines: Iterable[str], most: int) -> str:
+    shown = list(lines)
+    return "\n".join(shown[:most] + ([f"… and {len(shown) - most} more"] if len(shown) > most else []))
+
+
+def hunks(before: Sequence[str], after: Sequence[str], context: int = 3) -> list[str]:
+    """The lines of a unified diff, without the two that would name its files."""
+    from difflib import unified_diff
+
+    return list(unified_diff(before, after, n=context, lineterm=""))[2:]
 
 
 def comma_separated(*texts: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Asks for a decision or some text, under what it is about."""
 
 from collections.abc import Mapping, Sequence
-from difflib import unified_diff
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -13,7 +12,7 @@ from textual.widgets import Button, Input, Label, TextArea
 
 from ..domain.board import GateStatus
 from ..domain.explanation import DIFF, IMAGE, LOG, Section
-from ..domain.words import literal
+from ..domain.words import hunks, literal
 from .detail_pane import DetailPane
 
 
@@ -51,8 +50,8 @@ class Form(NamedTuple):
 
 
 def _difference(before: Sequence[str], after: Sequence[str]) -> Section:
-    lines = unified_diff("\n".join(before).splitlines(), "\n".join(after).splitlines(), n=1, lineterm="")
-    return Section("Changed meanwhile", "\n".join(list(lines)[2:]), DIFF)
+    lines = hunks("\n".join(before).splitlines(), "\n".join(after).splitlines(), context=1)
+    return Section("Changed meanwhile", "\n".join(lines), DIFF)
 
 
 class Answer(NamedTuple):

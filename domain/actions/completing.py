@@ -77,7 +77,7 @@ def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
     data = {
         "outcome": "accepted-risk" if risks else "unchecked" if unchecked else "verified",
         "risks": risks,
-        "since": origin.data["commit"] if origin else scene.facts.trunk.merge_base or scene.tree.head,
+        "since": origin.data["commit"] if origin else scene.facts.branch_point,
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
         "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
         "changes": changes,

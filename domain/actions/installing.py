@@ -5,7 +5,6 @@ import re
 import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from difflib import unified_diff
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from ..agents.wiring import WIRINGS, MalformedError, read_settings, unwired, wir
 from ..errors import ChangedError, GatedeckError, RefusedError
 from ..records import stem
 from ..storage import STATE, Storage
-from ..words import shell_word
+from ..words import hunks, shell_word
 from ..workspace import Workspace
 
 TARGETS = (*WIRINGS, "git")
@@ -31,7 +30,7 @@ class Edit(NamedTuple):
     @property
     def diff(self) -> str:
         old, new = [(content or b"").decode(errors="replace").splitlines() for content in (self.before, self.after)]
-        return "\n".join(list(unified_diff(old, new, lineterm=""))[2:])
+        return "\n".join(hunks(old, new))
 
 
 class Installation(NamedTuple):

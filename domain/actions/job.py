@@ -17,7 +17,6 @@ from ..process import Exit, execute, missing_program
 from ..records import RUN
 from ..scan import lstat
 from ..scene import Scene
-from ..tree import Snapshot
 from ..words import some
 from ..workspace import Workspace
 from .outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
@@ -194,6 +193,5 @@ def _failed_as(gate: Gate, scene: Scene) -> str:
         if run.failed and run.data["definition"] != gate.digest[:16]:
             return str(run.data.get("command", ""))
         if "failed_as" in run.data:
-            unlanded = scene.tree.changes_since(Snapshot(scene.facts.trunk.merge_base or scene.tree.head, {})) or {}
-            return str(run.data["failed_as"]) if gate.file in unlanded else ""
+            return str(run.data["failed_as"]) if gate.file in scene.facts.unlanded() else ""
     return ""

@@ -102,7 +102,7 @@ def review(
         raise RefusedError(f"{actor.name} did this work, and the mission asks for another reviewer")
 
     origin = scene.work(gate.owner).origin
-    since = commit or (origin.data["commit"] if origin else scene.facts.trunk.merge_base or scene.tree.head)
+    since = commit or (origin.data["commit"] if origin else scene.facts.branch_point)
     data = {"passed": passed, "text": text.strip(), "findings": found, "self_review": is_own, "since": since}
     data |= {key: value for key, value in (("base", commit), ("adjudicates", bool(stuck))) if value}
     bindings = list(dict.fromkeys([review_binding(gate, scene, commit), *status.bindings]))

@@ -1,7 +1,6 @@
 """Publishes a change's delta specs: all of its baselines, or none."""
 
 from collections.abc import Sequence
-from difflib import unified_diff
 from typing import NamedTuple
 
 from ..actor import Actor
@@ -13,6 +12,7 @@ from ..sources.change_folder import try_delta
 from ..sources.reader import Reader
 from ..specs import DROPS, DeltaState, Fault, delta_states, outstanding
 from ..storage import exclusive
+from ..words import hunks
 from ..workspace import Workspace
 from .recording import append, sound_scene
 
@@ -36,7 +36,7 @@ class SyncPlan(NamedTuple):
         return "\n".join(
             line
             for delta, before, after in self.publications
-            for line in (f"diff {delta.baseline}", *list(unified_diff(lines(before), lines(after), lineterm=""))[2:])
+            for line in (f"diff {delta.baseline}", *hunks(lines(before), lines(after)))
         )
 
     def refusal(self, drop_scenarios: bool = False) -> str:

@@ -59,7 +59,7 @@ class Agent(NamedTuple):
 
 
 class Room(NamedTuple):
-    """`evaluations` are by worktree, this one first. `board` is only to be shown: `home` says what is done."""
+    """`evaluations` are by worktree, this one first. `board` is only to be shown: `is_done` is the verdict."""
 
     evaluations: Mapping[str, Evaluation]
     board: Board
@@ -69,6 +69,11 @@ class Room(NamedTuple):
     @property
     def home(self) -> Evaluation:
         return next(iter(self.evaluations.values()))
+
+    @property
+    def is_done(self) -> bool:
+        """Both in this worktree and in all that is on show."""
+        return self.home.board.done and self.board.done
 
 
 def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[Question]) -> Session:

@@ -44,7 +44,7 @@ def _changed_by(
     outset = OUTSETS.get(facts.storage, session.id)
     changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
     if changes is None:
-        changes = facts.tree.changes_since(Snapshot(facts.trunk.merge_base or facts.tree.head, {})) or {}
+        changes = facts.unlanded()
     handed_over = set(_handed_over(evaluation) if changes else ())
     edited_by_others = {path for other in company if other.id != session.id for path in other.edited}
 

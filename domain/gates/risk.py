@@ -19,10 +19,14 @@ def risk_bindings(status: GateStatus, scene: Scene) -> list[str]:
     return list(status.bindings)
 
 
+def _covering_bindings(status: GateStatus, scene: Scene) -> list[str]:
+    return [*risk_bindings(status, scene), dated_binding(status.gate)]
+
+
 def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
     if not (scene.ledger.has_kind(RISK) and scene.ledger.entries(status.id, RISK)):
         return []
-    bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
+    bindings = _covering_bindings(status, scene)
     return [
         record
         for record in standing(
@@ -35,7 +39,7 @@ def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
 def _with_unsigned_risk(status: GateStatus, scene: Scene) -> GateStatus:
     if not (scene.ledger.has_kind(RISK) and scene.panel.keys and status.bindings):
         return status
-    bindings = [*risk_bindings(status, scene), dated_binding(status.gate)]
+    bindings = _covering_bindings(status, scene)
     if scene.ledger.entries(status.id, RISK, bound_to=bindings) and not scene.counted(
         status.id, RISK, WITHDRAWAL, bound_to=bindings
     ):
