@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from .commands import Command
-
 BUG = 70
 INTERRUPTED = 130
 BROKEN_PIPE = 141
-_SURE_TO_LOOK = ("status", "check", "hook stop")
+_SURE_TO_LOOK = ("status", "check", "hook stop", "hook start")
+_CALLED_ALL_THE_TIME = ("status", "check", "next", "hook")
 
 
 def _start_logging(args: "Namespace") -> None:
@@ -34,21 +33,18 @@ def _start_logging(args: "Namespace") -> None:
     git.trace = lambda line: log.debug("%s", literal(line))
 
 
-def _parse(words: list[str]) -> "tuple[type[Command], Namespace]":
-    if words[:1] == ["hook"]:
-        from .commands.hook import Hook, as_installed
-
-        if args := as_installed(words):
-            return Hook, args
-    from .arguments import parse
-
-    return parse(words)
-
-
 def _run(words: list[str], launched: float) -> int:
+    match words:
+        # As `install` writes it. That is on every tool call, so it does without argparse.
+        case ["hook", event, "--agent", agent, pid] if pid.startswith("--pid="):
+            from .hooks.answering import AGENT_EVENTS, answer
+
+            if event in AGENT_EVENTS:
+                return answer(event, agent, pid.removeprefix("--pid="), ".", launched)
+    from .arguments import parse
     from .terminal import Terminal
 
-    command_class, args = _parse(words)
+    command_class, args = parse(words)
     args.launched = launched
     if args.verbose or args.log_file:
         _start_logging(args)
@@ -140,5 +136,10 @@ def main() -> int:
     if " ".join(words).startswith(_SURE_TO_LOOK) and os.path.exists(".git") and not {"-v", "--verbose"} & set(words):
         _look_early()
     code = run_command(words)
+    if words and words[0] in _CALLED_ALL_THE_TIME:
+        # Freeing each object at the end would cost a twentieth of the whole. These leave no thread or file open.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
     gc.freeze()
     return code

@@ -5,10 +5,10 @@ import re
 import subprocess
 from collections.abc import Iterable
 
-from ..domain.actor import Seat
 from ..domain.agents.room import Room, look_around
 from ..domain.agents.sessions import GONE, SESSIONS, Session
 from ..domain.errors import RefusedError
+from ..domain.seat import Seat
 from ..domain.words import literal, one_line
 from ..domain.workspace import Workspace
 

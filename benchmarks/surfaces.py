@@ -4,14 +4,14 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Callable
+import subprocess
 from functools import partial
 from pathlib import Path
 
 import workspaces
 from gatedeck.app.arguments import COMMANDS
 from gatedeck.domain import api as gatedeck
-from timing import BARE, call, medians, process, row, settle
+from timing import BARE, Timed, call, medians, process, row, settle
 from workspaces import GATEDECK
 
 LINES = """\
@@ -73,26 +73,53 @@ def commands(scratch: Path) -> None:
         )
 
 
-def hooks_in(root: Path, name: str, edited: str) -> None:
-    def hook(event: str, **more: object) -> Callable[[], float]:
-        payload = json.dumps({"session_id": "agent-1", "cwd": str(root), **more})
-        return process(root, GATEDECK, "hook", event, "--agent", "claude", f"--pid={os.getpid()}", stdin=payload)
+def _hook(root: Path, event: str, session: str, before: Timed = lambda: 0, **more: object) -> Timed:
+    payload = json.dumps({"session_id": session, "cwd": str(root), **more})
+    words = ("hook", event, "--agent", "claude", f"--pid={os.getpid()}")
+    return process(root, GATEDECK, *words, stdin=payload, before=before)
 
-    timed = {event: hook(event) for event in ("start", "prompt", "notify", "end", "commit")}
-    timed["tool"] = hook("tool", tool_name="Edit", tool_input={"file_path": edited})
-    timed["tool, a shell command"] = hook("tool", tool_name="Bash", tool_input={"command": "make test > /tmp/out"})
-    timed["start"]()
+
+def _stops_in(root: Path, name: str, edited: str, holder: str) -> None:
+    """Each stop follows a prompt, as a real one does: it is the first of its turn, and is written down."""
+    sessions = {"having changed nothing": "reader", "held for an edit": "editor", "held for its claim": holder}
+    sessions = {label: session for label, session in sessions.items() if session}
+    _hook(root, "start", "editor")()
+    _hook(root, "tool", "editor", tool_name="Edit", tool_input={"file_path": edited})()
     with (root / edited).open("a") as file:
         file.write("# An edit, so that a stop has gates to be held for.\n")
+    _hook(root, "start", "reader")()
     settle(root)
-    timed["stop"] = hook("stop")
-    bare, check, *times = medians(process(root, *BARE), process(root, GATEDECK, "check"), *timed.values(), turns=41)
+
+    def turn_begins(session: str) -> float:
+        return _hook(root, "end", session)() + _hook(root, "prompt", session)()
+
+    stops = (_hook(root, "stop", session, partial(turn_begins, session)) for session in sessions.values())
+    check, *times = medians(process(root, GATEDECK, "check"), *stops, turns=101)
+    agents = json.loads(subprocess.check_output([GATEDECK, "agents", "--json"], cwd=root))["agents"]
+    assert {one["id"] for one in agents if one["state"] == "held"} >= set(sessions.values()) - {"reader"}, agents
+    for label, seconds in zip(sessions, times, strict=True):
+        row(f"{name}: `hook stop`, {label}", seconds, check, "`check`")
+
+
+def hooks_in(root: Path, name: str, edited: str, holder: str = "") -> None:
+    """`holder` is the session that has claimed some work, and changed it."""
+    timed = {event: _hook(root, event, "other") for event in ("start", "prompt", "notify", "commit")}
+    timed["tool"] = _hook(root, "tool", "other", tool_name="Edit", tool_input={"file_path": edited})
+    shell_call = {"tool_name": "Bash", "tool_input": {"command": "make test > /tmp/out"}}
+    timed |= {"tool, a shell command": _hook(root, "tool", "other", **shell_call), "end": _hook(root, "end", "other")}
+    bare, *times = medians(process(root, *BARE), *timed.values())
     for event, seconds in zip(timed, times, strict=True):
-        row(f"{name}: `hook {event}`", seconds, *((check, "`check`") if event == "stop" else (bare, "F")))
+        row(f"{name}: `hook {event}`", seconds, bare, "F")
+    _stops_in(root, name, edited, holder)
 
 
 def hooks(scratch: Path) -> None:
-    hooks_in(workspaces.demo(scratch / "demo"), "demo", "shop/routes.py")
+    hooks_in(workspaces.demo(scratch / "demo"), "demo", "shop/routes.py", "agent-1")
+    root = workspaces.layered(scratch / "large", 500)
+    _hook(root, "start", "holder")()
+    workspaces.shell(root, "env", "CLAUDE_CODE_SESSION_ID=holder", GATEDECK, "start", "s0")
+    workspaces.write(root / "pkg0/new.py", "NEW = 1\n")
+    hooks_in(root, "500 sub-missions", "pkg1/part0/file1.py", "holder")
 
 
 def api(scratch: Path) -> None:

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple, Self
 
 from .git import Git
+from .seat import Seat
 
 # What each coding agent sets in the shells that it starts.
 AGENT_VARIABLES = {
@@ -21,7 +22,6 @@ AGENT_VARIABLES = {
     "AI_AGENT": "agent",
     "AGENT": "agent",
 }
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
 
 PROMPT = "prompt"
 DASHBOARD = "dashboard"
@@ -31,20 +31,6 @@ RELAY = "relay"
 def agent_variable() -> str:
     """The variable that marks this shell as an agent's, if one does."""
     return next((name for name in AGENT_VARIABLES if os.environ.get(name, "0") not in ("", "0", "false")), "")
-
-
-class Seat(NamedTuple):
-    """Where a process sits, as far as its environment says. It ties an agent's commands to its hooks."""
-
-    session: str = ""
-    socket: str = ""
-    pane: str = ""
-
-    @classmethod
-    def here(cls) -> Self:
-        session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
-        socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
-        return cls(session, socket, os.environ.get("TMUX_PANE", "") if socket else "")
 
 
 class Actor(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from .audit import Audit
 from .board import (
@@ -14,7 +15,7 @@ from .board import (
 )
 from .contract import unrecorded_change
 from .errors import GatedeckError
-from .judging import judge_gates, judge_mission
+from .judging import Focus, every_gate, judge_gates, judge_mission
 from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
 from .scene import Scene, World
 from .sources import CHANGE_HOMES
@@ -26,31 +27,45 @@ Target = Mission | SubMission | Gate
 NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
 
 
+class Survey(NamedTuple):
+    """All that an evaluation goes by, before any gate is judged."""
+
+    definitions: Definitions
+    world: World
+
+    def evaluate(self, focus: Focus = every_gate) -> "Evaluation":
+        """With a `focus`, the board lacks gates and warnings, and must never be asked whether the work is done."""
+        evaluation = Evaluation(self.definitions, self.world, focus)
+        self.world.facts.save()
+        return evaluation
+
+
 class Evaluation:
     """The board, with the workings behind it for those who explain it or act on it."""
 
-    def __init__(self, definitions: Definitions, world: World) -> None:
+    def __init__(self, definitions: Definitions, world: World, focus: Focus) -> None:
         self.world, self.facts, self.ledger = world, world.facts, world.ledger
         self.definitions = definitions
         missions = [*definitions.missions, *vanished_missions(definitions, world)]
         self._scenes = {mission.id: Scene(mission, world) for mission in missions}
         self.workspace_scene = Scene(Mission("", "", "", ""), world)
 
-        judged = [judge_mission(scene) for scene in self._scenes.values()]
+        judged = [judge_mission(scene, focus) for scene in self._scenes.values()]
         gates = [status for _, statuses in judged for status in statuses]
         if world.facts.audit:
             gates = self._held_to_the_fences(gates, world.facts.audit)
-        gates += judge_gates(
-            [*definitions.folder_gates, *vanished_folder_gates(definitions, world)], self.workspace_scene
-        )
+        folder_gates = [*definitions.folder_gates, *vanished_folder_gates(definitions, world)]
+        wanted = [gate for gate in folder_gates if focus(gate, self.workspace_scene)]
+        gates += judge_gates(wanted, self.workspace_scene)
         problems = [
             *definitions.problems,
             *world.ledger.problems.values(),
-            *unrecorded_change(world.facts, definitions),
+            *(unrecorded_change(world.facts, definitions) if focus is every_gate else ()),
         ]
         if (
             not missions
             and not gates
+            and len(wanted) == len(folder_gates)
             and not _has_archive(world)
             and not any(problem.severity == "error" for problem in problems)
         ):

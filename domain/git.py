@@ -26,6 +26,10 @@ _REPOSITORY_VARIABLES = (
 _SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
 _COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
+LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+# Commands that were started before anybody asked, by folder and words. Each serves once.
+_begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
+
 # Told of each git command before it runs; `--verbose` sets it.
 trace: Callable[[str], None] | None = None
 
@@ -59,6 +63,8 @@ class Git:
 
     def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
         """Start a command now. Calling the result, with any input, waits for its output."""
+        if env is None and (begun := _begun.pop((self.root, words), None)):
+            return begun
         if trace:
             trace("git " + " ".join(words))
         try:
@@ -82,6 +88,10 @@ class Git:
             return os.fsdecode(output)
 
         return wait
+
+    def begin_early(self, *words: str) -> None:
+        """For a process that is about to ask this: git works while Python imports."""
+        _begun[self.root, words] = self.start(*words)
 
     def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.start(*words, env=env)(stdin)
@@ -119,7 +129,7 @@ class Git:
 
     @cached_property
     def layout(self) -> Layout:
-        lines = self.run("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix").split("\n")
+        lines = self.run(*LAYOUT).split("\n")
         return Layout(lines[0], os.path.normpath(os.path.join(self.root, lines[1])), lines[2])
 
     def hash_files(self, paths: list[str], *options: str, env: Mapping[str, str] | None = None) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from .git import Git
+from .git import LAYOUT, Git
 from .storage import OWN_FOLDERS
 
 _STATUS = (
@@ -11,16 +11,17 @@ _STATUS = (
     *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
     *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
 )
-_begun: dict[str, Callable[[], str]] = {}
 
 
 def begin_early(root: str) -> None:
     """For a process that is about to look."""
-    _begun[root] = Git(root).start(*_STATUS)
+    git = Git(root)
+    git.begin_early(*_STATUS)
+    git.begin_early(*LAYOUT)
 
 
 def begin_status(git: Git, *, staged: bool) -> Callable[[], str]:
     # A pre-commit hook of `git commit -a` is shown the coming commit in an index of its own.
     if staged and (index := os.environ.get("GIT_INDEX_FILE")):
         return git.start(*_STATUS, env={"GIT_INDEX_FILE": os.path.abspath(index)})
-    return _begun.pop(git.root, None) or git.start(*_STATUS)
+    return git.start(*_STATUS)

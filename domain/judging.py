@@ -1,6 +1,6 @@
 """Judges one mission: each gate by its kind, and from those the state of each piece of work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .board import (
     ACCEPTED_RISK,
@@ -17,10 +17,17 @@ from .board import (
 )
 from .closing import ending
 from .gates import status_of
-from .model import Gate, SubMission
+from .model import Gate, Owner, SubMission
 from .progress import Progress
 from .scene import Scene
 from .words import some
+
+# Says, before a gate is judged, whether the caller will ask about it.
+Focus = Callable[[Gate, Scene], bool]
+
+
+def every_gate(gate: Gate, scene: Scene) -> bool:
+    return True
 
 
 def judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
@@ -30,22 +37,40 @@ def judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
     return statuses
 
 
-def judge_mission(scene: Scene) -> tuple[MissionStatus, list[GateStatus]]:
+def _within(focus: Focus, scene: Scene) -> Callable[[Owner], Sequence[Gate]]:
+    """Each owner's gates in the focus, and those that decide whether it is blocked, or the mission done."""
+    mission, subs = scene.mission, scene.mission.sub_missions
+
+    def is_done(owner: Owner) -> bool:
+        return scene.progress(owner.id).done
+
+    if focus is every_gate or not mission.terms or is_done(mission) or (subs and all(map(is_done, subs))):
+        return lambda owner: owner.gates
+    wanted = {gate.id for owner in mission.owners for gate in owner.gates if focus(gate, scene)}
+    wanted |= {part for gate in mission.gates if gate.id in wanted for part in gate.spec.get("of", ())}
+    asked_of = (sub for sub in subs if any(gate.id in wanted for gate in sub.gates))
+    # Any one failure reopens finished work.
+    whole = {one for sub in asked_of for one in (sub.id, *sub.depends_on) if scene.progress(one).done}
+    return lambda owner: [gate for gate in owner.gates if owner.id in whole or gate.id in wanted]
+
+
+def judge_mission(scene: Scene, focus: Focus) -> tuple[MissionStatus, list[GateStatus]]:
     mission = scene.mission
     progress = scene.progress(mission.id)
     if how := ending(mission, progress, scene.ledger, scene.facts):
         return MissionStatus(mission, CLOSED, reason=how), []
 
+    gates_of = _within(focus, scene)
     subs: dict[str, SubStatus] = {}
     sub_gates: list[GateStatus] = []
     for sub in mission.sub_missions:
         waits_for = [other for other in sub.depends_on if other not in subs or subs[other].state not in FINISHED]
         if waits_for and not scene.progress(sub.id).done:
             scene.blocked.add(sub.id)
-        gates = judge_gates(sub.gates, scene)
+        gates = judge_gates(gates_of(sub), scene)
         subs[sub.id] = _judge_sub(sub, scene, gates, waits_for)
         sub_gates += gates
-    gates = [*judge_gates(mission.gates, scene), *sub_gates]
+    gates = [*judge_gates(gates_of(mission), scene), *sub_gates]
     if not mission.terms and all(status.met() for status in gates):
         return MissionStatus(mission, CLOSED, reason="abandoned"), []
 

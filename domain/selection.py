@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from .digest import digest
-from .model import Glob, Globs, Mission
+from .model import Glob, Globs, Mission, Owner, SubMission
 
 _BOOKKEEPING_FILES = ("mission.yaml", "mission-history.yaml", "spec-superflow.config.json")
 _BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/", "changes/archive/", "openspec/changes/archive/")
@@ -65,6 +65,16 @@ def names(globs: Globs, path: str) -> bool:
     if mention := bookkeeping(path):
         return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
     return matches(globs, path)
+
+
+def is_in_bounds(path: str, mission: Mission, subs: Iterable[SubMission] | None) -> bool:
+    """Whether work in the mission may change it, by the fences. With `subs`, the work is that of one of them."""
+
+    def holds(owner: Owner) -> bool:
+        return owner.fence is None or matches(owner.fence, path)
+
+    is_inside = holds(mission) and (subs is None or any(map(holds, subs)))
+    return is_inside or bool(bookkeeping(path)) or matches(mission.shared_paths, path)
 
 
 # How many files there are, and the sum of their hashes. A sum can be brought up to date from the

@@ -8,7 +8,7 @@ from .gates.scope import forbidden_lists
 from .model import SubMission, Terms
 from .records import APPROVAL, COMPLETION, RISK, START
 from .scene import Scene, binding
-from .selection import bookkeeping, matches, names
+from .selection import is_in_bounds, names
 from .tree import Snapshot
 from .words import shell_word, some
 
@@ -38,16 +38,12 @@ class _Claim:
         # A fence that the branch drew for itself does not widen one that a human agreed to.
         self._subs = [sub for sub in subs if sub.id in agreed] or subs
 
-    def _holds(self, sub: SubMission, path: str) -> bool:
-        is_forbidden = any(names(globs, path) for globs in forbidden_lists(self.scene, sub.id))
-        return (sub.fence is None or matches(sub.fence, path)) and not is_forbidden
+    def _forbids(self, sub: SubMission, path: str) -> bool:
+        return any(names(globs, path) for globs in forbidden_lists(self.scene, sub.id))
 
     def permits(self, path: str) -> bool:
-        mission = self.scene.mission
-        if bookkeeping(path) or matches(mission.shared_paths, path):
-            return True
-        is_held = not self._subs or any(self._holds(sub, path) for sub in self._subs)
-        return is_held and (mission.fence is None or matches(mission.fence, path))
+        subs = (sub for sub in self._subs if not self._forbids(sub, path)) if self._subs else None
+        return is_in_bounds(path, self.scene.mission, subs)
 
 
 def _strays(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The default branch, and which of a tree's changes merely arrived from it."""
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from .git import Git
@@ -67,15 +67,22 @@ class Trunk:
     @cached_property
     def merge_base(self) -> str:
         """The newest commit of HEAD that the default branch has; on that branch, that `origin` has."""
-        others = [ref for ref in self.refs if ref != f"refs/heads/{self._tree.branch}"]
-        bases = [(others and self._git.ask("merge-base", tip, *others)) or "" for tip in self._tips]
+        others = [self._branches[ref][0] for ref in self.refs if ref != f"refs/heads/{self._tree.branch}"]
+        bases = [self._base_of(tip, others) if others else "" for tip in self._tips]
         is_newer = all(bases) and bases[1:] and self._git.is_ancestor(*bases)
         return bases[-1] if is_newer else bases[0]
+
+    def _base_of(self, tip: str, commits: list[str]) -> str:
+        ask = partial(self._git.ask, "merge-base", tip, *commits)
+        # A shallow clone can be deepened, which brings other ancestors to the same commits.
+        if tip == "MERGE_HEAD" or os.path.exists(f"{self._git.layout.common_dir}/shallow"):
+            return ask() or ""
+        return self._tree.remembered(f"base {commits}", ask) or ""
 
     @cached_property
     def _tips(self) -> list[str]:
         """In the middle of a merge, the tree already holds what that brings."""
-        return ["HEAD", *(["MERGE_HEAD"] if os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD") else [])]
+        return [self._tree.head, *(["MERGE_HEAD"] if os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD") else [])]
 
     def holds(self, path: str) -> bool:
         return any(self._git.ask("cat-file", "-e", f"{ref}:./{path}") is not None for ref in self.refs)

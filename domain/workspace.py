@@ -10,7 +10,7 @@ from .audit import Audit
 from .board import Board
 from .cache import Cache
 from .errors import GatedeckError, GitError
-from .evaluation import Evaluation
+from .evaluation import Evaluation, Survey
 from .facts import Facts
 from .git import Git
 from .ledger import Ledger
@@ -101,14 +101,15 @@ class Workspace:
         """The same definitions against the files and records of now, for far less than an evaluation."""
         return Scene(scene.mission, World(*self._look(), (), scene.folder_gates, False, scene.joint_panel))
 
-    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
+    def survey(self, *, shared: bool = False, staged: bool = False) -> Survey:
         facts, ledger = self._look(staged=staged, shared=shared)
         definitions = with_recorded(load_definitions(facts), ledger)
         joint = Panel.joint(Panel.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
         world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
-        evaluation = Evaluation(definitions, world)
-        facts.save()
-        return evaluation
+        return Survey(definitions, world)
+
+    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
+        return self.survey(shared=shared, staged=staged).evaluate()
 
     def board(
         self, target: str | None = None, *, strict: bool = False, shared: bool = False, staged: bool = False

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ...domain.actions.supervising import Writes
+from ...domain.actions.refusing import Writes
 
 _EDITORS = (
     *("write", "edit", "multiedit", "notebookedit", "delete", "strreplace"),

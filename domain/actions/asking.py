@@ -6,7 +6,7 @@ import time
 from ..actor import Actor
 from ..agents.news import QUESTIONS, Question
 from ..agents.pause import PAUSES, Pause
-from ..agents.sessions import seat_of
+from ..agents.seating import seat_of
 from ..errors import GatedeckError, RefusedError
 from ..words import some
 from ..workspace import Workspace

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ignored
 from ..actor import Actor
-from ..agents.claims import note_claim
+from ..agents.seating import note_claim
 from ..board import BLOCKED, FINISHED, SubStatus
 from ..errors import GatedeckError, RefusedError
 from ..evaluation import Evaluation

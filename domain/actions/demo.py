@@ -3,14 +3,16 @@
 import os
 import tempfile
 
-from ..actor import Actor, Seat
+from ..actor import Actor
 from ..errors import RefusedError
+from ..seat import Seat
 from ..workspace import Workspace
 from .asking import ask
 from .claiming import start
 from .completing import complete
 from .deciding import approve, give_evidence
 from .drafting import decide
+from .holding import Holder
 from .running import run
 from .supervising import Caller, Supervisor
 
@@ -134,6 +136,6 @@ def build_demo(folder: str | None = None) -> Workspace:
     start(workspace, "routes", actor=first)
     write(_ROUTES_WORK)
     run(workspace, "routes", actor=first)
-    Supervisor(workspace, Caller(first.seat, "demo")).on_stop("")
+    Holder(workspace, Caller(first.seat, "demo")).on_stop("")
     ask(workspace, "Should tokens expire? The mission does not say.", actor=second)
     return workspace

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..actor import Actor, Seat
 from ..ledger import Ledger
 from ..model import Mission, Owner
 from ..progress import read_progress
-from ..records import Record
-from ..storage import Storage
-from .sessions import Session, seat_of, sits_at
+from ..seat import Seat
+from .sessions import Session, sits_at
 from .shelf import Shelf
 
 
@@ -31,17 +29,9 @@ class Claim(NamedTuple):
 CLAIMS = Shelf("claim", ClaimNote)
 
 
-def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:
-    note = ClaimNote(
-        start.subject, start.id, seat_of(actor, storage), actor.agent, not actor.is_human or actor.is_named
-    )
-    CLAIMS.put(storage, start.subject, note)
-    return start
-
-
-def claims_here(storage: Storage, missions: Iterable[Mission], ledger: Ledger) -> list[Claim]:
-    """Those that were made in this checkout, and still stand."""
-    notes, found = {note.subject: note for note in CLAIMS.all(storage)}, []
+def claims_here(made: Iterable[ClaimNote], missions: Iterable[Mission], ledger: Ledger) -> list[Claim]:
+    """Of those that were made in this checkout, the ones that still stand."""
+    notes, found = {note.subject: note for note in made}, []
     for mission in missions if notes else ():
         for owner in (owner for owner in mission.owners if owner.id in notes):
             progress = read_progress(owner, ledger, ())

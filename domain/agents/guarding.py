@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ..board import CLOSED, FAILED
 from ..evaluation import Evaluation
-from ..model import Mission, Owner
-from ..selection import bookkeeping, matches, names
+from ..model import Mission, Owner, SubMission
+from ..selection import is_in_bounds, names
 from ..storage import LEDGER, LOCAL
 from ..words import one_line, shell_word, some
 from .claims import Claim
@@ -31,12 +31,8 @@ def _owners(claim: Claim) -> Sequence[Owner]:
 
 
 def _permits(claim: Claim, path: str) -> bool:
-    def holds(owner: Owner) -> bool:
-        return owner.fence is None or matches(owner.fence, path)
-
-    subs = claim.mission.sub_missions if claim.owner is claim.mission else ()
-    is_inside = all(map(holds, _owners(claim))) and (not subs or any(map(holds, subs)))
-    return is_inside or matches(claim.mission.shared_paths, path)
+    subs = [claim.owner] if isinstance(claim.owner, SubMission) else claim.mission.sub_missions or None
+    return is_in_bounds(path, claim.mission, subs)
 
 
 def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim]) -> str:
@@ -47,7 +43,7 @@ def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim]) 
 
 
 def fencing(path: str, claims: Sequence[Claim]) -> str:
-    if not claims or bookkeeping(path) or any(_permits(claim, path) for claim in claims):
+    if not claims or any(_permits(claim, path) for claim in claims):
         return ""
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..actor import Seat
 from ..ledger import Ledger
 from ..records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
 from ..scan import lstat
+from ..seat import Seat
 from ..storage import LEDGER, Storage
 from ..words import one_line
 from .claims import Claim

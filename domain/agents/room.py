@@ -100,7 +100,7 @@ def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tupl
     sessions = with_departures((session for session, _ in latest.values()), closed_panes)
     for root, evaluation in evaluations.items():
         storage, here = evaluation.facts.storage, [one for one in sessions if latest[one.id][1] == root]
-        claims = claims_here(storage, open_missions(evaluation), evaluation.ledger) if here else []
+        claims = claims_here(CLAIMS.all(storage), open_missions(evaluation), evaluation.ledger) if here else []
         company = [session for session in here if session.state != GONE]
         for session in sorted(here, key=lambda one: (one.state == GONE, -one.seen)):
             own = claims_of(session, company or [session], claims)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from ..actor import Actor, Seat
+from ..seat import Seat
 from ..storage import Storage
 from .shelf import Shelf
 
@@ -98,14 +98,6 @@ def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[
 
 def present(storage: Storage) -> list[Session]:
     return [session for session in with_departures(SESSIONS.all(storage)) if session.state != GONE]
-
-
-def seat_of(actor: Actor, storage: Storage) -> Seat:
-    """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
-    if actor.seat.session or actor.seat.pane or not actor.agent:
-        return actor.seat
-    callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
-    return Seat(max(((session.called, session.id) for session in callers), default=(0, ""))[1])
 
 
 def sits_at(seat: Seat, session: Session, company: Iterable[Session]) -> bool:

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from ..board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from ..evaluation import Evaluation
+from ..facts import Facts
+from ..model import Gate
 from ..records import RELEASE
+from ..scan import Changes
+from ..scene import Scene
 from ..selection import matches
 from ..tree import Snapshot
 from ..words import counted, one_line, shell_word
@@ -26,6 +30,13 @@ class Duties(NamedTuple):
     left: int = 0
 
 
+def changes_during(session: Session, facts: Facts) -> Changes:
+    """Since it began, by anybody."""
+    outset = OUTSETS.get(facts.storage, session.id)
+    changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
+    return facts.unlanded() if changes is None else changes
+
+
 def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
     """Files as completions and releases left them. With its last part complete, a mission's own gates fall due."""
     for status in evaluation.board.missions:
@@ -37,14 +48,9 @@ def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
 
 
 def _changed_by(
-    session: Session, evaluation: Evaluation, company: Sequence[Session], theirs: Sequence[Claim]
+    session: Session, changes: Changes, evaluation: Evaluation, company: Sequence[Session], theirs: Sequence[Claim]
 ) -> set[str]:
-    """Since it began, less what was handed over, and what is plainly another's."""
-    facts = evaluation.facts
-    outset = OUTSETS.get(facts.storage, session.id)
-    changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
-    if changes is None:
-        changes = facts.unlanded()
+    """Less what was handed over, and what is plainly another's."""
     handed_over = set(_handed_over(evaluation) if changes else ())
     edited_by_others = {path for other in company if other.id != session.id for path in other.edited}
 
@@ -55,18 +61,36 @@ def _changed_by(
     return {path for path, (_, after) in changes.items() if (path, after) not in handed_over and not is_anothers(path)}
 
 
-def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
-    gate, scene = status.gate, evaluation.scene(status.gate)
+def _reaches(gate: Gate, scene: Scene, changed: Collection[str]) -> bool:
+    """Whether these files can bear on the gate, whatever its state."""
     sub = scene.subs.get(gate.owner)
     is_begun = bool(scene.mission.id and scene.progress(gate.owner).held_here)
-    if gate.owner in scene.blocked or (gate.kind in _OF_WHOLE_WORK and not is_begun):
+    if gate.kind in _OF_WHOLE_WORK and not is_begun:
         return False
-    if gate.kind == "plan":
-        return any(path in changed for path in status.changed or (scene.mission.file,))
     is_inside = sub is None or sub.fence is None or any(matches(sub.fence, path) for path in changed)
-    if gate.kind == "scope":
-        return (is_begun or is_inside) and any(path in changed for path in status.changed or ())
+    if gate.kind in ("plan", "scope"):
+        return is_begun or is_inside
     return (is_inside or bool(gate.paths)) and any(path in scene.scope(gate) for path in changed)
+
+
+def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
+    gate, scene = status.gate, evaluation.scene(status.gate)
+    if gate.kind in ("plan", "scope"):
+        about = status.changed or ((scene.mission.file,) if gate.kind == "plan" else ())
+        if not any(path in changed for path in about):
+            return False
+    return gate.owner not in scene.blocked and _reaches(gate, scene, changed)
+
+
+def may_be_a_duty(gate: Gate, scene: Scene, changes: Changes, own: Sequence[Claim]) -> bool:
+    """False for a gate that `duties` would pass over whatever its state, and that so need not be judged."""
+    if not changes:
+        return False
+    if not own:
+        return _reaches(gate, scene, changes)
+    held = {claim.owner.id for claim in own if claim.mission.id == scene.mission.id}
+    is_for_every_part = gate.owner == scene.mission.id and gate.kind in ("plan", "scope")
+    return not scene.mission.id or bool(held and (is_for_every_part or held & {gate.owner, scene.mission.id}))
 
 
 def _is_turned_down(status: GateStatus) -> bool:
@@ -88,12 +112,17 @@ def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[st
 
 
 def duties(
-    session: Session, evaluation: Evaluation, company: Sequence[Session], own: Sequence[Claim], claims: Sequence[Claim]
+    session: Session,
+    changes: Changes,
+    evaluation: Evaluation,
+    company: Sequence[Session],
+    own: Sequence[Claim],
+    claims: Sequence[Claim],
 ) -> Duties:
     others = [claim for claim in claims if claim not in own and claim.note.is_delegated]
     gone = {one.id for one in SESSIONS.all(evaluation.facts.storage)} - {one.id for one in company} if others else ()
     theirs = [claim for claim in others if claim.note.seat[0] not in gone]
-    changed = _changed_by(session, evaluation, company, theirs)
+    changed = _changed_by(session, changes, evaluation, company, theirs)
     if not changed:
         return Duties()
     board = evaluation.board

@@ -8,7 +8,7 @@ from ..model import Gate, Globs
 from ..records import Record
 from ..scan import Changes, lstat
 from ..scene import Scene, binding
-from ..selection import bookkeeping, matches, names
+from ..selection import is_in_bounds, names
 from ..words import counted, one_line, shell_word, some
 from ..work import committed_since_definition
 
@@ -30,7 +30,7 @@ def trespass(gate: Gate, scene: Scene) -> Trespass | None:
     if changes is None:
         return None
     lists = forbidden_lists(scene, gate.owner)
-    fences = [fence for fence in (scene.owner(gate.owner).fence, scene.mission.fence) if fence is not None]
+    subs = [scene.subs[gate.owner]] if gate.owner in scene.subs else None
     found = Trespass({}, {}, [])
     if lists and scene.work(gate.owner).origin is None and scene.facts.trunk.is_checked_out:
         committed = committed_since_definition(scene.facts, scene.mission.file)
@@ -40,11 +40,7 @@ def trespass(gate: Gate, scene: Scene) -> Trespass | None:
     for path, pair in changes.items():
         if any(names(globs, path) for globs in lists):
             found.forbidden[path] = pair
-        elif not (
-            bookkeeping(path)
-            or all(matches(fence, path) for fence in fences)
-            or matches(scene.mission.shared_paths, path)
-        ):
+        elif not is_in_bounds(path, scene.mission, subs):
             found.outside[path] = pair
     touched = [touched_since(scene.facts, scene.work(gate.owner).origin, globs) for globs in lists]
     if None in touched:

@@ -1,14 +1,18 @@
 """When an agent is held and when it is let go, in each agent's dialect."""
 
 import json
+import random
 import subprocess
 from unittest.mock import ANY
 
 import pytest
 from changes import change
-from gatedeck.app.arguments import parse
-from gatedeck.app.commands.hook import as_installed
-from gatedeck.domain.actions.supervising import Supervisor
+from gatedeck.domain.actions.holding import Holder
+from gatedeck.domain.actions.supervising import Caller
+from gatedeck.domain.agents.stopping import duties
+from gatedeck.domain.seat import Seat
+from gatedeck.domain.workspace import Workspace
+from long import seeds
 from repo import Repo
 from stand_in import EVENTS, StandIn, edit_call, payload, queue
 
@@ -198,7 +202,7 @@ def test_a_bad_payload_traps_nobody(shop, event, text):
 
 
 def test_a_bug_traps_nobody(agent, monkeypatch):
-    monkeypatch.setattr(Supervisor, "_verdict", lambda *_: 1 / 0)
+    monkeypatch.setattr(Holder, "_verdict", lambda *_: 1 / 0)
     result = agent.repo("hook", "stop", stdin=json.dumps(payload("claude", "one", str(agent.repo.root), "stop")))
     assert (result.code, result.json) == (0, {}) and "a bug in gatedeck" in result.err
 
@@ -262,7 +266,53 @@ def test_what_a_merge_of_main_brings_is_nobodys_stray_even_before_its_commit(sho
     assert there.write("README.md", "and ours").state("a/scope") == "failed"
 
 
-def test_an_installed_hook_is_read_as_argparse_would_read_it():
-    words = ["hook", "stop", "--agent", "codex", "--pid=12"]
-    assert vars(as_installed(words)).items() <= vars(parse(words)[1]).items()
-    assert as_installed([*words, "--verbose"]) is None
+def test_a_hook_is_answered_alike_as_installed_and_with_other_options(shop):
+    fields = json.dumps(payload("codex", "s", str(shop.root), "tool") | edit_call("codex", ".env"))
+    words = ["hook", "tool", "--agent", "codex", "--pid=12"]
+    replies = [shop.spawn(*words, *more, stdin=subprocess.PIPE).communicate(fields)[0] for more in ([], ["--no-ui"])]
+    assert replies[0] == replies[1] and json.loads(replies[0]) == SHAPES["codex"][1]
+
+
+WIDE = """
+forbidden_paths: [secret]
+review: true
+gates:
+  all: {run: "! grep -rq bad a b c d"}
+  look: {judge: human, paths: ["b/**"]}
+  size: {sum: size, max: 3}
+sub_missions:
+  a: {allowed_paths: ["a/**"], gates: {unit: "! grep -rq bad a", size: {measure: files_changed, max: 1}}}
+  b: {allowed_paths: ["b/**"], depends_on: [a], gates: {unit: "! grep -rq bad b", ask: {judge: agent}}}
+  c: {allowed_paths: ["c/**"], gates: {unit: {run: "! grep -rq bad c", paths: ["c/**", "a/**"]}}}
+  d: {depends_on: [b, c], gates: {size: {measure: files_changed, max: 2}}}
+"""
+FOLDER_GATES = "checks:\n  fmt: {uses: command, with: {run: 'true'}, paths: ['c/**']}\n"
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_a_stop_that_judges_only_some_gates_finds_the_duties_that_judging_all_would(repo, seed):
+    chance = random.Random(seed)
+    repo.mission(WIDE.replace("review: true\n", "" if seed % 3 else "review: true\n")).write("MUSTS.yml", FOLDER_GATES)
+    repo.files("a/f", "b/f", "c/f", "d/f").commit().switch("-c", "work")
+    agents = [StandIn(repo, "claude", session=name) for name in ("one", "two")]
+    paths = ["a/f", "a/g", "b/f", "c/f", "d/f"] * 3 + ["secret", "stray"]
+
+    def duties_of(agent, *, is_whole):
+        holder = Holder(Workspace.open(repo.root), Caller(Seat(agent.session), "claude"))
+        evaluation = holder._survey.evaluate() if is_whole else holder._evaluation
+        found = duties(holder._session, holder._changes, evaluation, holder._company, holder._own, holder._claims)
+        return found, len(evaluation.board.gates)
+
+    spared = 0
+    for _ in range(30):
+        agent, sub = chance.choice(agents), chance.choice("aabccdM")
+        if chance.random() < 0.4:
+            repo.write(chance.choice(paths), chance.choice(["one", "two", "three", "bad"]))
+        else:
+            steps = ["start", "start", "complete", "complete", "complete", "run", "run", "release"]
+            agent(chance.choice(steps), sub) if chance.random() < 0.9 else agent("evidence", "ask", "--text", "So")
+        for agent in agents:
+            (some, few), (every, many) = (duties_of(agent, is_whole=is_whole) for is_whole in (False, True))
+            assert some == every
+            spared += many - few
+    assert spared

@@ -1,0 +1,81 @@
+"""Reads an agent's event on stdin, and answers it on stdout. This runs on every tool call, so it imports little."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ...domain.actions.supervising import Caller, Supervisor
+from ...domain.errors import GatedeckError
+from ...domain.seat import Seat
+from ...domain.workspace import Workspace
+from .dialects import Payload, Reply
+
+AGENT_EVENTS = ("start", "prompt", "tool", "notify", "stop", "end")
+S = TypeVar("S", bound=Supervisor)
+
+
+def _at_work(kind: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
+    supervisors = (kind(Workspace.open(folder), caller) for folder in folders)
+    return next((one for one in supervisors if one.has_work), None)
+
+
+def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+    from ...domain.actions.holding import Holder
+
+    holder = _at_work(Holder, caller, folders)
+    reason = holder and holder.on_stop(payload.stop_identity, is_busy=payload.is_busy, is_aborted=payload.is_aborted)
+    return payload.holding(reason) if reason else {}
+
+
+def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+    from ...domain.actions.refusing import Guard
+    from ..hooks.tools import calls_gatedeck, writes_of
+
+    if not (guard := _at_work(Guard, caller, folders)):
+        return {}
+    objection, text = guard.on_tool(
+        writes_of(*payload.tool, folders[0]),
+        is_main_thread=not payload.text("agent_id"),
+        calls_us=calls_gatedeck(payload.tool[1]),
+    )
+    if objection or (text and not payload.can_be_told("tool")):
+        again = "This call was stopped only to tell you that. Make it again if it still fits."
+        return payload.refusing("\n".join(filter(None, (text, objection or again))))
+    return payload.telling("tool", text) if text else {}
+
+
+def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+    if event in ("stop", "tool"):
+        return (_on_stop if event == "stop" else _on_tool)(payload, caller, folders)
+    if not (supervisor := _at_work(Supervisor, caller, folders)):
+        return {}
+    text = ""
+    if event == "start":
+        text = supervisor.on_start()
+    elif event == "prompt":
+        # What an agent's own program tells it, such as that a task has ended, comes in tags.
+        is_automatic = payload.text("prompt").startswith("<")
+        text = supervisor.on_prompt(can_tell=payload.can_be_told(event), is_automatic=is_automatic)
+    elif event == "end":
+        supervisor.on_end()
+    elif payload.asks_for_a_human:
+        tool = payload.tool[0] and f"it asks to use {payload.tool[0]}"
+        is_idle = payload.text("notification_type") == "idle_prompt"
+        supervisor.on_notice(payload.text("message") or tool, is_idle=is_idle)
+    return payload.telling(event, text) if text else {}
+
+
+def answer(event: str, installed_for: str, pid: str, directory: str, launched: float) -> int:
+    try:
+        fields = json.loads(sys.stdin.buffer.read())
+    except (ValueError, RecursionError):
+        raise GatedeckError("the hook's input is not JSON") from None
+    payload = Payload(fields if isinstance(fields, dict) else {}, installed_for)
+    if not payload.session:
+        raise GatedeckError("the hook's input names no session")
+    seat = Seat.here()._replace(session=payload.session)
+    caller = Caller(seat, payload.agent, int(pid) if pid.isdecimal() else os.getppid(), launched)
+    print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
+    return 0

@@ -1,0 +1,84 @@
+"""The hook before a tool: it refuses a write that is out of bounds."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..agents import guarding
+from ..agents.pause import pause_of
+from ..agents.sessions import WORKING
+from ..model import Mission
+from ..workspace import Workspace
+from .supervising import Supervisor
+
+_MOST_EDITS = 500
+
+
+class Writes(NamedTuple):
+    """What a tool is about to do, by absolute paths. Those of a shell command are guesses, so less is refused."""
+
+    edits: Sequence[str] = ()
+    shell_writes: Sequence[str] = ()
+    shell_removals: Sequence[str] = ()
+
+
+class Guard(Supervisor):
+    def _objection(self, path: str, *, is_edit: bool) -> str:
+        def against(missions: Sequence[Mission]) -> str:
+            ids = {mission.id for mission in missions}
+            claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
+            return guarding.forbidding(path, missions, claims) or (guarding.fencing(path, claims) if is_edit else "")
+
+        # Nearly every edit is in bounds, and for those git need not be asked.
+        if not against(self._missions) or pause_of(self._workspace):
+            return ""
+        missions = guarding.open_missions(self._evaluation)
+        is_unjudged = self._evaluation.facts.is_ignored(path) and not guarding.forbidding(path, missions, self._own)
+        return "" if is_unjudged else against(missions)
+
+    def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:
+        judge = Guard(there, self._caller)
+        is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
+        if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
+            return f"{path} is in another worktree. You hold {self._own[0].owner.id} in {self._workspace.root}."
+        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else ""
+
+    def _objections(self, writes: Writes) -> Iterator[str]:
+        if any(guarding.is_the_record(os.path.realpath(path)) for paths in writes for path in paths):
+            yield guarding.RECORD_OBJECTION
+        for path in (*writes.edits, *writes.shell_writes):
+            real = folder = os.path.realpath(path)
+            while not os.path.isdir(folder):
+                folder = os.path.dirname(folder)
+            there, is_edit = Workspace.open(folder), path in writes.edits
+            if there.root == self._workspace.root:
+                yield self._objection(os.path.relpath(real, there.root), is_edit=is_edit)
+            elif os.path.exists(there.storage.path(".git")) or there.storage.names(".mission"):
+                yield self._objection_elsewhere(there, os.path.relpath(real, there.root), is_edit=is_edit)
+        for path in filter(os.path.lexists, writes.shell_removals):
+            inside = os.path.relpath(path, self._workspace.root)
+            if inside.startswith(".."):
+                continue
+            objection = self._objection(f"{inside}/*" if os.path.isdir(path) else inside, is_edit=False)
+            # What is new to git, and not ignored, it may well have made itself; to remove that is to make amends.
+            if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
+                yield objection
+
+    def on_tool(self, writes: Writes, *, is_main_thread: bool = True, calls_us: bool = False) -> tuple[str, str]:
+        """Why the tool must not run, and any news."""
+        self._note_outset()
+        objection = next(filter(None, self._objections(writes)), "")
+        paths = (
+            os.path.relpath(os.path.realpath(p), self._workspace.root) for p in (*writes.edits, *writes.shell_writes)
+        )
+        with self._updating():
+            if objection:
+                self._becomes(WORKING, f"refused: {objection.partition('. ')[0]}")
+            else:
+                edited = list(dict.fromkeys([*self._session.edited, *paths]))[-_MOST_EDITS:]
+                self._session = self._session._replace(
+                    edited=edited, called=self._now if calls_us else self._session.called
+                )
+                if self._session.state != WORKING:
+                    self._becomes(WORKING)
+            return objection and f"gatedeck: {objection}", self._news() if is_main_thread else ""

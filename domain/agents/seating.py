@@ -1,0 +1,24 @@
+"""Ties what an agent does through a command to the session that its hooks tell of."""
+
+from ..actor import Actor
+from ..records import Record
+from ..seat import Seat
+from ..storage import Storage
+from .claims import CLAIMS, ClaimNote
+from .sessions import present
+
+
+def seat_of(actor: Actor, storage: Storage) -> Seat:
+    """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
+    if actor.seat.session or actor.seat.pane or not actor.agent:
+        return actor.seat
+    callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
+    return Seat(max(((session.called, session.id) for session in callers), default=(0, ""))[1])
+
+
+def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:
+    note = ClaimNote(
+        start.subject, start.id, seat_of(actor, storage), actor.agent, not actor.is_human or actor.is_named
+    )
+    CLAIMS.put(storage, start.subject, note)
+    return start
