@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from argparse import Namespace
 
-BUG = 70
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 _SURE_TO_LOOK = ("status", "check", "hook stop", "hook start")
@@ -33,6 +32,12 @@ def _start_logging(args: "Namespace") -> None:
     git.trace = lambda line: log.debug("%s", literal(line))
 
 
+def _open_dashboard(directory: str) -> int:
+    from .opening import open_dashboard
+
+    return open_dashboard(directory)
+
+
 def _run(words: list[str], launched: float) -> int:
     match words:
         # As `install` writes it. That is on every tool call, so it does without argparse.
@@ -41,8 +46,11 @@ def _run(words: list[str], launched: float) -> int:
 
             if event in AGENT_EVENTS:
                 return answer(event, agent, pid.removeprefix("--pid="), ".", launched)
-    from .arguments import parse
     from .terminal import Terminal
+
+    if not words and Terminal(as_json=False, no_ui=False).can_draw:
+        return _open_dashboard(".")
+    from .arguments import parse
 
     command_class, args = parse(words)
     args.launched = launched
@@ -50,9 +58,7 @@ def _run(words: list[str], launched: float) -> int:
         _start_logging(args)
     command = command_class(args, Terminal(as_json=args.json, no_ui=args.no_ui))
     if args.command is None and command.terminal.can_draw:
-        from .opening import open_dashboard
-
-        return open_dashboard(command.workspace)
+        return _open_dashboard(args.directory)
     return command.run()
 
 
@@ -91,7 +97,7 @@ def _crash_log() -> str:
 
 def run_command(words: list[str]) -> int:
     launched = time.time()
-    from ..domain.errors import GatedeckError
+    from ..domain.errors import BUG, GatedeckError
 
     try:
         code = _run(words, launched)
@@ -113,15 +119,6 @@ def run_command(words: list[str]) -> int:
     return code
 
 
-def _look_early() -> None:
-    from ..domain.errors import GitError
-    from ..domain.git_status import begin_early
-
-    # The command itself will say what is wrong.
-    with suppress(GitError):
-        begin_early(os.getcwd())
-
-
 def main() -> int:
     # Imports make thousands of objects and no garbage; looking for some costs a tenth of a quick command.
     gc.set_threshold(100_000)
@@ -133,8 +130,10 @@ def main() -> int:
 
         complete()
     words = sys.argv[1:]
-    if " ".join(words).startswith(_SURE_TO_LOOK) and os.path.exists(".git") and not {"-v", "--verbose"} & set(words):
-        _look_early()
+    if " ".join(words).startswith(_SURE_TO_LOOK) and not {"-v", "--verbose"} & set(words):
+        from ..domain.git_status import begin_early
+
+        begin_early(".")
     code = run_command(words)
     if words and words[0] in _CALLED_ALL_THE_TIME:
         # Freeing each object at the end would cost a twentieth of the whole. These leave no thread or file open.

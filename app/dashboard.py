@@ -65,7 +65,6 @@ class Dashboard(App[None]):
     CSS_PATH = os.path.join(os.path.dirname(styles.__file__), "dashboard.tcss")
     BINDINGS = KEYS
     COMMANDS = App.COMMANDS | {_jumps}
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
     ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar"
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
@@ -88,7 +87,7 @@ class Dashboard(App[None]):
         self._detail, self._summary, self._key_bar = DetailPane("detail"), SummaryBar(), KeyBar()
         self.keyboard = Keyboard(self._key_bar, self.post_message)
         self._panes = Horizontal(id="panes", classes="-on-the-right")
-        self._current: RowList = self._gates
+        self._current: RowList = self._gates.add_class("-current", update=False)
         self._loader = loader or Loader(workspace)
         self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._acting = Acting(self)
@@ -99,10 +98,11 @@ class Dashboard(App[None]):
         yield self._summary
         with self._panes:
             yield Vertical(self._plan, self._history, self._decisions, self._agents, id="left")
-            yield Vertical(self._queue, self._gates.add_class("-current"), self._detail, id="right")
+            yield Vertical(self._queue, self._gates, self._detail, id="right")
         yield self._key_bar
 
     def on_mount(self) -> None:
+        self._fit(self.size.width)
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
         self._live_timer = self.set_interval(_LIVE_SECONDS, self._explain, pause=True)
@@ -111,8 +111,14 @@ class Dashboard(App[None]):
         self._loader.listen(partial(self.later, self._show), self.crash)
 
     def on_resize(self, event: events.Resize) -> None:
+        self._fit(event.size.width)
+
+    def _fit(self, width: int) -> None:
+        """Textual's breakpoints apply only after the first picture, and then style every widget again."""
+        for screen in self.screen_stack[:1]:
+            screen.set_class(width < _WIDE, "-narrow")
         for pane in self._lists:
-            pane.border_subtitle = "0-5 other panes" if event.size.width < _WIDE else None
+            pane.border_subtitle = "0-5 other panes" if width < _WIDE else None
 
     def on_unmount(self) -> None:
         self._acting.finish()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
-from ..domain.agents.needs import needs
 from ..domain.agents.room import Room, look_around
 from ..domain.agents.sessions import GONE, is_running
 from ..domain.agents.shelf import AGENTS
@@ -17,13 +16,14 @@ from ..domain.model import Problem
 from ..domain.scan import lstat
 from ..domain.workspace import Workspace
 from ..widgets.background import Latest
-from ..widgets.view import View
+from ..widgets.view import View, view_of
 from . import tmux
 
 if TYPE_CHECKING:
     from ..domain import timeline
     from .watcher import Watcher
 
+_FIRST_VIEW_SECONDS = 0.15
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
 _PANE_SECONDS = 5
@@ -32,16 +32,6 @@ _SHORTEST_POLL, _LONGEST_POLL = 5, 60
 _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
 
 Listener = Callable[[View, Mapping[str, Evaluation]], object]
-
-
-def view_of(room: Room) -> View:
-    return View(
-        room.board,
-        room.is_done,
-        agents=room.agents,
-        needs=needs(room),
-        is_paused=bool(room.pause),
-    )
 
 
 class Loader:
@@ -61,7 +51,7 @@ class Loader:
         self._next_poll = float("inf")
         self._watcher: Watcher | None = None
         self._is_following = False
-        self._lock, self._stopped = Lock(), Event()
+        self._lock, self._stopped, self._has_view = Lock(), Event(), Event()
         # Apart, so that neither a long history nor a slow tmux holds the board up.
         self._boards, self._histories, self._panes = (Latest(lambda error: self._on_error(error)) for _ in range(3))
         Thread(target=self._begin, args=(first_look,), daemon=True).start()
@@ -76,6 +66,8 @@ class Loader:
         self._early_error = error
 
     def listen(self, listener: Listener, on_error: Callable[[Exception], object]) -> None:
+        """Waits a moment for the first view, since an empty frame would only put off the real one."""
+        self._has_view.wait(_FIRST_VIEW_SECONDS)
         with self._lock:
             self._listener, self._on_error = listener, on_error
         if self._early_error:
@@ -107,6 +99,7 @@ class Loader:
         with self._lock:
             if fields:
                 self._view = (self._view or View(Board()))._replace(**fields)  # type: ignore[arg-type]
+                self._has_view.set()
             if self._view:
                 self._listener(self._view, self._room.evaluations if self._room else {})
 

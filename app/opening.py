@@ -1,57 +1,74 @@
 """Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
 import gc
+import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Pipe, get_context
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from ..domain.agents.room import look_around
-from ..domain.workspace import Workspace
-from ..widgets.view import View
-from .loading import Loader, view_of
+from ..domain.errors import BUG
 from .settings import read_settings
 
+if TYPE_CHECKING:
+    from ..widgets.view import View
 
-def _lightened(view: View) -> View:
+
+def _first_view(directory: str) -> "View":
     """Less what takes long to send and is in no list. The loader's own view follows at once."""
+    from ..domain.git_status import begin_early
+
+    begin_early(directory)
+    from ..domain.agents.room import look_around
+    from ..domain.workspace import Workspace
+    from ..widgets.view import view_of
+
+    view = view_of(look_around(Workspace.open(directory)))
     gates = [status._replace(record=None, bindings=()) for status in view.board.gates]
     missions = [status._replace(mission=status.mission._replace(terms={})) for status in view.board.missions]
     return view._replace(board=view.board._replace(gates=gates, missions=missions))
 
 
-def _look_in_a_child(workspace: Workspace) -> Callable[[], View | None]:
+def _look_in_a_child(directory: str) -> "Callable[[], View | None]":
     """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
-    reading, writing = Pipe(duplex=False)
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.close(reading)
+            with open(writing, "wb") as pipe:
+                pipe.write(pickle.dumps(_first_view(directory)))
+        finally:
+            os._exit(0)
+    os.close(writing)
 
-    def look() -> None:
-        reading.close()
-        with suppress(BaseException):
-            writing.send(_lightened(view_of(look_around(workspace))))
+    def wait() -> "View | None":
+        try:
+            with open(reading, "rb") as pipe, suppress(EOFError, pickle.UnpicklingError):
+                return cast("View", pickle.loads(pipe.read()))
+            return None
+        finally:
+            os.waitpid(child, 0)
 
-    def wait() -> View | None:
-        with reading, suppress(EOFError, OSError):
-            return cast(View, reading.recv())
-        return None
-
-    with writing:
-        get_context("fork").Process(target=look, daemon=True).start()
     return wait
 
 
-def open_dashboard(workspace: Workspace) -> int:
-    settings = read_settings()
-    loader = Loader(workspace, _look_in_a_child(workspace))
+def open_dashboard(directory: str) -> int:
+    settings, first_look = read_settings(), _look_in_a_child(directory)
+    # A key waits this long for a busy thread, each time that it needs Python's lock.
+    sys.setswitchinterval(0.0005)
+    from ..domain.workspace import Workspace
+    from .loading import Loader
+
+    workspace = Workspace.open(directory)
+    loader = Loader(workspace, first_look)
     from .dashboard import Dashboard
 
     app = Dashboard(workspace, settings, loader)
-    # A key waits this long for a busy thread, each time that it needs Python's lock.
-    sys.setswitchinterval(0.0005)
     gc.freeze()
     signal.signal(signal.SIGHUP, app.hang_up)
     app.run()
     if app.failure:
         raise app.failure
-    return 70 if app.return_code else 0
+    return BUG if app.return_code else 0

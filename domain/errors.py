@@ -1,5 +1,8 @@
 """The failures that gatedeck expects. Any other exception is a bug."""
 
+# The exit code for one.
+BUG = 70
+
 
 class GatedeckError(Exception):
     """A request or a workspace that cannot be used. The message gives the cause and the remedy."""

@@ -37,6 +37,7 @@ class Survey(NamedTuple):
         """With a `focus`, the board lacks gates and warnings, and must never be asked whether the work is done."""
         evaluation = Evaluation(self.definitions, self.world, focus)
         self.world.facts.save()
+        self.world.ledger.save()
         return evaluation
 
 

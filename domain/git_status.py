@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
+from .errors import GitError
 from .git import LAYOUT, Git
 from .storage import OWN_FOLDERS
 
@@ -13,11 +15,13 @@ _STATUS = (
 )
 
 
-def begin_early(root: str) -> None:
-    """For a process that is about to look."""
-    git = Git(root)
-    git.begin_early(*_STATUS)
-    git.begin_early(*LAYOUT)
+def begin_early(folder: str) -> None:
+    """For a process that is about to look. That look will say what is wrong, if git cannot start."""
+    if os.path.exists(f"{folder}/.git"):
+        with suppress(GitError):
+            git = Git(os.path.realpath(folder))
+            git.begin_early(*_STATUS)
+            git.begin_early(*LAYOUT)
 
 
 def begin_status(git: Git, *, staged: bool) -> Callable[[], str]:

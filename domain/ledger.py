@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .ledger_index import Index, index_of, read_index
 from .model import Problem
+from .record_bundle import Bundle, Key
 from .records import RUN, Record, UnreadableRecordError, parse, stem
 from .storage import LEDGER, STATE, Storage
 
@@ -39,8 +40,8 @@ class DamagedRecordError(Exception):
 class Ledger:
     """The ledger as it stood when first read. `opened` spares a long-lived caller from parsing twice."""
 
-    def __init__(self, storage: Storage, opened: dict[tuple[str, int], Record]) -> None:
-        self._storage, self._opened = storage, opened
+    def __init__(self, storage: Storage, opened: dict[Key, Record]) -> None:
+        self._storage, self._bundle = storage, Bundle(storage, opened)
         self._included: dict[str, Record] = {}
         self._retired: dict[str, int] = {}
         self._entries: dict[tuple[str, tuple[str, ...] | None], list[Entry]] = {}
@@ -145,12 +146,13 @@ class Ledger:
         if entry.name in self._included:
             return self._included[entry.name]
         try:
-            key = (entry.path, os.stat(self._storage.path(entry.path)).st_ctime_ns)
-            if key not in self._opened:
-                record = parse(self._storage.read(entry.path))
+            path = entry.path
+            key = (path, os.stat(self._storage.path(path)).st_ctime_ns)
+            if (record := self._bundle.get(key)) is None:
+                record = parse(self._storage.read(path))
                 if record.file_name != entry.name:
                     raise UnreadableRecordError("it was renamed, or copied from another gate")
-                self._opened[key] = record
+                self._bundle.put(key, record)
         except UnreadableRecordError as error:
             raise DamagedRecordError(self._damaged(entry.path, str(error))) from None
         except OSError as error:
@@ -158,7 +160,11 @@ class Ledger:
             if entry.folder == LEDGER and os.path.exists(self._storage.path(f"{JOURNAL}/{entry.name}")):
                 return self.open(entry._replace(folder=JOURNAL))
             raise DamagedRecordError(self._damaged(entry.path, str(error.strerror))) from None
-        return self._opened[key]
+        return record
+
+    def save(self) -> None:
+        """Keep what was read, for the next look."""
+        self._bundle.save()
 
     def _damaged(self, path: str, cause: str) -> Problem:
         remedy = "restore it with `git restore`, or delete it and record the result again"

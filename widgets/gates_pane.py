@@ -80,12 +80,12 @@ class GatesPane(RowList):
         blocked = {sub.id for mission in board.missions for sub in mission.sub_missions if sub.state == BLOCKED}
         statuses = sorted((s for s in board.gates if narrowing.keeps(s.id)), key=lambda s: _urgency(s, blocked))
         prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else f"{narrowing.label}/"
-        longest = max((status.id.removeprefix(prefix) for status in statuses), key=cell_len, default="")
-        name_width = min(max(self.size.width * 2 // 5, 12), cell_len(longest))
+        longest = max(map(cell_len, (status.id.removeprefix(prefix) for status in statuses)), default=0)
         word_width = max((len(gate_mark(status).word) for status in statuses), default=0)
 
         def draw(status: GateStatus) -> list[Span]:
             shape, word, tone = gate_mark(status)
+            name_width = min(max(self.size.width * 2 // 5, 12), longest)
             where = f"@{status.worktree.rpartition('/')[2]} " if status.worktree else ""
             return [
                 (shape, DIM if view.is_outdated else tone),

@@ -66,6 +66,12 @@ class PlanPane(RowList):
         self._toggled: set[str] = set()
         self._hides_finished: bool | None = None
         self._centre = ""
+        self._width = 0
+
+    def on_resize(self) -> None:
+        if self.size.width != self._width:
+            self._width = self.size.width
+            self.rebuild()
 
     def _is_folded(self, status: MissionStatus, view: View) -> bool:
         by_default = len(view.board.missions) > _FEW_MISSIONS and status.state != ACTIVE

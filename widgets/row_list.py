@@ -62,7 +62,6 @@ class RowList(Lines):
         self._rows: list[Row] = []
         self._selectable: list[int] = []
         self._cursor = 0
-        self._width = 0
         self.filter = ""
         self.border_title = self._heading
 
@@ -132,9 +131,6 @@ class RowList(Lines):
         self._select(self._position(row_key) or 0)
 
     def on_resize(self) -> None:
-        if self.size.width != self._width:
-            self._width = self.size.width
-            self.rebuild()
         self._reveal()
 
     def _has_cursor(self, row: Row) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..domain.agents.needs import Need
+from ..domain.agents.needs import Need, needs
 from ..domain.agents.news import Question
-from ..domain.agents.room import Agent
+from ..domain.agents.room import Agent, Room
 from ..domain.board import Board, GateStatus, MissionStatus, SubStatus
 from ..domain.decisions import Decision
 from ..domain.model import Problem, Task
@@ -39,6 +39,16 @@ class View(NamedTuple):
     contents: object = None
     events: Sequence[Event] | None = None
     decisions: Sequence[Decision] = ()
+
+
+def view_of(room: Room) -> View:
+    return View(
+        room.board,
+        room.is_done,
+        agents=room.agents,
+        needs=needs(room),
+        is_paused=bool(room.pause),
+    )
 
 
 class Narrowing(NamedTuple):

@@ -26,7 +26,7 @@ class Demo(Command):
         if self.terminal.can_draw:
             from ..opening import open_dashboard
 
-            open_dashboard(workspace)
+            open_dashboard(workspace.root)
         else:
             print_status(self.out, workspace.board())
         self.out.line("The demo stays until you delete it: ", (f"gatedeck -C {shell_word(workspace.root)}", BUSY))
