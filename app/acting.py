@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from ..domain.board import GateStatus
 from ..domain.errors import ChangedError, GatedeckError, RefusedError
-from ..domain.explanation import Section
+from ..domain.exhibits import Section
 from ..domain.words import counted
-from ..domain.workspace import Workspace
 from ..widgets.view import Item
-from .details import target_of, worktree_of
+from .items import target_of, worktree_of
 
 if TYPE_CHECKING:
     from ..widgets.form_dialog import Answer, Form
@@ -69,6 +68,7 @@ class Acting:
     ) -> "list[Step]":
         """Each in the worktree that its item stands in."""
         from ..domain.actions.running import RunOptions
+        from ..domain.workspace import Workspace
 
         module, method = name.split(".")
         intents = getattr(import_module(f".intents.{module}", __package__), module.title())

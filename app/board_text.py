@@ -11,7 +11,7 @@ from ..widgets.marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, diff_tone, gate_ma
 from .terminal import Printer, Span
 
 if TYPE_CHECKING:
-    from ..domain.explanation import Section
+    from ..domain.exhibits import Section
 
 _WIDEST_GRAPH = 40
 

@@ -58,7 +58,7 @@ def _run(words: list[str], launched: float) -> int:
         _start_logging(args)
     command = command_class(args, Terminal(as_json=args.json, no_ui=args.no_ui))
     if args.command is None and command.terminal.can_draw:
-        return _open_dashboard(args.directory)
+        return _open_dashboard(command.workspace.root)
     return command.run()
 
 

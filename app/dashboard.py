@@ -5,9 +5,10 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -16,13 +17,11 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
 from .. import styles
-from ..domain.agents.needs import Need
+from ..domain.agents.exhibits import Need
 from ..domain.board import RUNNING, Board, GateStatus, MissionStatus
 from ..domain.errors import GatedeckError
-from ..domain.evaluation import Evaluation
 from ..domain.storage import Storage
 from ..domain.words import literal
-from ..domain.workspace import Workspace
 from ..widgets.agents_pane import AgentsPane
 from ..widgets.decisions_pane import DecisionsPane
 from ..widgets.detail_pane import DetailPane
@@ -38,17 +37,22 @@ from ..widgets.tones import Tones
 from ..widgets.view import Narrowing, View
 from . import tmux
 from .acting import Acting
-from .details import Detail, agent_of, assets_of, place_of, text_to_copy, worktree_of
 from .explaining import Explainer
+from .items import agent_of, assets_of, place_of, text_to_copy, worktree_of
 from .keyboard import Keyboard
 from .keys import KEYS, PANE_KEYS, every_key, footer_keys
-from .loading import Loader
 from .outside import open_files, run_editor
 from .settings import Settings, bad_settings
 
+# All that judges is imported only once the first picture is up.
 if TYPE_CHECKING:
+    from ..domain.evaluation import Evaluation
+    from ..domain.workspace import Workspace
     from ..widgets.form_dialog import Answer, Form
+    from .details import Detail
+    from .loading import Loader
 
+_FIRST_VIEW_SECONDS = 0.15
 _LIVE_SECONDS = 0.25
 _AGE_SECONDS = 5
 _QUIT_SECONDS = 8
@@ -69,9 +73,10 @@ class Dashboard(App[None]):
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
 
-    def __init__(self, workspace: Workspace, settings: Settings | None = None, loader: Loader | None = None) -> None:
+    def __init__(self, folder: str, settings: Settings, first_look: Future[View | None] | None = None) -> None:
+        """`first_look` may give the first view sooner than this process could."""
         super().__init__()
-        self.workspace, self._settings = workspace, settings or Settings()
+        self._folder, self._settings, self._first_look = folder, settings, first_look
         self._keys = every_key(self._settings.keys)
         if self._settings.theme not in self.available_themes:
             raise bad_settings(
@@ -88,7 +93,7 @@ class Dashboard(App[None]):
         self.keyboard = Keyboard(self._key_bar, self.post_message)
         self._panes = Horizontal(id="panes", classes="-on-the-right")
         self._current: RowList = self._gates.add_class("-current", update=False)
-        self._loader = loader or Loader(workspace)
+        self._loader: Loader | None = None
         self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._acting = Acting(self)
         self._asked_to_quit = float("-inf")
@@ -108,7 +113,31 @@ class Dashboard(App[None]):
         self._live_timer = self.set_interval(_LIVE_SECONDS, self._explain, pause=True)
         self.set_interval(_AGE_SECONDS, self._age)
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
-        self._loader.listen(partial(self.later, self._show), self.crash)
+        if self._first_look:
+            # An empty picture would only put off the real one.
+            wait([self._first_look], _FIRST_VIEW_SECONDS)
+            self._first_look.add_done_callback(lambda look: self.later(self._begin, look.result()))
+        else:
+            self._begin(None)
+
+    def _begin(self, view: View | None) -> None:
+        if view:
+            self._show(view, {})
+        self.call_after_refresh(self._follow)
+
+    def _follow(self) -> None:
+        from .loading import Loader
+
+        try:
+            self._loader = Loader(self.workspace, partial(self.later, self._show), self.crash)
+        except (GatedeckError, OSError) as error:
+            self.crash(error)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from ..domain.workspace import Workspace
+
+        return Workspace.open(self._folder)
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width)
@@ -122,7 +151,8 @@ class Dashboard(App[None]):
 
     def on_unmount(self) -> None:
         self._acting.finish()
-        self._loader.stop()
+        if self._loader:
+            self._loader.stop()
         self._explainer.stop()
 
     def hang_up(self, *_: object) -> None:
@@ -141,19 +171,19 @@ class Dashboard(App[None]):
     # Looking
 
     def reload(self) -> None:
-        self._loader.reload()
+        if self._loader:
+            self._loader.reload()
 
     def _age(self) -> None:
         for pane in (self._plan, self._agents, self._queue) if self.view.agents else ():
             pane.refresh()
 
-    def _show(self, view: View, evaluations: Mapping[str, Evaluation]) -> None:
+    def _show(self, view: View, evaluations: "Mapping[str, Evaluation]") -> None:
         before, self.view, self._evaluations = self.view, view, evaluations
         if view == before:
             return
         if before.board == Board():
             self.call_after_refresh(self.keyboard.release)
-            self.call_after_refresh(self._loader.follow)
         else:
             known = {need.key for need in before.needs}
             self._announce([need for need in view.needs if need.key not in known])
@@ -227,9 +257,10 @@ class Dashboard(App[None]):
         self._explain()
 
     def _explain(self) -> None:
-        self._explainer.explain(self._current.item, self.view, self._evaluations)
+        if self._loader:
+            self._explainer.explain(self._current.item, self.view, self._evaluations)
 
-    def _show_detail(self, detail: Detail) -> None:
+    def _show_detail(self, detail: "Detail") -> None:
         self._detail.show(detail.title, detail.sections, follow=detail.follow)
 
     # Acting

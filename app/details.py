@@ -1,22 +1,20 @@
-"""What the detail pane says of each kind of selection, and where its editor opens."""
+"""What the detail pane says of each kind of selection."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..domain.agents.news import Question
-from ..domain.agents.room import Agent
-from ..domain.board import RUNNING, Board, GateStatus, MissionStatus, SubStatus
-from ..domain.decisions import Decision
-from ..domain.evaluation import Evaluation, Target
-from ..domain.explanation import IMAGE, LOG, MARKDOWN, Section, explain_gate, explain_owner
+from ..domain.agents.exhibits import Agent
+from ..domain.agents.sessions import Question
+from ..domain.board import RUNNING, Board, GateStatus, SubStatus
+from ..domain.evaluation import Evaluation
+from ..domain.exhibits import IMAGE, LOG, MARKDOWN, Decision, Event, Section
+from ..domain.explanation import explain_gate, explain_owner
 from ..domain.model import Problem
-from ..domain.planning import mermaid
-from ..domain.storage import ASSETS, Storage
-from ..domain.timeline import Event
+from ..domain.storage import Storage
 from ..domain.words import first_lines, one_line
 from ..widgets.marks import gate_mark, mark_of, work_mark, work_note
 from ..widgets.view import Item, MissionTask, View
+from .items import assets_in
 
 _LOG_LINES = 4000
 _MOST_LISTED = 8
@@ -29,55 +27,8 @@ class Detail(NamedTuple):
     follow: bool = False
 
 
-def target_of(item: Item | None) -> Target | None:
-    if isinstance(item, GateStatus):
-        return item.gate
-    if isinstance(item, MissionTask):
-        return item.mission.mission
-    return item.owner if isinstance(item, SubStatus | MissionStatus) else None
-
-
-def worktree_of(item: Item | None) -> str:
-    """Empty for this one."""
-    return getattr(item.mission if isinstance(item, MissionTask) else item, "worktree", "")
-
-
-def agent_of(item: Item | None, view: View) -> Agent | None:
-    """The agent itself, or the one that asks."""
-    if isinstance(item, Question):
-        return next((agent for agent in view.agents if item in agent.questions), None)
-    return item if isinstance(item, Agent) else None
-
-
-def place_of(item: Item | None) -> tuple[str, int | None] | None:
-    if isinstance(item, Event):
-        return (item.details["file"], item.details.get("line")) if "file" in item.details else None
-    if isinstance(item, Decision):
-        return item.file, None
-    if isinstance(item, MissionTask):
-        return next((gate.file, item.task.line) for gate in item.mission.mission.gates if gate.kind == "tasks")
-    found = item if isinstance(item, Problem) else target_of(item)
-    return (found.file, found.line) if found and found.file != "." else None
-
-
-def text_to_copy(item: Item | None) -> str:
-    if isinstance(item, MissionStatus):
-        return mermaid(item)
-    return str(getattr(item, "next", None) or getattr(item, "id", item or ""))
-
-
-def _assets(data: Mapping[str, Any]) -> list[Mapping[str, str]]:
-    return [asset for asset in data.get("assets", ()) if os.path.dirname(asset["path"]) == ASSETS]
-
-
-def assets_of(item: Item | None) -> list[Mapping[str, str]]:
-    if isinstance(item, GateStatus) and item.record:
-        return _assets(item.record.data)
-    return _assets(item.details) if isinstance(item, Event) else []
-
-
 def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
-    shown = (asset for asset in _assets(data) if asset["path"].endswith(_PICTURES))
+    shown = (asset for asset in assets_in(data) if asset["path"].endswith(_PICTURES))
     return [Section(asset["name"], storage.contained(asset["path"]), IMAGE) for asset in shown]
 
 

@@ -2,24 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ..domain.agents.room import Agent
+from ..domain.agents.exhibits import Agent
 from ..domain.errors import GatedeckError
-from ..domain.evaluation import Evaluation
 from ..widgets.background import Latest
 from ..widgets.view import Item, View
 from . import tmux
-from .details import Detail, agent_of, detail_of, worktree_of
+from .items import agent_of, worktree_of
+
+if TYPE_CHECKING:
+    from ..domain.evaluation import Evaluation
+    from .details import Detail
 
 
 class Explainer:
-    def __init__(self, show: Callable[[Detail], object], on_error: Callable[[Exception], object]) -> None:
+    def __init__(self, show: "Callable[[Detail], object]", on_error: Callable[[Exception], object]) -> None:
         self._show = show
         self._details, self._previews = Latest(on_error), Latest(on_error)
         self._screens: dict[str, str] = {}
         self._latest: Callable[[], None] = lambda: None
 
-    def explain(self, item: Item | None, view: View, evaluations: Mapping[str, Evaluation]) -> None:
+    def explain(self, item: Item | None, view: View, evaluations: "Mapping[str, Evaluation]") -> None:
+        from .details import detail_of
+
         agent = agent_of(item, view)
         evaluation = evaluations.get(worktree_of(item) or next(iter(evaluations), ""))
 

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, key_to_character
 
-from ..domain.agents.news import Question
-from ..domain.agents.room import Agent
+from ..domain.agents.exhibits import Agent
+from ..domain.agents.sessions import Question
 from ..domain.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
-from ..domain.decisions import Decision
+from ..domain.exhibits import Decision
 from ..widgets.detail_pane import DetailPane
 from ..widgets.gates_pane import GatesPane
 from ..widgets.keys import key, key_names, moved
 from ..widgets.plan_pane import PlanPane
 from ..widgets.row_list import RowList
 from ..widgets.view import Item, View
-from .details import assets_of
+from .items import assets_of
 from .settings import bad_settings
 
 KEYS: list[BindingType] = [

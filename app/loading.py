@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
+from ..domain.agents.needs import needs
 from ..domain.agents.room import Room, look_around
 from ..domain.agents.sessions import GONE, is_running
 from ..domain.agents.shelf import AGENTS
@@ -16,14 +17,13 @@ from ..domain.model import Problem
 from ..domain.scan import lstat
 from ..domain.workspace import Workspace
 from ..widgets.background import Latest
-from ..widgets.view import View, view_of
+from ..widgets.view import View
 from . import tmux
 
 if TYPE_CHECKING:
-    from ..domain import timeline
+    from ..domain import exhibits
     from .watcher import Watcher
 
-_FIRST_VIEW_SECONDS = 0.15
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
 _PANE_SECONDS = 5
@@ -34,53 +34,32 @@ _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
 Listener = Callable[[View, Mapping[str, Evaluation]], object]
 
 
-class Loader:
-    """`first_look` may give the first view sooner than this process could."""
+def view_of(room: Room) -> View:
+    return View(
+        room.board,
+        room.is_done,
+        agents=room.agents,
+        needs=needs(room),
+        is_paused=bool(room.pause),
+    )
 
-    def __init__(self, workspace: Workspace, first_look: Callable[[], View | None] = lambda: None) -> None:
-        self._workspace = workspace
+
+class Loader:
+    def __init__(self, workspace: Workspace, listener: Listener, on_error: Callable[[Exception], object]) -> None:
+        self._workspace, self._listener = workspace, listener
         self._view: View | None = None
         self._last_good: Board | None = None
         self._room: Room | None = None
-        self._listener: Listener = lambda view, evaluations: None
-        self._on_error: Callable[[Exception], object] = self._keep_error
-        self._early_error: Exception | None = None
         self._changed: set[str] = set()
         self._closed_panes: frozenset[tuple[str, str]] = frozenset()
-        self._known_events: dict[str, timeline.Event] = {}
+        self._known_events: dict[str, exhibits.Event] = {}
         self._next_poll = float("inf")
         self._watcher: Watcher | None = None
-        self._is_following = False
-        self._lock, self._stopped, self._has_view = Lock(), Event(), Event()
+        self._lock, self._stopped = Lock(), Event()
         # Apart, so that neither a long history nor a slow tmux holds the board up.
-        self._boards, self._histories, self._panes = (Latest(lambda error: self._on_error(error)) for _ in range(3))
-        Thread(target=self._begin, args=(first_look,), daemon=True).start()
-
-    def _begin(self, first_look: Callable[[], View | None]) -> None:
-        if view := first_look():
-            self._publish(**view._asdict())
-        else:
-            self.reload()
-
-    def _keep_error(self, error: Exception) -> None:
-        self._early_error = error
-
-    def listen(self, listener: Listener, on_error: Callable[[Exception], object]) -> None:
-        """Waits a moment for the first view, since an empty frame would only put off the real one."""
-        self._has_view.wait(_FIRST_VIEW_SECONDS)
-        with self._lock:
-            self._listener, self._on_error = listener, on_error
-        if self._early_error:
-            on_error(self._early_error)
-        self._publish()
-
-    def follow(self) -> None:
-        """Begin all that the first picture can do without."""
-        if not self._is_following:
-            self._is_following = True
-            self._histories.request(self._load_history)
-            self.reload()
-            Thread(target=self._tick, daemon=True).start()
+        self._boards, self._histories, self._panes = (Latest(on_error) for _ in range(3))
+        self.reload()
+        Thread(target=self._tick, daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -97,11 +76,8 @@ class Loader:
 
     def _publish(self, **fields: object) -> None:
         with self._lock:
-            if fields:
-                self._view = (self._view or View(Board()))._replace(**fields)  # type: ignore[arg-type]
-                self._has_view.set()
-            if self._view:
-                self._listener(self._view, self._room.evaluations if self._room else {})
+            self._view = (self._view or View(Board()))._replace(**fields)  # type: ignore[arg-type]
+            self._listener(self._view, self._room.evaluations if self._room else {})
 
     def _live_marks(self) -> dict[tuple[str, str], int]:
         """These folders change by renames alone, so their times tell. No watch could follow them into being."""
@@ -145,7 +121,7 @@ class Loader:
         return (last._replace(problems=board.problems), True) if last and has_lost else (board, False)
 
     def _load(self) -> None:
-        time.sleep(_SETTLE_SECONDS if self._is_following else 0)
+        time.sleep(_SETTLE_SECONDS if self._view else 0)
         began, (changed, self._changed) = time.monotonic(), (self._changed, set())
         earlier = self._room.evaluations if self._room and "" not in changed else {}
         try:
@@ -156,6 +132,7 @@ class Loader:
             self._next_poll = time.monotonic() + _SHORTEST_POLL
             board, is_outdated = self._shown(Board(problems=[Problem("error", ".", None, str(error))]))
             self._publish(board=board, is_outdated=is_outdated, is_done=False)
+            self._histories.request(self._load_history)
             return
         board, is_outdated = self._shown(view.board)
         trees = [evaluation.facts.tree for evaluation in room.evaluations.values()]
@@ -168,10 +145,9 @@ class Loader:
             is_paused=view.is_paused,
             contents=[(tree.head, tree.dirty) for tree in trees],
         )
-        if self._is_following:
-            seconds = time.monotonic() - began
-            self._histories.request(self._load_history)
-            self._watch(room, seconds)
+        seconds = time.monotonic() - began
+        self._histories.request(self._load_history)
+        self._watch(room, seconds)
 
     def _watch(self, room: Room, seconds_to_load: float) -> None:
         from .watcher import Watcher

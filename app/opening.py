@@ -1,18 +1,21 @@
 """Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
+import atexit
 import gc
 import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from threading import Thread
+from typing import TYPE_CHECKING
 
 from ..domain.errors import BUG
 from .settings import read_settings
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from ..widgets.view import View
 
 
@@ -23,7 +26,7 @@ def _first_view(directory: str) -> "View":
     begin_early(directory)
     from ..domain.agents.room import look_around
     from ..domain.workspace import Workspace
-    from ..widgets.view import view_of
+    from .loading import view_of
 
     view = view_of(look_around(Workspace.open(directory)))
     gates = [status._replace(record=None, bindings=()) for status in view.board.gates]
@@ -31,7 +34,7 @@ def _first_view(directory: str) -> "View":
     return view._replace(board=view.board._replace(gates=gates, missions=missions))
 
 
-def _look_in_a_child(directory: str) -> "Callable[[], View | None]":
+def _look_in_a_child(directory: str) -> "Future[View | None]":
     """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -42,30 +45,32 @@ def _look_in_a_child(directory: str) -> "Callable[[], View | None]":
         finally:
             os._exit(0)
     os.close(writing)
+    from concurrent.futures import Future
 
-    def wait() -> "View | None":
-        try:
-            with open(reading, "rb") as pipe, suppress(EOFError, pickle.UnpicklingError):
-                return cast("View", pickle.loads(pipe.read()))
-            return None
-        finally:
-            os.waitpid(child, 0)
+    def receive() -> None:
+        view = None
+        with open(reading, "rb") as pipe, suppress(Exception):
+            view = pickle.loads(pipe.read())
+        look.set_result(view)
+        os.waitpid(child, 0)
 
-    return wait
+    def give_up() -> None:
+        if not look.done():
+            os.kill(child, signal.SIGTERM)
+
+    look: Future[View | None] = Future()
+    Thread(target=receive, daemon=True).start()
+    atexit.register(give_up)
+    return look
 
 
 def open_dashboard(directory: str) -> int:
     settings, first_look = read_settings(), _look_in_a_child(directory)
     # A key waits this long for a busy thread, each time that it needs Python's lock.
     sys.setswitchinterval(0.0005)
-    from ..domain.workspace import Workspace
-    from .loading import Loader
-
-    workspace = Workspace.open(directory)
-    loader = Loader(workspace, first_look)
     from .dashboard import Dashboard
 
-    app = Dashboard(workspace, settings, loader)
+    app = Dashboard(directory, settings, first_look)
     gc.freeze()
     signal.signal(signal.SIGHUP, app.hang_up)
     app.run()

@@ -1,14 +1,20 @@
-"""`status --line`."""
+"""A look at every worktree from a command, and `status --line`, which sums that up."""
 
 from collections import Counter
 
 from ..domain.agents.needs import needs
-from ..domain.agents.sessions import HELD, WORKING
+from ..domain.agents.room import Room, look_around
+from ..domain.agents.sessions import GONE, HELD, SESSIONS, WORKING
 from ..domain.sources import is_in_use
 from ..domain.words import counted, one_line
 from ..domain.workspace import Workspace
 from ..widgets.marks import mark_of
-from .tmux import look_around_with_panes, plain
+from .tmux import closed_panes, plain
+
+
+def look_around_with_panes(workspace: Workspace) -> Room:
+    sessions = (session for storage in workspace.every_storage() for session in SESSIONS.all(storage))
+    return look_around(workspace, closed_panes(session for session in sessions if session.state != GONE))
 
 
 def status_line(workspace: Workspace) -> str:

@@ -5,12 +5,10 @@ import re
 import subprocess
 from collections.abc import Iterable
 
-from ..domain.agents.room import Room, look_around
-from ..domain.agents.sessions import GONE, SESSIONS, Session
+from ..domain.agents.sessions import Session
 from ..domain.errors import RefusedError
 from ..domain.seat import Seat
 from ..domain.words import literal, one_line
-from ..domain.workspace import Workspace
 
 _PATIENCE_SECONDS = 1
 
@@ -47,11 +45,6 @@ def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
         if listed and (not listed.returncode or re.search("no server|No such file", listed.stderr)):
             closed |= {pane for pane in wanted if pane[0] == socket and pane[1] not in listed.stdout.split()}
     return frozenset(closed)
-
-
-def look_around_with_panes(workspace: Workspace) -> Room:
-    sessions = (session for storage in workspace.every_storage() for session in SESSIONS.all(storage))
-    return look_around(workspace, closed_panes(session for session in sessions if session.state != GONE))
 
 
 def screen_of(session: Session, lines: int = 40) -> str:

@@ -155,7 +155,7 @@ def dashboard(scratch: Path) -> None:
             times = medians(
                 lambda root=root: pane.open(root, GATEDECK, "unmet"),
                 lambda: pane.open(scratch, f"{sys.executable} empty.py", "painted"),
-                turns=7,
+                turns=31,
             )
             row(f"{name}: first paint of the gates", *times, "an empty Textual app")
             pane.open(root, GATEDECK, "unmet")

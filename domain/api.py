@@ -23,13 +23,15 @@ from .actions.running import RunOptions, RunReport, run
 from .actions.syncing import sync
 from .actions.verifying import verify
 from .actor import Actor
-from .agents.needs import Need, needs
-from .agents.room import Agent, Room, look_around
+from .agents.exhibits import Agent, Need
+from .agents.needs import needs
+from .agents.room import Room, look_around
 from .board import Board, GateStatus, MissionStatus, SubStatus
 from .errors import GatedeckError, RefusedError
+from .exhibits import Event
 from .model import Problem
 from .records import Record
-from .timeline import Event, history
+from .timeline import history
 from .validation import validate
 from .workspace import Workspace
 

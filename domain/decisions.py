@@ -4,10 +4,10 @@ import re
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
 
 from .digest import digest
 from .errors import GatedeckError
+from .exhibits import Decision
 from .ledger import Ledger
 from .records import RULING, STAMP
 from .sources.reader import Reader, UnreadableFileError
@@ -18,38 +18,9 @@ _FILE_NAME = r"(?i)MDR-(\d+)(?:-.*)?\.md"
 _LONGEST_SLUG_BYTES = 160
 
 
-class Decision(NamedTuple):
-    number: int
-    title: str
-    status: str
-    date: str
-    author: str
-    file: str
-    text: str
-    # Why it does not count, though its file calls it Active.
-    doubt: str = ""
-
-    @property
-    def id(self) -> str:
-        return f"MDR-{self.number:03}"
-
-    def section(self, heading: str) -> str:
-        """Its text; empty while that is only a placeholder."""
-        found = re.search(rf"(?ims)^##\s*{heading}\s*$(.*?)(?=^##\s|\Z)", self.text)
-        return "" if not found or re.fullmatch(r"\s*\[[^\]]*\]\s*", found[1]) else found[1].strip()
-
-    @property
-    def is_draft(self) -> bool:
-        return bool(self.doubt) or self.status.lower() in ("proposed", "draft", "")
-
-    @property
-    def is_in_force(self) -> bool:
-        return self.status.lower() in ("active", "accepted") and not self.doubt
-
-    @property
-    def meaning(self) -> str:
-        """A digest of its words, less those that a ruling changes."""
-        return digest(re.sub(_field_line("(?:Status|Supersedes|Superseded by)"), "", self.text).split())[:16]
+def meaning_of(decision: Decision) -> str:
+    """A digest of its words, less those that a ruling changes."""
+    return digest(re.sub(_field_line("(?:Status|Supersedes|Superseded by)"), "", decision.text).split())[:16]
 
 
 def _field_line(name: str) -> str:
@@ -74,7 +45,7 @@ def _doubt(decision: Decision, drafted: Collection[str], ledger: Ledger) -> str:
     rulings = [r for r in ledger.readable(ledger.entries(decision.id, RULING)) if r.data["file"] == decision.file]
     if not rulings or rulings[-1].data["status"] != "Active":
         return "no human has accepted it" if rulings or decision.file in drafted else ""
-    return "it was edited after it was accepted" if rulings[-1].data["meaning"] != decision.meaning else ""
+    return "it was edited after it was accepted" if rulings[-1].data["meaning"] != meaning_of(decision) else ""
 
 
 def read_decisions(storage: Storage) -> list[Decision]:

@@ -16,15 +16,11 @@ from .board import (
 from .contract import unrecorded_change
 from .errors import GatedeckError
 from .judging import Focus, every_gate, judge_gates, judge_mission
-from .model import Definitions, Gate, Mission, Owner, Problem, SubMission
+from .model import NO_DEFINITIONS, Definitions, Gate, Mission, Owner, SubMission, Target
 from .scene import Scene, World
 from .sources import CHANGE_HOMES
 from .vanished import vanished_folder_gates, vanished_missions
 from .words import some
-
-Target = Mission | SubMission | Gate
-
-NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
 
 
 class Survey(NamedTuple):

@@ -1,11 +1,11 @@
 """Why a gate or a piece of work stands as it does: what `why`, the prompts and the detail pane show."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from .board import FAILED, RUNNING, STALE, GateStatus
 from .checkpoints import checkpoints
 from .evaluation import Evaluation
+from .exhibits import DIFF, LOG, MARKDOWN, Event, Section
 from .gates import plan, review, scope
 from .gates.recorded import changes_since_snapshot
 from .ledger import DamagedRecordError
@@ -16,19 +16,12 @@ from .process import tail
 from .records import REVIEW, RUN
 from .rules import hidden_counts
 from .scene import Scene
-from .timeline import Event, event_of
+from .timeline import event_of
 from .words import counted, first_lines, hunks
 
-TEXT, DIFF, LOG, MARKDOWN, IMAGE = "text", "diff", "log", "markdown", "image"
 _MOST_FILES = 12
 _MOST_RESULTS = 10
 _LOG_LINES = 200
-
-
-class Section(NamedTuple):
-    title: str
-    body: str
-    form: str = TEXT
 
 
 def _term_lines(amendment: plan.Amendment) -> Iterator[str]:

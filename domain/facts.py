@@ -12,10 +12,11 @@ from .digest import digest
 from .errors import GatedeckError
 from .git import Git
 from .live import running_stems
+from .records import Snapshot
 from .scan import Changes
 from .selection import bookkeeping
 from .storage import Storage
-from .tree import Snapshot, Tree
+from .tree import Tree
 from .trunk import Destination, Trunk
 
 

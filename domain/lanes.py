@@ -10,7 +10,7 @@ it, the line stays whole (`─│─`), so a crossing never looks like a junctio
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .model import SubMission
@@ -23,6 +23,20 @@ class Row(NamedTuple):
 
     drawing: str
     node: str | None
+
+
+def critical_path(subs: Iterable[SubMission]) -> list[str]:
+    """The longest chain of dependencies among these, which come with dependencies first."""
+    lengths: dict[str, int] = {}
+    follows: dict[str, str] = {}
+    for sub in subs:
+        follows[sub.id] = max((one for one in sub.depends_on if one in lengths), key=lengths.__getitem__, default="")
+        lengths[sub.id] = lengths.get(follows[sub.id], 0) + 1
+    chain, step = [], max(lengths, key=lengths.__getitem__, default="")
+    while step:
+        chain.append(step)
+        step = follows[step]
+    return chain[::-1]
 
 
 def _junction(continues: bool, left: bool, right: bool) -> str:

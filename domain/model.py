@@ -28,6 +28,9 @@ class Problem(NamedTuple):
         return f"{self.place}: {self.message}" + (f"; {self.remedy}" if self.remedy else "")
 
 
+NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
+
+
 class Glob(NamedTuple):
     """One path pattern of any dialect. Every path that it matches starts, in lower case, with `prefix`."""
 
@@ -211,6 +214,7 @@ class Mission(NamedTuple):
 
 
 Owner = Mission | SubMission
+Target = Mission | SubMission | Gate
 
 
 class Definitions(NamedTuple):

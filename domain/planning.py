@@ -1,12 +1,12 @@
 """A mission's order of work, and its forms for other tools."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .board import MissionStatus
 from .evaluation import Evaluation
-from .model import SubMission
+from .lanes import critical_path
 from .overlaps import Overlap, overlaps
 
 
@@ -26,20 +26,6 @@ class Plan(NamedTuple):
             "overlaps": [overlap._asdict() for overlap in self.overlaps],
             "sub_missions": [sub.as_json() for sub in self.status.sub_missions],
         }
-
-
-def critical_path(subs: Iterable[SubMission]) -> list[str]:
-    """The longest chain of dependencies among these, which come with dependencies first."""
-    lengths: dict[str, int] = {}
-    follows: dict[str, str] = {}
-    for sub in subs:
-        follows[sub.id] = max((one for one in sub.depends_on if one in lengths), key=lengths.__getitem__, default="")
-        lengths[sub.id] = lengths.get(follows[sub.id], 0) + 1
-    chain, step = [], max(lengths, key=lengths.__getitem__, default="")
-    while step:
-        chain.append(step)
-        step = follows[step]
-    return chain[::-1]
 
 
 def plan_of(evaluation: Evaluation, status: MissionStatus) -> Plan:

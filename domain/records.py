@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from .digest import digest
-from .tree import Snapshot
 from .words import age
 
 FORMAT = 1
@@ -50,6 +49,13 @@ SHAPE = {
 
 class UnreadableRecordError(ValueError):
     """The bytes are not the record that their file's name promises."""
+
+
+class Snapshot(NamedTuple):
+    """A past tree, small enough for a record: a commit, and the paths that differed from it."""
+
+    head: str
+    dirty: Mapping[str, Sequence[str]]
 
 
 class Record(NamedTuple):

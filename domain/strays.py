@@ -6,10 +6,9 @@ from typing import NamedTuple
 from .board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
 from .gates.scope import forbidden_lists
 from .model import SubMission, Terms
-from .records import APPROVAL, COMPLETION, RISK, START
+from .records import APPROVAL, COMPLETION, RISK, START, Snapshot
 from .scene import Scene, binding
 from .selection import is_in_bounds, names
-from .tree import Snapshot
 from .words import shell_word, some
 
 

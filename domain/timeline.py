@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
 
 from . import records
 from .board import ACCEPTED_RISK, ACTIVE, DONE, FAILED, PASSED
 from .bounds import number
 from .decisions import read_decisions
 from .errors import GitError
+from .exhibits import Event
 from .gates import review
 from .gates.command import describe
 from .ledger import Ledger
@@ -21,30 +21,6 @@ from .sources import HISTORY_FILE, compiled
 from .sources.reader import Reader
 from .words import one_line, some
 from .workspace import Workspace
-
-
-class Event(NamedTuple):
-    """`state` is the gate or sub-mission state that the event is best drawn as, if any."""
-
-    id: str
-    kind: str
-    time: str
-    summary: str
-    subject: str = ""
-    actor: str = ""
-    state: str = ""
-    details: Mapping[str, Any] = {}
-
-    @property
-    def local_time(self) -> str:
-        """To the minute; only the day for what was written down by the day."""
-        if not self.time or self.time.endswith("T00:00:00+00:00"):
-            return self.time[:10]
-        return datetime.fromisoformat(self.time).astimezone().strftime("%Y-%m-%d %H:%M")
-
-    def as_json(self) -> dict[str, Any]:
-        shown = {"kind": self.kind, "time": self.time, "summary": self.summary, "subject": self.subject}
-        return shown | {"actor": self.actor, "id": self.id} | {k: v for k, v in self.details.items() if k not in shown}
 
 
 def _said(record: Record, key: str = "reason") -> str:

@@ -2,26 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from .cache import Cache, Memo
 from .errors import GitError
 from .git import Git
+from .records import Snapshot
 from .scan import Changes, Scan, entry
 from .selection import Listing, Scope, Total
 from .storage import OWN_FOLDERS
 
 _MOST_CACHED_PATHS = 2000
 T = TypeVar("T")
-
-
-class Snapshot(NamedTuple):
-    """A past tree, small enough for a record: a commit, and the paths that differed from it."""
-
-    head: str
-    dirty: Mapping[str, Sequence[str]]
 
 
 class Fingerprint(NamedTuple):

@@ -5,7 +5,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from .git import Git
-from .tree import Snapshot, Tree
+from .records import Snapshot
+from .tree import Tree
 
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 

@@ -1,10 +1,9 @@
 """Under audit: what the branch changed outside the span that a piece of work counts, from its start to its seal."""
 
-from .records import APPROVAL, COMPLETION
+from .records import APPROVAL, COMPLETION, Snapshot
 from .scan import Changes
 from .scene import Scene
 from .selection import bookkeeping, matches
-from .tree import Snapshot
 
 
 def _left_by_others(scene: Scene, owner_id: str) -> set[tuple[str, str]]:

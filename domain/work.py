@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from .facts import Facts
-from .records import START, Record
+from .records import START, Record, Snapshot
 from .scan import Changes
 from .storage import LEDGER
-from .tree import Snapshot
 from .trunk import Destination
 
 

@@ -14,7 +14,7 @@ from gatedeck.domain.workspace import Workspace
 async def shoot(
     workspace: Workspace, name: str, size: tuple[int, int], *keys: str, theme: str = "textual-dark"
 ) -> None:
-    app = Dashboard(workspace, Settings(theme))
+    app = Dashboard(workspace.root, Settings(theme))
     async with app.run_test(size=size) as pilot:
         for key in (*keys, None):
             await pilot.pause(0.8)

@@ -7,7 +7,6 @@ import time
 from gatedeck.app.dashboard import Dashboard
 from gatedeck.app.keyboard import PAUSE_SECONDS
 from gatedeck.app.settings import read_settings
-from gatedeck.domain.workspace import Workspace
 from textual import events
 
 
@@ -62,7 +61,7 @@ class Driver:
 
 @contextlib.asynccontextmanager
 async def dashboard(repo, size=(120, 36)):
-    app = Dashboard(Workspace.open(repo.root), read_settings())
+    app = Dashboard(str(repo.root), read_settings())
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(app, pilot)
         await driver.see("? help")

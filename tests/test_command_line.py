@@ -122,6 +122,13 @@ def test_a_warm_command_imports_no_slow_library(small, command):
     assert not imported & {"textual", "rich", "pydantic", "yaml", "networkx", "pathspec", "watchdog", "dataclasses"}
 
 
+def test_the_first_picture_imports_nothing_that_judges():
+    script = "import sys, gatedeck.app.opening, gatedeck.app.dashboard; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "gatedeck.domain.board" in imported
+    assert not imported & {f"gatedeck.domain.{name}" for name in ("git", "ledger", "scene", "tree")}
+
+
 def test_the_domain_neither_draws_nor_prints():
     for file in (PROJECT / "domain").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):

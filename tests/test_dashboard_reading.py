@@ -9,7 +9,7 @@ from driver import dashboard
 from gatedeck.app import watcher
 from gatedeck.app.dashboard import Dashboard
 from gatedeck.app.settings import read_settings, settings_file
-from gatedeck.domain.api import GatedeckError, Workspace
+from gatedeck.domain.api import GatedeckError
 from PIL import Image
 
 CHAIN = """
@@ -213,7 +213,7 @@ async def test_keys_and_theme_are_the_users(repo):
 def test_bad_settings_name_their_fault(repo, text, said):
     repo.write(settings_file(), text + "\n")
     with pytest.raises(GatedeckError, match=said):
-        Dashboard(Workspace.open(repo.root), read_settings())
+        Dashboard(str(repo.root), read_settings())
 
 
 async def test_polling_takes_over_at_the_limit_of_watches(repo, monkeypatch):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.agents.room import Agent
+from ..domain.agents.exhibits import Agent
 from ..domain.agents.sessions import WAITING
 from .marks import DIM, mark_of
 from .row_list import Row, RowList, padded

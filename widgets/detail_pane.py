@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
 
-from ..domain.explanation import Section
+from ..domain.exhibits import Section
 from ..domain.words import literal
 from .background import Latest
 from .keys import key

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
 from ..domain.board import GateStatus
-from ..domain.explanation import DIFF, IMAGE, LOG, Section
+from ..domain.exhibits import DIFF, IMAGE, LOG, Section
 from ..domain.words import hunks, literal
 from .detail_pane import DetailPane
 

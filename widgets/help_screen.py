@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from ..domain.explanation import Section
+from ..domain.exhibits import Section
 from .detail_pane import DetailPane
 from .keys import key_names
 from .marks import MARKS

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.timeline import Event
+from ..domain.exhibits import Event
 from .marks import DIM, mark_of
 from .row_list import Row, RowList
 from .view import Narrowing, Span, View

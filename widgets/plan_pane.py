@@ -7,10 +7,8 @@ from rich.cells import cell_len
 
 from ..domain import lanes
 from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
-from ..domain.evaluation import NO_DEFINITIONS
-from ..domain.lanes import NODE
-from ..domain.model import SubMission
-from ..domain.planning import critical_path
+from ..domain.lanes import NODE, critical_path
+from ..domain.model import NO_DEFINITIONS, SubMission
 from ..domain.words import counted, one_line
 from .keys import key
 from .marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note

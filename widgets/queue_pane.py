@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.agents.needs import Need
+from ..domain.agents.exhibits import Need
 from ..domain.words import age
 from .marks import BAD, DIM, YOU
 from .row_list import Row, RowList

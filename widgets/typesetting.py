@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
 
-from ..domain.explanation import DIFF, IMAGE, LOG, MARKDOWN, Section
+from ..domain.exhibits import DIFF, IMAGE, LOG, MARKDOWN, Section
 from ..domain.words import literal
 from .marks import BAD, BOLD, BUSY, DIM, GOOD, MARKS
 from .view import Span

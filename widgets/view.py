@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..domain.agents.needs import Need, needs
-from ..domain.agents.news import Question
-from ..domain.agents.room import Agent, Room
+from ..domain.agents.exhibits import Agent, Need
+from ..domain.agents.sessions import Question
 from ..domain.board import Board, GateStatus, MissionStatus, SubStatus
-from ..domain.decisions import Decision
+from ..domain.exhibits import Decision, Event
 from ..domain.model import Problem, Task
-from ..domain.timeline import Event
 
 if TYPE_CHECKING:
     from rich.style import Style
@@ -39,16 +37,6 @@ class View(NamedTuple):
     contents: object = None
     events: Sequence[Event] | None = None
     decisions: Sequence[Decision] = ()
-
-
-def view_of(room: Room) -> View:
-    return View(
-        room.board,
-        room.is_done,
-        agents=room.agents,
-        needs=needs(room),
-        is_paused=bool(room.pause),
-    )
 
 
 class Narrowing(NamedTuple):

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser
 
 from ...domain.errors import GatedeckError
+from ...domain.exhibits import Event
 from ...domain.revisions import changelog, read_revisions
-from ...domain.timeline import KINDS, Event, current_phase, history
+from ...domain.timeline import KINDS, current_phase, history
 from ...domain.words import one_line, read_day
 from ...widgets.marks import BOLD, DIM, mark_of
 from ..board_text import print_problems, print_sections
@@ -79,7 +80,8 @@ class History(Command):
 
     def _compare(self, old: str, new: str = ".", *more: str) -> int:
         from ...domain.contract import contract_at
-        from ...domain.explanation import DIFF, Section, terms_diff
+        from ...domain.exhibits import DIFF, Section
+        from ...domain.explanation import terms_diff
         from ...domain.gates.plan import differences
 
         if more:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from ...domain.actions.installing import TARGETS, Edit, install, plan_installation
 from ...domain.agents.wiring import WIRINGS
-from ...domain.explanation import DIFF, Section
+from ...domain.exhibits import DIFF, Section
 from ...domain.words import counted
 from ...widgets.marks import WARN
 from ..board_text import print_sections

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser
 
 from ...domain.board import HUMAN
-from ...domain.explanation import DIFF, Section
+from ...domain.exhibits import DIFF, Section
 from ...domain.words import counted
 from ...widgets.marks import WARN
 from ..board_text import print_sections

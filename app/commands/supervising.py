@@ -9,12 +9,12 @@ from ...domain.actor import PROMPT, Actor
 from ...domain.words import age, one_line
 from ...widgets.marks import BOLD, DIM, WARN, YOU
 from ..board_text import state_span
+from ..status_line import look_around_with_panes
 from ..terminal import Span
 from . import Command, add_holder
 
 if TYPE_CHECKING:
-    from ...domain.agents.needs import Need
-    from ...domain.agents.room import Agent
+    from ...domain.agents.exhibits import Agent, Need
 
 PAUSED = "The supervisor is paused: no agent is held or refused. `gatedeck pause --off` ends that."
 
@@ -36,7 +36,7 @@ class Agents(Command):
         from ...domain.agents.needs import needs
         from .. import tmux
 
-        room = tmux.look_around_with_panes(self.workspace)
+        room = look_around_with_panes(self.workspace)
         queue = needs(room)
         if self.terminal.as_json:
             agents = [agent.as_json() | {"screen": tmux.screen_of(agent.session)} for agent in room.agents]

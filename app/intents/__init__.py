@@ -7,16 +7,18 @@ from ...domain import api
 from ...domain.actions.deciding import shown_binding
 from ...domain.actions.running import RunOptions
 from ...domain.actor import DASHBOARD, Actor
-from ...domain.agents.room import Agent
+from ...domain.agents.exhibits import Agent
 from ...domain.board import GateStatus
-from ...domain.decisions import Decision, find_decision
+from ...domain.decisions import find_decision
 from ...domain.errors import RefusedError
 from ...domain.evaluation import Evaluation
+from ...domain.exhibits import Decision
 from ...domain.explanation import explain_gate
 from ...domain.model import Gate
 from ...widgets.form_dialog import Field, Form
 from ...widgets.view import Item, MissionTask
-from ..details import gate_headline, pictures, target_of
+from ..details import gate_headline, pictures
+from ..items import target_of
 
 
 class Step(NamedTuple):

@@ -8,14 +8,14 @@ from ...domain import api
 from ...domain.actions.deciding import decided_gate
 from ...domain.actions.drafting import context_of
 from ...domain.actions.reviewing import review_status
-from ...domain.agents.news import Question
+from ...domain.agents.exhibits import Agent
 from ...domain.agents.pause import pause_of
-from ...domain.agents.room import Agent
+from ...domain.agents.sessions import Question
 from ...domain.board import UNCONFIRMED
 from ...domain.bounds import read_number
-from ...domain.decisions import Decision
 from ...domain.errors import GatedeckError, RefusedError
-from ...domain.explanation import MARKDOWN, Section, explain_gate
+from ...domain.exhibits import MARKDOWN, Decision, Section
+from ...domain.explanation import explain_gate
 from ...domain.model import Gate
 from ...domain.timeline import event_of
 from ...domain.words import read_day

@@ -8,13 +8,13 @@ from ...domain.actions.finishing import prospect
 from ...domain.actions.isolating import branch_for
 from ...domain.actions.syncing import plan_sync
 from ...domain.errors import ChangedError, RefusedError
-from ...domain.explanation import DIFF, Section
+from ...domain.exhibits import DIFF, Section
 from ...domain.patches import patch
 from ...domain.report_formats import format_for, render, write_report
 from ...domain.timeline import event_of
 from ...domain.words import comma_separated, counted
 from ...widgets.form_dialog import Field, Form
-from ..details import worktree_of
+from ..items import worktree_of
 from . import Intents, Step, not_done
 
 

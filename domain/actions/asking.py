@@ -4,9 +4,10 @@ import os
 import time
 
 from ..actor import Actor
-from ..agents.news import QUESTIONS, Question
+from ..agents.news import QUESTIONS
 from ..agents.pause import PAUSES, Pause
 from ..agents.seating import seat_of
+from ..agents.sessions import Question
 from ..errors import GatedeckError, RefusedError
 from ..words import some
 from ..workspace import Workspace

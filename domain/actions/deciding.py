@@ -10,10 +10,10 @@ from .. import ignored
 from ..actor import RELAY, Actor, agent_variable, user_name
 from ..board import CLOSED, ERROR, HUMAN, UNCONFIRMED, GateStatus
 from ..errors import ChangedError, GatedeckError, RefusedError
-from ..evaluation import Evaluation, Target
+from ..evaluation import Evaluation
 from ..gates import metric, plan
 from ..gates.risk import accepted_risks, dated_binding, risk_bindings
-from ..model import Gate
+from ..model import Gate, Target
 from ..records import APPROVAL, EVIDENCE, REJECTION, RISK, WITHDRAWAL, Record, standing
 from ..scene import Scene
 from ..words import one_line, shell_word

@@ -2,9 +2,10 @@
 
 from ..actor import Actor
 from ..board import GateStatus
-from ..decisions import Decision, find_decision, with_fields, write_draft
+from ..decisions import find_decision, meaning_of, with_fields, write_draft
 from ..errors import ChangedError, RefusedError
 from ..evaluation import Evaluation
+from ..exhibits import Decision
 from ..gates import plan
 from ..model import Gate
 from ..records import RULING, STAMP, Record
@@ -113,7 +114,7 @@ def rule_on(
             "status": status,
             "supersedes": old and old.id,
             "reason": reason.strip(),
-            "meaning": found.meaning,
+            "meaning": meaning_of(found),
         }
         record = append(scene, RULING, found.id, actor, data)
         try:

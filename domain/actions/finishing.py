@@ -12,13 +12,12 @@ from ..errors import RefusedError
 from ..evaluation import Evaluation
 from ..git import path_lines
 from ..model import Mission, Owner
-from ..records import CLOSING, Record, stem
+from ..records import CLOSING, Record, Snapshot, stem
 from ..scan import Changes
 from ..selection import bookkeeping
 from ..sources import HISTORY_FILE, MORE_MISSIONS
 from ..storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from ..strays import Base, out_of_bounds
-from ..tree import Snapshot
 from ..trunk import Destination
 from ..whereabouts import isolated_in, unmerged_isolation
 from ..words import shell_word, some

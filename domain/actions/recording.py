@@ -8,11 +8,11 @@ from .. import beginnings
 from ..actor import DASHBOARD, Actor
 from ..board import GateStatus
 from ..errors import GatedeckError
-from ..evaluation import Evaluation, Target
+from ..evaluation import Evaluation
 from ..gates import plan
 from ..gates.risk import accepted_risks
 from ..ledger import JOURNAL
-from ..model import Gate
+from ..model import Gate, Target
 from ..patches import keep_uncommitted
 from ..records import APPROVAL, COMPLETION, GOALPOSTS, REOPENING, RUN, WITHDRAWAL, Record, seal
 from ..scene import Scene, binding

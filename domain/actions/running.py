@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ..actor import Actor
 from ..board import ERROR, PASSED, Board, GateStatus
 from ..errors import GatedeckError, RefusedError
-from ..evaluation import Evaluation, Target
+from ..evaluation import Evaluation
 from ..live import trace_path
-from ..model import Gate
+from ..model import Gate, Target
 from ..words import shell_word
 from ..workspace import Workspace
 from .outcome import CANCELLED, NOT_RUN, Outcome

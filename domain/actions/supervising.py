@@ -18,6 +18,7 @@ from ..agents.sessions import (
     WAITING,
     WORKING,
     Outset,
+    Question,
     Session,
     present,
 )
@@ -114,7 +115,7 @@ class Supervisor:
     def _own(self) -> list[Claim]:
         return claims_of(self._session, self._company, self._claims)
 
-    def _questions(self) -> list[news.Question]:
+    def _questions(self) -> list[Question]:
         return news.questions_of(self._session, self._company, news.QUESTIONS.all(self._storage))
 
     def _news(self) -> str:

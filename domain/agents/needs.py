@@ -1,42 +1,17 @@
 """The human's queue: all that waits for them in any worktree, oldest first."""
 
-import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
-from ..board import FINISHED, PENDING, READY, GateStatus, MissionStatus, SubStatus, needs_human
+from ..board import FINISHED, PENDING, READY, GateStatus, needs_human
 from ..evaluation import Evaluation
 from ..records import COMPLETION, RELEASE
 from ..scan import lstat
 from ..storage import LEDGER
 from ..words import one_line, some
-from .news import QUESTIONS, Question
-from .room import Agent, Room
+from .exhibits import Need
+from .news import QUESTIONS
+from .room import Room
 from .sessions import GAVE_UP, GONE, IDLE, WAITING
-
-
-class Need(NamedTuple):
-    """`kind` is `question`, `gate`, `agent`, `abandoned` or `merge`; `about` is what to look at."""
-
-    kind: str
-    since: float
-    text: str
-    worktree: str
-    about: Question | GateStatus | Agent | SubStatus | MissionStatus
-
-    @property
-    def key(self) -> tuple[str, str, str]:
-        return self.kind, self.worktree, self.about.id
-
-    def as_json(self) -> dict[str, Any]:
-        seconds = max(0, round(time.time() - self.since))
-        return {
-            "kind": self.kind,
-            "id": self.about.id,
-            "text": self.text,
-            "worktree": self.worktree,
-            "seconds": seconds,
-        }
 
 
 def _last_change(evaluation: Evaluation, *paths: str) -> float:

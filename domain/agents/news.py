@@ -3,32 +3,15 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from ..ledger import Ledger
 from ..records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
 from ..scan import lstat
 from ..seat import Seat
 from ..storage import LEDGER, Storage
-from ..words import one_line
 from .claims import Claim
-from .sessions import Session, sits_at
+from .sessions import Question, Session, sits_at
 from .shelf import Shelf
-
-
-class Question(NamedTuple):
-    id: str
-    text: str
-    by: str
-    time: float
-    seat: Sequence[str]
-    answer: str = ""
-    answered_by: str = ""
-
-    @property
-    def reply(self) -> str:
-        return f'{self.answered_by} answered your question "{one_line(self.text, 80)}": {self.answer}'
-
 
 QUESTIONS = Shelf("question", Question)
 

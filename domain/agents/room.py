@@ -3,59 +3,23 @@
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..board import CLOSED, FINISHED, Board, GateStatus, MissionStatus, SubStatus
 from ..errors import GatedeckError
 from ..evaluation import Evaluation
-from ..words import age, shell_word
+from ..words import shell_word
 from ..workspace import Workspace
 from .claims import CLAIMS, Claim, claims_here, claims_of
+from .exhibits import Agent
 from .guarding import open_missions
-from .news import QUESTIONS, Question, questions_of
+from .news import QUESTIONS, questions_of
 from .pause import Pause, pause_of
-from .sessions import GAVE_UP, GONE, IDLE, SESSIONS, WAITING, Session, with_departures
+from .sessions import GAVE_UP, GONE, IDLE, SESSIONS, WAITING, Question, Session, with_departures
 from .shelf import AGENTS
 
 # How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
 _LINGER_SECONDS, _ABANDONED_SECONDS = 600, 86400
-
-
-class Agent(NamedTuple):
-    session: Session
-    worktree: str
-    branch: str
-    claims: Sequence[str]
-    questions: Sequence[Question]
-    # Those of its claims under which files have changed.
-    unfinished: Sequence[str] = ()
-
-    @property
-    def id(self) -> str:
-        return self.session.id
-
-    @property
-    def name(self) -> str:
-        return f"{self.session.agent} {self.session.pane or self.id[:7]}"
-
-    @property
-    def age(self) -> str:
-        return age(time.time() - self.session.since)
-
-    def as_json(self) -> dict[str, Any]:
-        session = self.session
-        return {
-            "id": session.id,
-            "agent": session.agent,
-            "state": session.state,
-            "note": session.note,
-            "seconds": round(time.time() - session.since),
-            "pane": session.pane or None,
-            "worktree": self.worktree,
-            "branch": self.branch,
-            "claims": self.claims,
-            "gates": session.gates,
-        }
 
 
 class Room(NamedTuple):

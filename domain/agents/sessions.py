@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from ..seat import Seat
 from ..storage import Storage
+from ..words import one_line
 from .shelf import Shelf
 
 WORKING = "working"
@@ -68,6 +69,20 @@ class Outset(NamedTuple):
     head: str
     branch: str
     dirty: Mapping[str, Sequence[str]]
+
+
+class Question(NamedTuple):
+    id: str
+    text: str
+    by: str
+    time: float
+    seat: Sequence[str]
+    answer: str = ""
+    answered_by: str = ""
+
+    @property
+    def reply(self) -> str:
+        return f'{self.answered_by} answered your question "{one_line(self.text, 80)}": {self.answer}'
 
 
 SESSIONS = Shelf("session", Session)

@@ -7,11 +7,10 @@ from ..board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, Gat
 from ..evaluation import Evaluation
 from ..facts import Facts
 from ..model import Gate
-from ..records import RELEASE
+from ..records import RELEASE, Snapshot
 from ..scan import Changes
 from ..scene import Scene
 from ..selection import matches
-from ..tree import Snapshot
 from ..words import counted, one_line, shell_word
 from ..work import changes_after
 from .claims import Claim

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from ..board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from ..ledger import JOURNAL
 from ..model import Gate
-from ..records import Record, standing
+from ..records import Record, Snapshot, standing
 from ..scan import Changes
 from ..scene import Scene
-from ..tree import Snapshot
 from ..words import counted, one_line, shell_word, some
 
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from ..board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
 from ..model import Gate
-from ..records import APPROVAL, REVIEW, Record
+from ..records import APPROVAL, REVIEW, Record, Snapshot
 from ..scan import Changes
 from ..scene import Scene, binding
 from ..specs import delta_states
-from ..tree import Snapshot
 from ..uncounted import before_the_start
 from ..words import one_line, shell_word, some
 from .recorded import judge_recorded
