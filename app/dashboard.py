@@ -380,7 +380,7 @@ class Dashboard(App[None]):
             return
 
         def jump(cancel: object) -> None:
-            tmux.jump_to(agent.session)
+            tmux.jump_to(agent)
             if tmux.is_popup():
                 self.later(self.exit)
 

@@ -40,7 +40,7 @@ class Explainer:
             self._previews.request(lambda: self._preview(agent))
 
     def _preview(self, agent: Agent) -> None:
-        if (screen := tmux.screen_of(agent.session)) != self._screens.get(agent.id):
+        if (screen := tmux.screen_of(agent)) != self._screens.get(agent.id):
             self._screens[agent.id] = screen
             self._details.request(self._latest)
 

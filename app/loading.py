@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..domain.agents.needs import needs
 from ..domain.agents.room import Room, look_around
-from ..domain.agents.sessions import GONE, is_running
+from ..domain.agents.sessions import GONE
 from ..domain.agents.shelf import AGENTS
 from ..domain.board import RUNNING, Board
 from ..domain.errors import GatedeckError
@@ -87,7 +87,7 @@ class Loader:
         roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.world.elsewhere)]
         places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUNNING_MARKS)]
         places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
-        lives = {(a.worktree, a.id): int(is_running(a.session.pid)) for a in room.agents if a.session.is_pid_sure}
+        lives = {(a.worktree, a.id): int(a.session.has_died) for a in room.agents if a.session.is_pid_sure}
         return lives | {place: found.st_mtime_ns for place in places if (found := lstat(place[1]))}
 
     def _tick(self) -> None:

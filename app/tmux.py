@@ -5,7 +5,8 @@ import re
 import subprocess
 from collections.abc import Iterable
 
-from ..domain.agents.sessions import Session
+from ..domain.agents.exhibits import Agent
+from ..domain.agents.sessions import GONE, Session
 from ..domain.errors import RefusedError
 from ..domain.seat import Seat
 from ..domain.words import literal, one_line
@@ -47,22 +48,39 @@ def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
     return frozenset(closed)
 
 
-def screen_of(session: Session, lines: int = 40) -> str:
-    shown = _call(session.socket, "capture-pane", "-p", "-t", session.pane) if _has_pane(session) else None
+def _pane_of(agent: Agent) -> str:
+    """An agent whose hooks cannot tell is in the one pane that runs such a program in its worktree, if there is one."""
+    session = agent.session
+    if _has_pane(session) or not session.socket or session.state == GONE:
+        return session.pane if _has_pane(session) else ""
+    listed = _call(session.socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} #{pane_current_path}")
+    rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout if listed else "")
+    inside = [
+        (pane, path)
+        for pane, program, path in rows
+        if program in (session.agent, "node") and f"{path}/".startswith(f"{agent.worktree}/")
+    ]
+    # Worktrees can lie within another, and a grouped session lists a pane twice.
+    panes = {pane for pane, path in inside if path == agent.worktree} or {pane for pane, _ in inside}
+    return panes.pop() if len(panes) == 1 else ""
+
+
+def screen_of(agent: Agent, lines: int = 40) -> str:
+    shown = _call(agent.session.socket, "capture-pane", "-p", "-t", pane) if (pane := _pane_of(agent)) else None
     return "\n".join(shown.stdout.rstrip().split("\n")[-lines:]) if shown else ""
 
 
-def jump_to(session: Session) -> None:
-    if not _has_pane(session):
-        raise RefusedError(f"this {session.agent} is not in a tmux pane")
-    target = ("-t", session.pane)
+def jump_to(agent: Agent) -> None:
+    session, pane = agent.session, _pane_of(agent)
+    if not pane:
+        unsure = f"this {session.agent} does not tell its pane, and no single pane in {agent.worktree} runs one"
+        raise RefusedError(unsure if session.socket else f"this {session.agent} is not in a tmux pane")
+    target = ("-t", pane)
     selected = _call(session.socket, "select-window", *target, ";", "select-pane", *target)
     if selected is None or selected.returncode:
-        raise RefusedError(
-            f"cannot go to {session.pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}"
-        )
+        raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}")
     if Seat.here().socket != session.socket:
-        raise RefusedError(f"{session.pane} is selected; to see it: tmux -S {session.socket} attach -t {session.pane}")
+        raise RefusedError(f"{pane} is selected; to see it: tmux -S {session.socket} attach -t {pane}")
     _call(session.socket, "switch-client", *target)
 
 

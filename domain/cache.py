@@ -43,6 +43,9 @@ class Cache:
         return json.loads(body) if seal == self._seal(key, body) else None
 
     def put(self, name: str, key: str, value: object) -> None:
+        # Making the folder anew would bring back a worktree that is being removed.
+        if self._storage.is_visited and not os.path.isdir(self._storage.path(CACHE)):
+            return
         body = json.dumps(value, separators=(",", ":")).encode()
         # Looking must work on a full disk and in a read-only checkout.
         with suppress(OSError, GatedeckError):

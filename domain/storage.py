@@ -42,8 +42,9 @@ def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> N
 class Storage:
     """Reads and atomic writes, by paths relative to the workspace root."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, *, is_visited: bool = False) -> None:
+        """`is_visited` is for a look from another worktree, during which this one can be removed."""
+        self.root, self.is_visited = root, is_visited
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"

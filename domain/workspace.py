@@ -41,9 +41,11 @@ def _is_root(folder: str) -> bool:
 class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
-    def __init__(self, root: str, audit: Audit | None = None, destination: Destination | None = None) -> None:
+    def __init__(
+        self, root: str, audit: Audit | None = None, destination: Destination | None = None, *, is_visited: bool = False
+    ) -> None:
         self.root, self._audit, self._destination = root, audit, destination
-        self.storage = Storage(root)
+        self.storage = Storage(root, is_visited=is_visited)
         self.git = Git(root)
         self.cache = Cache(self.storage)
         self._records: dict[tuple[str, int], Record] = {}

@@ -5,11 +5,11 @@ import os
 from unittest import mock
 
 EVENTS = {
-    "claude": "SessionStart UserPromptSubmit PreToolUse Notification Stop SessionEnd",
-    "codex": "SessionStart UserPromptSubmit PreToolUse PermissionRequest Stop SessionEnd",
-    "gemini": "SessionStart BeforeAgent BeforeTool Notification AfterAgent SessionEnd",
-    "cursor": "sessionStart beforeSubmitPrompt preToolUse - stop sessionEnd",
-    "copilot": "sessionStart userPromptSubmitted preToolUse notification agentStop sessionEnd",
+    "claude": "SessionStart UserPromptSubmit PreToolUse Notification Stop SessionEnd PostToolUse",
+    "codex": "SessionStart UserPromptSubmit PreToolUse PermissionRequest Stop SessionEnd PostToolUse",
+    "gemini": "SessionStart BeforeAgent BeforeTool Notification AfterAgent SessionEnd AfterTool",
+    "cursor": "sessionStart beforeSubmitPrompt preToolUse - stop sessionEnd -",
+    "copilot": "sessionStart userPromptSubmitted preToolUse notification agentStop sessionEnd postToolUse",
 }
 VARIABLES = {
     "claude": "CLAUDE_CODE_SESSION_ID",
@@ -21,7 +21,7 @@ VARIABLES = {
 
 
 def event_name(agent, event):
-    return EVENTS[agent].split()[["start", "prompt", "tool", "notify", "stop", "end"].index(event)]
+    return EVENTS[agent].split()[["start", "prompt", "tool", "notify", "stop", "end", "tool-end"].index(event)]
 
 
 def payload(agent, session, folder, event, turn=0):
@@ -57,13 +57,16 @@ def edit_call(agent, path):
 
 
 class StandIn:
-    def __init__(self, repo, agent="claude", session="one"):
-        self.repo, self.agent, self.session, self.turns = repo, agent, session, 0
+    def __init__(self, repo, agent="claude", session="one", pid=""):
+        self.repo, self.agent, self.session, self.turns, self.pid = repo, agent, session, 0, pid
         self.brief = self.hook("start")
+        self.hook("prompt", prompt="Go on")
 
     def hook(self, event, **more):
         fields = payload(self.agent, self.session, str(self.repo.root), event, self.turns) | more
-        result = self.repo("-C", "/", "hook", event, "--agent", self.agent, stdin=json.dumps(fields))
+        result = self.repo(
+            "-C", "/", "hook", event, "--agent", self.agent, f"--pid={self.pid}", stdin=json.dumps(fields)
+        )
         assert (result.code, result.err) == (0, "")
         return result.json
 

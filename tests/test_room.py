@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from driver import dashboard
+from gatedeck.domain.evaluation import Survey
 from repo import GATEDECK, Repo, wait_until
 from stand_in import VARIABLES, StandIn, edit_call, payload, queue
 
@@ -123,6 +124,7 @@ class Paned:
         self.pane = tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "-c", repo.root, "sh").strip()
         self.run(f"export {VARIABLES[agent]}={agent}-session")
         self.hook("start")
+        self.hook("prompt", prompt="Go on")
 
     def run(self, line):
         self.steps += 1
@@ -237,3 +239,19 @@ def test_an_agent_whose_pane_is_closed_is_gone_though_its_process_lives(repo, tm
     assert "working" not in repo("status", "--line").out
     tmux("new-window", "-c", repo.root, GATEDECK)
     tmux.see("1 gone", pane="%2")
+
+
+def test_a_look_does_not_bring_back_a_worktree_that_is_removed_meanwhile(pair, monkeypatch):
+    home, there, _ = pair
+    evaluate = Survey.evaluate
+
+    def as_it_is_removed(survey):
+        evaluation = evaluate(survey)
+        if survey.world.facts.storage.root == str(there.root):
+            home.git("worktree", "remove", "--force", there.root)
+            survey.world.facts.cache.put("late", "", 1)
+        return evaluation
+
+    monkeypatch.setattr(Survey, "evaluate", as_it_is_removed)
+    home.ok("agents")
+    assert not there.root.exists()

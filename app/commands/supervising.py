@@ -39,7 +39,7 @@ class Agents(Command):
         room = look_around_with_panes(self.workspace)
         queue = needs(room)
         if self.terminal.as_json:
-            agents = [agent.as_json() | {"screen": tmux.screen_of(agent.session)} for agent in room.agents]
+            agents = [agent.as_json() | {"screen": tmux.screen_of(agent)} for agent in room.agents]
             self.terminal.result(
                 {"paused": bool(room.pause), "agents": agents, "needs_you": [n.as_json() for n in queue]}
             )

@@ -12,7 +12,7 @@ from ...domain.seat import Seat
 from ...domain.workspace import Workspace
 from .dialects import Payload, Reply
 
-AGENT_EVENTS = ("start", "prompt", "tool", "notify", "stop", "end")
+AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "end")
 S = TypeVar("S", bound=Supervisor)
 
 
@@ -25,7 +25,7 @@ def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     from ...domain.actions.holding import Holder
 
     holder = _at_work(Holder, caller, folders)
-    reason = holder and holder.on_stop(payload.stop_identity, is_busy=payload.is_busy, is_aborted=payload.is_aborted)
+    reason = holder and holder.on_stop(payload.stop_identity, is_busy=payload.is_busy)
     return payload.holding(reason) if reason else {}
 
 
@@ -37,7 +37,8 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
         return {}
     objection, text = guard.on_tool(
         writes_of(*payload.tool, folders[0]),
-        is_main_thread=not payload.text("agent_id"),
+        # Cursor can be told nothing here but by a refusal, and has no hook of ours after the tool.
+        can_tell=payload.can_be_told("tool") or payload.agent == "cursor",
         calls_us=calls_gatedeck(payload.tool[1]),
     )
     if objection or (text and not payload.can_be_told("tool")):
@@ -47,17 +48,23 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
 
 
 def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
-    if event in ("stop", "tool"):
-        return (_on_stop if event == "stop" else _on_tool)(payload, caller, folders)
+    if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
+        return {}
+    if event == "tool":
+        return _on_tool(payload, caller, folders)
+    if event == "stop" and not payload.is_aborted:
+        return _on_stop(payload, caller, folders)
     if not (supervisor := _at_work(Supervisor, caller, folders)):
         return {}
     text = ""
     if event == "start":
         text = supervisor.on_start()
     elif event == "prompt":
-        # What an agent's own program tells it, such as that a task has ended, comes in tags.
-        is_automatic = payload.text("prompt").startswith("<")
-        text = supervisor.on_prompt(can_tell=payload.can_be_told(event), is_automatic=is_automatic)
+        text = supervisor.on_prompt(payload.speaker, can_tell=payload.can_be_told(event))
+    elif event == "tool-end":
+        text = supervisor.on_tool_end(can_tell=payload.can_be_told(event))
+    elif event == "stop":
+        supervisor.on_interrupt()
     elif event == "end":
         supervisor.on_end()
     elif payload.asks_for_a_human:
@@ -76,6 +83,7 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
     if not payload.session:
         raise GatedeckError("the hook's input names no session")
     seat = Seat.here()._replace(session=payload.session)
-    caller = Caller(seat, payload.agent, int(pid) if pid.isdecimal() else os.getppid(), launched)
+    process = int(pid) if pid.isdecimal() else os.getppid()
+    caller = Caller(seat, payload.agent, process, launched, payload.is_from_a_subagent)
     print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
     return 0

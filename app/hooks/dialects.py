@@ -1,15 +1,24 @@
 """Which agent sent a payload, what it says, and how that agent is answered."""
 
 import os
+import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 Reply = dict[str, Any]
 
-_GEMINI_EVENTS = ("AfterAgent", "BeforeAgent", "BeforeTool")
+_GEMINI_EVENTS = ("AfterAgent", "BeforeAgent", "BeforeTool", "AfterTool")
 # The notifications that ask for a human. The others tell of things that ended.
 _ASKING = ("", "permission_prompt", "elicitation_dialog", "ToolPermission", "idle_prompt")
+# The hooks whose answer can carry text that does not stand in the agent's way, each with the agent's name for it.
+_TELLING = {"start": "SessionStart", "prompt": "UserPromptSubmit", "tool": "PreToolUse", "tool-end": "PostToolUse"}
+_TELLING_BY_AGENT = {
+    "gemini": {"start": "SessionStart", "prompt": "BeforeAgent", "tool-end": "AfterTool"},
+    "copilot": dict.fromkeys(("start", "tool", "tool-end"), ""),
+    "cursor": {"start": ""},
+}
 
 
 class Payload:
@@ -37,7 +46,22 @@ class Payload:
 
     @property
     def session(self) -> str:
-        return self.text("conversation_id", "session_id", "sessionId")
+        return self._parent or self.text("conversation_id", "session_id", "sessionId")
+
+    @property
+    def _parent(self) -> str:
+        """Copilot gives a subagent a session of its own."""
+        return self.text("parentAgentId", "parent_agent_id")
+
+    @property
+    def is_from_a_subagent(self) -> bool:
+        return bool(self._parent or self.text("agent_id"))
+
+    @property
+    def speaker(self) -> str:
+        """Of a prompt, if it has words. Some agents hand ours back, and their own programs speak in tags."""
+        prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", self.text("prompt"))
+        return "gatedeck" if "gatedeck: " in prompt else "program" if prompt.startswith("<") else prompt and "human"
 
     @property
     def folders(self) -> list[str]:
@@ -55,7 +79,7 @@ class Payload:
 
     @property
     def is_aborted(self) -> bool:
-        return self.text("status") not in ("", "completed")
+        return self.text("status") not in ("", "completed") or self.text("hook_event_name") == "Interrupt"
 
     @property
     def asks_for_a_human(self) -> bool:
@@ -66,14 +90,18 @@ class Payload:
         """Alike for two hooks of one stop, and unlike for two stops; empty if nothing in the payload can tell."""
         if "loop_count" in self._fields:
             return f"{self.text('generation_id')} {self._fields['loop_count']}"
+        # Copilot gives its own hooks the milliseconds, and Claude's the same moment as text.
+        if isinstance(moment := self._fields.get("timestamp"), int) and 0 < moment < 10**14:
+            return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment // 1000)) + f".{moment % 1000:03}Z"
+        if moment:
+            return str(moment)
         with suppress(OSError, ValueError):
             size = os.stat(self.text("transcript_path", "transcriptPath")).st_size
-            return f"{size} {len(self.text('last_assistant_message', 'prompt_response'))}"
-        return str(self._fields.get("timestamp", ""))
+            return f"{size} {len(self.text('last_assistant_message'))}"
+        return ""
 
     def can_be_told(self, event: str) -> bool:
-        """Whether the answer to this hook can carry text that does not stand in the agent's way."""
-        return self.agent in {"tool": ("claude",), "prompt": ("claude", "codex", "gemini")}.get(event, (self.agent,))
+        return event in _TELLING_BY_AGENT.get(self.agent, _TELLING) and not self.is_from_a_subagent
 
     def holding(self, reason: str) -> Reply:
         return {"followup_message": reason} if self.agent == "cursor" else {"decision": "block", "reason": reason}
@@ -89,6 +117,5 @@ class Payload:
     def telling(self, event: str, text: str) -> Reply:
         if self.agent in ("cursor", "copilot"):
             return {"additional_context" if self.agent == "cursor" else "additionalContext": text}
-        prompt = "BeforeAgent" if self.agent == "gemini" else "UserPromptSubmit"
-        name = {"start": "SessionStart", "prompt": prompt, "tool": "PreToolUse"}[event]
+        name = _TELLING_BY_AGENT.get(self.agent, _TELLING)[event]
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}

@@ -82,9 +82,14 @@ def writes_of(tool: str, arguments: Any, folder: str) -> Writes:
     if tool.lower() in _SHELLS and isinstance(line := fields.get("command"), str):
         folder = os.path.join(folder, str(fields.get("dir_path") or fields.get("working_directory") or ""))
         patched = re.findall(_PATCHED, line) if line.startswith("apply_patch") else []
-        return Writes(absolute(patched), *map(absolute, _shell_writes(line)))
+        written, removed = _shell_writes(line)
+        return Writes(absolute(patched), absolute(written), absolute(removed))
     if tool.lower() not in _EDITORS or fields.get("command") == "view":
         return Writes()
+    # Gemini's `replace` looks for a file that is not where it was said to be.
+    if tool == "replace" and fields.get("old_string") and (named := absolute([fields.get("file_path")])):
+        is_lost = not os.path.isabs(fields["file_path"]) and not os.path.exists(named[0])
+        return Writes(named, edited_tail=os.path.normpath(fields["file_path"]) if is_lost else "")
     patches = (text for key in ("command", "input", "patch") if isinstance(text := fields.get(key), str))
     return Writes(
         absolute([*map(fields.get, _PATH_KEYS), *(p for text in patches for p in re.findall(_PATCHED, text))])

@@ -38,7 +38,7 @@ class Holder(Supervisor):
                     return there
         return self
 
-    def on_stop(self, identity: str, *, is_busy: bool = False, is_aborted: bool = False) -> str:
+    def on_stop(self, identity: str, *, is_busy: bool = False) -> str:
         """The words that hold the agent, or none. `identity` is the same for two calls about one stop."""
         errors = self._evaluation.board.errors
         judge = self if errors else self._where_its_claim_is()
@@ -48,15 +48,13 @@ class Holder(Supervisor):
             if (is_same or self._caller.launched < last.answered) and last.reply and last.echoes < _MOST_ECHOES:
                 stop = last._replace(echoes=last.echoes + 1)
             else:
-                reply = judge._verdict(is_busy, is_aborted, "" if judge is self else judge._workspace.root)
+                reply = judge._verdict(is_busy, "" if judge is self else judge._workspace.root)
                 stop = Stop(identity, time.time(), 0, reply)
             judge._session = judge._session._replace(last_stop=stop)
         return stop.reply
 
-    def _verdict(self, is_busy: bool, is_aborted: bool, elsewhere: str) -> str:
-        if is_aborted:
-            self._becomes(IDLE, "interrupted")
-        elif pause_of(self._workspace, self._evaluation):
+    def _verdict(self, is_busy: bool, elsewhere: str) -> str:
+        if pause_of(self._workspace, self._evaluation):
             self._becomes(IDLE, "let go, as the supervisor is paused")
         elif told := self._news():
             self._becomes(HELD, "it is told of your answer")

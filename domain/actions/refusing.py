@@ -20,6 +20,8 @@ class Writes(NamedTuple):
     edits: Sequence[str] = ()
     shell_writes: Sequence[str] = ()
     shell_removals: Sequence[str] = ()
+    # The end of a path, for a tool that looks for the one file which ends so.
+    edited_tail: str = ""
 
 
 class Guard(Supervisor):
@@ -44,7 +46,10 @@ class Guard(Supervisor):
         return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else ""
 
     def _objections(self, writes: Writes) -> Iterator[str]:
-        if any(guarding.is_the_record(os.path.realpath(path)) for paths in writes for path in paths):
+        if any(
+            guarding.is_the_record(os.path.realpath(path))
+            for path in (*writes.edits, *writes.shell_writes, *writes.shell_removals)
+        ):
             yield guarding.RECORD_OBJECTION
         for path in (*writes.edits, *writes.shell_writes):
             real = folder = os.path.realpath(path)
@@ -64,9 +69,15 @@ class Guard(Supervisor):
             if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
                 yield objection
 
-    def on_tool(self, writes: Writes, *, is_main_thread: bool = True, calls_us: bool = False) -> tuple[str, str]:
+    def _found(self, writes: Writes) -> Writes:
+        listed = writes.edited_tail and self._workspace.git.ask("ls-files", "-zco", "--exclude-standard")
+        found = [path for path in (listed or "").split("\0") if f"/{path}".endswith(f"/{writes.edited_tail}")]
+        return writes._replace(edits=[self._storage.path(found[0])]) if listed and len(found) == 1 else writes
+
+    def on_tool(self, writes: Writes, *, can_tell: bool = True, calls_us: bool = False) -> tuple[str, str]:
         """Why the tool must not run, and any news."""
         self._note_outset()
+        writes = self._found(writes)
         objection = next(filter(None, self._objections(writes)), "")
         paths = (
             os.path.relpath(os.path.realpath(p), self._workspace.root) for p in (*writes.edits, *writes.shell_writes)
@@ -81,4 +92,4 @@ class Guard(Supervisor):
                 )
                 if self._session.state != WORKING:
                     self._becomes(WORKING)
-            return objection and f"gatedeck: {objection}", self._news() if is_main_thread else ""
+            return objection and f"gatedeck: {objection}", self._news() if can_tell else ""

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from ..agents import news
 from ..agents.claims import CLAIMS, Claim, claims_here, claims_of
+from ..agents.processes import pid_space, serves_many_panes
 from ..agents.sessions import (
     GONE,
     HELD,
+    IDLE,
     OUTSETS,
     SESSIONS,
     WAITING,
@@ -45,6 +47,7 @@ class Caller(NamedTuple):
     agent: str
     pid: int = 0
     launched: float = math.inf
+    is_a_subagent: bool = False
 
 
 class Supervisor:
@@ -55,6 +58,12 @@ class Supervisor:
         self._now = now = time.time()
         self._ledger_time = news.ledger_time(self._storage)
         known = SESSIONS.get(self._storage, caller.seat.session)
+        if known is None and caller.is_a_subagent:
+            # A subagent's subagent does not name the session.
+            known = next((one for one in present(self._storage) if one.pid == caller.pid), None)
+        is_same_process = known and known.pid == caller.pid and known.socket == caller.seat.socket
+        is_paneless = not known.pane if known and is_same_process else serves_many_panes(caller.agent, caller.pid)
+        self._pane = "" if is_paneless else caller.seat.pane
         self._session = self._seated(known or Session(caller.seat.session, caller.agent, now, now, 0))
 
     @property
@@ -66,7 +75,9 @@ class Supervisor:
     def _updating(self) -> Iterator[None]:
         with exclusive(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
             before, pid = SESSIONS.get(self._storage, self._session.id) or self._session, self._caller.pid
-            self._session = self._seated(before)._replace(pid=pid, is_pid_sure=before.pid == pid > 1)
+            self._session = self._seated(before)._replace(
+                pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()
+            )
             yield
             if self._session != before or self._now - before.seen > _HEARTBEAT_SECONDS:
                 SESSIONS.put(self._storage, before.id, self._session._replace(seen=self._now))
@@ -105,11 +116,11 @@ class Supervisor:
 
     @cached_property
     def _company(self) -> list[Session]:
-        session = self._session
-        return [session, *(o for o in present(self._storage) if o.id != session.id and not o.shares_pane(session))]
+        session = self._session._replace(pid=self._caller.pid)
+        return [session, *(o for o in present(self._storage) if o.id != session.id and not o.gives_way_to(session))]
 
     def _seated(self, session: Session) -> Session:
-        return session._replace(socket=self._caller.seat.socket, pane=self._caller.seat.pane)
+        return session._replace(socket=self._caller.seat.socket, pane=self._pane)
 
     @cached_property
     def _own(self) -> list[Claim]:
@@ -150,22 +161,39 @@ class Supervisor:
         if owner and not self._own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):
             owner = None
         with self._updating():
-            self._becomes(WORKING)
+            # It has not been prompted yet; unless this is a compaction, which leaves it as it was.
+            if not self._session.seen or self._session.state == GONE:
+                self._becomes(IDLE)
+                self._session = self._session._replace(is_clear=not self._session.seen)
             return "\n\n".join(filter(None, (self._news(), brief(evaluation, owner, _SHORT_BRIEF).text)))
 
-    def on_prompt(self, *, can_tell: bool, is_automatic: bool = False) -> str:
-        """Its human has spoken to it, unless it is held: some agents hand our own words back as a prompt."""
+    def on_prompt(self, speaker: str, *, can_tell: bool) -> str:
+        """`speaker` is `human`, `gatedeck`, the agent's own `program`, or empty. Only a human begins a new count."""
         # What changed while it stood idle, with nothing left to do, was not its doing.
         self._note_outset(afresh=self._session.is_clear)
         with self._updating():
-            if self._session.state != HELD:
+            speaker = speaker or ("gatedeck" if self._session.state == HELD else "human")
+            if speaker == "human":
                 # A human who speaks to an agent that stopped at its question has answered it there.
-                is_answered = self._session.state != WORKING and not is_automatic
+                is_answered = self._session.state not in (WORKING, HELD)
                 for question in (question for question in self._questions() if is_answered and not question.answer):
                     news.QUESTIONS.remove(self._storage, question.id)
                 self._session = self._session._replace(holds=0, least_left=None)
+            if speaker != "gatedeck" or self._session.state != HELD:
                 self._becomes(WORKING)
             return self._news() if can_tell else ""
+
+    def on_tool_end(self, *, can_tell: bool) -> str:
+        """No hook tells that a permission was given, but this one that the tool has run."""
+        self._note_outset()
+        with self._updating():
+            if self._session.state == WAITING and not self._session.gates:
+                self._becomes(WORKING)
+            return self._news() if can_tell else ""
+
+    def on_interrupt(self) -> None:
+        with self._updating():
+            self._becomes(IDLE, "interrupted")
 
     def on_notice(self, message: str, *, is_idle: bool) -> None:
         """A reminder that it is idle is no news of an agent whose stop was seen."""

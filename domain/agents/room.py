@@ -131,7 +131,7 @@ def look_around(
     for storage in (worktree.storage for worktree in home.world.elsewhere if worktree.storage.names(AGENTS)):
         # A worktree can be removed at any moment.
         with suppress(GatedeckError, OSError):
-            others[storage.root] = unchanged.get(storage.root) or Workspace(storage.root).evaluate()
+            others[storage.root] = unchanged.get(storage.root) or Workspace(storage.root, is_visited=True).evaluate()
     evaluations = {workspace.root: home, **others}
     agents = sorted(
         _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)

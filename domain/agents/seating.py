@@ -5,11 +5,14 @@ from ..records import Record
 from ..seat import Seat
 from ..storage import Storage
 from .claims import CLAIMS, ClaimNote
-from .sessions import present
+from .sessions import SESSIONS, present
 
 
 def seat_of(actor: Actor, storage: Storage) -> Seat:
     """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
+    if known := actor.seat.session and SESSIONS.get(storage, actor.seat.session):
+        # Its hooks know better whether the pane that its shell names is its own.
+        return Seat(known.id, known.socket, known.pane)
     if actor.seat.session or actor.seat.pane or not actor.agent:
         return actor.seat
     callers = (session for session in present(storage) if session.agent == actor.agent and session.called)

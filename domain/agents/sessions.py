@@ -1,12 +1,12 @@
 """One agent's session, as its hooks have told of it."""
 
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from ..seat import Seat
 from ..storage import Storage
 from ..words import one_line
+from .processes import is_running, pid_space
 from .shelf import Shelf
 
 WORKING = "working"
@@ -46,6 +46,8 @@ class Session(NamedTuple):
     pid: int = 0
     # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
     is_pid_sure: bool = False
+    # Where that number has its meaning: a sandbox or a container sees other processes.
+    pid_space: int = 0
     edited: Sequence[str] = ()
     # When it last set out to run `gatedeck` in its shell.
     called: float = 0
@@ -61,6 +63,14 @@ class Session(NamedTuple):
 
     def shares_pane(self, other: "Seat | Session") -> bool:
         return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
+
+    def gives_way_to(self, later: "Session") -> bool:
+        """A pane has one session at a time; unless this one's process lives on, having started the other."""
+        return self.shares_pane(later) and not (self.is_pid_sure and later.pid not in (0, self.pid))
+
+    @property
+    def has_died(self) -> bool:
+        return self.is_pid_sure and self.pid_space in (0, pid_space()) and not is_running(self.pid)
 
 
 class Outset(NamedTuple):
@@ -89,23 +99,15 @@ SESSIONS = Shelf("session", Session)
 OUTSETS = Shelf("outset", Outset)
 
 
-def is_running(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True
-
-
 def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[str, str]] = ()) -> list[Session]:
     """Those are gone whose process or pane is, or whose pane a later session has."""
     known = list(sessions)
 
     def has_left(session: Session) -> bool:
         return (
-            (session.is_pid_sure and not is_running(session.pid))
+            session.has_died
             or (session.socket, session.pane) in closed_panes
-            or any(other.shares_pane(session) and other.seen > session.seen for other in known)
+            or any(session.gives_way_to(other) and other.seen > session.seen for other in known)
         )
 
     return [one.becomes(GONE, one.seen, gates=one.gates) if has_left(one) else one for one in known]

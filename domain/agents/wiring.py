@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-_OURS = r"gatedeck'? hook (start|prompt|tool|notify|stop|end) --agent "
+_OURS = r"gatedeck'? hook [a-z-]+ --agent "
 
 
 class Wiring(NamedTuple):
@@ -20,10 +20,14 @@ class Wiring(NamedTuple):
     advice: str = ""
 
 
-def _events(names: str, tools: str, **more: str) -> dict[str, tuple[str, str]]:
-    pairs = [*zip(names.split(), ("start", "prompt", "tool", "stop", "end"), strict=False), *more.items()]
-    return {theirs: (ours, tools if ours == "tool" else "") for theirs, ours in pairs}
+def _events(names: str, tools: str, after: tuple[str, str] = ("", ""), **more: str) -> dict[str, tuple[str, str]]:
+    """`after` has the event that follows a tool, and the other tools for which the agent may ask its human."""
+    pairs = [*zip(names.split(), ("start", "prompt", "tool", "stop", "end"), strict=True), *more.items()]
+    events = {theirs: (ours, tools if ours == "tool" else "") for theirs, ours in pairs}
+    return events | ({after[0]: ("tool-end", f"{tools}|{after[1]}")} if after[0] else {})
 
+
+_AT_THE_TOP = "runs a project's hooks only when started in its top folder, and once you trust that"
 
 WIRINGS = {
     "claude": Wiring(
@@ -32,17 +36,25 @@ WIRINGS = {
         _events(
             "SessionStart UserPromptSubmit PreToolUse Stop SessionEnd",
             "Edit|Write|MultiEdit|NotebookEdit|Bash",
+            ("PostToolUse", "WebFetch|WebSearch|AskUserQuestion|ExitPlanMode|mcp__.*"),
             Notification="notify",
         ),
         {"type": "command", "timeout": 30},
         skills=".claude/skills",
+        advice=f"Claude Code {_AT_THE_TOP}.",
     ),
     "codex": Wiring(
         ".codex/hooks.json",
         ".codex/hooks.json",
-        _events("SessionStart UserPromptSubmit PreToolUse Stop", "apply_patch|Bash", PermissionRequest="notify"),
+        _events(
+            "SessionStart UserPromptSubmit PreToolUse Stop SessionEnd",
+            "apply_patch|Bash",
+            ("PostToolUse", "mcp__.*"),
+            PermissionRequest="notify",
+            Interrupt="stop",
+        ),
         {"type": "command", "timeout": 30},
-        advice="Codex skips new hooks until you trust them: open /hooks in it.",
+        advice="Codex skips new hooks until you trust the folder, and then the hooks: it asks, or open /hooks in it.",
     ),
     "gemini": Wiring(
         ".gemini/settings.json",
@@ -50,9 +62,11 @@ WIRINGS = {
         _events(
             "SessionStart BeforeAgent BeforeTool AfterAgent SessionEnd",
             "write_file|replace|run_shell_command",
+            ("AfterTool", "web_fetch|ask_user|mcp_.*"),
             Notification="notify",
         ),
         {"type": "command", "timeout": 30_000},
+        advice=f"Gemini CLI {_AT_THE_TOP}; each worktree has to be trusted too.",
     ),
     "cursor": Wiring(
         ".cursor/hooks.json",
@@ -67,6 +81,7 @@ WIRINGS = {
         _events(
             "sessionStart userPromptSubmitted preToolUse agentStop sessionEnd",
             "create|edit|str_replace_editor|apply_patch|bash",
+            ("postToolUse", "web_fetch|ask_user"),
             notification="notify",
         ),
         {"type": "command", "timeoutSec": 30},

@@ -8,10 +8,16 @@ import pytest
 from changes import change
 from stand_in import EVENTS, StandIn, payload, queue
 
+TOLD_AT = {
+    "claude": "start prompt tool tool-end stop",
+    "codex": "start prompt tool tool-end stop",
+    "gemini": "start prompt tool-end stop",
+    "cursor": "start tool stop",
+    "copilot": "start tool tool-end stop",
+}
 
-@pytest.mark.parametrize(
-    ("name", "event"), [(n, e) for n in EVENTS for e in ("stop", "tool", "start")] + [("claude", "prompt")]
-)
+
+@pytest.mark.parametrize(("name", "event"), [(name, event) for name in EVENTS for event in TOLD_AT[name].split()])
 def test_an_answer_reaches_the_agent_once_at_its_next_hook(shop, name, event):
     agent = StandIn(shop, name)
     shop.write("a/f", "bad")
