@@ -124,7 +124,7 @@ def footer_keys(item: Item | None, view: View, pane: str) -> list[str]:
         return ["evidence=answer", "enter=go to its pane", "needs-you=next"]
     if isinstance(item, GateStatus):
         return _for_gate(item) + (["needs-you=next"] if pane == "needs-you" else ["mark"])
-    if not view.board.missions and not any(problem.file != "." for problem in view.board.errors):
+    if not view.board.missions and not view.board.file_errors:
         return ["init", "new-change"]
     if isinstance(item, MissionStatus):
         work = ["finish"] if item.state in ("done", ACCEPTED_RISK) else ["run", "approve", "start", "complete"]

@@ -206,6 +206,11 @@ class Board(NamedTuple):
         return [problem for problem in self.problems if problem.severity == "error"]
 
     @property
+    def file_errors(self) -> list[Problem]:
+        """Less those of the workspace as a whole, such as having no definitions."""
+        return [problem for problem in self.errors if problem.file != "."]
+
+    @property
     def unmet(self) -> list[GateStatus]:
         return [status for status in self.gates if not status.met(self.strict)]
 

@@ -255,3 +255,9 @@ def test_a_look_does_not_bring_back_a_worktree_that_is_removed_meanwhile(pair, m
     monkeypatch.setattr(Survey, "evaluate", as_it_is_removed)
     home.ok("agents")
     assert not there.root.exists()
+
+
+def test_a_check_of_work_that_is_held_elsewhere_says_where(pair):
+    home, there, _ = pair
+    assert f"to judge it there: gatedeck -C {there.root} check M/a" in home("check", "a").err
+    assert home("check", "b").err == home("check").err == there("check", "a").err == ""

@@ -123,7 +123,7 @@ class PlanPane(RowList):
         return counted(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
 
     def when_empty(self, view: View) -> str:
-        if any(problem.file != "." for problem in view.board.errors):
+        if view.board.file_errors:
             return "A file is broken. Pane 2 says where. E opens it."
         if any(problem != NO_DEFINITIONS for problem in view.board.errors):
             return "Pane 2 says what is wrong."

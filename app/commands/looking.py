@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from ...domain.board import FINISHED, Board, MissionStatus, SubStatus
 from ...domain.words import one_line, shell_word
-from ...widgets.marks import BUSY, work_mark, work_note
+from ...widgets.marks import BUSY, WARN, work_mark, work_note
 from ..board_text import exit_code, print_problems, print_status, print_unmet
 from . import Command, add_holder
 from .ci import add_ci_options, serve_ci
@@ -13,6 +13,19 @@ from .ci import add_ci_options, serve_ci
 def _add_target(parser: ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", help="a mission, sub-mission or gate")
     parser.add_argument("--shared", action="store_true", help="judge as a fresh clone would")
+
+
+def _point_elsewhere(command: Command, board: Board) -> None:
+    """A command judges this checkout, where work that is going on in another looks as if it were not begun."""
+    claims = [unit.claim for mission in board.missions for unit in mission.with_subs if unit.claim]
+    away = [claim for claim in claims if claim.data["branch"] != board.branch] if command.args.target else []
+    roots = {branch: root for root, branch in command.workspace.git.worktrees()} if away else {}
+    for claim in away:
+        if root := roots.get(claim.data["branch"]):
+            there = f"gatedeck -C {shell_word(root)} {command.args.command} {shell_word(claim.subject)}"
+            command.terminal.err.line(
+                (f"{claim.subject} is held in another worktree; to judge it there: {there}", WARN)
+            )
 
 
 class Status(Command):
@@ -34,6 +47,7 @@ class Status(Command):
             self.terminal.json(board.as_json())
         else:
             print_status(self.out, board)
+        _point_elsewhere(self, board)
         return 2 if board.errors else 0
 
 
@@ -54,6 +68,7 @@ class Check(Command):
             self.terminal.json(board.as_json())
         else:
             print_unmet(self.out, board)
+        _point_elsewhere(self, board)
         serve_ci(self, board)
         return exit_code(board)
 

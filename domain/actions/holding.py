@@ -67,7 +67,7 @@ class Holder(Supervisor):
             todo, awaited, left = duties(
                 self._session, self._changes, self._evaluation, self._company, self._own, self._claims
             )
-            if errors := [problem for problem in self._evaluation.board.errors if problem.file != "."]:
+            if errors := self._evaluation.board.file_errors:
                 self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
             elif todo:
                 return holding_words(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""

@@ -74,7 +74,7 @@ def _standing_refusals(ledger: Ledger) -> list[Record]:
 def _revision(workspace: Workspace, commit: str, ref: str) -> _Revision:
     with clean_checkout(workspace, commit) as base:
         evaluation = base.evaluate()
-        if errors := [problem for problem in evaluation.board.errors if problem.file != "."]:
+        if errors := evaluation.board.file_errors:
             raise GatedeckError(f"the definitions at {ref} cannot be read: {errors[0]}")
         terms, closed, unclosed = {}, {}, set()
         for status in evaluation.board.missions:

@@ -24,7 +24,8 @@ class Agent(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.session.agent} {self.session.pane or self.id[:7]}"
+        # Codex's ids begin with the time, and so alike.
+        return f"{self.session.agent} {self.session.pane or self.id[-7:]}"
 
     @property
     def age(self) -> str:

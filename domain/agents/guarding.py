@@ -59,7 +59,7 @@ def open_missions(evaluation: Evaluation) -> list[Mission]:
 
 def commit_objections(evaluation: Evaluation) -> Iterator[str]:
     """Of an evaluation of the index. Unfinished work is no objection, nor is a fence that nobody has claimed."""
-    yield from (str(problem) for problem in evaluation.board.errors if problem.file != ".")
+    yield from map(str, evaluation.board.file_errors)
     for status in evaluation.board.gates:
         if status.gate.kind == "scope" and status.state == FAILED:
             scene, owner_id = evaluation.scene(status.gate), status.gate.owner

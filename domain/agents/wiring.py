@@ -18,6 +18,8 @@ class Wiring(NamedTuple):
     is_nested: bool = True
     skills: str = ".agents/skills"
     advice: str = ""
+    # The events for which it allows a hook only three seconds, and warns of one that asks for more.
+    hurried: Sequence[str] = ()
 
 
 def _events(names: str, tools: str, after: tuple[str, str] = ("", ""), **more: str) -> dict[str, tuple[str, str]]:
@@ -54,6 +56,7 @@ WIRINGS = {
             Interrupt="stop",
         ),
         {"type": "command", "timeout": 30},
+        hurried=("SessionEnd", "Interrupt"),
         advice="Codex skips new hooks until you trust the folder, and then the hooks: it asks, or open /hooks in it.",
     ),
     "gemini": Wiring(
@@ -149,6 +152,7 @@ def wired(settings: Mapping[str, Any], agent: str, program: str = "gatedeck") ->
     for event, (ours, tools) in wiring.events.items():
         # Some agents take a failed hook for a refusal, and a colleague may not have gatedeck at all.
         hook = {**wiring.entry, "command": f'{program} hook {ours} --agent {agent} --pid="$PPID" || true'}
+        hook |= {"timeout": 3} if event in wiring.hurried else {}
         entry = ({"matcher": tools} if tools else {}) | ({"hooks": [hook]} if wiring.is_nested else hook)
         if not isinstance(entries := hooks.get(event, []), list):
             raise MalformedError(f"hooks.{event} is not a list")
