@@ -80,7 +80,8 @@ def _fail(message: str, code: int, words: list[str]) -> int:
         return 0
     if terminal.as_json:
         # In the board's shape, so that a script which reads `done` finds it false.
-        terminal.json(Board(problems=[Problem("error", ".", None, message)]).as_json() | {"error": message})
+        with suppress(OSError):
+            terminal.json(Board(problems=[Problem("error", ".", None, message)]).as_json() | {"error": message})
     return code
 
 

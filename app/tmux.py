@@ -51,8 +51,10 @@ def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
 def _pane_of(agent: Agent) -> str:
     """An agent whose hooks cannot tell is in the one pane that runs such a program in its worktree, if there is one."""
     session = agent.session
-    if _has_pane(session) or not session.socket or session.state == GONE:
-        return session.pane if _has_pane(session) else ""
+    if _has_pane(session):
+        return session.pane
+    if not session.socket or session.state == GONE:
+        return ""
     listed = _call(session.socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} #{pane_current_path}")
     rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout if listed else "")
     inside = [

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple, Self
 
 from .git import Git
-from .seat import Seat
+from .seat import Seat, named_sessions
 
 # What each coding agent sets in the shells that it starts.
 AGENT_VARIABLES = {
@@ -45,12 +45,13 @@ class Actor(NamedTuple):
     key: str = ""
     decides: bool = False
     seat: Seat = Seat()
+    sessions: tuple[str, ...] = ()
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
         actor = cls(name or "", channel, AGENT_VARIABLES.get(agent_variable(), ""), bool(name))
         # The dashboard's pane is no agent's.
-        actor = actor if channel == DASHBOARD else actor._replace(seat=Seat.here())
+        actor = actor if channel == DASHBOARD else actor._replace(seat=Seat.here(), sessions=named_sessions())
         return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
 
     @property

@@ -24,6 +24,8 @@ _REPOSITORY_VARIABLES = (
 )
 # Without the first two, git misses an edit of the same size whose mtime was restored.
 _SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
+# `git replace` would give a commit other files or parents here than it has in any clone.
+_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 _COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
 LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
@@ -59,7 +61,7 @@ class Layout(NamedTuple):
 class Git:
     def __init__(self, root: str) -> None:
         self.root = root
-        self._environment = clean_environment() | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        self._environment = clean_environment() | _VARIABLES
 
     def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
         """Start a command now. Calling the result, with any input, waits for its output."""

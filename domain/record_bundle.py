@@ -30,8 +30,10 @@ class Bundle:
 
     def put(self, key: Key, record: Record) -> None:
         self._opened[key] = record
-        self._parsed += key[1] < self._settled
-        if self._parsed == _WORTH_READING and key[1] < self._settled:
+        if key[1] >= self._settled:
+            return
+        self._parsed += 1
+        if self._parsed == _WORTH_READING:
             self._opened |= {(path, changed): Record._make(row) for path, changed, row in self._cache.get(_NAME) or ()}
 
     def save(self) -> None:

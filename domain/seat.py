@@ -6,6 +6,11 @@ from typing import NamedTuple, Self
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
 
 
+def named_sessions() -> tuple[str, ...]:
+    """More than one where an agent was started from another's shell."""
+    return tuple(filter(None, map(os.environ.get, _SESSION_VARIABLES)))
+
+
 class Seat(NamedTuple):
     session: str = ""
     socket: str = ""
@@ -13,6 +18,6 @@ class Seat(NamedTuple):
 
     @classmethod
     def here(cls) -> Self:
-        session = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), "")
+        session = next(iter(named_sessions()), "")
         socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
         return cls(session, socket, os.environ.get("TMUX_PANE", "") if socket else "")

@@ -15,6 +15,7 @@ from .facts import Facts
 from .git import Git
 from .ledger import Ledger
 from .model import Problem
+from .record_bundle import Key
 from .recorded_definitions import with_recorded
 from .records import Record
 from .scan import scan
@@ -48,7 +49,7 @@ class Workspace:
         self.storage = Storage(root, is_visited=is_visited)
         self.git = Git(root)
         self.cache = Cache(self.storage)
-        self._records: dict[tuple[str, int], Record] = {}
+        self._records: dict[Key, Record] = {}
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] = ".") -> Self:

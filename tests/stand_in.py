@@ -56,6 +56,10 @@ def edit_call(agent, path):
     }[agent]
 
 
+def shell_call(command):
+    return {"tool_name": "Bash", "tool_input": {"command": command}}
+
+
 class StandIn:
     def __init__(self, repo, agent="claude", session="one", pid=""):
         self.repo, self.agent, self.session, self.turns, self.pid = repo, agent, session, 0, pid
@@ -70,9 +74,9 @@ class StandIn:
         assert (result.code, result.err) == (0, "")
         return result.json
 
-    def __call__(self, *words):
+    def __call__(self, *words, **variables):
         """A command in the agent's own shell."""
-        with mock.patch.dict(os.environ, {VARIABLES[self.agent]: self.session}):
+        with mock.patch.dict(os.environ, {VARIABLES[self.agent]: self.session} | variables):
             return self.repo(*words)
 
     def stop(self, **more):

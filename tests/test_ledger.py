@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -201,3 +202,16 @@ def test_a_large_ledger_is_indexed_and_a_new_record_is_still_seen(moody, monkeyp
 def test_the_newest_record_is_found_past_a_thousand():
     names = [f"s.{number:03}.run.b.i.json" for number in (1000, 999, 2)]
     assert ledger_index.index_of("", names).newest("s", ["run"]) == names[0]
+
+
+def test_the_cached_records_of_a_large_board_hide_no_damage(repo, monkeypatch):
+    for name, value in (("SETTLED_NS", 0), ("_WORTH_READING", 2), ("_WORTH_WRITING", 4)):
+        monkeypatch.setattr(f"gatedeck.domain.record_bundle.{name}", value)
+    repo.mission("gates: {" + ", ".join(f"g{n}: echo {n}" for n in range(6)) + "}").files("f").commit().ok("run")
+    first = repo.ok("status", "--json").json
+    assert (repo / ".mission/local/cache/records").exists() and repo.ok("status", "--json").json == first
+    last = max((repo / ".mission/ledger").glob("*g5*.run.*"))
+    times = last.stat()
+    last.write_text(last.read_text().replace("echo 5", "echo 6"))
+    os.utime(last, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert "damaged record" in repo("check").text

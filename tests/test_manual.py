@@ -80,7 +80,7 @@ def test_the_tmux_settings_show_the_line_and_a_popup_that_closes_on_a_jump(repo,
     tmux("set", "-g", "status-interval", 1)
     tmux("new-session", "-d", "-s", "inner", "-c", root, "sh")
     tmux("new-window", "-d", "-t", "inner", "-c", root, "sh")
-    hook = """echo '{"session_id": "s1"}' | gatedeck hook start --agent claude; echo the agent\\'s screen"""
+    hook = """echo '{"session_id": "s1"}' | gatedeck hook prompt --agent claude; echo the agent\\'s screen"""
     tmux("send-keys", "-t", "%2", hook, "Enter")
     socket = tmux("display-message", "-p", "#{socket_path}").strip()
     tmux("send-keys", "-t", "%0", f"TMUX= tmux -u -S {shlex.quote(socket)} attach -t inner", "Enter")

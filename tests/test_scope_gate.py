@@ -297,3 +297,9 @@ def test_completing_again_takes_a_later_fix_off_the_siblings(started):
     assert blamed(started.write("a/1", "3"), "b/") == ["a/1"]
     started.ok("complete", "a")
     assert blamed(started, "b/") == []
+
+
+def test_a_replaced_commit_counts_as_any_clone_has_it(repo):
+    repo.mission("sub_missions: {a: {allowed_paths: [a/**]}}").files("a/f").commit().switch("-c", "work")
+    repo.files("stray").commit().files("a/g").commit().git("replace", "main", "work~1")
+    assert repo.state("a/scope") == "failed"

@@ -37,7 +37,7 @@ def test_a_failure_that_overrules_a_pass_is_never_pruned(repo, monkeypatch):
 
 
 def test_old_logs_and_notes_go_but_not_the_log_of_a_failure(repo, monkeypatch):
-    StandIn(repo.files("a").mission("gates: {good: echo fine, bad: 'echo wrong; false'}"))
+    StandIn(repo.files("a").mission("gates: {good: echo fine, bad: 'echo wrong; false'}")).hook("end")
     repo("run")
     assert repo.ok("prune", "--json").json["others"] == []
     later = time.time() + 15 * 86400

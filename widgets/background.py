@@ -1,5 +1,6 @@
 """Slow work off the dashboard's thread, where only the newest request matters."""
 
+from collections import deque
 from collections.abc import Callable
 from threading import Event, Thread
 
@@ -9,14 +10,14 @@ class Latest:
 
     def __init__(self, on_error: Callable[[Exception], object]) -> None:
         self._on_error = on_error
-        self._job: Callable[[], object] | None = None
+        self._jobs: deque[Callable[[], object]] = deque(maxlen=1)
         self._wanted = Event()
         self._stopped = False
         self._thread = Thread(target=self._work, daemon=True)
         self._thread.start()
 
     def request(self, job: Callable[[], object]) -> None:
-        self._job = job
+        self._jobs.append(job)
         self._wanted.set()
 
     def stop(self, patience: float = 2) -> None:
@@ -28,8 +29,8 @@ class Latest:
         while self._wanted.wait() and not self._stopped:
             self._wanted.clear()
             try:
-                if self._job and not self._stopped:
-                    self._job()
+                if self._jobs and not self._stopped:
+                    self._jobs.pop()()
             except Exception as error:  # Handed to the app, which ends with it.
                 self._on_error(error)
             if self._stopped:

@@ -37,8 +37,7 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
         return {}
     objection, text = guard.on_tool(
         writes_of(*payload.tool, folders[0]),
-        # Cursor can be told nothing here but by a refusal, and has no hook of ours after the tool.
-        can_tell=payload.can_be_told("tool") or payload.agent == "cursor",
+        can_tell=payload.can_be_told("tool") or payload.is_told_by_refusals,
         calls_us=calls_gatedeck(payload.tool[1]),
     )
     if objection or (text and not payload.can_be_told("tool")):
@@ -48,7 +47,10 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
 
 
 def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+    # A subagent's beginning and end are not its session's.
     if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
+        if supervisor := event == "prompt" and _at_work(Supervisor, caller, folders):
+            supervisor.on_delegation()
         return {}
     if event == "tool":
         return _on_tool(payload, caller, folders)
@@ -84,6 +86,6 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
         raise GatedeckError("the hook's input names no session")
     seat = Seat.here()._replace(session=payload.session)
     process = int(pid) if pid.isdecimal() else os.getppid()
-    caller = Caller(seat, payload.agent, process, launched, payload.is_from_a_subagent)
+    caller = Caller(seat, payload.agent, process, launched, payload.subagents_session)
     print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
     return 0

@@ -54,14 +54,18 @@ class Payload:
         return self.text("parentAgentId", "parent_agent_id")
 
     @property
+    def subagents_session(self) -> str:
+        return self._parent and self.text("sessionId", "session_id")
+
+    @property
     def is_from_a_subagent(self) -> bool:
         return bool(self._parent or self.text("agent_id"))
 
     @property
     def speaker(self) -> str:
-        """Of a prompt, if it has words. Some agents hand ours back, and their own programs speak in tags."""
+        """Who a prompt seems to be from. Some agents hand ours back, and their own programs speak in tags."""
         prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", self.text("prompt"))
-        return "gatedeck" if "gatedeck: " in prompt else "program" if prompt.startswith("<") else prompt and "human"
+        return "program" if prompt.startswith("<") else "gatedeck" if "gatedeck: " in prompt or not prompt else "human"
 
     @property
     def folders(self) -> list[str]:
@@ -99,6 +103,11 @@ class Payload:
             size = os.stat(self.text("transcript_path", "transcriptPath")).st_size
             return f"{size} {len(self.text('last_assistant_message'))}"
         return ""
+
+    @property
+    def is_told_by_refusals(self) -> bool:
+        """Cursor has no other way to hear anything between its start and its stop."""
+        return self.agent == "cursor"
 
     def can_be_told(self, event: str) -> bool:
         return event in _TELLING_BY_AGENT.get(self.agent, _TELLING) and not self.is_from_a_subagent

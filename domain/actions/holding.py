@@ -25,13 +25,13 @@ class Holder(Supervisor):
         return changes_during(self._session, self._survey.world.facts)
 
     @cached_property
-    def _evaluation(self) -> Evaluation:
+    def _partial(self) -> Evaluation:
         """Of only those gates that the agent could be held for."""
         return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
 
     def _where_its_claim_is(self) -> "Holder":
         """An agent can work in another worktree without ever moving into it."""
-        for storage in () if self._own else self._workspace.every_storage(self._evaluation)[1:]:
+        for storage in () if self._own else self._workspace.every_storage(self._partial)[1:]:
             if any(note.seat[0] == self._session.id for note in CLAIMS.all(storage)):
                 there = Holder(Workspace(storage.root), self._caller)
                 if there._own:
@@ -40,9 +40,12 @@ class Holder(Supervisor):
 
     def on_stop(self, identity: str, *, is_busy: bool = False) -> str:
         """The words that hold the agent, or none. `identity` is the same for two calls about one stop."""
-        errors = self._evaluation.board.errors
+        errors = self._partial.board.errors
         judge = self if errors else self._where_its_claim_is()
         with judge._updating():
+            # It is prompted where it sits, and held where its claim is.
+            if self._session.counted_from > judge._session.counted_from:
+                judge._session = judge._session.counting_afresh(self._session.counted_from)
             last = Stop(*judge._session.last_stop)
             is_same = bool(identity) and identity == last.identity and self._now - last.answered < _ECHO_SECONDS
             if (is_same or self._caller.launched < last.answered) and last.reply and last.echoes < _MOST_ECHOES:
@@ -54,7 +57,7 @@ class Holder(Supervisor):
         return stop.reply
 
     def _verdict(self, is_busy: bool, elsewhere: str) -> str:
-        if pause_of(self._workspace, self._evaluation):
+        if pause_of(self._workspace, self._partial):
             self._becomes(IDLE, "let go, as the supervisor is paused")
         elif told := self._news():
             self._becomes(HELD, "it is told of your answer")
@@ -64,10 +67,10 @@ class Holder(Supervisor):
         elif self._questions():
             self._becomes(IDLE, "it has put a question")
         else:
-            todo, awaited, left = duties(
-                self._session, self._changes, self._evaluation, self._company, self._own, self._claims
+            todo, awaited, running, left = duties(
+                self._session, self._changes, self._partial, self._company, self._own, self._claims
             )
-            if errors := self._evaluation.board.file_errors:
+            if errors := self._partial.board.file_errors:
                 self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
             elif todo:
                 return holding_words(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
@@ -75,9 +78,11 @@ class Holder(Supervisor):
                 self._becomes(WAITING, f"for {some(yours)}", yours)
             elif awaited:
                 self._becomes(GAVE_UP, f"it cannot meet {some([s.id for s in awaited])}", [s.id for s in awaited])
+            elif running:
+                self._becomes(IDLE, f"while {some(running)} runs", running)
             else:
-                self._becomes(IDLE)
-                self._session = self._session._replace(holds=0, least_left=None, is_clear=True, edited=())
+                self._becomes(IDLE, is_clear=True)
+                self._session = self._session.counting_afresh(self._now)._replace(edited=())
         return ""
 
     def _holds(self, gates: Sequence[str], left: int) -> bool:

@@ -23,6 +23,7 @@ from ..agents.sessions import (
     Question,
     Session,
     present,
+    session_called,
 )
 from ..agents.shelf import AGENTS
 from ..evaluation import Evaluation, Survey
@@ -36,18 +37,19 @@ from ..words import one_line
 from ..workspace import Workspace
 
 _SHORT_BRIEF = 1900
+_MOST_SUBAGENTS = 50
 # A hook that changes nothing else is written down this often.
 _HEARTBEAT_SECONDS = 30
 
 
 class Caller(NamedTuple):
-    """`launched` is when the hook's process began."""
+    """`launched` is when the hook's process began. `subagent` is the id by which one's own subagents know it."""
 
     seat: Seat
     agent: str
     pid: int = 0
     launched: float = math.inf
-    is_a_subagent: bool = False
+    subagent: str = ""
 
 
 class Supervisor:
@@ -57,14 +59,13 @@ class Supervisor:
         self._workspace, self._storage, self._caller = workspace, workspace.storage, caller
         self._now = now = time.time()
         self._ledger_time = news.ledger_time(self._storage)
-        known = SESSIONS.get(self._storage, caller.seat.session)
-        if known is None and caller.is_a_subagent:
-            # A subagent's subagent does not name the session.
-            known = next((one for one in present(self._storage) if one.pid == caller.pid), None)
+        name = caller.seat.session
+        known = session_called(self._storage, name) if caller.subagent else SESSIONS.get(self._storage, name)
+        self._was_absent = known is None or known.state == GONE or known.has_died
         is_same_process = known and known.pid == caller.pid and known.socket == caller.seat.socket
         is_paneless = not known.pane if known and is_same_process else serves_many_panes(caller.agent, caller.pid)
         self._pane = "" if is_paneless else caller.seat.pane
-        self._session = self._seated(known or Session(caller.seat.session, caller.agent, now, now, 0))
+        self._session = self._seated(known or Session(name, caller.agent, now, now, 0))
 
     @property
     def has_work(self) -> bool:
@@ -78,12 +79,14 @@ class Supervisor:
             self._session = self._seated(before)._replace(
                 pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()
             )
+            if (subagent := self._caller.subagent) and subagent not in before.subagents:
+                self._session = self._session._replace(subagents=[*before.subagents, subagent][-_MOST_SUBAGENTS:])
             yield
             if self._session != before or self._now - before.seen > _HEARTBEAT_SECONDS:
                 SESSIONS.put(self._storage, before.id, self._session._replace(seen=self._now))
 
-    def _becomes(self, state: str, note: str = "", gates: Sequence[str] = ()) -> None:
-        self._session = self._session.becomes(state, self._now, note, gates)._replace(is_clear=False)
+    def _becomes(self, state: str, note: str = "", gates: Sequence[str] = (), *, is_clear: bool = False) -> None:
+        self._session = self._session.becomes(state, self._now, note, gates)._replace(is_clear=is_clear)
 
     @cached_property
     def _survey(self) -> Survey:
@@ -142,7 +145,7 @@ class Supervisor:
             self._session = self._session._replace(ledger_time=settled, heard=[*self._session.heard, *found])
             lines += found.values()
         if lines:
-            self._session = self._session._replace(holds=0, least_left=None)
+            self._session = self._session.counting_afresh(self._now)
         return "\n".join(f"gatedeck: {one_line(line, 1700 // len(lines))}" for line in lines)
 
     def _note_outset(self, *, afresh: bool = False) -> None:
@@ -162,30 +165,34 @@ class Supervisor:
             owner = None
         with self._updating():
             # It has not been prompted yet; unless this is a compaction, which leaves it as it was.
-            if not self._session.seen or self._session.state == GONE:
-                self._becomes(IDLE)
-                self._session = self._session._replace(is_clear=not self._session.seen)
+            if self._was_absent:
+                self._becomes(IDLE, is_clear=self._session.is_clear or not self._session.seen)
             return "\n\n".join(filter(None, (self._news(), brief(evaluation, owner, _SHORT_BRIEF).text)))
 
     def on_prompt(self, speaker: str, *, can_tell: bool) -> str:
-        """`speaker` is `human`, `gatedeck`, the agent's own `program`, or empty. Only a human begins a new count."""
+        """Only a `human` ends a hold, whose words can come back as `gatedeck`'s. Its `program` answers nothing."""
         # What changed while it stood idle, with nothing left to do, was not its doing.
         self._note_outset(afresh=self._session.is_clear)
         with self._updating():
-            speaker = speaker or ("gatedeck" if self._session.state == HELD else "human")
-            if speaker == "human":
+            if speaker == "human" or self._session.state != HELD:
                 # A human who speaks to an agent that stopped at its question has answered it there.
-                is_answered = self._session.state not in (WORKING, HELD)
+                is_answered = self._session.state not in (WORKING, HELD) and speaker != "program"
                 for question in (question for question in self._questions() if is_answered and not question.answer):
                     news.QUESTIONS.remove(self._storage, question.id)
-                self._session = self._session._replace(holds=0, least_left=None)
-            if speaker != "gatedeck" or self._session.state != HELD:
+                self._session = self._session.counting_afresh(self._now)
                 self._becomes(WORKING)
             return self._news() if can_tell else ""
 
+    def on_delegation(self) -> None:
+        self._note_outset()
+        with self._updating():
+            self._becomes(WORKING)
+
     def on_tool_end(self, *, can_tell: bool) -> str:
         """No hook tells that a permission was given, but this one that the tool has run."""
-        self._note_outset()
+        # The tool may have moved here and made edits, so this is too late for an outset.
+        if not (self._session.seen or self._own):
+            return ""
         with self._updating():
             if self._session.state == WAITING and not self._session.gates:
                 self._becomes(WORKING)
@@ -203,4 +210,4 @@ class Supervisor:
 
     def on_end(self) -> None:
         with self._updating():
-            self._becomes(GONE, gates=self._session.gates)
+            self._becomes(GONE, gates=self._session.gates, is_clear=self._session.is_clear)

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..board import CLOSED, FINISHED, Board, GateStatus, MissionStatus, SubStatus
+from ..board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
 from ..errors import GatedeckError
 from ..evaluation import Evaluation
-from ..words import shell_word
+from ..words import shell_word, some
 from ..workspace import Workspace
 from .claims import CLAIMS, Claim, claims_here, claims_of
 from .exhibits import Agent
@@ -49,6 +49,9 @@ def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[
     unmet = {status.id for status in evaluation.board.unmet} if session.gates else set()
     if session.state in (WAITING, GAVE_UP) and session.gates and unmet.isdisjoint(session.gates):
         return session._replace(state=IDLE, note="its gates are met now", gates=())
+    ended = [s.id for s in evaluation.board.unmet if s.id in session.gates and s.state != RUNNING] if unmet else []
+    if session.state == IDLE and ended:
+        return session._replace(state=GAVE_UP, note=f"it stopped before {some(ended)} had ended", gates=ended)
     return session._replace(gates=[gate for gate in session.gates if gate in unmet])
 
 

@@ -10,13 +10,16 @@ from .sessions import SESSIONS, present
 
 def seat_of(actor: Actor, storage: Storage) -> Seat:
     """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
-    if known := actor.seat.session and SESSIONS.get(storage, actor.seat.session):
+    named = filter(None, (SESSIONS.get(storage, one) for one in actor.sessions))
+    if known := max(named, key=lambda session: session.called, default=None):
         # Its hooks know better whether the pane that its shell names is its own.
         return Seat(known.id, known.socket, known.pane)
-    if actor.seat.session or actor.seat.pane or not actor.agent:
+    # The shell of a Copilot subagent has an id that none of its hooks give.
+    is_named = actor.seat.session and actor.agent != "copilot"
+    if is_named or actor.seat.pane or not actor.agent:
         return actor.seat
     callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
-    return Seat(max(((session.called, session.id) for session in callers), default=(0, ""))[1])
+    return Seat(max(((session.called, session.id) for session in callers), default=(0, actor.seat.session))[1])
 
 
 def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:

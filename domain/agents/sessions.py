@@ -1,5 +1,6 @@
 """One agent's session, as its hooks have told of it."""
 
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +16,8 @@ WAITING = "waiting for you"
 GAVE_UP = "gave up"
 IDLE = "idle"
 GONE = "gone"
+# Of an agent at work whose process cannot be seen from here.
+_LONGEST_SILENCE_SECONDS = 1800
 
 
 class Stop(NamedTuple):
@@ -43,11 +46,14 @@ class Session(NamedTuple):
     holds: int = 0
     # The least that it has had left to do since its human last spoke. Less than that is progress.
     least_left: int | None = None
+    counted_from: float = 0
     pid: int = 0
     # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
     is_pid_sure: bool = False
     # Where that number has its meaning: a sandbox or a container sees other processes.
     pid_space: int = 0
+    # Those that have session ids of their own.
+    subagents: Sequence[str] = ()
     edited: Sequence[str] = ()
     # When it last set out to run `gatedeck` in its shell.
     called: float = 0
@@ -61,6 +67,9 @@ class Session(NamedTuple):
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
         return self._replace(state=state, note=note, gates=gates, since=self.since if state == self.state else now)
 
+    def counting_afresh(self, now: float) -> Self:
+        return self._replace(holds=0, least_left=None, counted_from=now)
+
     def shares_pane(self, other: "Seat | Session") -> bool:
         return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
 
@@ -70,7 +79,9 @@ class Session(NamedTuple):
 
     @property
     def has_died(self) -> bool:
-        return self.is_pid_sure and self.pid_space in (0, pid_space()) and not is_running(self.pid)
+        if self.pid_space not in (0, pid_space()):
+            return self.state in (WORKING, HELD) and time.time() - self.seen > _LONGEST_SILENCE_SECONDS
+        return self.is_pid_sure and not is_running(self.pid)
 
 
 class Outset(NamedTuple):
@@ -97,6 +108,11 @@ class Question(NamedTuple):
 
 SESSIONS = Shelf("session", Session)
 OUTSETS = Shelf("outset", Outset)
+
+
+def session_called(storage: Storage, name: str) -> Session | None:
+    """By its own id, or by that of one of its subagents."""
+    return SESSIONS.get(storage, name) or next((one for one in SESSIONS.all(storage) if name in one.subagents), None)
 
 
 def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[str, str]] = ()) -> list[Session]:

@@ -19,6 +19,8 @@ from .sessions import OUTSETS, SESSIONS, Session
 LONGEST_REPLY = 1900
 # These are about a piece of work as a whole, and say nothing of somebody who merely edited a file.
 _OF_WHOLE_WORK = ("tasks", "specs", "review", "completion")
+# These name the files that they fail on. Whoever holds a part of a mission answers for the mission's own.
+_BOUNDS = ("plan", "scope")
 
 
 class Duties(NamedTuple):
@@ -26,6 +28,7 @@ class Duties(NamedTuple):
 
     todo: Sequence[GateStatus] = ()
     awaited: Sequence[GateStatus] = ()
+    running: Sequence[str] = ()
     left: int = 0
 
 
@@ -67,14 +70,14 @@ def _reaches(gate: Gate, scene: Scene, changed: Collection[str]) -> bool:
     if gate.kind in _OF_WHOLE_WORK and not is_begun:
         return False
     is_inside = sub is None or sub.fence is None or any(matches(sub.fence, path) for path in changed)
-    if gate.kind in ("plan", "scope"):
+    if gate.kind in _BOUNDS:
         return is_begun or is_inside
     return (is_inside or bool(gate.paths)) and any(path in scene.scope(gate) for path in changed)
 
 
 def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
     gate, scene = status.gate, evaluation.scene(status.gate)
-    if gate.kind in ("plan", "scope"):
+    if gate.kind in _BOUNDS:
         about = status.changed or ((scene.mission.file,) if gate.kind == "plan" else ())
         if not any(path in changed for path in about):
             return False
@@ -88,7 +91,7 @@ def may_be_a_duty(gate: Gate, scene: Scene, changes: Changes, own: Sequence[Clai
     if not own:
         return _reaches(gate, scene, changes)
     held = {claim.owner.id for claim in own if claim.mission.id == scene.mission.id}
-    is_for_every_part = gate.owner == scene.mission.id and gate.kind in ("plan", "scope")
+    is_for_every_part = gate.owner == scene.mission.id and gate.kind in _BOUNDS
     return not scene.mission.id or bool(held and (is_for_every_part or held & {gate.owner, scene.mission.id}))
 
 
@@ -110,6 +113,21 @@ def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[st
     return is_its_turn and status.state != ERROR and status.gate.owner not in scene.blocked
 
 
+def _others_at_work(session: Session, facts: Facts, company: Sequence[Session], others: Sequence[Claim]) -> list[Claim]:
+    """Not those of a session that is gone; nor of one that has been silent while this one carried its work on."""
+    holders = {one.id: one for one in SESSIONS.all(facts.storage)} if others else {}
+    present = {one.id for one in company}
+
+    def is_at_work(claim: Claim) -> bool:
+        if (holder := holders.get(claim.note.seat[0])) is None:
+            return True
+        fence = claim.owner.fence
+        is_carried_on = any(fence is None or matches(fence, path) for path in session.edited)
+        return holder.id in present and not (is_carried_on and holder.seen < session.began)
+
+    return [claim for claim in others if claim.note.is_delegated and is_at_work(claim)]
+
+
 def duties(
     session: Session,
     changes: Changes,
@@ -118,9 +136,7 @@ def duties(
     own: Sequence[Claim],
     claims: Sequence[Claim],
 ) -> Duties:
-    others = [claim for claim in claims if claim not in own and claim.note.is_delegated]
-    gone = {one.id for one in SESSIONS.all(evaluation.facts.storage)} - {one.id for one in company} if others else ()
-    theirs = [claim for claim in others if claim.note.seat[0] not in gone]
+    theirs = _others_at_work(session, evaluation.facts, company, [claim for claim in claims if claim not in own])
     changed = _changed_by(session, changes, evaluation, company, theirs)
     if not changed:
         return Duties()
@@ -129,13 +145,16 @@ def duties(
     held = {unit.id for mission in board.missions for unit in mission.with_subs if unit.claim}
     if own:
         unmet = evaluation.covering([evaluation.owner(claim.owner.id) for claim in own]).unmet
-        borrowed = {f"{claim.mission.id}/{kind}" for claim in own for kind in ("plan", "scope")}
+        borrowed = {f"{claim.mission.id}/{kind}" for claim in own for kind in _BOUNDS}
     else:
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
-    unmet = [s for s in unmet if s.state != RUNNING and (s.gate.owner not in held - not_theirs or s.id in borrowed)]
+    unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
+    running, unmet = [s.id for s in unmet if s.state == RUNNING], [s for s in unmet if s.state != RUNNING]
     todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
     tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.scene(s.gate).mission.tasks)
-    return Duties(todo, [status for status in unmet if status not in todo], len(todo) + sum(not t.done for t in tasks))
+    return Duties(
+        todo, [status for status in unmet if status not in todo], running, len(todo) + sum(not t.done for t in tasks)
+    )
 
 
 def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:

@@ -4,13 +4,15 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from gatedeck.app import tmux as panes
 from gatedeck.domain import api
 from gatedeck.domain.agents import sessions
-from repo import wait_until
-from stand_in import StandIn, edit_call, queue
+from gatedeck.domain.workspace import Workspace
+from repo import Repo, wait_until
+from stand_in import StandIn, edit_call, queue, shell_call
 
 
 @pytest.fixture
@@ -76,6 +78,10 @@ def test_a_process_that_cannot_be_seen_from_here_is_not_taken_for_dead(shop, mon
         sandbox.setattr("gatedeck.domain.actions.supervising.pid_space", lambda: sessions.pid_space() + 1)
         agent = StandIn(shop, pid=2**22 + 1)
     assert agent.shown["state"] == "working"
+    with monkeypatch.context() as later:
+        hour_on = time.time() + 3600
+        later.setattr(time, "time", lambda: hour_on)
+        assert sessions.present(Workspace.open(shop.root).storage) == []
     agent.hook("tool")
     assert agent.shown["state"] == "gone"
 
@@ -88,16 +94,19 @@ def test_copilot_with_claudes_hooks_too_is_held_three_times(shop):
         fields = {"session_id": "one", "cwd": str(shop.root), "timestamp": f"2027-01-02T13:10:49.70{2 + turn}Z"}
         assert shop("hook", "stop", "--agent", "claude", stdin=json.dumps(fields)).json == own
         held.append(bool(own))
-        agent.hook("prompt", prompt=own.get("reason", "gatedeck: an echo"))
+        if own:
+            agent.hook("prompt", prompt=own["reason"])
     assert held == [True, True, True, False, False]
 
 
-@pytest.mark.parametrize("parent", ["one", "a subagent of one"])
-def test_copilots_subagent_is_a_part_of_its_session(shop, in_a_pane, process, parent):
-    agent = StandIn(shop, "copilot", pid=process())
-    agent("start", "a")
+@pytest.mark.parametrize("parent", ["one", "middle"])
+def test_copilots_subagent_is_a_part_of_its_session(shop, parent):
+    agent = StandIn(shop, "copilot")
+    agent.hook("prompt", prompt="Pass it on", sessionId="middle", agentId="middle", parentAgentId="one")
     sub = {"sessionId": "sub", "agentId": "sub", "parentAgentId": parent}
     assert agent.hook("prompt", prompt="Do it", **sub) == {}
+    agent.hook("tool", toolName="bash", toolArgs={"command": "gatedeck start a"}, **sub)
+    agent("start", "a", COPILOT_AGENT_SESSION_ID="yet another id")
     assert "outside the fence" in json.dumps(agent.hook("tool", **edit_call("copilot", "b/f"), **sub))
     shop.write("a/f", "bad")
     assert agent.hook("stop", **sub) == {} and states(shop) == {"one": ("working", ["M/a"])}
@@ -142,3 +151,39 @@ def test_geminis_replace_is_judged_by_the_file_that_it_will_find(shop):
     assert "migrations/first.sql is among the forbidden paths" in reply("first.sql")
     agent("start", "a")
     assert reply("deep/only.py") == "{}"
+
+
+def test_an_agent_started_from_anothers_shell_claims_for_itself(shop, in_a_pane, process):
+    StandIn(shop, "claude", "outer", process())
+    inner = StandIn(shop, "codex", "inner", process())
+    inner.hook("tool", **shell_call("gatedeck start b"))
+    inner("start", "b", CLAUDE_CODE_SESSION_ID="outer")
+    assert states(shop) == {"outer": ("working", []), "inner": ("working", ["M/b"])}
+
+
+def test_a_session_that_carries_on_a_silent_ones_work_answers_for_it(shop, in_a_pane, process):
+    daemon = process("app-server")
+    StandIn(shop, "codex", "one", daemon)("start", "a")
+    heir = StandIn(shop, "codex", "two", daemon)
+    assert not heir.edit("a/f", "bad") and "M/a/unit" in heir.stop()
+
+
+def test_a_command_that_moves_claims_and_edits_at_once_hides_nothing(shop):
+    shop.write(".git/info/exclude", "inner/\n").git("worktree", "add", "-q", "inner")
+    agent, call = StandIn(shop), shell_call("cd inner && gatedeck start a && echo bad > a/f")
+    agent.hook("tool", **call)
+    agent.repo = Repo(shop / "inner")
+    agent("start", "a")
+    agent.repo.write("a/f", "bad")
+    agent.hook("tool-end", **call)
+    agent.hook("tool", **shell_call("ls"))
+    assert "M/a/unit" in agent.stop()
+
+
+def test_a_killed_session_that_is_resumed_awaits_its_permission_no_longer(shop):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as first:
+        agent = StandIn(shop, pid=first.pid)
+        agent.hook("notify", notification_type="permission_prompt", message="May I?")
+    agent.pid = ""
+    agent.hook("start", source="resume")
+    assert agent.shown["state"] == "idle" and queue(shop) == []

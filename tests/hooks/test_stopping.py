@@ -13,7 +13,7 @@ from gatedeck.domain.agents.stopping import duties
 from gatedeck.domain.seat import Seat
 from gatedeck.domain.workspace import Workspace
 from long import seeds
-from repo import Repo
+from repo import Repo, wait_until
 from stand_in import EVENTS, StandIn, edit_call, payload, queue
 
 DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": ANY}
@@ -273,6 +273,40 @@ def test_a_hook_is_answered_alike_as_installed_and_with_other_options(shop):
     assert replies[0] == replies[1] and json.loads(replies[0]) == SHAPES["codex"][1]
 
 
+@pytest.mark.parametrize("prompt", ['It said "gatedeck: your work is not done".', "<task>Mend it</task>", "Mend it"])
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_any_prompt_to_an_agent_that_gave_up_begins_a_new_count(shop, prompt, is_elsewhere):
+    there, agent = shop.worktree("there") if is_elsewhere else shop, StandIn(shop)
+    agent("-C", there.root, "start", "a")
+    there.write("a/f", "bad")
+    for _ in range(2):
+        assert [bool(agent.stop()) for _ in range(4)] == [True, True, True, False]
+        agent.hook("prompt", prompt=prompt)
+
+
+def test_a_resumed_session_is_not_held_for_what_a_human_did_meanwhile(shop):
+    agent = StandIn(shop)
+    assert not agent.stop() and agent.hook("end") == {}
+    shop.write("a/f", "a human's edit")
+    agent.hook("start", source="resume")
+    agent.hook("prompt", prompt="What is in a/f?")
+    assert agent.stop() == ""
+
+
+def test_a_check_that_fails_after_the_stop_joins_the_queue_and_is_still_the_agents(repo, tmp_path):
+    repo.mission(f"gates: {{unit: 'until test -e {tmp_path}/go; do sleep .05; done; false'}}").files("f").commit()
+    agent = StandIn(repo)
+    agent.edit("f", "bad")
+    run = repo.spawn("run")
+    wait_until(lambda: repo.state("unit") == "running")
+    assert agent.stop() == "" and queue(repo) == []
+    (tmp_path / "go").touch()
+    run.communicate()
+    assert queue(repo) == ["claude one gave up: it stopped before M/unit had ended"]
+    agent.hook("prompt", prompt="Did it pass?")
+    assert "M/unit is failed" in agent.stop()
+
+
 WIDE = """
 forbidden_paths: [secret]
 review: true
@@ -299,7 +333,7 @@ def test_a_stop_that_judges_only_some_gates_finds_the_duties_that_judging_all_wo
 
     def duties_of(agent, *, is_whole):
         holder = Holder(Workspace.open(repo.root), Caller(Seat(agent.session), "claude"))
-        evaluation = holder._survey.evaluate() if is_whole else holder._evaluation
+        evaluation = holder._evaluation if is_whole else holder._partial
         found = duties(holder._session, holder._changes, evaluation, holder._company, holder._own, holder._claims)
         return found, len(evaluation.board.gates)
 
