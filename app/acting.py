@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # The keys that answer all the marked gates at once.
 _FOR_MANY = ("deciding.evidence", "deciding.approve", "deciding.reject", "deciding.accept_risk")
-_CHANGED = "It changed while you were deciding. This is how it stands now."
+_CHANGED = "It, or a file in its scope, changed while you were deciding. This is how it stands now."
 
 
 class Acting:
@@ -33,6 +33,10 @@ class Acting:
     @property
     def is_busy(self) -> bool:
         return bool(self._cancels)
+
+    @property
+    def has_unsent_text(self) -> bool:
+        return any(typed for typed, _ in list(self._unsent.values()))
 
     def cancel(self) -> None:
         for cancel in list(self._cancels.values()):
@@ -111,10 +115,14 @@ class Acting:
 
     def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:
         app, is_for_many = self._app, marked and name in (*_FOR_MANY, "working.run")
+        key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"
         try:
             step = self._together(name, marked, cancel) if is_for_many else self._steps(name, [item], cancel)[0]
         except (GatedeckError, OSError):
             app.later(app.keyboard.discard)
+            if complaint and key in self._unsent:
+                # What it was typed for is gone, perhaps renamed. The same key offers it again, on any row.
+                self._unsent[name] = self._unsent.pop(key)
             raise
         if step.form is None:
             app.later(app.keyboard.release)
@@ -123,8 +131,10 @@ class Acting:
                 raise RefusedError(complaint)
             app.later(app.tell, step.act("", {}))
             return
-        key = name if is_for_many else f"{name} {getattr(target_of(item) or item, 'id', '')}"
         fresh = step.form
+        if key not in self._unsent and name in self._unsent:
+            self._unsent[key] = self._unsent.pop(name)
+            complaint = complaint or f"This text was typed under: {self._unsent[key][1].title}"
         typed, earlier = self._unsent.get(key, ({}, fresh))
 
         def act(answer: "Answer", cancel: Event) -> None:

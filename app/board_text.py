@@ -30,7 +30,7 @@ def print_graph(out: Printer, mission: MissionStatus) -> None:
     drawn = draw([status.sub for status in mission.sub_missions])
     too_wide = any(len(row.drawing) > _WIDEST_GRAPH for row in drawn)
     rows: list[Sequence[Span]] = []
-    for drawing, node in drawn:
+    for drawing, node, _ in drawn:
         if node:
             status = subs[node]
             shape, word, tone = work_mark(status)

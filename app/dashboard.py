@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
@@ -28,7 +29,7 @@ from ..widgets.detail_pane import DetailPane
 from ..widgets.gates_pane import GatesPane, gate_key
 from ..widgets.history_pane import HistoryPane
 from ..widgets.key_bar import KeyBar
-from ..widgets.keys import moved
+from ..widgets.keys import key_names, moved
 from ..widgets.plan_pane import PlanPane
 from ..widgets.queue_pane import QueuePane
 from ..widgets.row_list import RowList
@@ -202,10 +203,10 @@ class Dashboard(App[None]):
 
     def _warn_of_changes(self) -> None:
         dialog: Any = self.screen
-        covered = {
-            gate_key(status): status.bindings[:1] for status in getattr(getattr(dialog, "form", None), "covers", ())
-        }
-        if covered and any(covered.get(gate_key(s), s.bindings[:1]) != s.bindings[:1] for s in self.view.board.gates):
+        covered = getattr(getattr(dialog, "form", None), "covers", ())
+        now = {gate_key(status): status for status in self.view.board.gates} if covered else {}
+        is_gone = any(self.view.board.gate(status.id) is None for status in covered)
+        if is_gone or any(now.get(gate_key(status), status).bindings[:1] != status.bindings[:1] for status in covered):
             dialog.complain("This has changed since it was shown. Answer, and you are asked again over the new state.")
 
     def _narrow(self) -> None:
@@ -245,9 +246,8 @@ class Dashboard(App[None]):
         names += footer_keys(self._current.item, self.view, pane.id or "")
         names += ["needs-you", "help", "quit"] if self.view.needs and pane in self._lists[:4] else ["help", "quit"]
         pairs = (name.partition("=") for name in names)
-        self._key_bar.show(
-            [replace(self._keys[name], description=word or self._keys[name].description) for name, _, word in pairs]
-        )
+        keys = [replace(self._keys[name], description=word or self._keys[name].description) for name, _, word in pairs]
+        self._key_bar.show([*keys[:-2], Binding(self.COMMAND_PALETTE_BINDING, "", "find"), *keys[-2:]])
 
     def _selection_changed(self) -> None:
         item = self._current.item
@@ -301,11 +301,19 @@ class Dashboard(App[None]):
             self._acting.intend(name, self._current.item)
 
     async def action_quit(self) -> None:
-        if self._is_running_gates and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:
+        loss = "A gate is running. Quit again to stop it." if self._is_running_gates else ""
+        loss = loss or (
+            "Some text that you typed is not saved. Quit again to drop it." if self._acting.has_unsent_text else ""
+        )
+        if loss and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:
             self._asked_to_quit = time.monotonic()
-            self.tell("A gate is running. Quit again to stop it.", True)
+            self.tell(loss, True)
         else:
             self.exit()
+
+    def action_help_quit(self) -> None:
+        closing = "Esc closes this" if len(self.screen_stack) > 1 else f"{key_names(self._keys['quit'])[0]} quits"
+        self.tell(f"{closing}.")
 
     def action_cancel_runs(self) -> None:
         if not self._acting.is_busy:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..domain.agents.exhibits import Agent
 from ..domain.agents.sessions import Question
-from ..domain.board import RUNNING, Board, GateStatus, SubStatus
+from ..domain.board import RUNNING, Board, GateStatus, SubStatus, needs_human
 from ..domain.evaluation import Evaluation
 from ..domain.exhibits import IMAGE, LOG, MARKDOWN, Decision, Event, Section
 from ..domain.explanation import explain_gate, explain_owner
@@ -33,8 +33,10 @@ def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
 
 
 def gate_headline(status: GateStatus) -> Section:
-    remedy = f"\nnext: {status.next}" if status.has_a_remedy else ""
-    return Section("", f"{mark_of(status.state).shape} {status.state}: {status.reason}{remedy}")
+    """What needs its human takes a key, which the footer names, and not a command."""
+    shape, word, _ = gate_mark(status)
+    remedy = f"\nnext: {status.next}" if status.has_a_remedy and not needs_human(status) else ""
+    return Section("", f"{shape} {word}: {status.reason}{remedy}")
 
 
 def _worded(value: object) -> str:
@@ -89,7 +91,10 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
     """`evaluation` is of the item's own worktree, and `screen` that of its agent."""
     if isinstance(item, Problem):
         remedy = [Section("Remedy", item.remedy)] if item.remedy else []
-        return Detail(item.place, [Section("", f"! {item.severity}: {item.message}"), *remedy])
+        return Detail(
+            item.place if item.file != "." else "This workspace",
+            [Section("", f"! {item.severity}: {item.message}"), *remedy],
+        )
     if isinstance(item, Decision):
         return Detail(
             item.file,

@@ -80,15 +80,16 @@ class Loader:
             self._listener(self._view, self._room.evaluations if self._room else {})
 
     def _live_marks(self) -> dict[tuple[str, str], int]:
-        """These folders change by renames alone, so their times tell. No watch could follow them into being."""
+        """The times of what no watch follows. The folders of live state change by renames alone, so theirs tell."""
         room = self._room
         if room is None:
             return {}
         roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.world.elsewhere)]
         places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUNNING_MARKS)]
         places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
+        places += self._watcher.to_poll if self._watcher else ()
         lives = {(a.worktree, a.id): int(a.session.has_died) for a in room.agents if a.session.is_pid_sure}
-        return lives | {place: found.st_mtime_ns for place in places if (found := lstat(place[1]))}
+        return lives | {place: found.st_ctime_ns for place in places if (found := lstat(place[1]))}
 
     def _tick(self) -> None:
         marks, next_pane_check = self._live_marks(), 0.0

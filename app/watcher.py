@@ -15,6 +15,7 @@ from ..domain.storage import LOCAL
 
 # Each watch can cost a thread and an inotify instance, of which a user has 128. Past these, polling takes over.
 _MOST_WATCHES = 80
+_MOST_POLLED = 200
 _LARGE_FOLDER, _LARGE_GIT_FOLDER = 30, 600
 # Reading a file makes events too, and a refresh reads files.
 _WRITES: list[type[events.FileSystemEvent]] = [
@@ -60,6 +61,8 @@ class Watcher(events.FileSystemEventHandler):
         self._trees: list[_Tree] = []
         self._large: set[str] = set()
         self.sees_everything = True
+        # What the gates rest on in the folders that it stays out of, each with its worktree.
+        self.to_poll: list[tuple[str, str]] = []
         self._observer.start()
 
     def _is_large(self, folder: str) -> bool:
@@ -87,7 +90,14 @@ class Watcher(events.FileSystemEventHandler):
         for key in wanted - self._watches.keys():
             with suppress(OSError):
                 self._watches[key] = self._observer.schedule(self, key[0], recursive=key[1], event_filter=_WRITES)
-        self.sees_everything = len(self._watches) == len(set(places))
+        read = (
+            (tree, facts.storage.path(path))
+            for tree, facts in zip(self._trees, worktrees, strict=True)
+            for path in sorted(facts.read_directly.copy())
+        )
+        unwatched = [(tree.root, path) for tree, path in read if not tree.heeds(path)]
+        self.to_poll = unwatched[:_MOST_POLLED]
+        self.sees_everything = len(self._watches) == len(set(places)) and len(unwatched) <= _MOST_POLLED
         return len(self._watches) > count
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:

@@ -47,6 +47,8 @@ class Facts:
         self._other_trunks: dict[str, Trunk] = {}
         self.cache, self._staged = cache, staged
         self._memos: dict[str, Memo] = {}
+        # The files and folders that were read past git, for whoever watches for changes.
+        self.read_directly: set[str] = set()
 
     def memo(self, name: str) -> Memo:
         if name not in self._memos:
@@ -102,6 +104,7 @@ class Facts:
             if blob := self.tree.entry(path).partition(" ")[2]:
                 return Found(os.fsencode(self.git.run("cat-file", "blob", blob)) if read else b"")
             return Found(None) if self.git.ask("ls-files", "--", f":(literal){path}/") else None
+        self.read_directly.add(path)
         if not os.path.exists(self.storage.path(path)):
             return None
         real = self.storage.contained(path)
@@ -118,6 +121,7 @@ class Facts:
 
     def secret_digest(self, path: str) -> str:
         """Of a git-ignored file. It must never be written outside `.mission/local/`."""
+        self.read_directly.add(path)
         full = self.storage.path(path)
         try:
             if not os.path.isfile(full):

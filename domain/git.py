@@ -79,7 +79,8 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            raise GitError(f"cannot run git in {self.root}: {error.strerror}; is git installed?") from None
+            cause = f"{error.strerror}; is git installed?" if os.path.isdir(self.root) else "the folder is gone"
+            raise GitError(f"cannot run git in {self.root}: {cause}") from None
 
         def wait(stdin: bytes = b"") -> str:
             output, complaint = process.communicate(stdin)

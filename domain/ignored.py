@@ -47,6 +47,7 @@ def _means_folder(globs: Globs, folder: str) -> bool:
 
 def _files_in(facts: Facts, ignored_folder: str, skipped: Collection[str]) -> Iterator[str]:
     for folder, folders, names in os.walk(facts.storage.path(ignored_folder)):
+        facts.read_directly.add(folder[len(facts.storage.root) + 1 :])
         is_a_tools = "pyvenv.cfg" in names or "CACHEDIR.TAG" in names
         folders[:] = [] if is_a_tools else sorted(name for name in folders if name not in skipped)
         yield from (f"{folder.rstrip('/')}/{name}"[len(facts.storage.root) + 1 :] for name in sorted(names))

@@ -23,6 +23,16 @@ class Row(NamedTuple):
 
     drawing: str
     node: str | None
+    # For each lane, the node whose line comes down it into this row.
+    lanes: tuple[str | None, ...] = ()
+
+    def cells_of(self, node: str, joins: bool) -> set[int]:
+        """The places in `drawing` of the line from `node`; with `joins`, up to this row's own mark."""
+        if node not in self.lanes:
+            return set()
+        start = 2 * self.lanes.index(node)
+        end = self.drawing.index(NODE) if joins else start
+        return set(range(min(start, end), max(start, end) + 1))
 
 
 def critical_path(subs: Iterable[SubMission]) -> list[str]:
@@ -61,7 +71,7 @@ def draw(subs: Sequence[SubMission]) -> list[Row]:
         column = ending[0] if ending else lanes.index(None)
         # Two marks right above each other would not show whether a line joins them.
         if ending and rows[-1].node == lanes[column]:
-            rows.append(Row(" ".join("│" if lane else " " for lane in lanes).rstrip(), None))
+            rows.append(Row(" ".join("│" if lane else " " for lane in lanes).rstrip(), None, tuple(lanes)))
 
         first, last = min(sources | {column}), max(sources | {column})
         cells = []
@@ -73,7 +83,7 @@ def draw(subs: Sequence[SubMission]) -> list[Row]:
             else:
                 cell = "│" if holder else "─" if first < lane < last else " "
             cells.append(cell + ("─" if first <= lane < last else " "))
-        rows.append(Row("".join(cells).rstrip(), sub.id))
+        rows.append(Row("".join(cells).rstrip(), sub.id, tuple(lanes)))
 
         for lane in ending:
             lanes[lane] = None

@@ -112,7 +112,7 @@ async def test_a_decision_covers_only_what_was_on_screen(shop):
         await ui.fill("a", "Approve M/plan", "Harmless", end="end")
         shop.write("Makefile", "test: ; true\n")
         await ui.press("enter")
-        await ui.see("It changed while you were deciding", "+test: ; true", "Harmless")
+        await ui.see("changed while you were deciding", "+test: ; true", "Harmless")
     assert shop.state("plan") == "stale"
 
 
@@ -146,6 +146,8 @@ async def test_work_is_started_released_taken_over_and_completed(shop):
         await ui.fill("s", "Take M/first over", "Another")
         await ui.see("● first active Another")
         await ui.press("u")
+        await ui.see("Take M/first from Another")
+        await ui.press("tab", "enter")
         await ui.see("○ first ready")
         await ui.press("j", "c")
         await ui.see("M/left is blocked by first")

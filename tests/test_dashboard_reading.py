@@ -6,11 +6,12 @@ import re
 import pytest
 from changes import change
 from driver import dashboard
-from gatedeck.app import watcher
+from gatedeck.app import loading, watcher
 from gatedeck.app.dashboard import Dashboard
 from gatedeck.app.settings import read_settings, settings_file
 from gatedeck.domain.api import GatedeckError
 from PIL import Image
+from textual import events
 
 CHAIN = """
 sub_missions:
@@ -241,3 +242,68 @@ async def test_a_draft_that_changed_under_its_editor_says_what_saving_would_repl
         await ui.press(*leave)
         await ui.see("+From elsewhere", "Saving puts your text in its place", "z# MDR-001")
     assert draft.read_text().endswith("From elsewhere\n")
+
+
+@pytest.mark.parametrize("path", ["build/out.txt", "build/deep/secret"])
+async def test_a_change_in_an_ignored_folder_that_a_gate_rests_on_is_seen_without_polling(repo, monkeypatch, path):
+    monkeypatch.setattr(loading, "_SHORTEST_POLL", 600)
+    monkeypatch.setattr(loading, "_LONGEST_POLL", 600)
+    repo.write(".gitignore", "build/\n").write("build/out.txt", "ok").files("build/deep/other")
+    repo.mission("forbidden_paths: [secret, build/deep/secret]\ngates: {out: {file: build/out.txt, contains: ok}}")
+    repo.commit().ok("start", "M")
+    async with dashboard(repo) as ui:
+        await ui.see("✓ done", "started")
+        await ui.pilot.pause(0.6)
+        repo.write(path, "bad")
+        await ui.see("1 unmet")
+        assert "✓ done" not in ui.text
+
+
+async def test_a_pasted_text_keeps_all_its_lines_and_the_hint_follows_the_focus(repo):
+    async with dashboard(repo.files("f").mission(JUDGED).commit()) as ui:
+        await ui.press("e")
+        await ui.see("Evidence for M/one", "Enter pass")
+        ui.app.post_message(events.Paste("first line\r\n\r\nsecond line\n"))
+        await ui.see("first line second line")
+        await ui.press("tab", "tab", "tab")
+        await ui.see("Enter fail")
+        await ui.press("enter")
+        await ui.see("✗ one failed")
+    assert "first line second line" in repo("why", "one").out
+
+
+async def test_text_for_a_gate_that_is_renamed_is_offered_again_and_not_dropped_unasked(repo):
+    async with dashboard(repo.files("f").mission(JUDGED).commit()) as ui:
+        await ui.fill("e", "Evidence for M/one", "A long thought", end="end")
+        repo.replace("mission.yaml", " one:", " first:")
+        await ui.see("This has changed since it was shown")
+        await ui.press("enter")
+        await ui.see("M/one is no longer defined")
+        await ui.press("q")
+        await ui.see("that you typed is not saved")
+        await ui.press("e")
+        await ui.see("Evidence for M/first", "A long thought", "typed under: Evidence for M/one")
+
+
+async def test_what_changed_under_a_dialog_is_shown_as_one_diff(repo):
+    repo.files("f").mission(JUDGED).commit().ok("start", "M")
+    async with dashboard(repo.write("f", "one\n")) as ui:
+        await ui.fill("e", "Evidence for M/one", "Fine", end="end")
+        repo.write("f", "one\ntwo\n")
+        await ui.press("enter")
+        await ui.see("Changed meanwhile", "+two")
+        assert "++two" not in ui.text and "+@@" not in ui.text
+
+
+async def test_the_lines_of_the_selected_node_stand_out(repo):
+    def lit():
+        rows = [strip.crop(0, 12) for strip in ui.app.screen._compositor.render_strips()]
+        bold = ("".join(one.text for one in row if one.style.bold and one.text in "│├─╯╰┤┴┼") for row in rows)
+        return [text for text in bold if text]
+
+    async with dashboard(repo.files("f").mission(CHAIN).commit()) as ui:
+        await ui.press("1")
+        assert lit() == []
+        await ui.press("j", "j")
+        await ui.see("2 Gates · M/long ")
+        assert lit() == ["├─", "│"]

@@ -94,6 +94,8 @@ async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
         await ui.press("P")
         await ui.miss("‖ paused")
         await ui.press("5", "u")
+        await ui.see("Take M/a from claude", "Enter cancel")
+        await ui.press("tab", "enter")
         await ui.see("○ a ready")
     assert rings and "answered your question" in agent.stop()
 

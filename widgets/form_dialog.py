@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
@@ -11,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
 from ..domain.board import GateStatus
-from ..domain.exhibits import DIFF, IMAGE, LOG, Section
+from ..domain.exhibits import DIFF, IMAGE, LOG, TEXT, Section
 from ..domain.words import hunks, literal
 from .detail_pane import DetailPane
 
@@ -44,9 +45,17 @@ class Form(NamedTuple):
         if texts[0] != texts[1]:
             complaint = "The file has changed since you began, as above. Saving puts your text in its place."
             return form._replace(sections=[_difference(*texts)], complaint=complaint)
-        shown = [[one.body for one in each.sections if one.form not in (IMAGE, LOG)] for each in (earlier, self)]
+        shown = [[_outcome(one) for one in each.sections if one.form not in (IMAGE, LOG)] for each in (earlier, self)]
         is_telling = has_changed and shown[0] != shown[1]
         return form._replace(sections=[_difference(*shown), *self.sections]) if is_telling else form
+
+
+def _outcome(section: Section) -> str:
+    """A diff as the text that it leaves, since a diff of two diffs cannot be read."""
+    if section.form != DIFF:
+        return section.body
+    lines = (line for line in section.body.split("\n") if not line.startswith("@@"))
+    return "\n".join(f"(removed) {line[1:]}" if line[:1] == "-" else line[line[:1] in "+ " :] for line in lines)
 
 
 def _difference(before: Sequence[str], after: Sequence[str]) -> Section:
@@ -59,6 +68,12 @@ class Answer(NamedTuple):
 
     choice: str | None
     values: Mapping[str, str]
+
+
+class _Line(Input):
+    def on_paste(self, event: events.Paste) -> None:
+        """Left to itself, an Input keeps only the first line."""
+        event.text = " ".join(filter(None, map(str.strip, event.text.splitlines())))
 
 
 class FormDialog(ModalScreen[Answer]):
@@ -80,13 +95,11 @@ class FormDialog(ModalScreen[Answer]):
 
     def compose(self) -> ComposeResult:
         form = self.form
-        is_long = any(field.is_long for field in form.fields)
-        with Vertical(classes="dialog" + (" -tall" if form.sections or is_long else "")) as dialog:
+        text = "\n".join(f"{part.title}\n{part.body}".strip() for part in form.sections)
+        is_brief = len(text) < 200 and text.count("\n") < 4 and all(part.form == TEXT for part in form.sections)
+        is_tall = not is_brief or any(field.is_long for field in form.fields)
+        with Vertical(classes="dialog" + (" -tall" if is_tall else "")) as dialog:
             dialog.border_title = Content(literal(form.title))
-            scrolls = " · ↑↓ scroll · ^n next part" if form.sections else ""
-            first = form.choices[0].lower()
-            keys = f"Enter {first} · Tab next" if form.fields and not is_long else f"Tab, Enter {first}"
-            dialog.border_subtitle = f"{keys}{scrolls} · Esc cancel"
             if form.sections:
                 reading = DetailPane()
                 reading.can_focus = False
@@ -98,7 +111,7 @@ class FormDialog(ModalScreen[Answer]):
                     continue
                 with Horizontal(classes="field"):
                     yield Label(field.name)
-                    yield Input(
+                    yield _Line(
                         literal(field.value), literal(field.hint), name=field.name, compact=True, select_on_focus=False
                     )
             with Horizontal(classes="choices"):
@@ -110,6 +123,14 @@ class FormDialog(ModalScreen[Answer]):
         self.query_one(".complaint").display = bool(self.form.complaint)
         for reading in self.query(DetailPane):
             reading.show("", self.form.sections)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """The hint says what Enter would do here and now."""
+        focused, dialog = event.widget, self.query_one(".dialog")
+        choice = focused.name or "cancel" if isinstance(focused, Button) else self.form.choices[0]
+        enter = "" if isinstance(focused, TextArea) else f"Enter {choice.lower()} · "
+        scrolls = " · ↑↓ scroll · ^n next part" if self.form.sections and dialog.has_class("-tall") else ""
+        dialog.border_subtitle = f"{enter}Tab next · Esc cancel{scrolls}"
 
     def action_read(self, lines: int) -> None:
         for reading in self.query(DetailPane):

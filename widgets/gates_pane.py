@@ -23,7 +23,11 @@ def _urgency(status: GateStatus, blocked: Collection[str]) -> int:
 
 def _problem_row(problem: Problem) -> Row:
     tone = BAD if problem.severity == "error" else WARN
-    draw = fixed((f"! {problem.severity} ", tone), (problem.place, ""), (f" {problem.message}", DIM))
+    draw = fixed(
+        (f"! {problem.severity} ", tone),
+        (f"{problem.place} " if problem.file != "." else "", ""),
+        (problem.message, DIM),
+    )
     return Row(str(problem), draw, problem)
 
 

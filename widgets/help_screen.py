@@ -38,13 +38,12 @@ class HelpScreen(ModalScreen[None]):
 
     def __init__(self, groups: Mapping[str, Sequence[Binding]]) -> None:
         super().__init__()
-        self._sections = [Section(title, "\n".join(map(_key_line, bindings))) for title, bindings in groups.items()]
+        keys = {title: Section(title, "\n".join(map(_key_line, bindings))) for title, bindings in groups.items()}
         legend = [f"{MARKS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items()]
         legend.append(f"{CRITICAL} {'critical':14} on the longest chain that is left")
-        self._sections += [
-            Section("", f"{'ctrl+p':10} Find any action, node, gate or decision"),
-            Section("Marks", "\n".join(legend)),
-        ]
+        common = [keys.pop(title) for title in ("Everywhere", "Every list") if title in keys]
+        palette = Section("", f"{'ctrl+p':10} Find any action, node, gate or decision")
+        self._sections = [palette, *keys.values(), Section("Marks", "\n".join(legend)), *common]
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog -tall") as dialog:

@@ -1,6 +1,6 @@
 """The missions, each with the DAG of its sub-missions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 
 from rich.cells import cell_len
@@ -16,6 +16,7 @@ from .row_list import Row, RowList, fixed, padded
 from .view import MissionTask, Narrowing, Span, View
 
 CRITICAL = "»"
+_LIT, _WIDEST_WORD = "lit", len("blocked")
 _FEW_MISSIONS = 3
 # Past this many sub-missions, the finished ones start out folded.
 _MANY_SUBS = 30
@@ -42,11 +43,17 @@ def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
     return [(f"{shape} ", tone), (status.id, BOLD), (f"  {word}", tone), (f"  {note}", DIM)]
 
 
-def _sub_spans(status: SubStatus, drawing: str, name: str, width: int, is_critical: bool) -> list[Span]:
-    (left, _, right), (shape, word, tone) = drawing.partition(NODE), work_mark(status)
-    note = work_note(status) or ("" if status.sub.title == name else one_line(status.sub.title))
-    graph = [(f"{CRITICAL} " if is_critical else "  ", BUSY), (left, DIM), (shape, tone), (right, DIM)]
-    return [*graph, (f" {padded(name, width)} ", BOLD if is_critical else ""), (word, tone), (f" {note}", DIM)]
+def _lines(row: lanes.Row, width: int, lit: Collection[int], mark: Span) -> list[Span]:
+    cells = enumerate(row.drawing.ljust(width))
+    return [mark if cell == NODE else (cell, _LIT if at in lit else DIM) for at, cell in cells]
+
+
+def _lit(row: lanes.Row, node: SubStatus | None, selected: SubStatus, is_below: bool) -> set[int]:
+    """The lines that lead to the selected node, and those that leave it."""
+    if is_below:
+        return row.cells_of(selected.id, joins=bool(node and selected.id in node.sub.depends_on))
+    joins = row.node == selected.id
+    return {at for parent in selected.sub.depends_on for at in row.cells_of(parent, joins)}
 
 
 class PlanPane(RowList):
@@ -161,7 +168,8 @@ class PlanPane(RowList):
             near = [s for s in subs if s.id in (centre.id, *centre.sub.depends_on) or centre.id in s.sub.depends_on]
             return near, f"{len(subs) - len(near)} more, further off"
         still_open = [sub for sub in subs if sub.state not in FINISHED or self.filter or not self._hides(mission)]
-        return still_open, f"{len(subs) - len(still_open)} finished"
+        doubts = sum(sub.recheck for sub in subs)
+        return still_open, f"{len(subs) - len(still_open)} finished" + (f", {doubts} to recheck" if doubts else "")
 
     def _graph(self, mission: MissionStatus) -> Iterator[Row]:
         shown, rest = self._chosen(mission)
@@ -177,13 +185,26 @@ class PlanPane(RowList):
         graph_width = max((len(row.drawing) for row in drawn), default=0)
         if graph_width > max(room, self.size.width - name_width - 14):
             # Lines that are cut off could be misread, so there are none: each row names what it waits for.
-            yield Row(None, fixed(("  too wide for lines; f or + shows them", DIM)))
-            drawn, graph_width = [row._replace(drawing=NODE) for row in drawn if row.node], 1
-        for drawing, node in drawn:
-            if node:
-                spans = partial(
-                    _sub_spans, subs[node], drawing.ljust(graph_width), names[node], name_width, node in critical
-                )
-                yield Row(node, spans, subs[node])
-            else:
-                yield Row(None, fixed((f"  {drawing}", DIM)))
+            yield Row(None, fixed(("  too wide for lines: f or +", DIM)))
+            drawn, graph_width = [lanes.Row(NODE, row.node) for row in drawn if row.node], 1
+        places = {row.node: at for at, row in enumerate(drawn)}
+        word_width = min(_WIDEST_WORD, max((len(status.state) for status in shown), default=0))
+
+        def draw(at: int) -> list[Span]:
+            row, selected = drawn[at], self.item
+            status, lit = subs.get(row.node or ""), set()
+            if isinstance(selected, SubStatus) and selected.id in places:
+                lit = _lit(row, status, selected, at > places[selected.id])
+            if status is None:
+                return [("  ", ""), *_lines(row, 0, lit, ("", ""))]
+            (shape, word, tone), name, is_critical = work_mark(status), names[status.id], status.id in critical
+            note = work_note(status) or ("" if status.sub.title == name else one_line(status.sub.title))
+            return [
+                (f"{CRITICAL} " if is_critical else "  ", BUSY),
+                *_lines(row, graph_width, lit, (shape, tone)),
+                (f" {padded(name, name_width)} ", BOLD if is_critical else ""),
+                (f"{word:{word_width}}", tone),
+                (f" {note}", DIM),
+            ]
+
+        yield from (Row(row.node, partial(draw, at), subs.get(row.node or "")) for at, row in enumerate(drawn))

@@ -3,7 +3,7 @@
 from rich.style import Style
 from textual.widget import Widget
 
-_TONES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "keyword", "string", "number")
+_TONES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "lit", "keyword", "string", "number")
 # These colour a whole line.
 _GROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found")
 
@@ -22,5 +22,7 @@ class Tones(Widget):
     def of(self, name: str) -> Style:
         if name not in self._known:
             style = self.get_component_rich_style(f"tone-{name}", partial=name not in _GROUNDS) if name else Style()
-            self._known[name] = style if name in _GROUNDS else style.without_color + Style(color=style.color)
+            # Under NO_COLOR, Textual would make a colour grey, and so the loudest states the faintest.
+            colour = Style(color=None if self.app.no_color else style.color)
+            self._known[name] = style if name in _GROUNDS else style.without_color + colour
         return self._known[name]

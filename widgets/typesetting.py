@@ -133,7 +133,12 @@ def _prose(body: str, console: Console) -> Iterator[Line]:
     for line in map(_safe, body.split("\n")):
         words = line.lstrip("│├╭╰─▶ ").split(" ", 3)
         mark = next(
-            (mark for word in words[1:3] if (mark := MARKS.get(word.rstrip(":,"))) and mark.shape == words[0]), None
+            (
+                mark
+                for word in (*words[1:3], " ".join(words[1:3]))
+                if (mark := MARKS.get(word.rstrip(":,"))) and mark.shape == words[0]
+            ),
+            None,
         )
         tone = mark.tone if mark else BUSY if line.startswith("next: ") else ""
         yield from (Line([(part, tone)]) for part in _wrapped(line, console))

@@ -55,7 +55,8 @@ class Intents:
         status = self._evaluation.board.gate(self._target.id) if isinstance(self._target, Gate) else None
         if status is None:
             errors = self._evaluation.board.errors
-            raise RefusedError(f"Mend this first: {errors[0]}" if errors else "Select a gate first, in pane 2.")
+            lack = f"{self._target.id} is no longer defined." if isinstance(self._target, Gate) else ""
+            raise RefusedError(f"Mend this first: {errors[0]}" if errors else lack or "Select a gate first, in pane 2.")
         return status
 
     def _owner_id(self) -> str:

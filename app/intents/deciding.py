@@ -24,6 +24,18 @@ from ..details import gate_headline
 from . import Intents, Step
 
 
+def _paths(typed: str, root: str) -> list[str]:
+    """As a shell splits them; but one file's name needs no quotes."""
+
+    def full(path: str) -> str:
+        return os.path.join(root, os.path.expanduser(path))
+
+    try:
+        return [full(typed)] if os.path.isfile(full(typed)) else list(map(full, shlex.split(typed)))
+    except ValueError:
+        raise GatedeckError("a quote in the assets is not closed") from None
+
+
 class Deciding(Intents):
     def evidence(self) -> Step:
         if self._decision:
@@ -46,17 +58,11 @@ class Deciding(Intents):
         )
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            try:
-                assets = [
-                    os.path.join(self._workspace.root, os.path.expanduser(p)) for p in shlex.split(values["Assets"])
-                ]
-            except ValueError:
-                raise GatedeckError("a quote in the assets is not closed") from None
             record = api.give_evidence(
                 self._workspace,
                 status.id,
                 text=values["Evidence"],
-                assets=assets,
+                assets=_paths(values["Assets"], self._workspace.root),
                 fail=choice == "Fail",
                 adopt=choice == "Adopt",
                 value=read_number(values.get("Value")),

@@ -50,7 +50,15 @@ class Working(Intents):
         return Step(act, Form(title, [Field("Holder", "the new holder's name")], ["Take over"]))
 
     def release(self) -> Step:
-        return Step(lambda *_: event_of(api.release(self._workspace, self._owner_id(), actor=self._actor)).summary)
+        owner = self._evaluation.owner(self._owner_id())
+        claim = self._evaluation.owner_status(owner).claim
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            return event_of(api.release(self._workspace, owner.id, actor=self._actor)).summary
+
+        if claim is None or (claim.actor["role"] == "human" and claim.data["holder"] == self._actor.name):
+            return Step(act)
+        return Step(act, Form(f"Take {owner.id} from {claim.holder}, who has held it for {claim.age}", [], ["Release"]))
 
     def complete(self) -> Step:
         owner = self._evaluation.owner(self._owner_id())

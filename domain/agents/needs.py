@@ -70,6 +70,7 @@ def _unmerged(room: Room) -> Iterator[Need]:
             done = there.ledger.last(unit.id, COMPLETION)
             if done and sum(other.ledger.last(unit.id, COMPLETION) == done for other in room.evaluations.values()) == 1:
                 text = f"{unit.id} is done on {there.board.branch}, and not merged"
+                text += "; its gates no longer hold there" if unit.recheck else ""
                 yield Need("merge", _last_change(there, done[0].path), text, unit.worktree, unit)
 
 

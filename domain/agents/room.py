@@ -15,7 +15,7 @@ from .exhibits import Agent
 from .guarding import open_missions
 from .news import QUESTIONS, questions_of
 from .pause import Pause, pause_of
-from .sessions import GAVE_UP, GONE, IDLE, SESSIONS, WAITING, Question, Session, with_departures
+from .sessions import GAVE_UP, GONE, HELD, IDLE, SESSIONS, WAITING, WORKING, Question, Session, with_departures
 from .shelf import AGENTS
 
 # How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
@@ -49,6 +49,8 @@ def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[
     unmet = {status.id for status in evaluation.board.unmet} if session.gates else set()
     if session.state in (WAITING, GAVE_UP) and session.gates and unmet.isdisjoint(session.gates):
         return session._replace(state=IDLE, note="its gates are met now", gates=())
+    if session.state == HELD and session.gates and unmet.isdisjoint(session.gates):
+        return session._replace(state=WORKING, note="its gates are met now", gates=())
     ended = [s.id for s in evaluation.board.unmet if s.id in session.gates and s.state != RUNNING] if unmet else []
     if session.state == IDLE and ended:
         return session._replace(state=GAVE_UP, note=f"it stopped before {some(ended)} had ended", gates=ended)
