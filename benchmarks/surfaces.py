@@ -5,6 +5,8 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +75,7 @@ def commands(scratch: Path) -> None:
         )
 
 
-def _hook(root: Path, event: str, session: str, before: Timed = lambda: 0, **more: object) -> Timed:
+def _hook(root: Path, event: str, session: str, before: Callable[[], object] = lambda: None, **more: object) -> Timed:
     payload = json.dumps({"session_id": session, "cwd": str(root), **more})
     words = ("hook", event, "--agent", "claude", f"--pid={os.getpid()}")
     return process(root, GATEDECK, *words, stdin=payload, before=before)
@@ -83,18 +85,20 @@ def _stops_in(root: Path, name: str, edited: str, holder: str) -> None:
     """Each stop follows a prompt, as a real one does: it is the first of its turn, and is written down."""
     sessions = {"having changed nothing": "reader", "held for an edit": "editor", "held for its claim": holder}
     sessions = {label: session for label, session in sessions.items() if session}
-    _hook(root, "start", "editor")()
+    _hook(root, "prompt", "editor")()
     _hook(root, "tool", "editor", tool_name="Edit", tool_input={"file_path": edited})()
     with (root / edited).open("a") as file:
         file.write("# An edit, so that a stop has gates to be held for.\n")
     _hook(root, "start", "reader")()
     settle(root)
 
-    def turn_begins(session: str) -> float:
-        return _hook(root, "end", session)() + _hook(root, "prompt", session)()
+    def turn_begins(session: str) -> None:
+        _hook(root, "prompt", session, prompt="Go on")()
+        # No turn is so short that the disk is still busy with its first write.
+        time.sleep(0.05)
 
     stops = (_hook(root, "stop", session, partial(turn_begins, session)) for session in sessions.values())
-    check, *times = medians(process(root, GATEDECK, "check"), *stops, turns=101)
+    check, *times = medians(process(root, GATEDECK, "check", before=partial(turn_begins, "reader")), *stops, turns=101)
     agents = json.loads(subprocess.check_output([GATEDECK, "agents", "--json"], cwd=root))["agents"]
     assert {one["id"] for one in agents if one["state"] == "held"} >= set(sessions.values()) - {"reader"}, agents
     for label, seconds in zip(sessions, times, strict=True):
@@ -103,8 +107,10 @@ def _stops_in(root: Path, name: str, edited: str, holder: str) -> None:
 
 def hooks_in(root: Path, name: str, edited: str, holder: str = "") -> None:
     """`holder` is the session that has claimed some work, and changed it."""
-    timed = {event: _hook(root, event, "other") for event in ("start", "prompt", "notify", "commit")}
-    timed["tool"] = _hook(root, "tool", "other", tool_name="Edit", tool_input={"file_path": edited})
+    timed = {event: _hook(root, event, "other") for event in ("start", "prompt", "notify", "tool-end", "commit")}
+    timed["tool"] = _hook(root, "tool", "other", tool_name="Edit", tool_input={"file_path": "mission.yaml"})
+    if holder:
+        timed["tool, refused"] = _hook(root, "tool", holder, tool_name="Edit", tool_input={"file_path": "stray"})
     shell_call = {"tool_name": "Bash", "tool_input": {"command": "make test > /tmp/out"}}
     timed |= {"tool, a shell command": _hook(root, "tool", "other", **shell_call), "end": _hook(root, "end", "other")}
     bare, *times = medians(process(root, *BARE), *timed.values())
@@ -116,7 +122,7 @@ def hooks_in(root: Path, name: str, edited: str, holder: str = "") -> None:
 def hooks(scratch: Path) -> None:
     hooks_in(workspaces.demo(scratch / "demo"), "demo", "shop/routes.py", "agent-1")
     root = workspaces.layered(scratch / "large", 500)
-    _hook(root, "start", "holder")()
+    _hook(root, "prompt", "holder")()
     workspaces.shell(root, "env", "CLAUDE_CODE_SESSION_ID=holder", GATEDECK, "start", "s0")
     workspaces.write(root / "pkg0/new.py", "NEW = 1\n")
     hooks_in(root, "500 sub-missions", "pkg1/part0/file1.py", "holder")

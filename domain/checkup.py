@@ -71,7 +71,7 @@ def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]
     if not os.access(workspace.root, os.W_OK):
         yield Finding("ledger", FAULT, "the checkout is read-only, so nothing can be recorded")
     else:
-        is_ignored = facts.is_ignored(f"{LEDGER}/record.json")
+        is_ignored = facts.git.is_ignored(f"{LEDGER}/record.json")
         yield _unless(
             not is_ignored, "ledger", LEDGER, FAULT, f"git ignores {LEDGER}, so no clone has it; stop ignoring it"
         )

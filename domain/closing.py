@@ -113,6 +113,11 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None
             return
 
 
+def may_be_closed(mission: Mission, ledger: Ledger) -> bool:
+    """Without asking git."""
+    return bool(mission.notes.get("ending") or ledger.entries(mission.id, COMPLETION))
+
+
 def ending(mission: Mission, progress: Progress, ledger: Ledger, facts: Facts) -> str | None:
     """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
     if progress.completion and (outcome := closed_with(progress.completion, ledger, facts)):

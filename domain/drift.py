@@ -42,7 +42,7 @@ def _dead(facts: Facts, reference: str) -> str:
     if path.startswith(".."):
         return f"{path} is outside the workspace"
     if not os.path.lexists(facts.storage.path(path)):
-        return "" if facts.is_ignored(path) else f"{path} is missing"
+        return "" if facts.git.is_ignored(path) else f"{path} is missing"
     words = re.findall(r"\w+", found[2] or "")
     content = facts.find(path, read=True) if words and facts.tree.entry(path).startswith("100") else None
     text = content.content.decode(errors="replace") if content and content.content is not None else None

@@ -207,8 +207,7 @@ class Evaluation:
         scene, mission = self.scene(target), self.mission_status(target)
         gates = [status for status in self.board.gates if status.id in scene.statuses]
         if isinstance(target, SubMission):
-            # Without a fence of its own, it is the mission's `scope` that keeps it off the forbidden paths.
-            borrowed = "" if f"{target.id}/scope" in scene.statuses else f"{mission.id}/scope"
+            borrowed = bounding_gate(scene.mission, target)
             gates = [s for s in gates if s.gate.owner == target.id or s.holds_up(target.id) or s.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
         if self.workspace_scene.statuses and mission.state != CLOSED:
@@ -218,6 +217,11 @@ class Evaluation:
                 if changes is None or any(path in scope for path in changes):
                     gates.append(status)
         return self.board._replace(missions=[mission], gates=gates)
+
+
+def bounding_gate(mission: Mission, owner: Owner) -> str:
+    """Without a fence of its own, it is the mission's `scope` that keeps a sub-mission off the forbidden paths."""
+    return f"{owner.id if any(gate.kind == 'scope' for gate in owner.gates) else mission.id}/scope"
 
 
 def _has_archive(world: World) -> bool:

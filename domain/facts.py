@@ -100,7 +100,7 @@ class Facts:
 
     def find(self, path: str, *, read: bool) -> Found | None:
         """Raises GatedeckError for a link out of the workspace, and for an unreadable file."""
-        if self._staged and not self.is_ignored(path):
+        if self._staged and not self.git.is_ignored(path):
             if blob := self.tree.entry(path).partition(" ")[2]:
                 return Found(os.fsencode(self.git.run("cat-file", "blob", blob)) if read else b"")
             return Found(None) if self.git.ask("ls-files", "--", f":(literal){path}/") else None
@@ -114,10 +114,6 @@ class Facts:
             return Found(self.storage.read(path) if read and os.path.isfile(real) else b"")
         except OSError as error:
             raise GatedeckError(f"cannot read {path}: {error.strerror}") from None
-
-    def is_ignored(self, path: str) -> bool:
-        # The second form is for a missing folder, which a pattern such as `dist/` would not match.
-        return self.git.ask("check-ignore", "--", f"./{path}", f"./{path}/") is not None
 
     def secret_digest(self, path: str) -> str:
         """Of a git-ignored file. It must never be written outside `.mission/local/`."""

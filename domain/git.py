@@ -119,6 +119,10 @@ class Git:
     def is_ancestor(self, earlier: str, later: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
 
+    def is_ignored(self, path: str) -> bool:
+        # The second form is for a missing folder, which a pattern such as `dist/` would not match.
+        return self.ask("check-ignore", "--", f"./{path}", f"./{path}/") is not None
+
     def is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
 

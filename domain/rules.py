@@ -17,7 +17,7 @@ def rule_for(gate: Gate, scene: Scene, path: str) -> tuple[bool, str]:
     listed = deciding(gate.paths, path)
     excluded = deciding(gate.exclude_paths, path)
     if not scene.tree.entry(path):
-        return False, "git ignores it" if scene.facts.is_ignored(path) else "there is no such file"
+        return False, "git ignores it" if scene.facts.git.is_ignored(path) else "there is no such file"
     if path in scene.scope(gate):
         restored = f", and {_named(excluded, 'exclude_paths')} brings it back" if excluded else ""
         return True, (f"{_named(listed, 'paths')} matches" if listed else "the gate has no `paths`") + restored

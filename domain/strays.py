@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
-from .gates.scope import forbidden_lists
-from .model import SubMission, Terms
+from .gates.scope import is_forbidden
+from .model import Terms
 from .records import APPROVAL, COMPLETION, RISK, START, Snapshot
 from .scene import Scene, binding
 from .selection import is_in_bounds, names
@@ -37,11 +37,8 @@ class _Claim:
         # A fence that the branch drew for itself does not widen one that a human agreed to.
         self._subs = [sub for sub in subs if sub.id in agreed] or subs
 
-    def _forbids(self, sub: SubMission, path: str) -> bool:
-        return any(names(globs, path) for globs in forbidden_lists(self.scene, sub.id))
-
     def permits(self, path: str) -> bool:
-        subs = (sub for sub in self._subs if not self._forbids(sub, path)) if self._subs else None
+        subs = (sub for sub in self._subs if not is_forbidden(path, self.scene, sub.id)) if self._subs else None
         return is_in_bounds(path, self.scene.mission, subs)
 
 

@@ -95,7 +95,7 @@ def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
                     "commit .mission/assets/",
                 )
     yield from ledger.problems.values()
-    if facts.is_ignored(f"{LEDGER}/record.json"):
+    if facts.git.is_ignored(f"{LEDGER}/record.json"):
         yield Problem(
             "warning",
             LEDGER,

@@ -45,7 +45,7 @@ def init(workspace: Workspace, goal: str = "") -> Draft:
     chains = detect(
         workspace.storage, {path: None for path in sorted(files) if os.path.exists(workspace.storage.path(path))}
     )
-    litter = [pattern for chain in chains for pattern in chain.litter if not facts.is_ignored(pattern.strip("/"))]
+    litter = [pattern for chain in chains for pattern in chain.litter if not facts.git.is_ignored(pattern.strip("/"))]
     uses = Counter(role for chain in chains for role in chain.commands)
     gates: dict[str, dict[str, Any]] = {}
     criteria: list[Any] = []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..agents import guarding
 from ..agents.pause import pause_of
 from ..agents.sessions import WORKING
+from ..closing import may_be_closed
 from ..model import Mission
 from ..workspace import Workspace
 from .supervising import Supervisor
@@ -25,6 +26,11 @@ class Writes(NamedTuple):
 
 
 class Guard(Supervisor):
+    def _open_missions(self) -> list[Mission]:
+        if any(may_be_closed(mission, self._ledger) for mission in self._missions):
+            return guarding.open_missions(self._survey.evaluate(lambda gate, scene: False))
+        return [mission for mission in self._missions if not mission.broken]
+
     def _objection(self, path: str, *, is_edit: bool) -> str:
         def against(missions: Sequence[Mission]) -> str:
             ids = {mission.id for mission in missions}
@@ -34,8 +40,8 @@ class Guard(Supervisor):
         # Nearly every edit is in bounds, and for those git need not be asked.
         if not against(self._missions) or pause_of(self._workspace):
             return ""
-        missions = guarding.open_missions(self._evaluation)
-        is_unjudged = self._evaluation.facts.is_ignored(path) and not guarding.forbidding(path, missions, self._own)
+        missions = self._open_missions()
+        is_unjudged = self._workspace.git.is_ignored(path) and not guarding.forbidding(path, missions, self._own)
         return "" if is_unjudged else against(missions)
 
     def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:

@@ -74,7 +74,9 @@ class Supervisor:
 
     @contextmanager
     def _updating(self) -> Iterator[None]:
-        with exclusive(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
+        if not os.path.isdir(folder := self._storage.path(AGENTS)):
+            self._storage.prepare(f"{AGENTS}/lock")
+        with exclusive(folder):
             before, pid = SESSIONS.get(self._storage, self._session.id) or self._session, self._caller.pid
             self._session = self._seated(before)._replace(
                 pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ..records import stem
 from ..storage import STATE, Storage
@@ -11,11 +11,7 @@ from ..storage import STATE, Storage
 AGENTS = f"{STATE}/agents"
 
 
-class _Note(Protocol):
-    def _asdict(self) -> dict[str, Any]: ...
-
-
-N = TypeVar("N", bound=_Note)
+N = TypeVar("N", bound=NamedTuple)
 
 
 class Shelf(Generic[N]):

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
-from ..evaluation import Evaluation
+from ..evaluation import Evaluation, bounding_gate
 from ..facts import Facts
+from ..gates.scope import is_forbidden, is_outside
 from ..model import Gate
 from ..records import RELEASE, Snapshot
 from ..scan import Changes
@@ -84,15 +85,24 @@ def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[
     return gate.owner not in scene.blocked and _reaches(gate, scene, changed)
 
 
+def _could_trespass(gate: Gate, scene: Scene, changes: Changes) -> bool:
+    """Far less than the gate itself asks, which has to learn from git what the work as a whole changed."""
+    return any(is_forbidden(path, scene, gate.owner) or is_outside(path, scene, gate.owner) for path in changes)
+
+
 def may_be_a_duty(gate: Gate, scene: Scene, changes: Changes, own: Sequence[Claim]) -> bool:
     """False for a gate that `duties` would pass over whatever its state, and that so need not be judged."""
     if not changes:
         return False
     if not own:
-        return _reaches(gate, scene, changes)
-    held = {claim.owner.id for claim in own if claim.mission.id == scene.mission.id}
-    is_for_every_part = gate.owner == scene.mission.id and gate.kind in _BOUNDS
-    return not scene.mission.id or bool(held and (is_for_every_part or held & {gate.owner, scene.mission.id}))
+        return _reaches(gate, scene, changes) and (gate.kind != "scope" or _could_trespass(gate, scene, changes))
+    held = (claim.owner for claim in own if claim.mission.id == scene.mission.id)
+    return not scene.mission.id or any(
+        owner.id in (gate.owner, scene.mission.id)
+        or gate.kind == "plan"
+        or gate.id == bounding_gate(scene.mission, owner)
+        for owner in held
+    )
 
 
 def _is_turned_down(status: GateStatus) -> bool:

@@ -31,7 +31,7 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         found = scene.facts.find(path, read=text is not None)
     except GatedeckError as error:
         return GateStatus(gate, ERROR, str(error), next=why)
-    if found is None and scene.shared and scene.facts.is_ignored(path):
+    if found is None and scene.shared and scene.facts.git.is_ignored(path):
         return GateStatus(gate, SKIPPED, f"{path} is missing and git-ignored, so a clone cannot have it")
     if fault := _fault(path, text, found):
         content = scene.tree.fingerprint(scene.scope(gate)).digest if found else ""

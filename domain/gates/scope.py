@@ -25,22 +25,27 @@ def forbidden_lists(scene: Scene, owner_id: str) -> list[Globs]:
     return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
 
 
+def is_forbidden(path: str, scene: Scene, owner_id: str) -> bool:
+    return any(names(globs, path) for globs in forbidden_lists(scene, owner_id))
+
+
+def is_outside(path: str, scene: Scene, owner_id: str) -> bool:
+    return not is_in_bounds(path, scene.mission, [scene.subs[owner_id]] if owner_id in scene.subs else None)
+
+
 def trespass(gate: Gate, scene: Scene) -> Trespass | None:
     changes = scene.own_changes(gate.owner)
     if changes is None:
         return None
     lists = forbidden_lists(scene, gate.owner)
-    subs = [scene.subs[gate.owner]] if gate.owner in scene.subs else None
     found = Trespass({}, {}, [])
     if lists and scene.work(gate.owner).origin is None and scene.facts.trunk.is_checked_out:
         committed = committed_since_definition(scene.facts, scene.mission.file)
-        changes = changes | {
-            path: pair for path, pair in committed.items() if any(names(globs, path) for globs in lists)
-        }
+        changes = changes | {path: pair for path, pair in committed.items() if is_forbidden(path, scene, gate.owner)}
     for path, pair in changes.items():
-        if any(names(globs, path) for globs in lists):
+        if is_forbidden(path, scene, gate.owner):
             found.forbidden[path] = pair
-        elif not is_in_bounds(path, scene.mission, subs):
+        elif is_outside(path, scene, gate.owner):
             found.outside[path] = pair
     touched = [touched_since(scene.facts, scene.work(gate.owner).origin, globs) for globs in lists]
     if None in touched:
