@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -95,6 +96,17 @@ class Git:
     def begin_early(self, *words: str) -> None:
         """For a process that is about to ask this: git works while Python imports."""
         _begun[self.root, words] = self.start(*words)
+
+    @contextmanager
+    def ahead(self, *words: str) -> Iterator[None]:
+        """Start a command that may be asked for within the block. No later question gets its outdated answer."""
+        self.begin_early(*words)
+        try:
+            yield
+        finally:
+            if unasked := _begun.pop((self.root, words), None):
+                with suppress(GitError):
+                    unasked()
 
     def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.start(*words, env=env)(stdin)

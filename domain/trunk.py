@@ -8,6 +8,7 @@ from .git import Git
 from .records import Snapshot
 from .tree import Tree
 
+BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin")
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
@@ -28,8 +29,7 @@ class Trunk:
     @cached_property
     def _branches(self) -> dict[str, tuple[str, str]]:
         """Each local and `origin` branch, with its commit and any ref that it stands for."""
-        form = "--format=%(refname) %(objectname) %(symref)"
-        rows = self._git.run("for-each-ref", form, "refs/heads", "refs/remotes/origin")
+        rows = self._git.run(*BRANCHES)
         return {ref: (commit, target) for ref, commit, target in (row.split(" ") for row in rows.splitlines())}
 
     def _refs_named(self, name: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 
 from ..agents.claims import CLAIMS
@@ -11,6 +12,7 @@ from ..agents.stopping import changes_during, duties, holding_words, may_be_a_du
 from ..board import ERROR, needs_human
 from ..evaluation import Evaluation
 from ..scan import Changes
+from ..trunk import BRANCHES
 from ..words import one_line, some
 from ..workspace import Workspace
 from .supervising import Supervisor
@@ -27,7 +29,10 @@ class Holder(Supervisor):
     @cached_property
     def _partial(self) -> Evaluation:
         """Of only those gates that the agent could be held for."""
-        return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
+        # A claim's fence takes the branches to judge, and git can list those while the rest is read.
+        has_claimed = any(note.seat[0] == self._session.id for note in self._claim_notes)
+        with self._workspace.git.ahead(*BRANCHES) if has_claimed else nullcontext():
+            return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
 
     def _where_its_claim_is(self) -> "Holder":
         """An agent can work in another worktree without ever moving into it."""

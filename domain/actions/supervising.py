@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..agents import news
-from ..agents.claims import CLAIMS, Claim, claims_here, claims_of
+from ..agents.claims import CLAIMS, Claim, ClaimNote, claims_here, claims_of
 from ..agents.processes import pid_space, serves_many_panes
 from ..agents.sessions import (
     GONE,
@@ -115,9 +115,12 @@ class Supervisor:
         return with_recorded(definitions, self._ledger).missions
 
     @cached_property
+    def _claim_notes(self) -> list[ClaimNote]:
+        return list(CLAIMS.all(self._storage))
+
+    @cached_property
     def _claims(self) -> list[Claim]:
-        notes = list(CLAIMS.all(self._storage))
-        return claims_here(notes, self._missions, self._ledger) if notes else []
+        return claims_here(self._claim_notes, self._missions, self._ledger) if self._claim_notes else []
 
     @cached_property
     def _company(self) -> list[Session]:
