@@ -6,27 +6,25 @@ import signal
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from textual import events
-from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
+from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
 from .. import styles
 from ..domain.agents.exhibits import Need
-from ..domain.board import RUNNING, Board, GateStatus, MissionStatus
+from ..domain.board import RUNNING, Board, GateStatus
 from ..domain.errors import GatedeckError
-from ..domain.storage import Storage
 from ..domain.words import literal
 from ..widgets.agents_pane import AgentsPane
 from ..widgets.decisions_pane import DecisionsPane
 from ..widgets.detail_pane import DetailPane
-from ..widgets.gates_pane import GatesPane, gate_key
+from ..widgets.gates_pane import GatesPane
 from ..widgets.history_pane import HistoryPane
 from ..widgets.key_bar import KeyBar
 from ..widgets.keys import key_names, moved
@@ -36,13 +34,12 @@ from ..widgets.row_list import RowList
 from ..widgets.summary_bar import SummaryBar
 from ..widgets.tones import Tones
 from ..widgets.view import Narrowing, View
-from . import tmux
+from . import handing_over, tmux
 from .acting import Acting
 from .explaining import Explainer
-from .items import agent_of, assets_of, place_of, text_to_copy, worktree_of
+from .items import agent_of
 from .keyboard import Keyboard
 from .keys import KEYS, PANE_KEYS, every_key, footer_keys
-from .outside import open_files, run_editor
 from .settings import Settings, bad_settings
 
 # All that judges is imported only once the first picture is up.
@@ -203,11 +200,8 @@ class Dashboard(App[None]):
 
     def _warn_of_changes(self) -> None:
         dialog: Any = self.screen
-        covered = getattr(getattr(dialog, "form", None), "covers", ())
-        now = {gate_key(status): status for status in self.view.board.gates} if covered else {}
-        is_gone = any(self.view.board.gate(status.id) is None for status in covered)
-        if is_gone or any(now.get(gate_key(status), status).bindings[:1] != status.bindings[:1] for status in covered):
-            dialog.complain("This has changed since it was shown. Answer, and you are asked again over the new state.")
+        if hasattr(dialog, "form"):
+            dialog.warn_if_changed(self.view.board)
 
     def _narrow(self) -> None:
         narrowing = self._plan.narrowing(self.view)
@@ -301,10 +295,11 @@ class Dashboard(App[None]):
             self._acting.intend(name, self._current.item)
 
     async def action_quit(self) -> None:
-        loss = "A gate is running. Quit again to stop it." if self._is_running_gates else ""
-        loss = loss or (
-            "Some text that you typed is not saved. Quit again to drop it." if self._acting.has_unsent_text else ""
-        )
+        loss = ""
+        if self._is_running_gates:
+            loss = "A gate is running. Quit again to stop it."
+        elif self._acting.has_unsent_text:
+            loss = "Some text that you typed is not saved. Quit again to drop it."
         if loss and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:
             self._asked_to_quit = time.monotonic()
             self.tell(loss, True)
@@ -320,35 +315,14 @@ class Dashboard(App[None]):
             self.tell("This dashboard is running nothing.", True)
         self._acting.cancel()
 
-    @property
-    def _storage(self) -> Storage:
-        return Storage(worktree_of(self._current.item) or self.workspace.root)
-
     def action_edit(self) -> None:
-        if (place := place_of(self._current.item)) is None:
-            self.tell("This has no file to edit.", True)
-            return
-        with suppress(SuspendNotSupported), self.suspend():
-            try:
-                run_editor(self._storage.contained(place[0]), place[1])
-            except GatedeckError as error:
-                self.tell(str(error), True)
-        self.reload()
+        handing_over.edit(self, self._current.item)
 
     def action_open(self) -> None:
-        storage, assets = self._storage, assets_of(self._current.item)
-        self.tell(
-            f"Opening {', '.join(one['name'] for one in assets)}." if assets else "This has no asset.", not assets
-        )
-        self._acting.in_thread(lambda cancel: open_files(storage.contained(asset["path"]) for asset in assets))
+        handing_over.open_assets(self, self._acting, self._current.item)
 
     def action_copy(self) -> None:
-        text = text_to_copy(self._current.item)
-        self.copy_to_clipboard(text)
-        self._acting.in_thread(lambda cancel: tmux.fill_buffer(text))
-        self.tell(
-            "Copied the graph, as Mermaid." if isinstance(self._current.item, MissionStatus) else f"Copied: {text}"
-        )
+        handing_over.copy(self, self._acting, self._current.item)
 
     # Getting around
 

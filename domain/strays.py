@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
-from .gates.scope import is_forbidden
+from .gates.scope import forbidden_lists, is_forbidden
 from .model import Terms
 from .records import APPROVAL, COMPLETION, RISK, START, Snapshot
 from .scene import Scene, binding
@@ -38,8 +38,8 @@ class _Claim:
         self._subs = [sub for sub in subs if sub.id in agreed] or subs
 
     def permits(self, path: str) -> bool:
-        subs = (sub for sub in self._subs if not is_forbidden(path, self.scene, sub.id)) if self._subs else None
-        return is_in_bounds(path, self.scene.mission, subs)
+        subs = (sub for sub in self._subs if not is_forbidden(path, forbidden_lists(self.scene, sub.id)))
+        return is_in_bounds(path, self.scene.mission, subs if self._subs else None)
 
 
 def _strays(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:

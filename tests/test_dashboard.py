@@ -112,7 +112,7 @@ async def test_a_decision_covers_only_what_was_on_screen(shop):
         await ui.fill("a", "Approve M/plan", "Harmless", end="end")
         shop.write("Makefile", "test: ; true\n")
         await ui.press("enter")
-        await ui.see("changed while you were deciding", "+test: ; true", "Harmless")
+        await ui.see("It, or a file in its scope, changed while you were deciding", "+test: ; true", "Harmless")
     assert shop.state("plan") == "stale"
 
 

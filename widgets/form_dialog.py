@@ -11,10 +11,11 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
-from ..domain.board import GateStatus
+from ..domain.board import Board, GateStatus
 from ..domain.exhibits import DIFF, IMAGE, LOG, TEXT, Section
 from ..domain.words import hunks, literal
 from .detail_pane import DetailPane
+from .gates_pane import gate_key
 
 
 class Field(NamedTuple):
@@ -156,6 +157,16 @@ class FormDialog(ModalScreen[Answer]):
         else:
             first.focus()
             self.complain(f"Fill in the {(first.name or '').lower()} first.")
+
+    def warn_if_changed(self, board: Board) -> None:
+        gates = board.gates if self.form.covers else ()
+        ids, now = {status.id for status in gates}, {gate_key(status): status for status in gates}
+        for shown in self.form.covers:
+            if shown.id not in ids or now.get(gate_key(shown), shown).bindings[:1] != shown.bindings[:1]:
+                self.complain(
+                    "This has changed since it was shown. Answer, and you are asked again over the new state."
+                )
+                return
 
     def complain(self, text: str) -> None:
         for complaint in self.query(".complaint").results(Label):

@@ -1,6 +1,7 @@
 """The commands. Each is a class in one of these modules, which is imported only when it is the one asked for."""
 
 from abc import ABC, abstractmethod
+from argparse import ArgumentParser, Namespace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,6 @@ from ...widgets.marks import WARN
 from ..terminal import Terminal
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
     from ...domain.actor import Actor
     from ...domain.evaluation import Evaluation
     from ...domain.model import Gate
@@ -81,11 +80,11 @@ GROUPS = {
 class Command(ABC):
     examples: tuple[str, ...] = ()
 
-    def __init__(self, args: "Namespace", terminal: Terminal) -> None:
+    def __init__(self, args: Namespace, terminal: Terminal) -> None:
         self.args, self.terminal, self.out = args, terminal, terminal.out
 
     @staticmethod  # noqa: B027
-    def arguments(parser: "ArgumentParser") -> None:
+    def arguments(parser: ArgumentParser) -> None:
         """Adds the command's own."""
 
     @abstractmethod
@@ -117,11 +116,11 @@ class Command(ABC):
             )
 
 
-def add_holder(parser: "ArgumentParser") -> None:
+def add_holder(parser: ArgumentParser) -> None:
     parser.add_argument("--as", dest="holder", metavar="NAME", help="the name to put on the record")
 
 
-def add_confirmation(parser: "ArgumentParser", meaning: str = "do not ask first") -> None:
+def add_confirmation(parser: ArgumentParser, meaning: str = "do not ask first") -> None:
     parser.add_argument("--confirm", action="store_true", help=meaning)
     parser.add_argument(
         "--key", default="", metavar="FILE", help="the SSH key to sign with, where reviewers are listed"

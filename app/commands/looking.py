@@ -17,8 +17,10 @@ def _add_target(parser: ArgumentParser) -> None:
 
 def _point_elsewhere(command: Command, board: Board) -> None:
     """A command judges this checkout, where work that is going on in another looks as if it were not begun."""
+    if not command.args.target:
+        return
     claims = [unit.claim for mission in board.missions for unit in mission.with_subs if unit.claim]
-    away = [claim for claim in claims if claim.data["branch"] != board.branch] if command.args.target else []
+    away = [claim for claim in claims if claim.data["branch"] != board.branch]
     roots = {branch: root for root, branch in command.workspace.git.worktrees()} if away else {}
     for claim in away:
         if root := roots.get(claim.data["branch"]):

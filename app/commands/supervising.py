@@ -9,7 +9,6 @@ from ...domain.actor import PROMPT, Actor
 from ...domain.words import age, one_line
 from ...widgets.marks import BOLD, DIM, WARN, YOU
 from ..board_text import state_span
-from ..status_line import look_around_with_panes
 from ..terminal import Span
 from . import Command, add_holder
 
@@ -35,6 +34,7 @@ class Agents(Command):
     def run(self) -> int:
         from ...domain.agents.needs import needs
         from .. import tmux
+        from ..status_line import look_around_with_panes
 
         room = look_around_with_panes(self.workspace)
         queue = needs(room)

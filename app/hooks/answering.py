@@ -31,7 +31,7 @@ def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
 
 def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     from ...domain.actions.refusing import Guard
-    from ..hooks.tools import calls_gatedeck, writes_of
+    from .tools import calls_gatedeck, writes_of
 
     if not (guard := _at_work(Guard, caller, folders)):
         return {}

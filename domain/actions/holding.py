@@ -1,11 +1,11 @@
 """The hook at a stop: it holds an agent whose work is not done, and never traps one."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 
-from ..agents.claims import CLAIMS
+from ..agents.claims import CLAIMS, ClaimNote
 from ..agents.pause import pause_of
 from ..agents.sessions import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
 from ..agents.stopping import changes_during, duties, holding_words, may_be_a_duty
@@ -30,14 +30,16 @@ class Holder(Supervisor):
     def _partial(self) -> Evaluation:
         """Of only those gates that the agent could be held for."""
         # A claim's fence takes the branches to judge, and git can list those while the rest is read.
-        has_claimed = any(note.seat[0] == self._session.id for note in self._claim_notes)
-        with self._workspace.git.ahead(*BRANCHES) if has_claimed else nullcontext():
+        with self._workspace.git.ahead(*BRANCHES) if self._made_any(self._claim_notes) else nullcontext():
             return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
+
+    def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
+        return any(note.seat[0] == self._session.id for note in notes)
 
     def _where_its_claim_is(self) -> "Holder":
         """An agent can work in another worktree without ever moving into it."""
         for storage in () if self._own else self._workspace.every_storage(self._partial)[1:]:
-            if any(note.seat[0] == self._session.id for note in CLAIMS.all(storage)):
+            if self._made_any(CLAIMS.all(storage)):
                 there = Holder(Workspace(storage.root), self._caller)
                 if there._own:
                     return there

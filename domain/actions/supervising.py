@@ -26,7 +26,7 @@ from ..agents.sessions import (
     session_called,
 )
 from ..agents.shelf import AGENTS
-from ..evaluation import Evaluation, Survey
+from ..evaluation import Survey
 from ..ledger import Ledger
 from ..model import Mission
 from ..recorded_definitions import with_recorded
@@ -74,9 +74,7 @@ class Supervisor:
 
     @contextmanager
     def _updating(self) -> Iterator[None]:
-        if not os.path.isdir(folder := self._storage.path(AGENTS)):
-            self._storage.prepare(f"{AGENTS}/lock")
-        with exclusive(folder):
+        with exclusive(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
             before, pid = SESSIONS.get(self._storage, self._session.id) or self._session, self._caller.pid
             self._session = self._seated(before)._replace(
                 pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()
@@ -93,10 +91,6 @@ class Supervisor:
     @cached_property
     def _survey(self) -> Survey:
         return self._workspace.survey()
-
-    @cached_property
-    def _evaluation(self) -> Evaluation:
-        return self._survey.evaluate()
 
     @property
     def _has_surveyed(self) -> bool:
@@ -163,7 +157,7 @@ class Supervisor:
         from ..checkpoints import work_in_hand_if_any
         from ..context import brief
 
-        evaluation = self._evaluation
+        evaluation = self._survey.evaluate()
         self._note_outset()
         owner = evaluation.owner(self._own[0].owner.id) if self._own else work_in_hand_if_any(evaluation)
         if owner and not self._own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):

@@ -27,8 +27,6 @@ def serves_many_panes(agent: str, pid: int) -> bool:
     if agent != "codex":
         return False
     with suppress(OSError):
-        return (
-            b"app-server"
-            in subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout.split()[1:3]
-        )
+        shown = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True)
+        return b"app-server" in shown.stdout.split()[1:3]
     return False

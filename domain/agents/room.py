@@ -47,10 +47,10 @@ def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[
     if session.state == IDLE and questions:
         return session._replace(note="answered; it hears that when it is next prompted")
     unmet = {status.id for status in evaluation.board.unmet} if session.gates else set()
-    if session.state in (WAITING, GAVE_UP) and session.gates and unmet.isdisjoint(session.gates):
-        return session._replace(state=IDLE, note="its gates are met now", gates=())
-    if session.state == HELD and session.gates and unmet.isdisjoint(session.gates):
-        return session._replace(state=WORKING, note="its gates are met now", gates=())
+    if session.state in (WAITING, GAVE_UP, HELD) and session.gates and unmet.isdisjoint(session.gates):
+        return session._replace(
+            state=WORKING if session.state == HELD else IDLE, note="its gates are met now", gates=()
+        )
     ended = [s.id for s in evaluation.board.unmet if s.id in session.gates and s.state != RUNNING] if unmet else []
     if session.state == IDLE and ended:
         return session._replace(state=GAVE_UP, note=f"it stopped before {some(ended)} had ended", gates=ended)

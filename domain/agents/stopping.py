@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from ..evaluation import Evaluation, bounding_gate
 from ..facts import Facts
-from ..gates.scope import is_forbidden, is_outside
+from ..gates.scope import forbidden_lists, is_forbidden, is_outside
 from ..model import Gate
 from ..records import RELEASE, Snapshot
 from ..scan import Changes
@@ -87,7 +87,8 @@ def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[
 
 def _could_trespass(gate: Gate, scene: Scene, changes: Changes) -> bool:
     """Far less than the gate itself asks, which has to learn from git what the work as a whole changed."""
-    return any(is_forbidden(path, scene, gate.owner) or is_outside(path, scene, gate.owner) for path in changes)
+    lists = forbidden_lists(scene, gate.owner)
+    return any(is_forbidden(path, lists) or is_outside(path, scene, gate.owner) for path in changes)
 
 
 def may_be_a_duty(gate: Gate, scene: Scene, changes: Changes, own: Sequence[Claim]) -> bool:

@@ -25,8 +25,8 @@ def forbidden_lists(scene: Scene, owner_id: str) -> list[Globs]:
     return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
 
 
-def is_forbidden(path: str, scene: Scene, owner_id: str) -> bool:
-    return any(names(globs, path) for globs in forbidden_lists(scene, owner_id))
+def is_forbidden(path: str, lists: list[Globs]) -> bool:
+    return any(names(globs, path) for globs in lists)
 
 
 def is_outside(path: str, scene: Scene, owner_id: str) -> bool:
@@ -41,9 +41,9 @@ def trespass(gate: Gate, scene: Scene) -> Trespass | None:
     found = Trespass({}, {}, [])
     if lists and scene.work(gate.owner).origin is None and scene.facts.trunk.is_checked_out:
         committed = committed_since_definition(scene.facts, scene.mission.file)
-        changes = changes | {path: pair for path, pair in committed.items() if is_forbidden(path, scene, gate.owner)}
+        changes = changes | {path: pair for path, pair in committed.items() if is_forbidden(path, lists)}
     for path, pair in changes.items():
-        if is_forbidden(path, scene, gate.owner):
+        if is_forbidden(path, lists):
             found.forbidden[path] = pair
         elif is_outside(path, scene, gate.owner):
             found.outside[path] = pair

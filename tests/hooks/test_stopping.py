@@ -333,7 +333,7 @@ def test_a_stop_that_judges_only_some_gates_finds_the_duties_that_judging_all_wo
 
     def duties_of(agent, *, is_whole):
         holder = Holder(Workspace.open(repo.root), Caller(Seat(agent.session), "claude"))
-        evaluation = holder._evaluation if is_whole else holder._partial
+        evaluation = holder._survey.evaluate() if is_whole else holder._partial
         found = duties(holder._session, holder._changes, evaluation, holder._company, holder._own, holder._claims)
         return found, len(evaluation.board.gates)
 
