@@ -1,0 +1,77 @@
+"""What users stored with commit bef63c4 opens as it did there. `format_1/write.sh` wrote these workspaces."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from gatedeck.domain import api
+from repo import Repo
+from workspaces import restore, summary
+
+STORED = Path(__file__).with_name("format_1")
+KINDS_OF_RECORD = """run evidence approval rejection accepted-risk withdrawal start release completion reopening goalposts
+baseline review choice sync checkpoint isolation closing ruling stamp"""
+API_NAMES = """Workspace Actor Board MissionStatus SubStatus GateStatus Problem Record Event Room Agent Need NewSubMission
+RunOptions RunReport Outcome Completion GatedeckError RefusedError validate history look_around needs init add bind export
+plan_installation install start start_direct claim_next release isolate checkpoint baseline run give_evidence review sync
+verify complete finish approve reject accept_risk rule_on decide edit_draft record snapshot backfill_commits prune ask
+answer pause"""
+API_ATTRIBUTES = {
+    "Workspace": "open board",
+    "Board": "done missions gates unmet problems errors gate as_json",
+    "MissionStatus": "id state recheck claim sub_missions",
+    "SubStatus": "id state recheck claim blocked_by",
+    "GateStatus": "id state reason waiting_on changed next flaky was_redefined value record met bindings",
+    "Problem": "severity file line message remedy",
+    "Record": "kind subject binding sequence supersedes time actor data",
+    "RunOptions": "force jobs shard listener cancel",
+    "RunReport": "outcomes board",
+    "Completion": "record board",
+}
+needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Repo(restore(STORED / "shop.fast-export", tmp_path / "shop").root)
+
+
+@pytest.mark.parametrize("name", ["shop", pytest.param("signed", marks=needs_ssh)])
+def test_states_digests_and_plans_are_as_the_release_saw_them(name, tmp_path):
+    workspace = restore(STORED / f"{name}.fast-export", tmp_path / name)
+    expected = json.loads((STORED / f"{name}.json").read_text())
+    assert summary(workspace) == expected
+    assert summary(workspace) == expected, "the second look, from the caches, differs"
+    assert Repo(workspace.root).git("status", "--porcelain") == ""
+
+
+def test_the_workspace_has_every_kind_of_record_and_each_is_valid(shop):
+    assert {path.name.split(".")[2] for path in shop.records()} == set(KINDS_OF_RECORD.split())
+    assert shop.problems("error") == []
+
+
+def test_an_agents_session_claim_and_question_are_still_known(shop):
+    shown = shop.ok("agents", "--json").json
+    assert [(agent["id"], agent["claims"]) for agent in shown["agents"]] == [("one", ["SHOP/pay"])]
+    assert "claude asks: May I round down?" in [need["text"] for need in shown["needs_you"]]
+
+
+def test_the_work_can_go_on(shop):
+    shop.write("src/tax.py", "good\n").write("src/pay.py", "good\n")
+    shop.ok("review", "pay", "--verdict", "pass", "--text", "Read it")
+    shop.ok("complete", "pay")
+    assert shop.progress()["docs"] == "ready"
+
+
+@needs_ssh
+def test_a_signed_approval_covers_only_the_plan_that_was_signed(tmp_path):
+    repo = Repo(restore(STORED / "signed.fast-export", tmp_path / "signed").root)
+    assert repo.state("plan") == "passed"
+    assert repo.replace("mission.yaml", "secrets/**", "other/**").state("plan") == "stale"
+
+
+def test_the_documented_names_are_in_the_api():
+    assert [name for name in API_NAMES.split() if not hasattr(api, name)] == []
+    for owner, names in API_ATTRIBUTES.items():
+        assert [name for name in names.split() if not hasattr(getattr(api, owner), name)] == []
