@@ -13,6 +13,7 @@ lint: $(VENV)/.installed
 	$(VENV)/bin/python -m pip install -q -e '.[lint]'
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/lint-imports --no-cache
 	PYTHON=$(VENV)/bin/python .ci/typecheck
 
 # In an environment of its own, installed as a user would have it.

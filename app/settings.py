@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..domain.errors import GatedeckError
+from gatedeck.domain.errors import GatedeckError
 
 
 class Settings(NamedTuple):

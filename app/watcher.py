@@ -6,12 +6,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.system.storage import LOCAL
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
-
-from ..domain.facts import Facts
-from ..domain.storage import LOCAL
 
 # Each watch can cost a thread and an inotify instance, of which a user has 128. Past these, polling takes over.
 _MOST_WATCHES = 80

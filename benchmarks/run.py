@@ -13,7 +13,7 @@ from pathlib import Path
 import screen
 import surfaces
 import workspaces
-from gatedeck.domain.actor import AGENT_VARIABLES
+from gatedeck.domain.ledger.actor import AGENT_VARIABLES
 from timing import BARE, editor, medians, peak_megabytes, process, row, settle
 from workspaces import GATEDECK
 

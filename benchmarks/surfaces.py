@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import workspaces
-from gatedeck.app.arguments import COMMANDS
+from gatedeck.app.cli.registry import COMMANDS
 from gatedeck.domain import api as gatedeck
 from timing import BARE, Timed, call, medians, process, row, settle
 from workspaces import GATEDECK

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.records import parse, seal
+from gatedeck.domain.model.records import parse, seal
 
 GATEDECK = str(Path(sys.executable).with_name("gatedeck"))
 CORPUS = Path(os.environ.get("GATEDECK_CORPUS", Path(__file__).resolve().parents[2] / "shared" / "corpus"))

@@ -1,39 +1,47 @@
 """The Python API. `docs/api.md` describes it; what is not named here may change in any release."""
 
-from .actions.adding import NewSubMission, add
-from .actions.asking import answer, ask, pause
-from .actions.backfilling import backfill_commits
-from .actions.baselining import baseline
-from .actions.binding import bind
-from .actions.checkpointing import checkpoint
-from .actions.chronicling import record, snapshot
-from .actions.claiming import claim_next, release, start, start_direct
-from .actions.completing import Completion, complete
-from .actions.deciding import accept_risk, approve, give_evidence, reject
-from .actions.drafting import decide, edit_draft, rule_on
-from .actions.exporting import export
-from .actions.finishing import finish
-from .actions.initialising import init
-from .actions.installing import install, plan_installation
-from .actions.isolating import isolate
-from .actions.outcome import Outcome
-from .actions.pruning import prune
-from .actions.reviewing import review
-from .actions.running import RunOptions, RunReport, run
-from .actions.syncing import sync
-from .actions.verifying import verify
-from .actor import Actor
-from .agents.exhibits import Agent, Need
-from .agents.needs import needs
-from .agents.room import Room, look_around
-from .board import Board, GateStatus, MissionStatus, SubStatus
-from .errors import GatedeckError, RefusedError
-from .exhibits import Event
-from .model import Problem
-from .records import Record
-from .timeline import history
-from .validation import validate
-from .workspace import Workspace
+from gatedeck.domain.actions.agents.answer import answer
+from gatedeck.domain.actions.agents.ask import ask
+from gatedeck.domain.actions.agents.export import export
+from gatedeck.domain.actions.agents.install import install, plan_installation
+from gatedeck.domain.actions.agents.pause import pause
+from gatedeck.domain.actions.decide.accept_risk import accept_risk
+from gatedeck.domain.actions.decide.approve import approve
+from gatedeck.domain.actions.decide.reject import reject
+from gatedeck.domain.actions.records.backfill_commits import backfill_commits
+from gatedeck.domain.actions.records.decide import decide, edit_draft, rule_on
+from gatedeck.domain.actions.records.prune import prune
+from gatedeck.domain.actions.records.record import record
+from gatedeck.domain.actions.records.snapshot import snapshot
+from gatedeck.domain.actions.setup.add import NewSubMission, add
+from gatedeck.domain.actions.setup.bind import bind
+from gatedeck.domain.actions.setup.init import init
+from gatedeck.domain.actions.work.baseline import baseline
+from gatedeck.domain.actions.work.checkpoint import checkpoint
+from gatedeck.domain.actions.work.complete import Completion, complete
+from gatedeck.domain.actions.work.evidence import give_evidence
+from gatedeck.domain.actions.work.finish import finish
+from gatedeck.domain.actions.work.isolate import isolate
+from gatedeck.domain.actions.work.release import release
+from gatedeck.domain.actions.work.review import review
+from gatedeck.domain.actions.work.run import run
+from gatedeck.domain.actions.work.start import claim_next, start, start_direct
+from gatedeck.domain.actions.work.sync import sync
+from gatedeck.domain.actions.work.verify import verify
+from gatedeck.domain.agents.needs import needs
+from gatedeck.domain.agents.room import Room, look_around
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.history.timeline import history
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.agents import Agent, Need
+from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.model.records import Record
+from gatedeck.domain.model.views import Event
+from gatedeck.domain.reports.validate import validate
+from gatedeck.domain.runner.scheduler import RunOptions, RunReport
+from gatedeck.domain.workspace import Workspace
 
 __all__ = [
     "Actor",

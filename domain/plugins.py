@@ -5,7 +5,7 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
-from .errors import GatedeckError
+from gatedeck.domain.errors import GatedeckError
 
 GATES, SOURCES, VALIDATORS, COMMANDS, REPORTS = "gates", "sources", "validators", "commands", "reports"
 

@@ -5,27 +5,27 @@ import re
 from collections.abc import Callable
 from typing import Self
 
-from . import beginnings
-from .audit import Audit
-from .board import Board
-from .cache import Cache
-from .errors import GatedeckError, GitError
-from .evaluation import Evaluation, Survey
-from .facts import Facts
-from .git import Git
-from .ledger import Ledger
-from .model import Problem
-from .record_bundle import Key
-from .recorded_definitions import with_recorded
-from .records import Record
-from .scan import scan
-from .scene import Scene, World
-from .signatures import Panel
-from .sources import ROOT_MARKERS, load_definitions
-from .storage import Storage
-from .tree import Tree
-from .trunk import Destination
-from .worktrees import other_worktrees
+from gatedeck.domain.errors import GatedeckError, GitError
+from gatedeck.domain.evaluation.result import Evaluation, Survey
+from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.default_branch import Destination
+from gatedeck.domain.git.status import scan
+from gatedeck.domain.git.tree import Tree
+from gatedeck.domain.ledger import backups
+from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.ledger.record_cache import Key
+from gatedeck.domain.ledger.worktrees import other_worktrees
+from gatedeck.domain.model.base_branch import Audit
+from gatedeck.domain.model.board import Board
+from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.records import Record
+from gatedeck.domain.model.reviewers import Panel
+from gatedeck.domain.sources.from_ledger import with_recorded
+from gatedeck.domain.sources.loader import ROOT_MARKERS, load_definitions
+from gatedeck.domain.system.cache import Cache
+from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.work.context import Scene, World
 
 
 def _is_root(folder: str) -> bool:
@@ -97,7 +97,7 @@ class Workspace:
         ledger = self.ledger()
         facts = self.facts(staged=staged, meanwhile=ledger.read_names)
         if not (shared or self._audit):
-            ledger.recover(beginnings.lost(facts))
+            ledger.recover(backups.lost(facts))
         return facts, ledger
 
     def refreshed(self, scene: Scene) -> Scene:

@@ -5,9 +5,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from gatedeck.app.dashboard import Dashboard
+from gatedeck.app.dashboard.app import Dashboard
 from gatedeck.app.settings import Settings
-from gatedeck.domain.actions.demo import build_demo
+from gatedeck.domain.actions.setup.demo import build_demo
 from gatedeck.domain.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from gatedeck.domain.actor import AGENT_VARIABLES
+from gatedeck.domain.ledger.actor import AGENT_VARIABLES
 from repo import Repo, wait_until
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"

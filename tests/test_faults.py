@@ -32,7 +32,7 @@ LOOKS = ["status", "check", "next", "history", "why unit", "context M", "report"
 # Runs a command with each write sabotaged from the Nth on: by a kill, or by the error of a read-only disk.
 SABOTEUR = """
 import errno, os, sys
-from gatedeck.app.cli import run_command
+from gatedeck.app.cli.main import run_command
 root, how, countdown, *words = sys.argv[1:]
 countdown = int(countdown)
 def sabotage(event, args):

@@ -5,9 +5,9 @@ import random
 
 import pytest
 from changes import BASELINE, CART, PROPOSAL, TASKS, requirement
-from gatedeck.app.hooks.tools import writes_of
-from gatedeck.domain.process import last_number
-from gatedeck.widgets.typesetting import typeset
+from gatedeck.app.hooks.tool_calls import writes_of
+from gatedeck.domain.system.process import last_number
+from gatedeck.widgets.render import typeset
 from long import seeds
 from stand_in import edit_call, payload
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from gatedeck.app.arguments import COMMANDS
-from gatedeck.app.keys import every_key
+from gatedeck.app.cli.registry import COMMANDS
+from gatedeck.app.dashboard.keys import every_key
 from gatedeck.app.settings import read_settings, settings_file
 from repo import GATEDECK, wait_until
 

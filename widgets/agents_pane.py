@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.agents.exhibits import Agent
-from ..domain.agents.sessions import WAITING
-from .marks import DIM, mark_of
-from .row_list import Row, RowList, padded
-from .view import Narrowing, Span, View
+from gatedeck.domain.model.agents import WAITING, Agent
+from gatedeck.widgets.row_list import Row, RowList, padded
+from gatedeck.widgets.symbols import DIM, mark_of
+from gatedeck.widgets.view import Narrowing, Span, View
 
 
 def _word(agent: Agent) -> str:

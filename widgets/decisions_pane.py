@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..domain.words import counted
-from .marks import BAD, DIM, WARN
-from .row_list import Row, RowList, fixed
-from .view import Narrowing, View
+from gatedeck.domain.text import counted
+from gatedeck.widgets.row_list import Row, RowList, fixed
+from gatedeck.widgets.symbols import BAD, DIM, WARN
+from gatedeck.widgets.view import Narrowing, View
 
 
 class DecisionsPane(RowList):

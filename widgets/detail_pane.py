@@ -4,18 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 
+from gatedeck.domain.model.views import Section
+from gatedeck.domain.text import literal
+from gatedeck.widgets.keys import key
+from gatedeck.widgets.latest_job import Latest
+from gatedeck.widgets.lines import Lines
+from gatedeck.widgets.render import MOST_LINES, Line, typeset
+from gatedeck.widgets.symbols import DIM
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
-
-from ..domain.exhibits import Section
-from ..domain.words import literal
-from .background import Latest
-from .keys import key
-from .lines import Lines
-from .marks import DIM
-from .typesetting import MOST_LINES, Line, typeset
 
 
 class DetailPane(Lines):

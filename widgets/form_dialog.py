@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gatedeck.domain.model.board import Board, GateStatus
+from gatedeck.domain.model.views import DIFF, IMAGE, LOG, TEXT, Section
+from gatedeck.domain.text import hunks, literal
+from gatedeck.widgets.detail_pane import DetailPane
+from gatedeck.widgets.gates_pane import gate_key
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -10,12 +15,6 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
-
-from ..domain.board import Board, GateStatus
-from ..domain.exhibits import DIFF, IMAGE, LOG, TEXT, Section
-from ..domain.words import hunks, literal
-from .detail_pane import DetailPane
-from .gates_pane import gate_key
 
 
 class Field(NamedTuple):

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterator
 from functools import partial
 
+from gatedeck.domain.model.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, GateStatus, needs_human
+from gatedeck.domain.model.definitions import Problem
+from gatedeck.widgets.keys import key
+from gatedeck.widgets.row_list import Row, RowList, fixed, padded
+from gatedeck.widgets.symbols import BAD, BOLD, DIM, WARN, gate_mark
+from gatedeck.widgets.view import Narrowing, Span, View
 from rich.cells import cell_len
-
-from ..domain.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, GateStatus, needs_human
-from ..domain.model import Problem
-from .keys import key
-from .marks import BAD, BOLD, DIM, WARN, gate_mark
-from .row_list import Row, RowList, fixed, padded
-from .view import Narrowing, Span, View
 
 
 def _urgency(status: GateStatus, blocked: Collection[str]) -> int:

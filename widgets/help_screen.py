@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from gatedeck.domain.model.views import Section
+from gatedeck.widgets.detail_pane import DetailPane
+from gatedeck.widgets.keys import key_names
+from gatedeck.widgets.plan_pane import CRITICAL
+from gatedeck.widgets.symbols import MARKS
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-
-from ..domain.exhibits import Section
-from .detail_pane import DetailPane
-from .keys import key_names
-from .marks import MARKS
-from .plan_pane import CRITICAL
 
 _MEANINGS = {
     "passed": "holds for today's files",

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.exhibits import Event
-from .marks import DIM, mark_of
-from .row_list import Row, RowList
-from .view import Narrowing, Span, View
+from gatedeck.domain.model.views import Event
+from gatedeck.widgets.row_list import Row, RowList
+from gatedeck.widgets.symbols import DIM, mark_of
+from gatedeck.widgets.view import Narrowing, Span, View
 
 
 def _prefix(view: View) -> str:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
+from gatedeck.widgets.keys import key_names
+from gatedeck.widgets.lines import Lines
+from gatedeck.widgets.symbols import BUSY, DIM
 from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
-
-from .keys import key_names
-from .lines import Lines
-from .marks import BUSY, DIM
 
 
 def _width(binding: Binding) -> int:

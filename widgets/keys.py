@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from gatedeck.domain.text import slug
 from textual.binding import Binding, BindingType
 from textual.keys import format_key
-
-from ..domain.words import slug
 
 
 def key(keys: str, action: str, word: str, meaning: str = "") -> Binding:

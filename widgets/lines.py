@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from gatedeck.domain.text import literal
+from gatedeck.widgets.colours import Tones
+from gatedeck.widgets.view import Span
 from rich.segment import Segment
 from rich.style import Style
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-
-from ..domain.words import literal
-from .tones import Tones
-from .view import Span
 
 
 class Lines(ScrollView, can_focus=True, inherit_bindings=False):

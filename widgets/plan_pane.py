@@ -3,17 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 
+from gatedeck.domain.model import dag_layout
+from gatedeck.domain.model.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
+from gatedeck.domain.model.dag_layout import NODE, critical_path
+from gatedeck.domain.model.definitions import NO_DEFINITIONS, SubMission
+from gatedeck.domain.text import counted, one_line
+from gatedeck.widgets.keys import key
+from gatedeck.widgets.row_list import Row, RowList, fixed, padded
+from gatedeck.widgets.symbols import BOLD, BUSY, DIM, GOOD, work_mark, work_note
+from gatedeck.widgets.view import MissionTask, Narrowing, Span, View
 from rich.cells import cell_len
-
-from ..domain import lanes
-from ..domain.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
-from ..domain.lanes import NODE, critical_path
-from ..domain.model import NO_DEFINITIONS, SubMission
-from ..domain.words import counted, one_line
-from .keys import key
-from .marks import BOLD, BUSY, DIM, GOOD, work_mark, work_note
-from .row_list import Row, RowList, fixed, padded
-from .view import MissionTask, Narrowing, Span, View
 
 CRITICAL = "»"
 _LIT, _WIDEST_WORD = "lit", len("blocked")
@@ -23,9 +22,9 @@ _MANY_SUBS = 30
 
 
 @lru_cache(64)
-def _drawn(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[lanes.Row]:
+def _drawn(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dag_layout.Row]:
     """The shape outlasts many changes of state."""
-    return lanes.draw([SubMission(sub_id, "", "", "", None, depends_on) for sub_id, depends_on in graph])
+    return dag_layout.draw([SubMission(sub_id, "", "", "", None, depends_on) for sub_id, depends_on in graph])
 
 
 def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
@@ -43,12 +42,12 @@ def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
     return [(f"{shape} ", tone), (status.id, BOLD), (f"  {word}", tone), (f"  {note}", DIM)]
 
 
-def _lines(row: lanes.Row, width: int, lit: Collection[int], mark: Span) -> list[Span]:
+def _lines(row: dag_layout.Row, width: int, lit: Collection[int], mark: Span) -> list[Span]:
     cells = enumerate(row.drawing.ljust(width))
     return [mark if cell == NODE else (cell, _LIT if at in lit else DIM) for at, cell in cells]
 
 
-def _lit(row: lanes.Row, node: SubStatus | None, selected: SubStatus, is_below: bool) -> set[int]:
+def _lit(row: dag_layout.Row, node: SubStatus | None, selected: SubStatus, is_below: bool) -> set[int]:
     """The lines that lead to the selected node, and those that leave it."""
     if is_below:
         return row.cells_of(selected.id, joins=bool(node and selected.id in node.sub.depends_on))
@@ -186,7 +185,7 @@ class PlanPane(RowList):
         if graph_width > max(room, self.size.width - name_width - 14):
             # Lines that are cut off could be misread, so there are none: each row names what it waits for.
             yield Row(None, fixed(("  too wide for lines: f or +", DIM)))
-            drawn, graph_width = [lanes.Row(NODE, row.node) for row in drawn if row.node], 1
+            drawn, graph_width = [dag_layout.Row(NODE, row.node) for row in drawn if row.node], 1
         places = {row.node: at for at, row in enumerate(drawn)}
         word_width = min(_WIDEST_WORD, max((len(status.state) for status in shown), default=0))
 

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from ..domain.agents.exhibits import Need
-from ..domain.words import age
-from .marks import BAD, DIM, YOU
-from .row_list import Row, RowList
-from .view import Narrowing, Span, View
+from gatedeck.domain.model.agents import Need
+from gatedeck.domain.text import age
+from gatedeck.widgets.row_list import Row, RowList
+from gatedeck.widgets.symbols import BAD, DIM, YOU
+from gatedeck.widgets.view import Narrowing, Span, View
 
 
 def _draw(need: Need) -> list[Span]:

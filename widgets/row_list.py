@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gatedeck.domain.text import literal
+from gatedeck.widgets.keys import key
+from gatedeck.widgets.lines import Lines
+from gatedeck.widgets.symbols import DIM
+from gatedeck.widgets.view import Item, Narrowing, Span, View
 from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
-
-from ..domain.words import literal
-from .keys import key
-from .lines import Lines
-from .marks import DIM
-from .view import Item, Narrowing, Span, View
 
 
 class Row(NamedTuple):

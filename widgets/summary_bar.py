@@ -1,13 +1,12 @@
 """The top line: what this is, how far along it is, and whether it needs its human."""
 
+from gatedeck.domain.model.board import ACCEPTED_RISK, RUNNING
+from gatedeck.domain.text import counted, one_line
+from gatedeck.widgets.lines import Lines
+from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
+from gatedeck.widgets.view import Span, View
 from rich.cells import cell_len
 from textual.strip import Strip
-
-from ..domain.board import ACCEPTED_RISK, RUNNING
-from ..domain.words import counted, one_line
-from .lines import Lines
-from .marks import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
-from .view import Span, View
 
 _BAR_CELLS = 5
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..domain.agents.exhibits import Agent, Need
-from ..domain.agents.sessions import Question
-from ..domain.board import Board, GateStatus, MissionStatus, SubStatus
-from ..domain.exhibits import Decision, Event
-from ..domain.model import Problem, Task
+from gatedeck.domain.model.agents import Agent, Need, Question
+from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.model.definitions import Problem, Task
+from gatedeck.domain.model.views import Decision, Event
 
 if TYPE_CHECKING:
     from rich.style import Style

@@ -1,1 +1,1 @@
-"""Everything that writes. A command and its key call the same function here."""
+"""What a user can ask for, one module a command, grouped as in `gatedeck --help`."""

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..ledger import Ledger
-from ..model import Mission, Owner
-from ..progress import read_progress
-from ..seat import Seat
-from .sessions import Session, sits_at
-from .shelf import Shelf
+from gatedeck.domain.agents.sessions import seat_of, sits_at
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.ledger.work_state import read_progress
+from gatedeck.domain.model.agents import Seat, Session
+from gatedeck.domain.model.definitions import Mission, Owner
+from gatedeck.domain.model.records import Record
+from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.system.storage import Storage
 
 
 class ClaimNote(NamedTuple):
@@ -50,3 +53,11 @@ def claims_of(session: Session, company: Sequence[Session], claims: Sequence[Cla
 
     seated = [claim for claim in claims if sits_at(Seat(*claim.note.seat), session, company)]
     return seated or [claim for claim in claims if is_up_for_grabs(claim.note)]
+
+
+def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:
+    note = ClaimNote(
+        start.subject, start.id, seat_of(actor, storage), actor.agent, not actor.is_human or actor.is_named
+    )
+    CLAIMS.put(storage, start.subject, note)
+    return start

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from ..board import FINISHED, PENDING, READY, GateStatus, needs_human
-from ..evaluation import Evaluation
-from ..records import COMPLETION, RELEASE
-from ..scan import lstat
-from ..storage import LEDGER
-from ..words import one_line, some
-from .exhibits import Need
-from .news import QUESTIONS
-from .room import Room
-from .sessions import GAVE_UP, GONE, IDLE, WAITING
+from gatedeck.domain.agents.messages import QUESTIONS
+from gatedeck.domain.agents.room import Room
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.model.agents import GAVE_UP, GONE, IDLE, WAITING, Need
+from gatedeck.domain.model.board import FINISHED, PENDING, READY, GateStatus, needs_human
+from gatedeck.domain.model.records import COMPLETION, RELEASE
+from gatedeck.domain.system.storage import LEDGER, lstat
+from gatedeck.domain.text import one_line, some
 
 
 def _last_change(evaluation: Evaluation, *paths: str) -> float:

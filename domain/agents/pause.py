@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..evaluation import Evaluation
-from ..workspace import Workspace
-from .shelf import Shelf
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.workspace import Workspace
 
 
 class Pause(NamedTuple):

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
-from ..errors import GatedeckError
-from ..evaluation import Evaluation
-from ..words import shell_word, some
-from ..workspace import Workspace
-from .claims import CLAIMS, Claim, claims_here, claims_of
-from .exhibits import Agent
-from .guarding import open_missions
-from .news import QUESTIONS, questions_of
-from .pause import Pause, pause_of
-from .sessions import GAVE_UP, GONE, HELD, IDLE, SESSIONS, WAITING, WORKING, Question, Session, with_departures
-from .shelf import AGENTS
+from gatedeck.domain.agents.claims import CLAIMS, Claim, claims_here, claims_of
+from gatedeck.domain.agents.edit_policy import open_missions
+from gatedeck.domain.agents.messages import QUESTIONS, questions_of
+from gatedeck.domain.agents.pause import Pause, pause_of
+from gatedeck.domain.agents.sessions import SESSIONS, with_departures
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.model.agents import GAVE_UP, GONE, HELD, IDLE, WAITING, WORKING, Agent, Question, Session
+from gatedeck.domain.model.board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.system.json_store import AGENTS
+from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.workspace import Workspace
 
 # How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
 _LINGER_SECONDS, _ABANDONED_SECONDS = 600, 86400

@@ -1,11 +1,11 @@
 """A command that must exit 0. Nothing but a run by gatedeck passes it."""
 
-from ..board import COMMAND, GateStatus
-from ..model import Gate
-from ..records import RUN, Record
-from ..scene import Scene
-from ..words import one_line, shell_word
-from .recorded import judge_recorded
+from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.model.board import COMMAND, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import RUN, Record
+from gatedeck.domain.text import one_line, shell_word
+from gatedeck.domain.work.context import Scene
 
 
 def describe(run: Record) -> str:

@@ -1,10 +1,10 @@
 """Stands in where nothing else could say "not done": in a mission or sub-mission without gates."""
 
-from ..board import AGENT, ERROR, PASSED, PENDING, GateStatus
-from ..model import Gate
-from ..recorded_definitions import DIRECT
-from ..scene import Scene
-from ..words import shell_word
+from gatedeck.domain.model.board import AGENT, ERROR, PASSED, PENDING, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.sources.from_ledger import DIRECT
+from gatedeck.domain.text import shell_word
+from gatedeck.domain.work.context import Scene
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:

@@ -1,11 +1,11 @@
 """A check that one of the repository's extensions decides. A run asks it for its task; evidence answers that."""
 
-from ..board import AGENT, COMMAND, PASSED, PENDING, GateStatus
-from ..model import Gate
-from ..records import EVIDENCE, RUN, Record
-from ..scene import Scene
-from ..words import one_line, shell_word
-from .recorded import judge_recorded
+from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.model.board import AGENT, COMMAND, PASSED, PENDING, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import EVIDENCE, RUN, Record
+from gatedeck.domain.text import one_line, shell_word
+from gatedeck.domain.work.context import Scene
 
 
 def _describe(record: Record) -> str:

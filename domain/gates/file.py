@@ -1,11 +1,11 @@
 """A file that must exist, and perhaps hold some text. It is read on every look; nothing is recorded."""
 
-from ..board import AGENT, ERROR, FAILED, PASSED, SKIPPED, GateStatus
-from ..errors import GatedeckError
-from ..facts import Found
-from ..model import Gate
-from ..scene import Scene, binding
-from ..words import one_line, shell_word
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.git.checkout import Found
+from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, SKIPPED, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.text import one_line, shell_word
+from gatedeck.domain.work.context import Scene, binding
 
 
 def _holds(content: bytes, text: str) -> bool:

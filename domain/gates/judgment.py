@@ -1,11 +1,11 @@
 """A question that an agent or a human answers, with text and assets."""
 
-from ..board import HUMAN, PENDING, UNCONFIRMED, GateStatus
-from ..model import Gate
-from ..records import EVIDENCE, Record
-from ..scene import Scene
-from ..words import counted, one_line, shell_word
-from .recorded import judge_recorded
+from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.model.board import HUMAN, PENDING, UNCONFIRMED, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import EVIDENCE, Record
+from gatedeck.domain.text import counted, one_line, shell_word
+from gatedeck.domain.work.context import Scene
 
 
 def _describe(evidence: Record) -> str:

@@ -1,14 +1,15 @@
 """A number within bounds: measured by a command, counted from git, added up, or only reported."""
 
-from ..board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
-from ..bounds import Reading, assess
-from ..model import Gate
-from ..records import BASELINE, EVIDENCE, standing
-from ..scene import Scene, binding
-from ..uncounted import after_the_seal, before_the_start
-from ..words import counted, one_line, shell_word
-from . import command
-from .recorded import judge_recorded
+from gatedeck.domain.gates import command
+from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.git.diff import line_counts
+from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.metrics import Reading, assess
+from gatedeck.domain.model.records import BASELINE, EVIDENCE, standing
+from gatedeck.domain.text import counted, one_line, shell_word
+from gatedeck.domain.work.branch_changes import after_the_seal, before_the_start
+from gatedeck.domain.work.context import Scene, binding
 
 
 def before_value(gate: Gate, scene: Scene) -> float | None:
@@ -102,7 +103,7 @@ def _counted(gate: Gate, scene: Scene) -> GateStatus:
         since = "the base" if missed else scene.work(gate.owner).since
         value, source = None if changes is None else len(changes), f"counted since {since}"
         if changes is not None and gate.spec["builtin"] != "files_changed":
-            lines = scene.facts.line_counts(changes)
+            lines = line_counts(scene.facts, changes)
             added, removed = lines or (0, 0)
             counts = {"lines_added": added, "lines_removed": removed, "lines_changed": added + removed}
             value = counts[gate.spec["builtin"]] if lines else None

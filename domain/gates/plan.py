@@ -4,58 +4,29 @@ A plan is its terms: for the mission and each sub-mission, texts by name, such a
 `allowed_paths`, or `file Makefile` for the content of a protected file.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ..board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
-from ..ledger import Entry
-from ..model import Gate, Terms
-from ..records import APPROVAL, GOALPOSTS, REJECTION, Record, standing
-from ..scene import Scene, binding
-from ..selection import Scope
-from ..words import one_line, shell_word, some
-from .recorded import lacking_signatures
+from gatedeck.domain.gates.common import lacking_signatures
+from gatedeck.domain.ledger.reader import Entry
+from gatedeck.domain.model.amendments import PROTECTED, Amendment, differences
+from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from gatedeck.domain.model.definitions import Gate, Terms, canonical_text
+from gatedeck.domain.model.records import APPROVAL, GOALPOSTS, REJECTION, Record, standing
+from gatedeck.domain.model.scope import Scope
+from gatedeck.domain.text import one_line, shell_word, some
+from gatedeck.domain.work.context import Scene, binding
 
-PROTECTED = "file "
 # Without an approval, these may be reworded freely.
 _PROSE = ("goal", "title", "constraints", "criteria", "proposal.md", "design.md")
 # Any other addition can only make a plan stricter.
 _LOOSENING = ("shared_paths", "relay_decisions")
 
 
-class Amendment(NamedTuple):
-    """One term that differs. An empty side means that it was added or removed."""
-
-    owner: str
-    name: str
-    before: str
-    after: str
-
-    @property
-    def protected_path(self) -> str:
-        return self.name.removeprefix(PROTECTED) if self.name.startswith(PROTECTED) else ""
-
-    def summary(self, mission_id: str) -> str:
-        where = "" if self.owner == mission_id else f"{self.owner.removeprefix(mission_id + '/')} "
-        verb = "changed" if self.before and self.after else "added" if self.after else "removed"
-        return f"{where}{self.protected_path or self.name} {verb}"
-
-
 def _live_terms(scene: Scene) -> dict[str, str]:
     protected = scene.mission.protected_paths
     files = scene.tree.files(Scope(protected)) if protected else {}
     terms = {f"{PROTECTED}{path}": entry for path, entry in files.items()}
-    return terms | {f"gate {gate.id}": wording(gate) for gate in scene.folder_gates}
-
-
-def wording(gate: Gate) -> str:
-    """A gate's definition as its reviewer reads it."""
-    patterns = {"paths": gate.paths, "exclude_paths": gate.exclude_paths}
-    fields = {**gate.spec, **{key: [glob.text for glob in globs] for key, globs in patterns.items() if globs}}
-    return "\n".join(
-        f"{key}: {', '.join(map(str, value)) if isinstance(value, list | tuple) else value}"
-        for key, value in fields.items()
-    )
+    return terms | {f"gate {gate.id}": canonical_text(gate) for gate in scene.folder_gates}
 
 
 def current_terms(scene: Scene) -> Terms:
@@ -65,15 +36,6 @@ def current_terms(scene: Scene) -> Terms:
 
 def plan_binding(scene: Scene) -> str:
     return binding(scene.mission.digest, _live_terms(scene))
-
-
-def differences(before: Terms, after: Terms) -> Iterator[Amendment]:
-    for owner in {**before, **after}:
-        old, new = before.get(owner, {}), after.get(owner, {})
-        if old != new:
-            for name in {**old, **new}:
-                if old.get(name, "") != new.get(name, ""):
-                    yield Amendment(owner, name, old.get(name, ""), new.get(name, ""))
 
 
 def _amendments_since(record: Record, scene: Scene) -> list[Amendment]:

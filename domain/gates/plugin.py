@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from .. import plugins
-from ..board import AGENT, ERROR, FAILED, PASSED, GateStatus
-from ..errors import GatedeckError
-from ..model import Gate
-from ..scene import Scene
-from ..words import one_line, shell_word
-from .recorded import empty_scope
+from gatedeck.domain import plugins
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.gates.common import empty_scope
+from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.text import one_line, shell_word
+from gatedeck.domain.work.context import Scene
 
 
 def _verdict(answer: Any) -> tuple[bool, str]:

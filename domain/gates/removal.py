@@ -1,10 +1,10 @@
 """A folder gate that has records and is no longer defined. Dropping a check is a human's decision."""
 
-from ..board import HUMAN, PENDING, GateStatus
-from ..model import Gate
-from ..records import APPROVAL
-from ..scene import Scene, binding
-from ..words import shell_word
+from gatedeck.domain.model.board import HUMAN, PENDING, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import APPROVAL
+from gatedeck.domain.text import shell_word
+from gatedeck.domain.work.context import Scene, binding
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus | None:

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
-from ..model import Gate
-from ..records import APPROVAL, REVIEW, Record, Snapshot
-from ..scan import Changes
-from ..scene import Scene, binding
-from ..specs import delta_states
-from ..uncounted import before_the_start
-from ..words import one_line, shell_word, some
-from .recorded import judge_recorded
+from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.deltas import delta_states
+from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
+from gatedeck.domain.text import one_line, shell_word, some
+from gatedeck.domain.work.branch_changes import before_the_start
+from gatedeck.domain.work.context import Scene, binding
 
 STRIKES = 3
 

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from ..board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
-from ..ignored import forbidden_ignored, touched_since
-from ..model import Gate, Globs
-from ..records import Record
-from ..scan import Changes, lstat
-from ..scene import Scene, binding
-from ..selection import is_in_bounds, names
-from ..words import counted, one_line, shell_word, some
-from ..work import committed_since_definition
+from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.definitions import Gate, Globs
+from gatedeck.domain.model.records import Record
+from gatedeck.domain.model.scope import is_in_bounds, names
+from gatedeck.domain.system.storage import lstat
+from gatedeck.domain.text import counted, one_line, shell_word, some
+from gatedeck.domain.work.changes import committed_since_definition
+from gatedeck.domain.work.context import Scene, binding
+from gatedeck.domain.work.ignored_files import forbidden_ignored, touched_since
 
 
 class Trespass(NamedTuple):

@@ -1,10 +1,15 @@
 """A change's delta specs are published in their baselines."""
 
-from ..board import AGENT, FAILED, PASSED, PENDING, GateStatus
-from ..model import Gate
-from ..scene import Scene, binding
-from ..specs import delta_states, outstanding
-from ..words import counted, shell_word
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from gatedeck.domain.model.board import AGENT, FAILED, PASSED, PENDING, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.deltas import ABSENT, BROKEN, DOUBT, EXISTS, DeltaState, Fault, delta_states
+from gatedeck.domain.model.records import SYNC, Record
+from gatedeck.domain.text import counted, shell_word
+from gatedeck.domain.work.context import Scene, binding
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:
@@ -20,3 +25,36 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
         reason = f"{counted(len(waiting), 'delta')} not published"
         return GateStatus(gate, PENDING, reason, AGENT, f"gatedeck sync {shell_word(gate.owner)}", waiting, bound)
     return GateStatus(gate, PASSED, f"{counted(len(deltas), 'delta')} published")
+
+
+def _syncs(gate: Gate, scene: Scene, delta: DeltaState) -> Iterator[dict[str, Any]]:
+    records: list[Record] = scene.ledger.records(gate.id, SYNC)
+    return (record.data["deltas"][delta.file] for record in records if delta.file in record.data["deltas"])
+
+
+def _baseline_ever_had(scene: Scene, delta: DeltaState, name: str) -> bool:
+    def search() -> bool:
+        escaped = re.sub(r"[.^$*+?()[\]{}|\\]", r"\\\g<0>", name)
+        heading = f"^ *###([^:]*:|.*：)? *{escaped}[[:space:]#]*$"
+        return bool(scene.facts.git.ask("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
+
+    return scene.tree.remembered(f"had {delta.baseline} {name}", search)
+
+
+def outstanding(gate: Gate, scene: Scene, delta: DeltaState) -> tuple[bool, list[Fault]]:
+    """Whether the delta is published, and the faults that its history does not explain."""
+    syncs = list(_syncs(gate, scene, delta))
+    # A later change may rework what this one published. Taking the publication back is another matter.
+    is_taken_back = any(sync["replaced"].items() & delta.replaces.items() for sync in syncs)
+    was_synced = any(sync["digest"] == delta.digest for sync in syncs)
+    if was_synced and not is_taken_back and all(fault.kind != BROKEN for fault in delta.faults):
+        return True, []
+    ours = {name for sync in syncs for name, was in sync["replaced"].items() if not was}
+    faults = [
+        fault
+        for fault in delta.faults
+        if fault.kind != DOUBT
+        and not (fault.kind == EXISTS and fault.name in ours)
+        and not (fault.kind == ABSENT and _baseline_ever_had(scene, delta, fault.name))
+    ]
+    return delta.is_published and not faults, faults

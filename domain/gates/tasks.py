@@ -1,9 +1,9 @@
 """Every box of the mission's task list is ticked."""
 
-from ..board import AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
-from ..model import Gate
-from ..scene import Scene, binding
-from ..words import counted, one_line, shell_word
+from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.text import counted, one_line, shell_word
+from gatedeck.domain.work.context import Scene, binding
 
 
 def judge(gate: Gate, scene: Scene) -> GateStatus:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from gatedeck.domain import api
+from released import restore, summary
 from repo import Repo
-from workspaces import restore, summary
 
 STORED = Path(__file__).with_name("format_1")
 KINDS_OF_RECORD = """run evidence approval rejection accepted-risk withdrawal start release completion reopening goalposts

@@ -15,7 +15,7 @@ keep() {
     git add -f .mission/local/.gitignore .mission/local/state/{journal,beginnings,agents}
     git commit -qm "Local state"
     git fast-export --all >"$out/$1.fast-export"
-    python "$out/../workspaces.py" "$out/$1.fast-export" >"$out/$1.json"
+    python "$out/../../support/released.py" "$out/$1.fast-export" >"$out/$1.json"
 }
 git config --global user.name Reviewer
 git config --global user.email reviewer@example.invalid

@@ -1,0 +1,1 @@
+"""The `gatedeck` command: arguments, printing and the error boundary."""

@@ -1,0 +1,109 @@
+"""Parses the command line, building the parser of the one command that it names."""
+
+from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from importlib import import_module
+from typing import Any, NoReturn
+
+from gatedeck.app.cli.command import Command
+from gatedeck.app.cli.registry import COMMANDS, GROUPS
+from gatedeck.domain import VERSION, plugins
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.text import shell_word
+
+_ABOUT = """\
+Is the work really done, and what needs me?
+
+Without a command, gatedeck opens its dashboard; with --no-ui, or in a pipe, it prints `status`.
+"""
+_CLOSING = """\
+Examples:
+  gatedeck demo                     try it on a sample project
+  gatedeck init "Add coupons"       draft a mission for this repository
+  gatedeck run && gatedeck complete
+  gatedeck check --json             for scripts
+
+Exit codes: 0 done; 1 not done, failed or refused; 2 bad usage or a broken file; 70 a bug.
+`gatedeck COMMAND --help` tells more."""
+
+
+class _Formatter(RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # With a width given, argparse does not import shutil to ask for one.
+        super().__init__(prog, max_help_position=26, width=80)
+
+
+class _Parser(ArgumentParser):
+    """Arguments go in a group. For one that does not, Python 3.14 imports all that coloured help needs."""
+
+    def __init__(self, prog: str, description: str, epilog: str, usage: str | None = None) -> None:
+        super().__init__(
+            prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False, add_help=False
+        )
+        self._own = self.add_argument_group("arguments")
+        self.add_argument("-h", "--help", action="help", help="show this help")
+
+    def add_argument(self, *names: str, **options: Any) -> Action:
+        return self._own.add_argument(*names, **options)
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self._own.add_mutually_exclusive_group(**options)
+
+    def error(self, message: str) -> NoReturn:
+        raise GatedeckError(f"{message}; see `{self.prog} --help`")
+
+
+def add_common(parser: ArgumentParser) -> None:
+    common = parser.add_argument_group("options of every command")
+    common.add_argument("-C", dest="directory", default=".", metavar="DIR", help="as if started in DIR")
+    common.add_argument("--json", action="store_true", help="print the result as JSON")
+    common.add_argument("--no-ui", action="store_true", help="no dashboard, and no prompts")
+    common.add_argument("-v", "--verbose", action="store_true", help="tell on stderr what is being done")
+    common.add_argument("--log-file", metavar="FILE", help="append the same to FILE")
+
+
+def _overview() -> str:
+    lines = [_ABOUT]
+    for group in GROUPS:
+        lines.append(f"{group.title}:")
+        lines += [f"  {name:18}{summary}" for name, summary in group.summaries.items()]
+        lines.append("")
+    return "\n".join(lines)
+
+
+def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
+    group = COMMANDS[name]
+    summary = group.summaries[name]
+    module = import_module(f"gatedeck.app.cli.commands.{group.folder}.{name.replace('-', '_')}")
+    command: type[Command] = getattr(module, name.title().replace("-", ""))
+    examples = "Examples:\n" + "\n".join(f"  {example}" for example in command.examples)
+    parser = _Parser(f"gatedeck {name}", f"{summary[0].upper()}{summary[1:]}.", examples)
+    command.arguments(parser)
+    add_common(parser)
+    return command, parser
+
+
+def parse(words: list[str]) -> tuple[type[Command], Namespace]:
+    """Without a command's name, `args.command` is None and the command is `status`."""
+    top = _Parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
+    top.add_argument("--version", action="version", version=f"gatedeck {VERSION}")
+    top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
+    add_common(top)
+    args = top.parse_args(words)
+    args.command, *rest = args.words or [None]
+    name = args.command or "status"
+    if name not in COMMANDS:
+        from difflib import get_close_matches
+
+        from gatedeck.app.cli.plugin_command import PluggedIn
+
+        if plugin := plugins.registered(plugins.COMMANDS).get(name):
+            args.plugin, args.words = plugin, rest
+            return PluggedIn, args
+        close = get_close_matches(name, COMMANDS, 1)
+        top.error(f"there is no command '{name}'" + (f"; did you mean '{close[0]}'" if close else ""))
+
+    command, parser = parser_of(name)
+    parser.parse_args(rest, namespace=args)
+    subject = getattr(args, "target", None) or getattr(args, "gate", None)
+    args.command_line = f"{name} {shell_word(subject)}" if subject else name
+    return command, args

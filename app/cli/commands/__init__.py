@@ -1,0 +1,1 @@
+"""One module a command, grouped as in `gatedeck --help`."""

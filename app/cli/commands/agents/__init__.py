@@ -1,0 +1,1 @@
+"""The commands for agents and their hooks."""

@@ -1,0 +1,24 @@
+"""The `approve` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.decision_command import DecisionCommand
+from gatedeck.domain.actions.decide.approve import approve
+from gatedeck.domain.actions.decide.common import decided_gate
+
+
+class Approve(DecisionCommand):
+    examples = ("gatedeck approve SHOP", 'gatedeck approve SHOP --reason "The fences are right" --confirm')
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission, for its plan; or a judgment")
+        parser.add_argument("--base", metavar="REF", help="approve what `verify --base REF` finds changed")
+        DecisionCommand.arguments(parser)
+
+    def run(self) -> int:
+        self.look_as_verify_does()
+        evaluation = self.workspace.evaluate()
+        gate = decided_gate(evaluation, self.args.target)
+        actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")
+        return self.show(approve(self.workspace, self.args.target, reason=self.args.reason, actor=actor, seen=seen))

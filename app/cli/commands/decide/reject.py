@@ -1,0 +1,22 @@
+"""The `reject` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.decision_command import DecisionCommand
+from gatedeck.domain.actions.decide.common import decided_gate
+from gatedeck.domain.actions.decide.reject import reject
+
+
+class Reject(DecisionCommand):
+    examples = ('gatedeck reject SHOP --reason "The tests must cover prices"',)
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission, for its plan; a judgment; or an accepted risk's gate")
+        DecisionCommand.arguments(parser)
+
+    def run(self) -> int:
+        evaluation = self.workspace.evaluate()
+        gate = decided_gate(evaluation, self.args.target)
+        actor, seen = self.confirmed(evaluation, gate, f"Reject {gate.id}?")
+        return self.show(reject(self.workspace, self.args.target, reason=self.reason(), actor=actor, seen=seen))

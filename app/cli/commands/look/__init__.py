@@ -1,0 +1,1 @@
+"""The commands that run nothing and change nothing."""

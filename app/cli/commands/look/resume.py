@@ -1,0 +1,43 @@
+"""The `resume` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command
+from gatedeck.app.cli.commands.work.checkpoint import checkpoint_text
+from gatedeck.app.cli.render import print_problems, state_span
+from gatedeck.domain.reports.resume import resume
+from gatedeck.domain.text import one_line, some
+from gatedeck.widgets.symbols import BAD, BOLD, BUSY, work_mark, work_note
+
+
+class Resume(Command):
+    examples = ("gatedeck resume", "gatedeck resume gift-notes --json")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="default: what is held in this checkout")
+
+    def run(self) -> int:
+        evaluation = self.workspace.evaluate()
+        where = resume(evaluation, self.args.target)
+        if self.terminal.as_json:
+            self.terminal.json({"schema": 1, **where.as_json()})
+        else:
+            _, word, tone = work_mark(where.status)
+            self.out.line(
+                (where.status.id, BOLD),
+                f"  {one_line(where.status.owner.title)}  ",
+                (word, tone),
+                f"  {work_note(where.status)}",
+            )
+            if where.checkpoint:
+                self.out.line(checkpoint_text(where.checkpoint))
+            if where.changed:
+                self.out.line(f"Changed so far: {some(where.changed, 12)}")
+            for blocker in where.blockers:
+                self.out.line(("Blocked: ", BAD), blocker)
+            self.out.table([(state_span(status.state), status.id, status.reason) for status in where.todo])
+            if where.next:
+                self.out.line("next: ", (where.next, BUSY))
+        print_problems(self.terminal.err, evaluation.board.errors)
+        return 2 if evaluation.board.errors else 0

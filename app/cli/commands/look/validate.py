@@ -1,0 +1,30 @@
+"""The `validate` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command
+from gatedeck.app.cli.render import print_problems
+from gatedeck.domain.text import counted
+
+
+class Validate(Command):
+    examples = ("gatedeck validate", "gatedeck validate --strict")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("mission", nargs="?", help="leave out the other missions' files")
+        parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+
+    def run(self) -> int:
+        from gatedeck.domain.reports.validate import validate
+
+        problems = validate(self.workspace, self.args.mission)
+        errors = sum(problem.severity == "error" for problem in problems)
+        code = 2 if errors else int(self.args.strict and bool(problems))
+        if not self.terminal.as_json:
+            print_problems(self.out, problems)
+        summary = (
+            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}." if problems else "No problems."
+        )
+        self.terminal.result({"valid": not code, "problems": [problem._asdict() for problem in problems]}, summary)
+        return code

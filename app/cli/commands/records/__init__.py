@@ -1,0 +1,1 @@
+"""The commands that keep the project's history."""

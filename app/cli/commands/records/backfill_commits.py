@@ -1,0 +1,40 @@
+"""The `backfill-commits` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command
+from gatedeck.domain.text import counted, some
+from gatedeck.widgets.symbols import DIM, GOOD
+
+
+class BackfillCommits(Command):
+    examples = ("gatedeck backfill-commits", "gatedeck backfill-commits --apply")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("--apply", action="store_true", help="write those that are sure")
+
+    def run(self) -> int:
+        from gatedeck.domain.actions.records.backfill_commits import SURE, backfill_commits
+
+        proposals = backfill_commits(self.workspace, apply=self.args.apply)
+        entries = [
+            {"change_id": p.change_id, "status": p.status, "candidates": [c.short for c in p.candidates]}
+            for p in proposals
+        ]
+        if not self.terminal.as_json:
+            rows = [
+                (
+                    p.change_id,
+                    (p.status, GOOD if p.status == SURE else DIM),
+                    some([f"{c.short} {c.subject[:40]}" for c in p.candidates], 2),
+                )
+                for p in proposals
+            ]
+            self.out.table(rows, indent="")
+        sure = counted(sum(proposal.status == SURE for proposal in proposals), "entry", "entries")
+        self.terminal.result(
+            {"applied": self.args.apply, "entries": entries},
+            f"Filled {sure}." if self.args.apply else f"--apply would fill {sure}.",
+        )
+        return 0

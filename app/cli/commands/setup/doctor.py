@@ -1,0 +1,29 @@
+"""The `doctor` command."""
+
+from gatedeck.app.cli.command import Command
+from gatedeck.app.settings import read_settings, settings_file
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.text import counted
+from gatedeck.widgets.symbols import BAD, GOOD, WARN
+
+_MARKS = {"ok": ("✓ ok", GOOD), "warning": ("? warning", WARN), "error": ("✗ error", BAD)}
+
+
+class Doctor(Command):
+    examples = ("gatedeck doctor",)
+
+    def run(self) -> int:
+        from gatedeck.domain.actions.setup.doctor import FAULT, OK, Finding, check_up
+
+        findings = list(check_up(self.workspace))
+        try:
+            read_settings()
+            findings.append(Finding("settings", OK, settings_file()))
+        except GatedeckError as error:
+            findings.append(Finding("settings", FAULT, str(error)))
+        faults = sum(finding.state == FAULT for finding in findings)
+        if not self.terminal.as_json:
+            self.out.table([(_MARKS[state], topic, text) for topic, state, text in findings], indent="")
+        shown = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
+        self.terminal.result(shown, f"{counted(faults, 'thing')} to mend." if faults else "Nothing stands in the way.")
+        return int(bool(faults))

@@ -1,0 +1,1 @@
+"""The commands that start, prove and finish work."""

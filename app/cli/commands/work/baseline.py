@@ -1,0 +1,43 @@
+"""The `baseline` command."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain.model.metrics import number, read_number
+
+
+def _named_value(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    if not name or (parsed := read_number(value)) is None:
+        raise ArgumentTypeError("write it as NAME=NUMBER")
+    return name, parsed
+
+
+class Baseline(Command):
+    examples = ("gatedeck baseline SHOP", "gatedeck baseline MF-014-D --value test_coverage=62")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission, sub-mission or metric")
+        parser.add_argument(
+            "--value",
+            action="append",
+            default=[],
+            type=_named_value,
+            metavar="NAME=NUMBER",
+            help="for a metric that nothing measures",
+        )
+        parser.add_argument("--reset", action="store_true", help="take it again; the history shows that")
+        add_holder(parser)
+
+    def run(self) -> int:
+        from gatedeck.domain.actions.work.baseline import baseline
+
+        args = self.args
+        taken = baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
+        lines = (
+            f"{r.subject}: {number(r.data['value'])}" + (" (self-reported)" if r.data["self_reported"] else "")
+            for r in taken
+        )
+        self.terminal.result({"baseline": {record.subject: record.data["value"] for record in taken}}, "\n".join(lines))
+        return 0

@@ -1,0 +1,68 @@
+"""The `checkpoint` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.current_work import work_in_hand
+from gatedeck.domain.reports.resume import TEXTS, checkpoints
+from gatedeck.domain.reports.resume import Checkpoint as Saved
+from gatedeck.domain.text import one_line
+
+_VERBS = ("save", "list", "show")
+
+
+def _heading(saved: Saved) -> str:
+    stale = " (stale: the task has changed)" if saved.stale else ""
+    task = f", task {saved.task}{stale}" if saved.task else ""
+    return f"{saved.time[:16].replace('T', ' ')} UTC by {saved.by}{task}"
+
+
+def checkpoint_text(saved: Saved) -> str:
+    return "\n".join(
+        [f"Checkpoint of {_heading(saved)}", *(f"  {key}: {text}" for key in TEXTS if (text := getattr(saved, key)))]
+    )
+
+
+class Checkpoint(Command):
+    examples = (
+        'gatedeck checkpoint save gift-notes --task 1.2 --next "Add the note to the slip"',
+        "gatedeck checkpoint list gift-notes",
+        "gatedeck checkpoint show gift-notes 1.2",
+    )
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("what", nargs="*", metavar="save|list|show [TARGET] [TASK]")
+        parser.add_argument("--task", default="", metavar="ID", help="the task's number")
+        for key in TEXTS:
+            parser.add_argument(f"--{key}", default="", metavar="TEXT")
+        add_holder(parser)
+
+    def run(self) -> int:
+        args, words = self.args, list(self.args.what)
+        verb = words.pop(0) if words and words[0] in _VERBS else "save" if args.next else "list"
+        if len(words) > 2:
+            raise GatedeckError(f"unrecognized arguments: {' '.join(words[2:])}")
+        target, task = next(iter(words), None), args.task or "".join(words[1:])
+        if verb == "save":
+            from gatedeck.domain.actions.work.checkpoint import checkpoint
+
+            texts = {key: getattr(args, key) for key in TEXTS}
+            record = checkpoint(self.workspace, target, task=task, actor=self.actor(), **texts)
+            self.terminal.result(
+                {"id": record.subject, "record": record.id}, f"Saved a checkpoint of {record.subject}."
+            )
+            return 0
+        owner = work_in_hand(evaluation := self.workspace.evaluate(), target)
+        found = [saved for saved in checkpoints(evaluation.scene(owner), owner.id) if task in ("", saved.task)]
+        if verb == "list":
+            lines = "\n".join(f"{_heading(saved)}: {one_line(saved.next)}" for saved in found)
+            self.terminal.result(
+                {"checkpoints": [saved._asdict() for saved in found]}, lines or "There is no checkpoint."
+            )
+        elif found:
+            self.terminal.result(found[0]._asdict(), checkpoint_text(found[0]))
+        else:
+            raise RefusedError(f"{owner.id} has no such checkpoint")
+        return 0

@@ -1,0 +1,43 @@
+"""The `complete` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.render import exit_code
+from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.running_command import RunningCommand, add_verify
+from gatedeck.domain.model.board import CLOSED
+from gatedeck.domain.text import counted
+from gatedeck.widgets.symbols import GOOD, WARN
+
+
+class Complete(RunningCommand):
+    examples = ("gatedeck complete SHOP/models", 'gatedeck complete fix-typo --verify "make test"')
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        add_verify(parser)
+        RunningCommand.arguments(parser)
+
+    def run(self) -> int:
+        from gatedeck.domain.actions.work.complete import complete
+
+        with Progress(self.terminal.err) as progress:
+            record, board, outcomes = complete(
+                self.workspace,
+                self.args.target,
+                verify=self.args.verify,
+                actor=self.actor(),
+                options=self.options(progress),
+            )
+        self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
+        if self.terminal.as_json:
+            return exit_code(board)
+        if board.missions[0].state == CLOSED:
+            self.out.line(f"{board.missions[0].id} was closed already: {board.missions[0].reason}. Nothing was run.")
+        elif record:
+            outcome = (record.data["outcome"], GOOD if record.data["outcome"] == "verified" else WARN)
+            self.out.line(
+                f"Completed {record.subject}: ", outcome, f", {counted(len(record.data['changes']), 'file')} changed."
+            )
+        return exit_code(board)

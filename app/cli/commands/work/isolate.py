@@ -1,0 +1,36 @@
+"""The `isolate` command."""
+
+import os
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain.text import shell_word, some
+from gatedeck.widgets.symbols import BUSY, WARN
+
+
+class Isolate(Command):
+    examples = ("gatedeck isolate gift-notes", "gatedeck isolate SHOP/routes --worktree")
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        parser.add_argument("--branch", default="", metavar="NAME", help="default: the target's id")
+        parser.add_argument("--worktree", action="store_true", help="in a new folder beside this checkout")
+        parser.add_argument("--path", metavar="DIR", help="in a worktree in this folder")
+        add_holder(parser)
+
+    def run(self) -> int:
+        from gatedeck.domain.actions.work.isolate import isolate
+
+        args = self.args
+        folder = os.path.join(args.directory, args.path) if args.path else "" if args.worktree else None
+        made = isolate(self.workspace, args.target, branch=args.branch, worktree=folder, actor=self.actor())
+        going = ("; next: ", (f"cd {shell_word(made.root)}", BUSY)) if folder is not None else (".",)
+        self.terminal.result(
+            {"id": made.subject, "branch": made.branch, "root": made.root},
+            f"{made.subject} is on the branch {made.branch}",
+            *going,
+        )
+        if made.left_behind:
+            self.terminal.err.line((f"These uncommitted edits stay here: {some(made.left_behind, 5)}", WARN))
+        return 0

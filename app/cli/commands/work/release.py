@@ -1,0 +1,21 @@
+"""The `release` command."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain.actions.work.release import release
+
+
+class Release(Command):
+    examples = ("gatedeck release SHOP/models",)
+
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("target", help="a mission or sub-mission")
+        add_holder(parser)
+
+    def run(self) -> int:
+        record = release(self.workspace, self.args.target, actor=self.actor())
+        shown = {"released": record.subject, "holder": record.data["holder"], "record": record.id}
+        self.terminal.result(shown, f"Released {record.subject}, which {record.data['holder']} held.")
+        return 0

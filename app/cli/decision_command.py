@@ -1,0 +1,74 @@
+"""The base of the commands that show a human something, and then ask."""
+
+from argparse import ArgumentParser
+
+from gatedeck.app.cli.command import Command, add_confirmation
+from gatedeck.app.cli.render import print_sections, state_span
+from gatedeck.domain.actions.decide.common import as_human, shown_binding
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.ledger.actor import PROMPT, Actor, agent_variable
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import EVIDENCE, REVIEW, RISK, Record
+from gatedeck.widgets.symbols import BOLD, WARN
+
+NOBODY_TO_ASK = "this asks first, and there is no terminal to ask at; add --confirm"
+
+
+class DecisionCommand(Command):
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("--reason", default="", metavar="R", help="why; it stays on the record")
+        add_confirmation(parser)
+
+    def confirmed(self, evaluation: Evaluation, gate: Gate, question: str) -> tuple[Actor, str | None]:
+        """Who decides, and over what they saw."""
+        if self.args.confirm or not self.terminal.can_ask:
+            actor = self.actor()
+            as_human(evaluation.scene(gate), actor, self.args.command_line)
+            if not self.args.confirm:
+                raise RefusedError(NOBODY_TO_ASK)
+            return actor, None
+        from gatedeck.domain.reports.explain import explain_gate
+
+        err = self.terminal.err
+        status = evaluation.board.gate(gate.id)
+        err.line((gate.id, BOLD), *(("  ", state_span(status.state), f": {status.reason}") if status else ()))
+        print_sections(err, explain_gate(evaluation, gate))
+        err.line()
+        if variable := agent_variable():
+            err.line(
+                (f"{variable} is set, as in an agent's shell. Only a human may answer; the record will note it.", WARN)
+            )
+        self.terminal.confirm(question)
+        return self.actor(PROMPT), shown_binding(evaluation, gate)
+
+    def look_as_verify_does(self) -> None:
+        if self.args.base:
+            from gatedeck.domain.actions.work.verify import audit_of
+
+            self.workspace = self.workspace.under(audit_of(self.workspace, self.args.base))
+
+    def reason(self) -> str:
+        if not self.args.reason.strip() and not self.terminal.can_ask:
+            raise GatedeckError("say why, with --reason")
+        return self.args.reason.strip() or self.terminal.ask("Why?")
+
+    def show(self, record: Record) -> int:
+        event = event_of(record)
+        self.terminal.result(event.as_json(), event.summary)
+        if record.kind in (EVIDENCE, RISK, REVIEW) and self.workspace.every_storage()[1:]:
+            evaluation = self.workspace.evaluate()
+            if status := evaluation.board.gate(record.subject):
+                self.warn_if_elsewhere(evaluation, status.gate)
+        return 0
+
+
+class HumanCommand(Command):
+    def human(self, question: str) -> Actor:
+        """A human's tmux may have inherited an agent's variable."""
+        if self.actor().is_human or not self.terminal.can_ask:
+            return self.actor()
+        self.terminal.confirm(question)
+        return self.actor(PROMPT)

@@ -1,0 +1,57 @@
+"""The base of the commands that run gates."""
+
+import signal
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
+
+from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.app.cli.render import print_unmet
+from gatedeck.app.cli.run_progress import Progress
+from gatedeck.domain.model.board import FAILED, Board
+from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.runner.scheduler import RunOptions
+from gatedeck.widgets.symbols import BOLD, DIM
+
+_TAIL_LINES = 30
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("it must be 1 or more")
+    return int(text)
+
+
+def add_verify(parser: ArgumentParser) -> None:
+    parser.add_argument("--verify", default="", metavar="COMMAND", help="one more gate; it replaces none")
+
+
+class RunningCommand(Command):
+    @staticmethod
+    def arguments(parser: ArgumentParser) -> None:
+        parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
+        add_holder(parser)
+
+    def options(self, progress: Progress) -> RunOptions:
+        # The commands are in process groups of their own, so it falls to us to end them.
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(ending, signal.default_int_handler)
+        return RunOptions(jobs=self.args.jobs, listener=progress.tell)
+
+    def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
+        for outcome in outcomes:
+            if outcome.result == FAILED:
+                from gatedeck.domain.system.process import tail
+
+                self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
+                self.terminal.err.line(tail(outcome.log, _TAIL_LINES) or "(no output)")
+        if self.terminal.as_json:
+            self.terminal.json(board.as_json() | {"runs": [outcome.as_json() for outcome in outcomes], **more})
+        else:
+            print_unmet(self.out, board)
+
+
+def read_shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise ArgumentTypeError("write it as I/N, with I from 1 to N")
+    return int(index), int(count)

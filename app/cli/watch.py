@@ -1,0 +1,56 @@
+"""`run --watch`: runs each gate once for each content that it sees."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from threading import Event
+
+from gatedeck.app.cli.terminal import Printer
+from gatedeck.app.watcher import Watcher
+from gatedeck.domain.model.board import STALE
+from gatedeck.domain.model.outcome import NOT_RUN, VOID
+from gatedeck.domain.runner.scheduler import RunReport
+from gatedeck.domain.workspace import Workspace
+
+_SETTLE_SECONDS = 0.1
+# For changes that no watch saw.
+_POLL_SECONDS = 5
+
+
+def keep_running(
+    workspace: Workspace,
+    once: Callable[..., RunReport],
+    tell: Callable[[RunReport], None],
+    err: Printer,
+    *,
+    force: bool,
+) -> None:
+    """Until interrupted."""
+    changed = Event()
+    watcher = Watcher(lambda root: changed.set())
+    # The content on which a gate was last left unmet. Running it there again could go on for ever.
+    tried: dict[str, Sequence[str]] = {}
+    voided: set[str] = set()
+    shown = None
+    try:
+        with suppress(KeyboardInterrupt):
+            while True:
+                watcher.follow([workspace.facts()])
+                changed.clear()
+                report = once(force=force, skip=lambda status: tried.get(status.id) == status.bindings)
+                # A run that somebody's edit made void is tried again, but one that voids itself only once.
+                void = {outcome.gate.id for outcome in report.outcomes if outcome.result == VOID}
+                ran = {outcome.gate.id for outcome in report.outcomes if outcome.result != NOT_RUN} - (void - voided)
+                for status in report.board.unmet:
+                    if status.id in ran and (status.id in void or status.state != STALE):
+                        tried[status.id] = status.bindings
+                voided, force = void, False
+                state = [(status.id, status.state) for status in report.board.gates], report.board.errors
+                if ran or state != shown:
+                    shown = state
+                    tell(report)
+                    err.line("Watching for changes; Ctrl-C ends it.")
+                changed.wait(_POLL_SECONDS)
+                time.sleep(_SETTLE_SECONDS)
+    finally:
+        watcher.stop()

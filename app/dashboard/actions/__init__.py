@@ -1,0 +1,1 @@
+"""What each acting key asks the user, and which action it then calls."""

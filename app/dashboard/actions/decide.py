@@ -1,0 +1,225 @@
+"""The keys that answer, decide and draft."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+
+from gatedeck.app.dashboard.actions.base import Intents, Step
+from gatedeck.app.dashboard.details import gate_headline
+from gatedeck.domain import api
+from gatedeck.domain.actions.decide.common import decided_gate
+from gatedeck.domain.actions.records.decide import context_of
+from gatedeck.domain.actions.work.review import review_status
+from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.model.agents import Agent, Question
+from gatedeck.domain.model.board import UNCONFIRMED
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.model.views import MARKDOWN, Decision, Section
+from gatedeck.domain.reports.explain import explain_gate
+from gatedeck.domain.text import read_day
+from gatedeck.widgets.form_dialog import Field, Form
+
+
+def _paths(typed: str, root: str) -> list[str]:
+    """As a shell splits them; but one file's name needs no quotes."""
+
+    def full(path: str) -> str:
+        return os.path.join(root, os.path.expanduser(path))
+
+    try:
+        return [full(typed)] if os.path.isfile(full(typed)) else list(map(full, shlex.split(typed)))
+    except ValueError:
+        raise GatedeckError("a quote in the assets is not closed") from None
+
+
+class DecideKeys(Intents):
+    def evidence(self) -> Step:
+        if self._decision:
+            return self._edit_draft(self._decision)
+        if isinstance(self._item, Question | Agent):
+            return self._answer(self._item)
+        status = self._status()
+        if not status.takes_evidence:
+            raise RefusedError(
+                f"{status.id} takes no evidence" + ("; r runs it." if "run" in status.gate.spec else ".")
+            )
+        is_metric = status.gate.kind == "metric"
+        fields = ([Field("Value", "the number")] if is_metric else []) + [
+            Field("Evidence", "what you looked at, and what you found"),
+            Field("Assets", " ".join(status.gate.spec.get("assets", ())) or "files to attach, if any"),
+        ]
+        choices = ["Report"] if is_metric else ["Pass", "Fail"]
+        form, seen = self._form(
+            "Evidence for", status.gate, fields, choices + (["Adopt"] if status.state == UNCONFIRMED else [])
+        )
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            record = api.give_evidence(
+                self._workspace,
+                status.id,
+                text=values["Evidence"],
+                assets=_paths(values["Assets"], self._workspace.root),
+                fail=choice == "Fail",
+                adopt=choice == "Adopt",
+                value=read_number(values.get("Value")),
+                actor=self._actor,
+                seen=seen,
+            )
+            return event_of(record).summary
+
+        return Step(act, form)
+
+    def _answer(self, item: Question | Agent) -> Step:
+        asked = item if isinstance(item, Question) else next((one for one in item.questions if not one.answer), None)
+        if asked is None:
+            raise RefusedError("This agent has put no question. Enter goes to its pane.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.answer(self._workspace, values["Answer"], asked.id, actor=self._actor)
+            return f"Answered. {asked.by} hears it at its next hook."
+
+        return Step(act, Form(f"Answer {asked.by}", [Field("Answer")], ["Answer"], [Section("", asked.text)]))
+
+    def pause(self) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.pause(self._workspace, on := pause_of(self._workspace) is None, actor=self._actor)
+            return "Paused: no agent is held or refused." if on else "Agents are supervised again."
+
+        return Step(act)
+
+    def _verdict(self, choices: Sequence[str]) -> Step:
+        """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
+        target = self._target
+        own = isinstance(target, Gate) and (
+            target.kind in ("plan", "judgment", "removal")
+            or self._status().is_escalated
+            or (choices[0] == "Reject" and self._status().state == "accepted-risk")
+        )
+        name = (
+            target.id if target and own else self._evaluation.scene(self._evaluation.owner(self._owner_id())).mission.id
+        )
+        gate = decided_gate(self._evaluation, name)
+        form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            action = api.approve if choice == "Approve" else api.reject
+            return event_of(
+                action(self._workspace, name, reason=values["Reason"], actor=self._actor, seen=seen)
+            ).summary
+
+        return Step(act, form)
+
+    def approve(self) -> Step:
+        return self._rule_on(self._decision, "Accept") if self._decision else self._verdict(["Approve", "Reject"])
+
+    def reject(self) -> Step:
+        return self._rule_on(self._decision, "Deprecate") if self._decision else self._verdict(["Reject"])
+
+    def accept_risk(self) -> Step:
+        status = self._status()
+        if not status.can_be_risked:
+            raise RefusedError(f"{status.id} has no risk to accept: {status.reason}")
+        fields = [
+            Field("Reason", "why work may go on despite it"),
+            Field("Until", "YYYY-MM-DD; empty: for today's files only"),
+        ]
+        form, seen = self._form("Accept the risk of", status.gate, fields, ["Accept", "Accept and draft an MDR"])
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            until = read_day(values["Until"]) if values["Until"] else None
+            record = api.accept_risk(
+                self._workspace, status.id, reason=values["Reason"], until=until, actor=self._actor, seen=seen
+            )
+            if choice != "Accept":
+                title = f"Accept the risk of {status.id}"
+                draft = api.decide(
+                    self._workspace, title, rationale=values["Reason"], gate=status.id, actor=self._actor
+                )
+                return f"{event_of(record).summary}. Drafted {draft.id}."
+            return event_of(record).summary
+
+        return Step(act, form)
+
+    def bind(self) -> Step:
+        status = self._status()
+        if "suggested" not in status.gate.notes:
+            raise RefusedError(f"{status.id} is not a criterion in prose.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            return f"{api.bind(self._workspace, status.id, run=values['Command']).gate} now decides it."
+
+        fields = [Field("Command", "one that exits 0 when it holds", status.gate.notes["suggested"])]
+        return Step(act, Form(f"Let a command decide {status.id}", fields, ["Bind"], [Section("", status.gate.title)]))
+
+    def _edit_draft(self, draft: Decision) -> Step:
+        if not draft.is_draft:
+            raise RefusedError(f"{draft.id} is {draft.status}; d drafts one to supersede it.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            api.edit_draft(self._workspace, draft.file, values["Text"] + "\n", seen=draft.text)
+            return f"Saved {draft.id}."
+
+        return Step(act, Form(f"Edit {draft.id}", [Field("Text", value=draft.text, is_long=True)], ["Save"]))
+
+    def _rule_on(self, decision: Decision, choice: str) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            status, old = "Active" if choice == "Accept" else "Deprecated", values.get("Supersedes", "")
+            record = api.rule_on(
+                self._workspace,
+                decision.file,
+                status,
+                supersedes=old,
+                reason=values["Reason"],
+                actor=self._actor,
+                seen=decision.text,
+            )
+            return event_of(record).summary
+
+        fields = [
+            Field("Reason", "why; it stays on the record"),
+            *([Field("Supersedes", "an earlier record's number, if any")] if choice == "Accept" else []),
+        ]
+        return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text, MARKDOWN)]))
+
+    def decide(self) -> Step:
+        context = context_of(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
+        fields = [
+            Field("Title"),
+            Field("Context", "what makes it necessary", context),
+            Field("Decision"),
+            Field("Rationale"),
+        ]
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            texts = {name: values[name.title()] for name in ("context", "decision", "rationale")}
+            draft = api.decide(self._workspace, values["Title"], gate=None, actor=self._actor, **texts)
+            return f"Drafted {draft.id}. In pane 4, e edits it."
+
+        return Step(act, Form("Draft a decision record", fields, ["Draft"]))
+
+    def review(self) -> Step:
+        status = review_status(self._evaluation, self._owner_id())
+        fields = [
+            Field("Summary", "what you read, and what you found"),
+            Field("Findings", "for a fail: `id: text`, with ; between"),
+        ]
+        covers = [status._replace(worktree=getattr(self._item, "worktree", ""))]
+        sections = [gate_headline(status._replace(next=None)), *explain_gate(self._evaluation, status.gate)]
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            record = api.review(
+                self._workspace,
+                status.gate.owner,
+                passed=choice == "Pass",
+                text=values["Summary"],
+                findings=values["Findings"].split(";") if values["Findings"] else (),
+                adjudicate=status.is_escalated,
+                actor=self._actor,
+                seen=next(iter(status.bindings), ""),
+            )
+            return event_of(record).summary
+
+        return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections, covers=covers))

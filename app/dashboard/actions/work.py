@@ -1,0 +1,110 @@
+"""The keys that run, claim and complete work."""
+
+from collections.abc import Mapping
+
+from gatedeck.app.dashboard.actions.base import Intents, Step, not_done
+from gatedeck.domain import api
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.ledger.actor import DASHBOARD, Actor
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.text import counted
+from gatedeck.widgets.form_dialog import Field, Form
+
+
+class WorkKeys(Intents):
+    def _ran(self, *names: str, force: bool = False) -> Step:
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            options = self._options._replace(force=force)
+            outcomes, _ = api.run(self._workspace, *names, actor=self._actor, options=options)
+            if trouble := [outcome for outcome in outcomes if outcome.went_wrong]:
+                raise RefusedError("\n".join(f"{one.gate.id} {one.result}: {one.detail}" for one in trouble[:3]))
+            return f"Ran {counted(len(outcomes), 'gate')}." if outcomes else "No command gate is unmet."
+
+        return Step(act)
+
+    def run(self) -> Step:
+        if self._marked:
+            return self._ran(*self._marked, force=True)
+        if isinstance(self._target, Gate) and not self._target.is_runnable:
+            raise RefusedError(f"{self._target.id} is a {self._target.kind} gate, with no command to run.")
+        if self._target is None:
+            raise RefusedError("Select a gate or a node first. R runs every unmet gate.")
+        return self._ran(self._target.id, force=isinstance(self._target, Gate))
+
+    def run_all(self) -> Step:
+        return self._ran()
+
+    def start(self) -> Step:
+        owner = self._evaluation.owner(self._owner_id())
+        claim = self._evaluation.owner_status(owner).claim
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            actor = Actor.here(self._workspace.git, DASHBOARD, values.get("Holder"))
+            return event_of(api.start(self._workspace, owner.id, actor=actor, take_over=bool(claim))).summary
+
+        if claim is None:
+            return Step(act)
+        title = f"Take {owner.id} over from {claim.holder}, who has held it for {claim.age}"
+        return Step(act, Form(title, [Field("Holder", "the new holder's name")], ["Take over"]))
+
+    def release(self) -> Step:
+        owner = self._evaluation.owner(self._owner_id())
+        claim = self._evaluation.owner_status(owner).claim
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            return event_of(api.release(self._workspace, owner.id, actor=self._actor)).summary
+
+        if claim is None or (claim.actor["role"] == "human" and claim.data["holder"] == self._actor.name):
+            return Step(act)
+        return Step(act, Form(f"Take {owner.id} from {claim.holder}, who has held it for {claim.age}", [], ["Release"]))
+
+    def complete(self) -> Step:
+        owner = self._evaluation.owner(self._owner_id())
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            verify = values.get("Verify", "")
+            record, board, _ = api.complete(
+                self._workspace, owner.id, verify=verify, actor=self._actor, options=self._options
+            )
+            if record is None:
+                raise not_done(board)
+            return event_of(record).summary
+
+        lacks_a_check = any(gate.kind == "completion" for gate in owner.gates)
+        return Step(
+            act,
+            Form(f"Complete {owner.id}", [Field("Verify", "a command that shows it works")], ["Complete"])
+            if lacks_a_check
+            else None,
+        )
+
+    def baseline(self) -> Step:
+        status = self._status()
+        if status.gate.kind != "metric":
+            raise RefusedError(f"{status.id} is not a metric.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            value = read_number(values.get("Value"))
+            typed = {} if value is None else {status.id: value}
+            taken = api.baseline(self._workspace, status.id, values=typed, reset=choice == "Retake", actor=self._actor)
+            return event_of(taken[0]).summary
+
+        fields = [Field("Value", "its value before the work")] if status.reportable else []
+        return Step(act, Form(f"Baseline of {status.id}", fields, ["Take", "Retake"]))
+
+    def checkpoint(self) -> Step:
+        owner_id = self._owner_id()
+        fields = [
+            Field("Next", "what to do next"),
+            Field("Completed"),
+            Field("Risk"),
+            Field("Task", "its number", self._task),
+        ]
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            texts = {name.lower(): value for name, value in values.items()}
+            return event_of(api.checkpoint(self._workspace, owner_id, actor=self._actor, **texts)).summary
+
+        return Step(act, Form(f"Save a checkpoint of {owner_id}", fields, ["Save"]))

@@ -1,0 +1,49 @@
+"""Works out the detail pane's text, off the dashboard's thread. An agent's screen comes on another still."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from gatedeck.app.dashboard.selection import agent_of, worktree_of
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.model.agents import Agent
+from gatedeck.domain.system import tmux
+from gatedeck.widgets.latest_job import Latest
+from gatedeck.widgets.view import Item, View
+
+if TYPE_CHECKING:
+    from gatedeck.app.dashboard.details import Detail
+    from gatedeck.domain.evaluation.result import Evaluation
+
+
+class Explainer:
+    def __init__(self, show: "Callable[[Detail], object]", on_error: Callable[[Exception], object]) -> None:
+        self._show = show
+        self._details, self._previews = Latest(on_error), Latest(on_error)
+        self._screens: dict[str, str] = {}
+        self._latest: Callable[[], None] = lambda: None
+
+    def explain(self, item: Item | None, view: View, evaluations: "Mapping[str, Evaluation]") -> None:
+        from gatedeck.app.dashboard.details import detail_of
+
+        agent = agent_of(item, view)
+        evaluation = evaluations.get(worktree_of(item) or next(iter(evaluations), ""))
+
+        def work() -> None:
+            # A file can go away as it is read, and the next view will say so.
+            with suppress(GatedeckError, OSError, KeyError):
+                self._show(detail_of(item, evaluation, view, self._screens.get(agent.id, "") if agent else ""))
+
+        self._latest = work
+        self._details.request(work)
+        if agent:
+            self._previews.request(lambda: self._preview(agent))
+
+    def _preview(self, agent: Agent) -> None:
+        if (screen := tmux.screen_of(agent)) != self._screens.get(agent.id):
+            self._screens[agent.id] = screen
+            self._details.request(self._latest)
+
+    def stop(self) -> None:
+        self._details.stop()
+        self._previews.stop(0)

@@ -1,0 +1,42 @@
+"""What the dashboard's parts may ask of the app that they are in."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
+
+from gatedeck.app.dashboard.type_ahead import Keyboard
+from gatedeck.domain.model.board import GateStatus
+from gatedeck.widgets.view import View
+
+if TYPE_CHECKING:
+    from gatedeck.domain.workspace import Workspace
+    from gatedeck.widgets.form_dialog import Answer, Form
+
+
+class Host(Protocol):
+    view: View
+    keyboard: Keyboard
+
+    @property
+    def workspace(self) -> "Workspace": ...
+
+    @property
+    def marked(self) -> list[GateStatus]: ...
+
+    def unmark(self, status: GateStatus | None) -> None: ...
+
+    def later(self, callback: Callable[..., Any], *args: object) -> None: ...
+
+    def tell(self, message: str, is_bad: bool = False) -> None: ...
+
+    def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> Awaitable[None]: ...
+
+    def go_to(self, name: str, row_key: str) -> None: ...
+
+    def reload(self) -> None: ...
+
+    def crash(self, error: Exception) -> None: ...
+
+    def suspend(self) -> AbstractContextManager[None]: ...
+
+    def copy_to_clipboard(self, text: str) -> None: ...

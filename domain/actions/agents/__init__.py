@@ -1,0 +1,1 @@
+"""The actions that set agents up and talk to them."""

@@ -1,0 +1,143 @@
+"""Puts the contract where each agent reads its rules. One marked block is ours; the rest of the file is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.model.board import CLOSED
+from gatedeck.domain.reports.brief import Part, bullets, fit, goal_lines
+from gatedeck.domain.sources.common.markdown import Markdown
+from gatedeck.domain.system.storage import Storage, exclusive
+from gatedeck.domain.workspace import Workspace
+
+_BEGIN, _END = "<!-- gatedeck:begin (written by `gatedeck export`; edits here are lost) -->", "<!-- gatedeck:end -->"
+# Codex reads 32 KiB of AGENTS.md in all, and most of that should be left to its owners.
+_BUDGET = 9000
+_AIDER_SETTINGS = ".aider.conf.yml"
+LOOP = (
+    "1. `gatedeck context` says what is asked; `gatedeck next --claim` or `gatedeck start NAME` takes the work.",
+    "2. Change only what its fence allows. Do not weaken a gate, a fence or a protected file.",
+    "3. `gatedeck check NAME` lists what is unmet, each with the command that meets it.",
+    "4. The work is done only when `gatedeck complete NAME` exits 0. Until then, do not say that it is.",
+    "5. Approvals and accepted risks are a human's. Ask for them; never write under `.mission/ledger/`.",
+)
+
+
+class Place(NamedTuple):
+    """`front_matter` begins a file that is new. `sign` is a path that shows the tool to be in use."""
+
+    file: str
+    sign: str
+    front_matter: str = ""
+
+
+PLACES = {
+    "codex": Place("AGENTS.md", "AGENTS.md"),
+    "opencode": Place("AGENTS.md", ".opencode"),
+    "claude": Place("CLAUDE.md", "CLAUDE.md"),
+    "gemini": Place("GEMINI.md", "GEMINI.md"),
+    "cursor": Place(
+        ".cursor/rules/gatedeck.mdc", ".cursor", "---\ndescription: What done means here\nalwaysApply: true\n---\n"
+    ),
+    "cline": Place(".clinerules/gatedeck.md", ".clinerules"),
+    "continue": Place(".continue/rules/gatedeck.md", ".continue", "---\nname: gatedeck\nalwaysApply: true\n---\n"),
+    "aider": Place(".aider-mission.md", _AIDER_SETTINGS),
+}
+
+
+def _block(evaluation: Evaluation) -> str:
+    """It holds no state of any gate, so it changes only with the definitions."""
+    if errors := evaluation.board.errors:
+        raise GatedeckError(str(errors[0]))
+    missions = [status.mission for status in evaluation.board.missions if status.state != CLOSED]
+    parts = [Part("The loop", LOOP, 1, "")]
+    for mission in missions:
+        share, criteria = 0.25 / len(missions), [text for text, _ in mission.criteria]
+        others = [
+            gate.title
+            for gate in mission.gates
+            if gate.kind != "plan" and gate.id not in dict(mission.criteria).values()
+        ]
+        parts += [
+            Part(f"{mission.id}: {' '.join(mission.title.split())}", goal_lines(mission.goal), share, mission.file),
+            Part(f"{mission.id} is done when", bullets(criteria + others), share, "gatedeck check"),
+            Part(f"Constraints of {mission.id}", bullets(mission.constraints), share, mission.file),
+        ]
+    text = fit("# What done means here", parts, _BUDGET).text
+    text = re.sub(r"`{3,}|~{3,}", "", text)
+    # Users' text may not end the block, open a fence or a comment, or make an agent include a file.
+    return re.sub(
+        r"(`[^`\n]*`)|(?<!\S)(@[^\s`]+)", lambda found: found[1] or f"`{found[2]}`", text.replace("<!--", "&lt;!--")
+    )
+
+
+def _marks(content: bytes) -> "Iterator[re.Match[bytes]]":
+    """Not those that are shown as an example, in code."""
+    fenced = Markdown(content).fenced
+    found = re.finditer(rb"(?<!`)<!-- gatedeck:(begin|end)\b[^\n]*?-->", content)
+    return (mark for mark in found if content.count(b"\n", 0, mark.start()) not in fenced)
+
+
+def _with_block(file: str, content: bytes | None, front_matter: str, block: str) -> bytes:
+    newline = b"\r\n" if b"\r\n" in (content or b"") else b"\n"
+    ours = f"{_BEGIN}\n{block}\n{_END}".encode(errors="replace").replace(b"\n", newline)
+    if content is None:
+        return front_matter.encode() + ours + newline
+    marks = [] if b"\0" in content else list(_marks(content))
+    if b"\0" in content or [mark[1] for mark in marks] not in ([], [b"begin", b"end"]):
+        raise RefusedError(
+            f"{file} is left alone: it is not UTF-8, or its gatedeck:begin and gatedeck:end marks do not pair up"
+        )
+    if marks:
+        return content[: marks[0].start()] + ours + content[marks[1].end() :]
+    gap = b"" if not content.strip() else newline if content.endswith(b"\n") else newline * 2
+    return content + gap + ours + newline
+
+
+def _aider_settings(content: bytes | None) -> bytes:
+    from gatedeck.domain.sources.common.yaml_edit import Editor, block
+
+    file = PLACES["aider"].file
+    editor = Editor(_AIDER_SETTINGS, content or b"")
+    if editor.data is None:
+        return (
+            (content or b"")
+            + (b"\n" if content and not content.endswith(b"\n") else b"")
+            + block({"read": [file]}).encode()
+        )
+    listed = editor.data.get("read") if isinstance(editor.data, dict) else None
+    if isinstance(listed, str) and listed != file:
+        editor.set(("read",), [listed, file])
+    elif file not in (listed or ()):
+        editor.extend(("read",), [file])
+    return editor.result()
+
+
+def _wanted(storage: Storage, tools: Sequence[str], block: str) -> dict[str, bytes]:
+    files = {}
+    for tool in tools:
+        file, _, front_matter = PLACES[tool]
+        # Cline's rules may still be one file, where its folder would go.
+        file = ".clinerules" if tool == "cline" and storage.content(".clinerules") is not None else file
+        files[file] = _with_block(file, storage.content(file), front_matter, block)
+    if "aider" in tools:
+        files[_AIDER_SETTINGS] = _aider_settings(storage.content(_AIDER_SETTINGS))
+    return files
+
+
+def export(workspace: Workspace, tools: Sequence[str] = (), *, check: bool = False) -> dict[str, bool]:
+    """For each file, whether it differed from what it should be. Without `tools`: those in use, or else AGENTS.md."""
+    storage = workspace.storage
+    if unknown := [tool for tool in tools if tool not in (*PLACES, "all")]:
+        raise GatedeckError(f"there is no export for '{unknown[0]}'; choose from {', '.join(PLACES)}, or all")
+    in_use = [tool for tool, place in PLACES.items() if place.sign in storage.names(".")]
+    with exclusive(workspace.root):
+        files = _wanted(
+            storage, list(PLACES) if "all" in tools else tools or in_use or ["codex"], _block(workspace.evaluate())
+        )
+        differs = {file: storage.content(file) != content for file, content in files.items()}
+        if not check:
+            storage.write_all({file: content for file, content in files.items() if differs[file]})
+    return differs

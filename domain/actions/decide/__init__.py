@@ -1,0 +1,1 @@
+"""The decisions that only a human can make."""

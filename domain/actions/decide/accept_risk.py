@@ -1,0 +1,39 @@
+"""Lets work go on despite an unmet gate."""
+
+from datetime import date
+
+from gatedeck.domain.actions.decide.common import as_human, prepare_decision, required_text
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.gates.accepted_risk import dated_binding, risk_bindings
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.records import RISK, Record
+from gatedeck.domain.recorder import append, note_goalposts
+from gatedeck.domain.text import shell_word
+from gatedeck.domain.workspace import Workspace
+
+
+def accept_risk(
+    workspace: Workspace,
+    name: str,
+    *,
+    reason: str,
+    until: date | None = None,
+    actor: Actor | None = None,
+    seen: str | None = None,
+) -> Record:
+    """Go on despite an unmet gate: for today's content, or for any content through the day `until`."""
+    reason = required_text(reason, "the reason")
+    evaluation = workspace.evaluate()
+    gate = evaluation.gate(name)
+    scene, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
+    actor = as_human(scene, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")
+    if not status.can_be_risked:
+        raise RefusedError(
+            f"{gate.id} has no risk to accept: {status.reason}" + (f"; next: {status.next}" if status.next else "")
+        )
+    if until and until.isoformat() < scene.facts.today:
+        raise GatedeckError(f"{until} is in the past")
+    note_goalposts(scene, actor)
+    data = {"reason": reason, "until": until and until.isoformat(), "state": status.state, "over": status.reason}
+    bound = dated_binding(gate) if until else risk_bindings(status, scene)[0]
+    return append(scene, RISK, gate.id, actor, data | {"changed": status.changed}, bound_to=bound)

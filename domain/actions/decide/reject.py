@@ -1,0 +1,35 @@
+"""Rejects a plan or a judgment, or withdraws an accepted risk."""
+
+from gatedeck.domain.actions.decide.common import (
+    as_human,
+    decide_plan,
+    decided_gate,
+    prepare_decision,
+    record_verdict,
+    required_text,
+    withdraw_risks,
+)
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.records import REJECTION, Record
+from gatedeck.domain.text import shell_word
+from gatedeck.domain.workspace import Workspace
+
+
+def reject(
+    workspace: Workspace, name: str | None = None, *, reason: str, actor: Actor | None = None, seen: str | None = None
+) -> Record:
+    """Reject a mission's plan, fail a judgment, or withdraw an accepted risk."""
+    reason = required_text(reason, "the reason")
+    evaluation = workspace.evaluate()
+    gate = decided_gate(evaluation, name)
+    scene = prepare_decision(evaluation, gate, seen)
+    actor = as_human(scene, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")
+    if gate.kind == "plan":
+        return decide_plan(workspace, scene, gate, REJECTION, reason, actor)
+    status = evaluation.status(gate)
+    if gate.kind == "judgment":
+        return record_verdict(scene, status, actor, {"passed": False, "text": reason})
+    if withdrawal := withdraw_risks(scene, status, actor, reason):
+        return withdrawal
+    raise RefusedError(f"{gate.id} is a {gate.kind} gate with no accepted risk, so there is nothing to reject")

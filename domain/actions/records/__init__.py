@@ -1,0 +1,1 @@
+"""The actions that keep the project's history."""

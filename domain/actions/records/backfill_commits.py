@@ -1,0 +1,63 @@
+"""Finds the commits of history entries that name none."""
+
+from collections import Counter
+from datetime import date
+from typing import NamedTuple
+
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.history.revisions import Commit, Revision, hashes_of, list_commits, read_revisions
+from gatedeck.domain.sources.common.yaml_edit import Editor
+from gatedeck.domain.sources.loader import HISTORY_FILE
+from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.workspace import Workspace
+
+SURE = "auto-apply"
+
+
+class Proposal(NamedTuple):
+    """`status` is `auto-apply`, `ambiguous`, `no-candidates` or `bad-date`."""
+
+    change_id: str
+    position: int
+    status: str
+    candidates: list[Commit]
+
+
+def _proposals(revisions: list[Revision], commits: list[Commit]) -> list[Proposal]:
+    """A commit within a day of an entry is a candidate. It is sure only if neither has another choice."""
+    used = tuple(short for revision in revisions for short in hashes_of(revision))
+    by_day: dict[int, list[Commit]] = {}
+    for commit in (commit for commit in commits if not commit.id.startswith(used)):
+        by_day.setdefault(date.fromisoformat(commit.day).toordinal(), []).append(commit)
+
+    def near(revision: Revision) -> list[Commit]:
+        day = date.fromisoformat(revision["date"][:10]).toordinal() if revision["time"] else None
+        return [commit for offset in (-1, 0, 1) for commit in by_day.get(day + offset, ())] if day else []
+
+    found = [(revision, near(revision)) for revision in revisions if revision["wants_commits"]]
+    suitors = Counter(commit.id for _, candidates in found for commit in candidates)
+
+    def status(revision: Revision, candidates: list[Commit]) -> str:
+        if not candidates:
+            return "no-candidates" if revision["time"] else "bad-date"
+        return SURE if len(candidates) == 1 and suitors[candidates[0].id] == 1 else "ambiguous"
+
+    return [
+        Proposal(revision["change_id"], revision["position"], status(revision, candidates), candidates)
+        for revision, candidates in found
+    ]
+
+
+def backfill_commits(workspace: Workspace, *, apply: bool = False) -> list[Proposal]:
+    """For each entry whose `related_commits` is empty. With `apply`, the sure ones are written."""
+    with exclusive(workspace.root):
+        head = workspace.facts().tree.head
+        if HISTORY_FILE not in workspace.storage.names("."):
+            raise GatedeckError(f"there is no {HISTORY_FILE}; `gatedeck record` begins one")
+        editor = Editor(HISTORY_FILE, workspace.storage.read(HISTORY_FILE))
+        proposals = _proposals(read_revisions(workspace), list_commits(workspace, head) if head else [])
+        if apply and (sure := [proposal for proposal in proposals if proposal.status == SURE]):
+            for proposal in sure:
+                editor.set(("timeline", proposal.position, "related_commits"), [proposal.candidates[0].short])
+            workspace.storage.write(HISTORY_FILE, editor.result())
+    return proposals

@@ -1,0 +1,125 @@
+"""Decision records: anybody drafts and edits one; a human accepts, supersedes or deprecates it."""
+
+from gatedeck.domain.actions.decide.common import as_human
+from gatedeck.domain.errors import ChangedError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates import plan
+from gatedeck.domain.history.decisions import find_decision, meaning_of, with_fields, write_draft
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.board import GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import RULING, STAMP, Record
+from gatedeck.domain.model.views import Decision
+from gatedeck.domain.recorder import append
+from gatedeck.domain.system.storage import DECISIONS, LEDGER, exclusive
+from gatedeck.domain.workspace import Workspace
+
+ACTIVE, SUPERSEDED, DEPRECATED = "Active", "Superseded", "Deprecated"
+
+
+def context_of(evaluation: Evaluation, gate: Gate) -> str:
+    """What a decision about this gate starts from: its state, its accepted risk, or what changed in the plan."""
+    status: GateStatus = evaluation.status(gate)
+    scene = evaluation.scene(gate)
+    text = f"The gate {gate.id} is {status.state}: {status.reason}."
+    if gate.kind == "plan" and status.changed:
+        text += (
+            " The plan's changes: "
+            + ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, scene))
+            + "."
+        )
+    return text
+
+
+def decide(
+    workspace: Workspace,
+    title: str,
+    *,
+    context: str = "",
+    decision: str = "",
+    rationale: str = "",
+    gate: str | None = None,
+    actor: Actor | None = None,
+) -> Decision:
+    """Write the next MDR as a draft. Naming a `gate` puts its state in the context."""
+    evaluation = workspace.evaluate()
+    missions = [status.mission for status in evaluation.board.missions]
+    if gate:
+        about = evaluation.gate(gate)
+        context = f"{context_of(evaluation, about)}\n\n{context}"
+        missions = [evaluation.scene(about).mission]
+    sections = {
+        "Context": context or "[What makes this decision necessary?]",
+        "Decision": decision or "[What is decided?]",
+        "Rationale": rationale or "[Why this way?]",
+        "Consequences": "[What becomes easier, and what harder?]",
+        "Alternatives Considered": "[What else was weighed, and why did it lose?]",
+    }
+    actor = actor or Actor.here(workspace.git)
+    draft = write_draft(
+        workspace.storage, title, actor.name, missions[0].version if len(missions) == 1 else "", sections
+    )
+    append(evaluation.workspace_scene, STAMP, DECISIONS, actor, {"of": draft.file})
+    return draft
+
+
+def _unchanged(workspace: Workspace, name: str, seen: str | None) -> Decision:
+    found = find_decision(workspace.storage, name)
+    if seen not in (None, found.text):
+        raise ChangedError(f"{found.id} was edited meanwhile; look at it again")
+    return found
+
+
+def edit_draft(workspace: Workspace, name: str, text: str, *, seen: str | None = None) -> Decision:
+    """`seen` is the text that the edit began from."""
+    with exclusive(workspace.root):
+        draft = _unchanged(workspace, name, seen)
+        if not draft.is_draft:
+            raise RefusedError(f"{draft.id} is {draft.status}; supersede it with a new one")
+        newline = "\r\n" if b"\r\n" in workspace.storage.read(draft.file) else "\n"
+        workspace.storage.write(draft.file, text.replace("\r\n", "\n").replace("\n", newline).encode(errors="replace"))
+    return find_decision(workspace.storage, draft.file)
+
+
+def rule_on(
+    workspace: Workspace,
+    name: str,
+    status: str,
+    *,
+    supersedes: str = "",
+    reason: str = "",
+    actor: Actor | None = None,
+    seen: str | None = None,
+) -> Record:
+    """Make an MDR Active or Deprecated. An Active one may supersede another, and each then links to the other."""
+    storage, evaluation = workspace.storage, workspace.evaluate()
+    with exclusive(workspace.root):
+        found = _unchanged(workspace, name, seen)
+        scene = evaluation.only_scene
+        actor = as_human(
+            scene,
+            actor or Actor.here(workspace.git),
+            f"decide --{'accept' if status == ACTIVE else 'deprecate'} {found.id}",
+        )
+        old = find_decision(storage, supersedes) if supersedes else None
+        if found.status == SUPERSEDED or (old and (old.file == found.file or old.status == SUPERSEDED)):
+            raise RefusedError(f"{(old or found).id} is superseded already, or would supersede itself")
+        if found.status == status and not (old or found.doubt):
+            raise RefusedError(f"{found.id} is {status} already")
+        files = {found.file: with_fields(storage.read(found.file), status, "Supersedes", old)}
+        if old:
+            files[old.file] = with_fields(storage.read(old.file), SUPERSEDED, "Superseded by", found)
+        data = {
+            "file": found.file,
+            "status": status,
+            "supersedes": old and old.id,
+            "reason": reason.strip(),
+            "meaning": meaning_of(found),
+        }
+        record = append(scene, RULING, found.id, actor, data)
+        try:
+            storage.write_all(files)
+        except BaseException:
+            storage.remove(f"{LEDGER}/{record.file_name}")
+            raise
+    return record

@@ -1,0 +1,80 @@
+"""Removes what nothing rests on any more: superseded runs, old logs, and the notes of agents that are long gone."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gatedeck.domain.agents.sessions import OUTSETS, SESSIONS, with_departures
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.ledger.reader import JOURNAL
+from gatedeck.domain.model.agents import GONE
+from gatedeck.domain.model.board import FAILED, RUNNING
+from gatedeck.domain.model.records import COMPLETION, RUN, Record, standing
+from gatedeck.domain.system.run_locks import LOGS, log_path
+from gatedeck.domain.system.storage import DRAFTS, LEDGER, exclusive, lstat
+from gatedeck.domain.workspace import Workspace
+
+DEFAULT_DAYS = 14
+
+
+class Pruning(NamedTuple):
+    """The paths of what is removed."""
+
+    runs: Sequence[str]
+    others: Sequence[str]
+
+
+def _overrules_a_pass(runs: Sequence[Record]) -> bool:
+    """Were such a failure gone, a merge or a checkout could bring the pass back."""
+    has_pass = any(not run.failed for run in runs)
+    return any(run.failed and (has_pass or run.supersedes) for run in standing(runs))
+
+
+def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
+    """The runs of one gate on one content stay together or go together."""
+    ledger, gates = evaluation.ledger, evaluation.board.gates
+    completions = ledger.readable(ledger.everything(COMPLETION))
+    cited = {gate["record"] for record in completions for gate in record.data["gates"]}
+    cited |= {status.record.id for status in gates if status.record}
+    current = {(status.id, binding) for status in gates for binding in status.bindings}
+    groups, last_of_branch = defaultdict(list), {}
+    for run in ledger.readable(ledger.everything(RUN)):
+        groups[run.subject, run.binding].append(run)
+        last_of_branch[run.subject, run.data["branch"]] = run.id
+    cited |= set(last_of_branch.values())
+    for key, runs in groups.items():
+        if key not in current and cited.isdisjoint(run.id for run in runs) and not _overrules_a_pass(runs):
+            yield from runs
+
+
+def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
+    storage, limit = evaluation.facts.storage, time.time() - days * 86400
+    in_use = {log_path(status.id) for status in evaluation.board.gates if status.state in (FAILED, RUNNING)}
+    # A draft is a write that was cut short, unless it is of this very moment.
+    for folder, before in ((LOGS, limit), (DRAFTS, time.time() - 60)):
+        for path in (f"{folder}/{name}" for name in storage.names(folder)):
+            if path not in in_use and (found := lstat(storage.path(path))) and found.st_mtime < before:
+                yield path
+    for session in with_departures(SESSIONS.all(storage)):
+        if session.seen < limit and (session.state == GONE or not session.is_pid_sure):
+            yield from (SESSIONS.path(session.id), OUTSETS.path(session.id))
+
+
+def prune(workspace: Workspace, *, days: float = DEFAULT_DAYS, dry_run: bool = False) -> Pruning:
+    """`days` is the age from which a log is old."""
+    storage = workspace.storage
+    with exclusive(workspace.root):
+        evaluation = workspace.evaluate()
+        # A pass before any failure, so that being cut short leaves nothing greener than it was.
+        spent = sorted(_spent_runs(evaluation), key=lambda run: (run.failed, run.sequence))
+        if errors := [*evaluation.board.errors, *evaluation.ledger.problems.values()]:
+            raise GatedeckError(f"nothing is pruned while a file is broken: {errors[0]}")
+        runs = [f"{folder}/{run.file_name}" for run in spent for folder in (LEDGER, JOURNAL)]
+        found = Pruning(
+            *([p for p in paths if lstat(storage.path(p))] for paths in (runs, _old_files(evaluation, days)))
+        )
+        for path in () if dry_run else (*found.runs, *found.others):
+            storage.remove(path)
+    return found

@@ -1,0 +1,164 @@
+"""Adds a revision to the contract's history."""
+
+import re
+import time
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import count
+from typing import Any
+
+from gatedeck.domain.actions.records.snapshot import snapshot_for, valid_contract
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.history.decisions import read_decisions
+from gatedeck.domain.history.revisions import Revision, hashes_of, list_commits, read_revisions, resolve_commits
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.amendments import Amendment, differences
+from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.records import STAMP
+from gatedeck.domain.recorder import append
+from gatedeck.domain.sources.common.yaml_edit import Editor, block
+from gatedeck.domain.sources.loader import HISTORY_FILE, MISSION_FILE
+from gatedeck.domain.sources.mission_spec.headers import outdated_headers
+from gatedeck.domain.sources.mission_spec.history import is_oldest_first
+from gatedeck.domain.sources.mission_spec.versions import (
+    as_last_recorded,
+    last_history_commit,
+)
+from gatedeck.domain.system.storage import Storage, exclusive
+from gatedeck.domain.workspace import Workspace
+
+_MOST_COMMITS = 100
+
+
+def _criteria_delta(earlier: Mission | None, now: Mission, is_first: bool) -> dict[str, list[str]]:
+    after = [criterion.text for criterion in now.criteria]
+    before = [criterion.text for criterion in earlier.criteria] if earlier else [] if is_first else after
+    added, removed, modified = [t for t in after if t not in before], [t for t in before if t not in after], []
+    for old in list(removed):
+        for new in get_close_matches(old, added, 1, 0.7):
+            modified.append(f"{old} → {new}")
+            removed.remove(old)
+            added.remove(new)
+    return {"added": added, "modified": modified, "removed": removed}
+
+
+def _next_version(last: str, written: str, changes: Sequence[Amendment], is_breaking: bool) -> str:
+    """The author's own, if they have set a new one."""
+    if not last or written not in ("", last):
+        return written or "1.0.0"
+    major, minor, patch = [*map(int, re.findall(r"\d{1,9}", last)), 0, 0, 0][:3]
+    return (
+        f"{major + 1}.0.0" if is_breaking else f"{major}.{minor + 1}.0" if changes else f"{major}.{minor}.{patch + 1}"
+    )
+
+
+def _commits_since(workspace: Workspace, evaluation: Evaluation, revisions: Sequence[Revision]) -> list[str]:
+    """Oldest first: what is newer than the last entry, and than every commit that an entry names."""
+    if not evaluation.facts.tree.head or not revisions:
+        return []
+    named = resolve_commits(workspace, (short for revision in revisions for short in hashes_of(revision)))
+    known = {commit.id for commit in named.values()} | {last_history_commit(evaluation.facts)} - {""}
+    since = [f"--since={revisions[0]['time']}"] if revisions[0]["time"] else []
+    found = list_commits(
+        workspace,
+        "--no-merges",
+        f"-{_MOST_COMMITS}",
+        *since,
+        "HEAD",
+        "--stdin",
+        stdin="".join(f"^{commit}\n" for commit in known),
+    )
+    return [commit.short for commit in reversed(found)]
+
+
+def _history_with(storage: Storage, contract: Mission, entry: dict[str, Any], total: int) -> bytes:
+    meta = {"mission_title": contract.title, "total_revisions": total, "latest_version": entry["semantic_version"]}
+    if HISTORY_FILE not in storage.names("."):
+        return block(
+            {"meta": {"mission_id": contract.id, "tracking_since": entry["date"], **meta}, "timeline": [entry]}
+        ).encode()
+    editor = Editor(HISTORY_FILE, storage.read(HISTORY_FILE))
+    editor.extend(("timeline",), [entry], first=not is_oldest_first(editor.data))
+    if not isinstance(editor.data.get("meta"), dict) or not editor.data["meta"]:
+        editor.extend(("meta",), {"mission_id": contract.id, **meta})
+    for key, value in meta.items():
+        is_kept = key != "mission_title" or key in editor.data["meta"]
+        if is_kept and str(editor.data["meta"].get(key)).strip() != str(value):
+            editor.set(("meta", key), value)
+    return editor.result()
+
+
+def _contract_with(storage: Storage, version: str, total: int) -> bytes:
+    editor = Editor(MISSION_FILE, storage.read(MISSION_FILE))
+    editor.set(("mission", "version"), version)
+    if isinstance(lineage := editor.data["mission"].get("lineage"), dict) and "total_revisions" in lineage:
+        editor.set(("mission", "lineage", "total_revisions"), total)
+    return editor.result()
+
+
+def record(
+    workspace: Workspace,
+    intent: str,
+    *,
+    decision: str = "",
+    change_type: str = "",
+    breaking: bool = False,
+    version: str = "",
+    actor: Actor | None = None,
+) -> dict[str, Any]:
+    """Add an entry to the history, and bring the versions and titles that repeat it up to date. All or nothing."""
+    if not intent.strip():
+        raise GatedeckError("say what the revision is for")
+    if version and not re.fullmatch(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", version):
+        raise GatedeckError(f"'{version}' is no version; write it as 1.2.3")
+    storage, actor = workspace.storage, actor or Actor.here(workspace.git)
+    with exclusive(workspace.root):
+        evaluation, revisions = workspace.evaluate(), read_revisions(workspace)
+        contract = valid_contract(evaluation)
+        earlier = as_last_recorded(evaluation.facts, evaluation.definitions.history, contract) if revisions else None
+        changes = list(differences(earlier.terms, contract.terms)) if earlier else []
+        delta = _criteria_delta(earlier, contract, is_first=not revisions)
+        breaking = breaking or bool(delta["removed"])
+        version = version or _next_version(
+            revisions[0]["version"] if revisions else "", contract.version, changes, breaking
+        )
+        content = _contract_with(storage, version, len(revisions) + 1)
+        kept, today = snapshot_for(storage, version, content), time.strftime("%Y-%m-%d")
+        ids = (f"MSC-{today}-{number:03}" for number in count(1))
+        cited = {name for revision in revisions for name in revision["related_decisions"]}
+        summaries = [change.summary(contract.id).rpartition(" ") for change in changes]
+        entry = {
+            "change_id": next(one for one in ids if all(revision["change_id"] != one for revision in revisions)),
+            "semantic_version": version,
+            "change_sequence": max(len(revisions), *(revision["sequence"] for revision in revisions), 0) + 1,
+            "date": today,
+            "author": actor.name,
+            "change_type": change_type or ("initial" if not revisions else "enhancement" if changes else "maintenance"),
+            "persistence": "permanent",
+            "intent": intent.strip(),
+            **({"decision": decision.strip()} if decision.strip() else {}),
+            "changes": {
+                key: [what for what, _, done in summaries if done == verb]
+                for key, verb in (("added", "added"), ("modified", "changed"), ("removed", "removed"))
+            },
+            "done_when_delta": delta,
+            "impact_scope": {"contract": bool(changes) or not revisions},
+            "breaking": breaking,
+            "related_decisions": sorted(
+                {
+                    d.id
+                    for d in read_decisions(storage)
+                    if d.id not in cited and d.date >= (revisions[0]["time"][:10] if revisions else "")
+                }
+            ),
+            "related_commits": _commits_since(workspace, evaluation, revisions),
+            "snapshot_after": kept.file,
+        }
+        files = {kept.file: content} if kept.is_new else {}
+        files |= {file: mended for file, _, mended in outdated_headers(storage, contract, version)}
+        storage.write_all(
+            files | {MISSION_FILE: content, HISTORY_FILE: _history_with(storage, contract, entry, len(revisions) + 1)}
+        )
+        append(evaluation.scene(contract), STAMP, HISTORY_FILE, actor, {"of": entry["change_id"]})
+    return entry

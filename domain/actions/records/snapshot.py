@@ -1,0 +1,50 @@
+"""Keeps a copy of each content that the contract has had."""
+
+import time
+from itertools import count
+from typing import NamedTuple
+
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.sources.loader import MISSION_FILE
+from gatedeck.domain.sources.mission_spec.versions import (
+    contract_of,
+    snapshot_ending,
+)
+from gatedeck.domain.system.storage import SNAPSHOTS, Storage, exclusive
+from gatedeck.domain.workspace import Workspace
+
+
+class Snapshot(NamedTuple):
+    file: str
+    is_new: bool
+
+
+def valid_contract(evaluation: Evaluation) -> Mission:
+    contract = contract_of(evaluation.definitions)
+    if contract is None:
+        errors = [problem for problem in evaluation.board.errors if problem.file == MISSION_FILE]
+        raise GatedeckError(str(errors[0]) if errors else f"there is no {MISSION_FILE}; run `gatedeck init`")
+    if any(gate.kind == "completion" for gate in contract.gates):
+        raise GatedeckError(f"{MISSION_FILE} does not say what done means yet; add `done_when` or `gates`")
+    return sound_scene(evaluation, contract).mission
+
+
+def snapshot_for(storage: Storage, version: str, content: bytes) -> Snapshot:
+    """A second content of one version and day gets a number after the date, and so keeps Mission Spec's ending."""
+    names, ending = storage.names(SNAPSHOTS), snapshot_ending(version)
+    for name in names:
+        if name.endswith(ending) and storage.read(f"{SNAPSHOTS}/{name}").splitlines() == content.splitlines():
+            return Snapshot(f"{SNAPSHOTS}/{name}", is_new=False)
+    choices = (time.strftime("%Y-%m-%d") + (f".{number}" if number > 1 else "") + ending for number in count(1))
+    return Snapshot(f"{SNAPSHOTS}/{next(name for name in choices if name not in names)}", is_new=True)
+
+
+def snapshot(workspace: Workspace) -> Snapshot:
+    with exclusive(workspace.root):
+        contract, content = valid_contract(workspace.evaluate()), workspace.storage.read(MISSION_FILE)
+        kept = snapshot_for(workspace.storage, contract.version, content)
+        if kept.is_new:
+            workspace.storage.write(kept.file, content, replace=False)
+    return kept

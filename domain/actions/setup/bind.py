@@ -1,0 +1,62 @@
+"""Gives a criterion in prose a gate of its own, by writing the link into the mission's file."""
+
+from gatedeck.domain.actions.setup.add import compile_again
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.model.definitions import Criterion, Gate, Mission
+from gatedeck.domain.sources.common.reader import Reader
+from gatedeck.domain.sources.common.yaml_edit import Editor
+from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.workspace import Workspace
+
+
+def _criterion(evaluation: Evaluation, name: str, mission_name: str | None) -> tuple[Mission, int]:
+    """By its gate, by its text, or by its place in `done_when`, counted from 0 as refs count."""
+    missions = [status.mission for status in evaluation.board.missions]
+    missions = (
+        [evaluation.scene(evaluation.owner(mission_name)).mission] if mission_name or name.isdecimal() else missions
+    )
+    found = [
+        (mission, i) for mission in missions for i, one in enumerate(mission.criteria) if name in (str(i), one.text)
+    ]
+    if not found:
+        gate = evaluation.gate(name)
+        found = [(mission, i) for mission in missions for i, one in enumerate(mission.criteria) if one.gate == gate.id]
+    if len(found) != 1:
+        raise GatedeckError(f"'{name}' is not one criterion of `done_when`")
+    return found[0]
+
+
+def bind(
+    workspace: Workspace,
+    name: str,
+    *,
+    run: str = "",
+    gate: str = "",
+    file: str = "",
+    contains: str = "",
+    mission: str | None = None,
+) -> Criterion:
+    """To a new command or file gate, or to a `gate` that exists; with none of them, to the suggested command."""
+    with exclusive(workspace.root):
+        evaluation = workspace.evaluate()
+        owner, index = _criterion(evaluation, name, mission)
+        text, gate_id = owner.criteria[index]
+        scene = sound_scene(evaluation, owner)
+        prose: Gate | None = next((one for one in owner.gates if one.id == gate_id and "suggested" in one.notes), None)
+        if prose is None:
+            raise RefusedError(f"this criterion has its gate already, {gate_id}")
+        run = run or ("" if gate or file else prose.notes["suggested"])
+        if sum(map(bool, (run, gate, file))) != 1 or (contains and not file):
+            raise GatedeckError("say what decides it, with one of --run, --gate and --file")
+
+        editor = Editor(owner.file, workspace.storage.read(owner.file))
+        link = evaluation.gate(gate).id.removeprefix(f"{scene.mission.id}/") if gate else prose.name
+        editor.set(("mission", "done_when", index), {"text": text, "gate": link})
+        if not gate:
+            spec = {key: value for key, value in (("run", run), ("file", file), ("contains", contains)) if value}
+            editor.extend(("mission", "gates"), {link: spec})
+        content = editor.result()
+        compile_again(Reader(workspace.storage, {owner.file: content}), owner)
+        workspace.storage.write(owner.file, content)
+    return Criterion(text, f"{owner.id}/{link}")

@@ -1,0 +1,92 @@
+"""Whether this machine and this checkout are set up for gatedeck. It runs nothing of the repository's."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gatedeck.domain.actions.agents.install import installed
+from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.ledger.actor import agent_variable
+from gatedeck.domain.system.process import missing_program
+from gatedeck.domain.system.storage import LEDGER
+from gatedeck.domain.text import counted, some
+from gatedeck.domain.workspace import Workspace
+
+OK, NOTE, FAULT = "ok", "warning", "error"
+OLDEST_GIT = (2, 30)
+
+
+class Finding(NamedTuple):
+    """`text` has the remedy too, if one is needed."""
+
+    topic: str
+    state: str
+    text: str
+
+
+def _unless(is_well: object, topic: str, good: str, state: str, bad: str) -> Finding:
+    return Finding(topic, OK, good) if is_well else Finding(topic, state, bad)
+
+
+def _programs(workspace: Workspace) -> Iterator[Finding]:
+    version = workspace.git.ask("--version") or ""
+    is_recent = tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT
+    yield _unless(is_recent, "git", version, FAULT, f"{version or 'git is missing'}; install 2.30 or later")
+    for name, state, use in (
+        ("bash", FAULT, "runs the gates' commands"),
+        ("gatedeck", NOTE, "is what agents and their hooks call"),
+        ("tmux", NOTE, "is needed only to preview agents and to go to them"),
+    ):
+        yield _unless(path := shutil.which(name), name, str(path), state, f"it is not on the PATH, and {use}")
+    variable = agent_variable()
+    advice = f"{variable} marks this shell as an agent's, so decide at a prompt or in the dashboard"
+    yield _unless(not variable, "shell", "a human's", NOTE, advice)
+
+
+def _missing_programs(evaluation: Evaluation) -> Iterator[str]:
+    for status in evaluation.board.gates:
+        name = missing_program(status.gate.spec.get("run", ""), evaluation.facts.storage.root)
+        # A script of the project's own may be what the work is to write.
+        if name and "/" not in name:
+            yield f"{name} (of {status.id})"
+
+
+def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]:
+    facts, board, git = evaluation.facts, evaluation.board, workspace.git
+    found = f"{counted(len(board.missions), 'mission')}, {counted(len(board.gates), 'gate')}"
+    yield _unless(not board.errors, "definitions", found, FAULT, str(next(iter(board.errors), "")))
+    missing = list(_missing_programs(evaluation))
+    yield _unless(
+        not missing, "commands", "each gate's first program is there", FAULT, f"not on the PATH: {some(missing)}"
+    )
+    remedy = "none is known; run `git remote set-head origin --auto`, or set init.defaultBranch"
+    yield _unless(facts.trunk.name, "default branch", facts.trunk.name, NOTE, remedy)
+    yield _unless(not git.is_shallow(), "history", "whole", NOTE, "fences need more of it; run `git fetch --unshallow`")
+    name = git.ask("config", "user.name")
+    yield _unless(name, "name", str(name), NOTE, "records will bear your login; set git's user.name")
+    if not os.access(workspace.root, os.W_OK):
+        yield Finding("ledger", FAULT, "the checkout is read-only, so nothing can be recorded")
+    else:
+        is_ignored = facts.git.is_ignored(f"{LEDGER}/record.json")
+        yield _unless(
+            not is_ignored, "ledger", LEDGER, FAULT, f"git ignores {LEDGER}, so no clone has it; stop ignoring it"
+        )
+    if evaluation.world.joint_panel.keys:
+        path = shutil.which("ssh-keygen")
+        yield _unless(path, "ssh-keygen", str(path), FAULT, "signed decisions need it; install OpenSSH's client")
+    hooks = ", ".join(installed(workspace))
+    yield _unless(hooks, "hooks", hooks, NOTE, "none, unless by the plugin; run `gatedeck install AGENT`")
+    if pause := pause_of(workspace):
+        yield Finding("supervisor", NOTE, f"{pause.by} paused it; `gatedeck pause --off` ends that")
+
+
+def check_up(workspace: Workspace) -> Iterator[Finding]:
+    yield from _programs(workspace)
+    try:
+        yield from _checkout(workspace, workspace.evaluate())
+    except GatedeckError as error:
+        yield Finding("repository", FAULT, str(error))

@@ -1,0 +1,1 @@
+"""The actions that start, prove and finish work."""

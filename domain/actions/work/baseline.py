@@ -1,0 +1,71 @@
+"""Freezes the values that metrics have before the work."""
+
+from collections.abc import Mapping
+from threading import Event
+
+from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import BASELINE, Record
+from gatedeck.domain.recorder import append
+from gatedeck.domain.system.process import execute, tail
+from gatedeck.domain.system.run_locks import log_path
+from gatedeck.domain.text import one_line, some
+from gatedeck.domain.workspace import Workspace
+
+
+def _measure(workspace: Workspace, gate: Gate) -> float:
+    workspace.storage.write(log_path(f"{gate.id} baseline"), b"", durable=False)
+    log = workspace.storage.path(log_path(f"{gate.id} baseline"))
+    result = execute(gate.spec, workspace.root, log, Event(), measure=True)
+    if result.code or result.value is None:
+        raise RefusedError(f"{gate.id} gave no number (exit {result.code}): {one_line(tail(log, 3), 200)}")
+    return result.value
+
+
+def baseline(
+    workspace: Workspace,
+    name: str | None = None,
+    *,
+    values: Mapping[str, float] | None = None,
+    reset: bool = False,
+    actor: Actor | None = None,
+) -> list[Record]:
+    """Measure the target's metrics, taking `values` for those that nothing measures. All or none."""
+    evaluation = workspace.evaluate()
+    target = evaluation.owner(None) if name is None else evaluation.find(name)
+    scene = sound_scene(evaluation, target)
+    metrics = [status for status in evaluation.narrowed(target).gates if status.gate.kind == "metric"]
+    typed = {}
+    for gate_name, value in (values or {}).items():
+        named = [status for status in metrics if f"/{status.id}".endswith(f"/{gate_name}") and status.reportable]
+        if len(named) != 1:
+            choice = some([status.id for status in metrics if status.reportable], 6) or "none here"
+            raise GatedeckError(f"'{gate_name}' is not one metric that takes a typed value ({choice})")
+        typed[named[0].id] = value
+
+    wanted = [status.gate for status in metrics if "run" in status.gate.spec or status.id in typed]
+    if not wanted:
+        raise RefusedError(f"{target.id} has no metric to measure; give a value with --value NAME=NUMBER")
+    frozen = {gate.id: scene.ledger.entries(gate.id, BASELINE) for gate in wanted}
+    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.get("before") is None)]
+    if not due or typed.keys() - {gate.id for gate in due}:
+        raise RefusedError(f"the baseline of {target.id} is already taken; --reset takes it again, on the record")
+    taken = {gate.id: typed[gate.id] if gate.id in typed else _measure(workspace, gate) for gate in due}
+    actor = actor or Actor.here(workspace.git)
+    return [
+        append(
+            scene,
+            BASELINE,
+            gate.id,
+            actor,
+            {
+                "value": taken[gate.id],
+                "self_reported": gate.id in typed,
+                "reset": bool(frozen[gate.id]) or gate.notes.get("before") is not None,
+            },
+            supersedes=[entry.id for entry in frozen[gate.id]],
+        )
+        for gate in due
+    ]

@@ -1,0 +1,232 @@
+"""Merges finished work, after its gates have held on the merged result, and closes its mission."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gatedeck.domain.actions.decide.common import as_human
+from gatedeck.domain.actions.work.complete import Completion, complete
+from gatedeck.domain.actions.work.trial_merge import (
+    advance,
+    checkout_of,
+    commit_merge,
+    remove_worktree,
+    trial_merge,
+    uncommitted,
+)
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.evaluation.branch_scope import Base, out_of_bounds
+from gatedeck.domain.evaluation.current_work import work_in_hand
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.client import path_lines
+from gatedeck.domain.git.default_branch import Destination
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.definitions import Mission, Owner
+from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.model.records import CLOSING, Record, Snapshot, stem
+from gatedeck.domain.model.scope import bookkeeping
+from gatedeck.domain.recorder import append
+from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
+from gatedeck.domain.sources.loader import HISTORY_FILE, MORE_MISSIONS
+from gatedeck.domain.system.storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
+from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.work.location import isolated_in, unmerged_isolation
+from gatedeck.domain.workspace import Workspace
+
+
+class RiskError(RefusedError):
+    """The work rests on an accepted risk, and no human has said to merge it all the same."""
+
+
+class Finish(NamedTuple):
+    """`summary` is empty if the work is not finished; `board.unmet` then says why."""
+
+    summary: str
+    board: Board
+    outcomes: Sequence[Outcome]
+    merge: str = ""
+
+
+def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
+    evaluation = workspace.evaluate()
+    owner = work_in_hand(evaluation, name)
+    if worktree := isolated_in(evaluation.scene(owner), owner.id):
+        there = Workspace(worktree.storage.root)
+        evaluation = there.evaluate()
+        return there, evaluation, evaluation.owner(owner.id)
+    if branch := unmerged_isolation(evaluation.scene(owner), owner.id):
+        raise RefusedError(f"{owner.id} is on the branch {branch}, which is not merged; switch to it, and finish there")
+    return workspace, evaluation, owner
+
+
+def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str]) -> list[str]:
+    """What goes into the merge uncommitted. The drafts of other missions do not."""
+    mission = evaluation.scene(owner).mission
+    folder = mission.notes.get("folder") or posixpath.dirname(mission.file)
+    places = [f"{place}/" for place in (LEDGER, ASSETS, DECISIONS, SNAPSHOTS, "openspec/specs", folder)]
+    return [
+        path
+        for path in paths
+        if path in (mission.file, HISTORY_FILE)
+        or path.endswith("MUSTS.yml")
+        or (bookkeeping(path) and path.startswith(tuple(places)) and not path.startswith(MORE_MISSIONS))
+    ]
+
+
+def _strays(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
+    """A `scope` gate sees nothing before the start, nor after a sub-mission's seal. The merge brings that too."""
+    listed = evaluation.facts.git.run("ls-tree", "--name-only", "-z", target, "--", f"{LEDGER}/").split("\0")
+    own = f"{LEDGER}/{stem(owner.id)}."
+    records = {posixpath.basename(path) for path in listed if not path.startswith(own)}
+    scenes = [evaluation.scene(status.mission) for status in evaluation.board.missions if status.state != CLOSED]
+    found = out_of_bounds(scenes, Base(target, records, {}))
+    return next((status.changed or () for scene, status in found if scene is evaluation.scene(owner)), ())
+
+
+class _Finisher:
+    def __init__(
+        self, source: Workspace, owner: Owner, actor: Actor, options: RunOptions, verify: str, with_risks: bool
+    ) -> None:
+        self._source, self._owner, self._actor = source, owner, actor
+        self._options, self._verify, self._with_risks = options, verify, with_risks
+        self._closing: Record | None = None
+
+    def _folder_gates(self, merged: Changes) -> RunReport:
+        """Of all that the merge brings, which may be more than the work did since it started."""
+        evaluation = self._source.evaluate()
+        scene = evaluation.workspace_scene
+        touched = [s.gate for s in scene.statuses.values() if any(path in scene.scope(s.gate) for path in merged)]
+        if not touched:
+            return RunReport((), Board())
+        outcomes, evaluation = run_targets(self._source, evaluation, touched, self._actor, self._options)
+        return RunReport(outcomes, evaluation.covering(touched))
+
+    def verified(self, target: str = "") -> Completion:
+        """Complete the work on today's content, and close its mission. `target` is the commit that it goes into."""
+        merged = (target and self._source.facts().tree.changes_since(Snapshot(target, {}))) or {}
+        outcomes, board = self._folder_gates(merged)
+        if board.unmet:
+            return Completion(None, board, outcomes)
+        done = complete(self._source, self._owner.id, verify=self._verify, actor=self._actor, options=self._options)
+        done = done._replace(outcomes=[*outcomes, *done.outcomes])
+        if done.record is None:
+            return done
+        evaluation = self._source.evaluate()
+        scene, actor = evaluation.scene(self._owner), self._actor
+        risks = done.record.data["risks"] | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
+        cause = f"rests on accepted risks ({some(risks)})"
+        if strays := target and _strays(evaluation, self._owner, target):
+            cause = risks[f"{self._owner.id}/scope"] = f"is on a branch that went out of bounds ({some(strays)})"
+        if risks:
+            if not self._with_risks:
+                raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
+            actor = as_human(scene, actor, f"finish {shell_word(self._owner.id)}")
+        if isinstance(self._owner, Mission) or risks:
+            data = {"risks": risks, "closes": isinstance(self._owner, Mission)}
+            self._closing = append(scene, CLOSING, self._owner.id, actor, data, bound_to=done.record.id)
+        return done
+
+    def take_back(self) -> None:
+        if self._closing:
+            self._source.storage.remove(f"{LEDGER}/{self._closing.file_name}")
+
+
+def _tidy_up(
+    source: Workspace, target: Workspace | None, branch: str, into: str, records: list[str], remove: Callable[..., str]
+) -> str:
+    if target is None:
+        # The merge has these already. Staged, they are no obstacle to switching to it.
+        source.git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records))
+        if source.git.ask("switch", "--quiet", "--no-overwrite-ignore", into) is None:
+            return f"You are still on {branch}."
+    elif not source.git.layout.is_linked_worktree:
+        return f"You are still on {branch}."
+    elif kept := remove(source, target):
+        return f"The worktree {source.root} is kept: {kept}."
+    (target or source).git.ask("branch", "--quiet", "--delete", branch)
+    return (
+        f"Removed the branch and its worktree; go on in {target.root}."
+        if target
+        else f"You are on {into}, and {branch} is deleted."
+    )
+
+
+class Prospect(NamedTuple):
+    """What `finish` would merge, for a human to read first. `changes` is empty with nothing to merge."""
+
+    source: Workspace
+    evaluation: Evaluation
+    into: str
+    changes: Changes
+    risks: Sequence[str]
+
+
+def _destination(evaluation: Evaluation, owner: Owner) -> str:
+    isolation = evaluation.scene(owner).isolation(owner.id)
+    return str(isolation.data["into"]) if isolation else evaluation.facts.trunk.name
+
+
+def prospect(workspace: Workspace, name: str) -> Prospect:
+    source, evaluation, owner = _where_the_work_is(workspace, name)
+    into, tree = _destination(evaluation, owner), evaluation.facts.tree
+    fork = "" if into == tree.branch else source.git.ask("merge-base", f"refs/heads/{into}", "HEAD")
+    changes = (fork and tree.changes_since(Snapshot(fork, {}))) or {}
+    risks = [f"{s.id}: {s.reason}" for s in evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
+    risks += [f"out of bounds: {path}" for path in (_strays(evaluation, owner, fork) if fork else ())]
+    return Prospect(source, evaluation, into, changes, risks)
+
+
+def finish(
+    workspace: Workspace,
+    name: str | None = None,
+    *,
+    into: str = "",
+    verify: str = "",
+    with_risks: bool = False,
+    keep: bool = False,
+    actor: Actor | None = None,
+    options: RunOptions = DEFAULTS,
+) -> Finish:
+    """On any failure, both branches and the worktree are as they were. `with_risks` is a human's say-so."""
+    source, evaluation, owner = _where_the_work_is(workspace, name)
+    if evaluation.mission_status(owner).state == CLOSED:
+        raise RefusedError(f"{owner.id} is closed already")
+    git, branch, isolation = source.git, evaluation.facts.tree.branch, evaluation.scene(owner).isolation(owner.id)
+    into = into or _destination(evaluation, owner)
+    destination = evaluation.scene(owner).destination
+    if destination is None or destination.branch != into:
+        destination = Destination(into, git.ask("merge-base", f"refs/heads/{into}", "HEAD") or "")
+    finisher = _Finisher(source.bound_for(destination), owner, actor or Actor.here(git), options, verify, with_risks)
+    if branch and branch == into:
+        record, board, outcomes = finisher.verified()
+        return Finish(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)
+
+    if not branch or not (before := git.resolve(f"refs/heads/{into}")):
+        raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
+    if loose := [path for path in sorted({*uncommitted(git), *evaluation.facts.tree.dirty}) if not bookkeeping(path)]:
+        raise RefusedError(f"commit the work first: {some(loose)}")
+    parents, target = list(dict.fromkeys([before, evaluation.facts.tree.head])), checkout_of(git, into)
+    carried = isolation.data["carried"] if isolation else {}
+    try:
+        with trial_merge(git, branch, before):
+            record, board, outcomes = finisher.verified(before)
+            if record is None:
+                return Finish("", board, outcomes)
+            if moved := [path for path in uncommitted(git, "--untracked-files=no") if not bookkeeping(path)]:
+                raise RefusedError(f"{some(moved)} changed meanwhile, so the gates did not see what would be merged")
+            records = _own_bookkeeping(evaluation, owner, uncommitted(git))
+            merge = commit_merge(git, parents, records, f"Merge {branch}: {' '.join(owner.title.split())}")
+        if target:
+            advance(target, merge, carried)
+        else:
+            git.run("update-ref", "-m", f"merge {branch}: finished", f"refs/heads/{into}", merge, before)
+    except BaseException:
+        finisher.take_back()
+        raise
+    folder = evaluation.scene(owner).mission.notes.get("folder", "")
+    remove = partial(remove_worktree, folder=folder, carried=carried, merged=records)
+    after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
+    return Finish(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

@@ -1,0 +1,26 @@
+"""Gives claimed work back."""
+
+from gatedeck.domain.actions.work.start import claims_locked
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.board import FINISHED
+from gatedeck.domain.model.records import RELEASE, Record
+from gatedeck.domain.model.scope import matches
+from gatedeck.domain.recorder import append
+from gatedeck.domain.workspace import Workspace
+
+
+def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> Record:
+    """Give claimed work back. What it left inside its fence is not blamed on its siblings."""
+    with claims_locked(workspace) as evaluation:
+        owner = evaluation.owner(name)
+        scene = sound_scene(evaluation, owner)
+        progress = scene.progress(owner.id)
+        if progress.claim is None or evaluation.owner_status(owner).state in FINISHED:
+            raise RefusedError(f"nobody holds {owner.id}")
+        changes = (scene.source_changes(owner.id) if progress.first_start else None) or {}
+        left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
+        data = {"holder": progress.claim.data["holder"], "changes": left}
+        actor = actor or Actor.here(workspace.git)
+        return append(scene, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in progress.claims])

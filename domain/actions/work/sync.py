@@ -1,0 +1,33 @@
+"""Publishes a change's delta specs: all of its baselines, or none."""
+
+from gatedeck.domain.errors import ChangedError, RefusedError
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.records import SYNC
+from gatedeck.domain.recorder import append
+from gatedeck.domain.reports.sync_plan import SyncPlan, plan_sync
+from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.workspace import Workspace
+
+
+def sync(
+    workspace: Workspace,
+    name: str | None = None,
+    *,
+    drop_scenarios: bool = False,
+    actor: Actor | None = None,
+    seen: str | None = None,
+) -> SyncPlan:
+    """`seen` is the diff that was previewed; any other is refused."""
+    with exclusive(workspace.root):
+        evaluation = workspace.evaluate()
+        plan = plan_sync(evaluation, name)
+        if refusal := plan.refusal(drop_scenarios):
+            raise RefusedError(f"nothing is published:\n{refusal}")
+        if seen not in (None, plan.diff):
+            raise ChangedError("the specs changed while you were reading; look at them again")
+        if plan.publications:
+            workspace.storage.write_all({delta.baseline: after for delta, _, after in plan.publications})
+            deltas = {d.file: {"digest": d.digest, "replaced": d.replaces} for d, _, _ in plan.publications}
+            data = {"deltas": deltas, "dropped": [fault.message.partition(";")[0] for fault in plan.faults]}
+            append(evaluation.scene(plan.gate), SYNC, plan.gate.id, actor or Actor.here(workspace.git), data)
+    return plan

@@ -1,0 +1,103 @@
+"""The hook before a tool: it refuses a write that is out of bounds."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gatedeck.domain.agents import edit_policy
+from gatedeck.domain.agents.hooks import Supervisor
+from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.model.agents import WORKING
+from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.work.closing import may_be_closed
+from gatedeck.domain.workspace import Workspace
+
+_MOST_EDITS = 500
+
+
+class Writes(NamedTuple):
+    """What a tool is about to do, by absolute paths. Those of a shell command are guesses, so less is refused."""
+
+    edits: Sequence[str] = ()
+    shell_writes: Sequence[str] = ()
+    shell_removals: Sequence[str] = ()
+    # The end of a path, for a tool that looks for the one file which ends so.
+    edited_tail: str = ""
+
+
+class Guard(Supervisor):
+    def _open_missions(self) -> list[Mission]:
+        if any(may_be_closed(mission, self._ledger) for mission in self._missions):
+            return edit_policy.open_missions(self._survey.evaluate(lambda gate, scene: False))
+        return [mission for mission in self._missions if not mission.broken]
+
+    def _objection(self, path: str, *, is_edit: bool) -> str:
+        def against(missions: Sequence[Mission]) -> str:
+            ids = {mission.id for mission in missions}
+            claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
+            return edit_policy.forbidding(path, missions, claims) or (
+                edit_policy.fencing(path, claims) if is_edit else ""
+            )
+
+        # Nearly every edit is in bounds, and for those git need not be asked.
+        if not against(self._missions) or pause_of(self._workspace):
+            return ""
+        missions = self._open_missions()
+        is_unjudged = self._workspace.git.is_ignored(path) and not edit_policy.forbidding(path, missions, self._own)
+        return "" if is_unjudged else against(missions)
+
+    def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:
+        judge = Guard(there, self._caller)
+        is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
+        if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
+            return f"{path} is in another worktree. You hold {self._own[0].owner.id} in {self._workspace.root}."
+        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else ""
+
+    def _objections(self, writes: Writes) -> Iterator[str]:
+        if any(
+            edit_policy.is_the_record(os.path.realpath(path))
+            for path in (*writes.edits, *writes.shell_writes, *writes.shell_removals)
+        ):
+            yield edit_policy.RECORD_OBJECTION
+        for path in (*writes.edits, *writes.shell_writes):
+            real = folder = os.path.realpath(path)
+            while not os.path.isdir(folder):
+                folder = os.path.dirname(folder)
+            there, is_edit = Workspace.open(folder), path in writes.edits
+            if there.root == self._workspace.root:
+                yield self._objection(os.path.relpath(real, there.root), is_edit=is_edit)
+            elif os.path.exists(there.storage.path(".git")) or there.storage.names(".mission"):
+                yield self._objection_elsewhere(there, os.path.relpath(real, there.root), is_edit=is_edit)
+        for path in filter(os.path.lexists, writes.shell_removals):
+            inside = os.path.relpath(path, self._workspace.root)
+            if inside.startswith(".."):
+                continue
+            objection = self._objection(f"{inside}/*" if os.path.isdir(path) else inside, is_edit=False)
+            # What is new to git, and not ignored, it may well have made itself; to remove that is to make amends.
+            if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
+                yield objection
+
+    def _found(self, writes: Writes) -> Writes:
+        listed = writes.edited_tail and self._workspace.git.ask("ls-files", "-zco", "--exclude-standard")
+        found = [path for path in (listed or "").split("\0") if f"/{path}".endswith(f"/{writes.edited_tail}")]
+        return writes._replace(edits=[self._storage.path(found[0])]) if listed and len(found) == 1 else writes
+
+    def on_tool(self, writes: Writes, *, can_tell: bool = True, calls_us: bool = False) -> tuple[str, str]:
+        """Why the tool must not run, and any news."""
+        self._note_outset()
+        writes = self._found(writes)
+        objection = next(filter(None, self._objections(writes)), "")
+        paths = (
+            os.path.relpath(os.path.realpath(p), self._workspace.root) for p in (*writes.edits, *writes.shell_writes)
+        )
+        with self._updating():
+            if objection:
+                self._becomes(WORKING, f"refused: {objection.partition('. ')[0]}")
+            else:
+                edited = list(dict.fromkeys([*self._session.edited, *paths]))[-_MOST_EDITS:]
+                self._session = self._session._replace(
+                    edited=edited, called=self._now if calls_us else self._session.called
+                )
+                if self._session.state != WORKING:
+                    self._becomes(WORKING)
+            return objection and f"gatedeck: {objection}", self._news() if can_tell else ""

@@ -1,0 +1,71 @@
+"""Why an edit, or a commit, must not happen. The `scope` gate judges whatever gets past this."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from gatedeck.domain.agents.claims import Claim
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.model.board import CLOSED, FAILED
+from gatedeck.domain.model.definitions import Mission, Owner, SubMission
+from gatedeck.domain.model.scope import is_in_bounds, names
+from gatedeck.domain.system.storage import LEDGER, LOCAL
+from gatedeck.domain.text import one_line, shell_word, some
+
+
+def is_the_record(path: str) -> bool:
+    """Of any workspace. A file system may ignore letter case."""
+    return (
+        any(f"/{folder}/" in f"/{path.lower()}/" for folder in (LEDGER, LOCAL)) or os.path.basename(path) == ".mission"
+    )
+
+
+RECORD_OBJECTION = (
+    "Only gatedeck writes under .mission/ledger/ and .mission/local/. Use `gatedeck run`, `evidence` or `complete`; "
+    'for a human\'s decision, `gatedeck ask "..."`.'
+)
+_WAY_OUT = 'If it must change, ask your human with `gatedeck ask "..."`. To undo an earlier edit, use `git restore`.'
+
+
+def _owners(claim: Claim) -> Sequence[Owner]:
+    return [claim.mission, claim.owner]
+
+
+def _permits(claim: Claim, path: str) -> bool:
+    subs = [claim.owner] if isinstance(claim.owner, SubMission) else claim.mission.sub_missions or None
+    return is_in_bounds(path, claim.mission, subs)
+
+
+def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim]) -> str:
+    """Of the claimed work; without a claim, of any of the missions."""
+    owners = [owner for claim in claims for owner in _owners(claim)] or missions
+    found = next((owner for owner in owners if names(owner.forbidden_paths, path)), None)
+    return f"{path} is among the forbidden paths of {found.id}. {_WAY_OUT}" if found else ""
+
+
+def fencing(path: str, claims: Sequence[Claim]) -> str:
+    if not claims or any(_permits(claim, path) for claim in claims):
+        return ""
+    fences = (owner.fence or () for claim in claims for owner in _owners(claim))
+    patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
+    held = some([claim.owner.id for claim in claims])
+    return f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else "") + f". {_WAY_OUT}"
+
+
+def open_missions(evaluation: Evaluation) -> list[Mission]:
+    return [
+        status.mission for status in evaluation.board.missions if status.state != CLOSED and not status.mission.broken
+    ]
+
+
+def commit_objections(evaluation: Evaluation) -> Iterator[str]:
+    """Of an evaluation of the index. Unfinished work is no objection, nor is a fence that nobody has claimed."""
+    yield from map(str, evaluation.board.file_errors)
+    for status in evaluation.board.gates:
+        if status.gate.kind == "scope" and status.state == FAILED:
+            scene, owner_id = evaluation.scene(status.gate), status.gate.owner
+            staged = [path for path in status.changed or () if path in scene.tree.dirty]
+            if not scene.progress(owner_id).held_here:
+                is_missions = owner_id == scene.mission.id
+                staged = [path for path in staged if is_missions and names(scene.mission.forbidden_paths, path)]
+            if staged:
+                yield f"out of bounds for {owner_id}: {some(staged, 8)}; see `gatedeck why {shell_word(status.id)}`"

@@ -1,0 +1,61 @@
+"""What passes between an agent and its human: questions, answers, rejections and findings."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from gatedeck.domain.agents.claims import Claim
+from gatedeck.domain.agents.sessions import sits_at
+from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.model.agents import Question, Seat, Session
+from gatedeck.domain.model.records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
+from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.system.storage import LEDGER, Storage, lstat
+
+QUESTIONS = Shelf("question", Question)
+
+
+def questions_of(session: Session, company: Sequence[Session], questions: Iterable[Question]) -> list[Question]:
+    """One that was put from no known seat is taken for each session's that is of the checkout."""
+
+    def is_own(seat: Seat) -> bool:
+        return sits_at(seat, session, company) or not (seat.session or any(one.shares_pane(seat) for one in company))
+
+    return [question for question in questions if is_own(Seat(*question.seat))]
+
+
+def _wording(record: Record) -> str:
+    data = record.data
+    if record.kind == REVIEW:
+        findings = "; ".join(f"{name}: {text}" if text else name for name, text in data["findings"].items())
+        said = f"Findings: {findings}" + (f". Summary: {data['text']}" if data["text"] else "")
+        return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. {said}"
+    if record.kind == WITHDRAWAL:
+        return f"{record.who} withdrew the accepted risk of {record.subject}: {data['reason']}"
+    is_news = record.kind == REJECTION or data.get("by_human")
+    return f"{record.who} rejected {record.subject}: {data.get('reason') or data['text']}" if is_news else ""
+
+
+def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bool:
+    if own:
+        return any(subject in (*claim.owner.subjects(), f"{claim.mission.id}/plan") for claim in own)
+    return not any(subject in claim.owner.subjects() for claim in claims if claim.note.is_delegated)
+
+
+def ledger_time(storage: Storage) -> int:
+    return found.st_mtime_ns if (found := lstat(storage.path(LEDGER))) else 0
+
+
+def refusals_for(
+    session: Session, storage: Storage, ledger: Ledger, own: Sequence[Claim], claims: Sequence[Claim]
+) -> Iterator[tuple[str, str]]:
+    """Those of its work that were recorded since it began, and that it has not heard: each id, with its words."""
+    began = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(session.began)) + f"{session.began % 1:.6f}"[1:]
+    entries = (entry for kind in (REJECTION, WITHDRAWAL, EVIDENCE, REVIEW) for entry in ledger.everything(kind))
+    fresh = (
+        e for e in entries if e.id not in session.heard and os.stat(storage.path(e.path)).st_ctime > session.began - 1
+    )
+    for record in ledger.readable(fresh):
+        is_refusal = record.failed or record.kind == WITHDRAWAL
+        if is_refusal and record.time > began and _concerns(record.subject, own, claims) and (text := _wording(record)):
+            yield record.id, text

@@ -1,0 +1,103 @@
+"""The hook at a stop: it holds an agent whose work is not done, and never traps one."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from functools import cached_property
+
+from gatedeck.domain.agents.claims import CLAIMS, ClaimNote
+from gatedeck.domain.agents.hooks import Supervisor
+from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.agents.stop_policy import changes_during, duties, holding_words, may_be_a_duty
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.default_branch import BRANCHES
+from gatedeck.domain.model.agents import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
+from gatedeck.domain.model.board import ERROR, needs_human
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.text import one_line, some
+from gatedeck.domain.workspace import Workspace
+
+MOST_HOLDS = 3
+_ECHO_SECONDS, _MOST_ECHOES = 5, 2
+
+
+class Holder(Supervisor):
+    @cached_property
+    def _changes(self) -> Changes:
+        return changes_during(self._session, self._survey.world.facts)
+
+    @cached_property
+    def _partial(self) -> Evaluation:
+        """Of only those gates that the agent could be held for."""
+        # A claim's fence takes the branches to judge, and git can list those while the rest is read.
+        with self._workspace.git.ahead(*BRANCHES) if self._made_any(self._claim_notes) else nullcontext():
+            return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
+
+    def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
+        return any(note.seat[0] == self._session.id for note in notes)
+
+    def _where_its_claim_is(self) -> "Holder":
+        """An agent can work in another worktree without ever moving into it."""
+        for storage in () if self._own else self._workspace.every_storage(self._partial)[1:]:
+            if self._made_any(CLAIMS.all(storage)):
+                there = Holder(Workspace(storage.root), self._caller)
+                if there._own:
+                    return there
+        return self
+
+    def on_stop(self, identity: str, *, is_busy: bool = False) -> str:
+        """The words that hold the agent, or none. `identity` is the same for two calls about one stop."""
+        errors = self._partial.board.errors
+        judge = self if errors else self._where_its_claim_is()
+        with judge._updating():
+            # It is prompted where it sits, and held where its claim is.
+            if self._session.counted_from > judge._session.counted_from:
+                judge._session = judge._session.counting_afresh(self._session.counted_from)
+            last = Stop(*judge._session.last_stop)
+            is_same = bool(identity) and identity == last.identity and self._now - last.answered < _ECHO_SECONDS
+            if (is_same or self._caller.launched < last.answered) and last.reply and last.echoes < _MOST_ECHOES:
+                stop = last._replace(echoes=last.echoes + 1)
+            else:
+                reply = judge._verdict(is_busy, "" if judge is self else judge._workspace.root)
+                stop = Stop(identity, time.time(), 0, reply)
+            judge._session = judge._session._replace(last_stop=stop)
+        return stop.reply
+
+    def _verdict(self, is_busy: bool, elsewhere: str) -> str:
+        if pause_of(self._workspace, self._partial):
+            self._becomes(IDLE, "let go, as the supervisor is paused")
+        elif told := self._news():
+            self._becomes(HELD, "it is told of your answer")
+            return told
+        elif is_busy:
+            self._becomes(WORKING, "in the background")
+        elif self._questions():
+            self._becomes(IDLE, "it has put a question")
+        else:
+            todo, awaited, running, left = duties(
+                self._session, self._changes, self._partial, self._company, self._own, self._claims
+            )
+            if errors := self._partial.board.file_errors:
+                self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
+            elif todo:
+                return holding_words(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
+            elif yours := [status.id for status in awaited if needs_human(status) or status.state == ERROR]:
+                self._becomes(WAITING, f"for {some(yours)}", yours)
+            elif awaited:
+                self._becomes(GAVE_UP, f"it cannot meet {some([s.id for s in awaited])}", [s.id for s in awaited])
+            elif running:
+                self._becomes(IDLE, f"while {some(running)} runs", running)
+            else:
+                self._becomes(IDLE, is_clear=True)
+                self._session = self._session.counting_afresh(self._now)._replace(edited=())
+        return ""
+
+    def _holds(self, gates: Sequence[str], left: int) -> bool:
+        session = self._session
+        if session.least_left is None or left < session.least_left:
+            session = session._replace(holds=0, least_left=left)
+        is_held = session.holds < MOST_HOLDS
+        self._session = session._replace(holds=session.holds + is_held)
+        count = f"{self._session.holds} of {MOST_HOLDS} times, " if is_held else ""
+        self._becomes(HELD if is_held else GAVE_UP, f"{count}{'for' if is_held else 'on'} {some(gates)}", gates)
+        return is_held

@@ -1,0 +1,1 @@
+"""Turns the definitions, the ledger and the checkout into a board. It writes nothing."""

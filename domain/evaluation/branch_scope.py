@@ -1,0 +1,75 @@
+"""A start or a seal can be made by hand, so `verify` and `finish` hold the whole branch to the fences once more."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gatedeck.domain.gates.scope import forbidden_lists, is_forbidden
+from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
+from gatedeck.domain.model.definitions import Terms
+from gatedeck.domain.model.records import APPROVAL, COMPLETION, RISK, START, Snapshot
+from gatedeck.domain.model.scope import is_in_bounds, names
+from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.work.context import Scene, binding
+
+
+class Base(NamedTuple):
+    """The commit that the branch goes into, the names of the records there, and the plans that it is known to have."""
+
+    commit: str
+    records: Collection[str]
+    terms: Mapping[str, Terms]
+
+
+class _Claim:
+    """What a mission lets this branch change, going by the parts that the branch started or completed."""
+
+    def __init__(self, scene: Scene, base: Base) -> None:
+        self.scene, mission = scene, scene.mission
+        self.worked = {
+            owner.id
+            for owner in mission.owners
+            if any(entry.name not in base.records for entry in scene.ledger.entries(owner.id, START, COMPLETION))
+        }
+        approvals = [scene.ledger.open(entry) for entry in scene.counted(f"{mission.id}/plan", APPROVAL)]
+        agreed = {*base.terms.get(mission.id, ()), *(name for record in approvals for name in record.data["terms"])}
+        self.is_agreed = mission.id in agreed
+        subs = [sub for sub in mission.sub_missions if self.worked & {sub.id, mission.id}]
+        # A fence that the branch drew for itself does not widen one that a human agreed to.
+        self._subs = [sub for sub in subs if sub.id in agreed] or subs
+
+    def permits(self, path: str) -> bool:
+        subs = (sub for sub in self._subs if not is_forbidden(path, forbidden_lists(self.scene, sub.id)))
+        return is_in_bounds(path, self.scene.mission, subs if self._subs else None)
+
+
+def _strays(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:
+    scene = claim.scene
+    accepted = {
+        path
+        for owner in scene.mission.owners
+        for entry in scene.counted(f"{owner.id}/scope", RISK)
+        if entry.name not in base.records
+        for path in scene.ledger.open(entry).data["changed"]
+    }
+    excusing = [claim, *(other for other in others if other.worked and (other.is_agreed or not claim.is_agreed))]
+
+    def is_stray(path: str) -> bool:
+        is_outside = bool(claim.worked) and not any(one.permits(path) for one in excusing)
+        return is_outside or names(scene.mission.forbidden_paths, path)
+
+    changes = scene.tree.changes_since(Snapshot(base.commit, {})) or {}
+    return {path: after for path, (_, after) in changes.items() if path not in accepted and is_stray(path)}
+
+
+def out_of_bounds(scenes: Sequence[Scene], base: Base) -> Iterator[tuple[Scene, GateStatus]]:
+    """For each mission whose bounds the branch broke unseen, one of its `scope` gates as failed."""
+    claims = [_Claim(scene, base) for scene in scenes]
+    for claim in claims:
+        met = (
+            s for s in claim.scene.statuses.values() if s.gate.kind == "scope" and s.state in (PASSED, ACCEPTED_RISK)
+        )
+        gate = next((status.gate for status in sorted(met, key=lambda s: s.gate.owner not in claim.worked)), None)
+        if gate and (strays := _strays(claim, claims, base)):
+            remedy = f'gatedeck accept-risk {shell_word(gate.id)} --base {base.commit[:12]} --reason "..."'
+            reason = f"out of bounds on this branch: {some(strays)}"
+            yield claim.scene, GateStatus(gate, FAILED, reason, AGENT, remedy, list(strays), (binding(strays),))

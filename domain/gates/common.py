@@ -1,0 +1,116 @@
+"""What the kinds that are settled by a record share: passed, failed, stale or pending."""
+
+from collections.abc import Callable, Sequence
+
+from gatedeck.domain.ledger.reader import JOURNAL
+from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.records import Record, Snapshot, standing
+from gatedeck.domain.text import counted, one_line, shell_word, some
+from gatedeck.domain.work.context import Scene
+
+LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
+
+
+def empty_scope(gate: Gate, scene: Scene) -> GateStatus | None:
+    if scene.tree.fingerprint(scene.scope(gate)).files:
+        return None
+    patterns = some([glob.text for glob in gate.paths]) or "the workspace"
+    return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
+
+
+def lacking_signatures(scene: Scene) -> str:
+    return f"a decision is recorded, but not signed by {counted(scene.panel.quorum, 'listed reviewer')}"
+
+
+def judge_recorded(
+    gate: Gate,
+    scene: Scene,
+    *,
+    kinds: Sequence[str],
+    bindings: Sequence[str],
+    waiting_on: str,
+    remedy: str,
+    describe: Callable[[Record], str],
+) -> GateStatus:
+    if error := empty_scope(gate, scene):
+        return error
+    unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
+    entries = scene.ledger.entries(gate.id, *kinds, bound_to=None if scene.shared else bindings)
+    entries = entries or scene.ledger.last(gate.id, *kinds)
+    if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
+        signed = scene.counted(gate.id, *kinds)
+        if any(entry.binding in bindings and entry not in signed for entry in entries):
+            unmet = unmet._replace(reason=lacking_signatures(scene))
+        entries = signed
+    if scene.shared:
+        # As a clone would see it, but for failures: this checkout does not unlearn those.
+        entries = [entry for entry in entries if entry.folder != JOURNAL or scene.ledger.open(entry).failed]
+    current = [entry for entry in entries if entry.binding in bindings]
+    if not current:
+        if "musts" in gate.notes and (status := _by_musts(unmet, scene, has_own=bool(entries))):
+            return status
+        status = _stale(unmet, scene.ledger.open(entries[-1]), scene) if entries else _with_foreign_result(unmet)
+        if unstaged := [path for path in scene.tree.unstaged if path in scene.scope(gate)]:
+            advice = f"stage or set aside {some(unstaged)} first, since a result is for the working files"
+            return status._replace(reason=f"{status.reason}; {advice}")
+        return status
+    records = [scene.ledger.open(entry) for entry in current]
+    heads = standing(records)
+    flaky = "run" in gate.spec and (
+        any(record.data.get("flaky") for record in heads) or len({record.failed for record in records}) > 1
+    )
+    note = "; flaky: it both passed and failed on this content" if flaky else ""
+    if failure := next((record for record in heads if record.failed), None):
+        return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
+    # An extension's task, once answered, is done with.
+    heads.sort(key=lambda record: "task" not in record.data)
+    if any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current):
+        note += LOCAL_ONLY
+    return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
+
+
+def _by_musts(unmet: GateStatus, scene: Scene, *, has_own: bool) -> GateStatus | None:
+    """musts' ledger is bound to content, as ours is. But it takes a pasted log for a run."""
+    from gatedeck.domain.sources.musts.scope_hash import recorded_for_today
+
+    if not recorded_for_today(unmet.gate, scene.facts):
+        return (
+            None
+            if has_own
+            else unmet._replace(state=STALE, reason="musts recorded a pass for other content", changed=None)
+        )
+    if unmet.gate.kind == "judgment":
+        return unmet._replace(state=PASSED, reason="musts recorded a pass for these files", waiting_on=None, next=None)
+    return unmet._replace(
+        state=UNCONFIRMED, reason="musts recorded a pass for these files, which a pasted log can earn"
+    )
+
+
+def _with_foreign_result(unmet: GateStatus) -> GateStatus:
+    foreign = unmet.gate.foreign
+    if foreign is None or unmet.gate.kind == "review":
+        return unmet
+    said = f"{foreign.tool} recorded a {'pass' if foreign.passed else 'failure'}"
+    reason = f"{said}: {one_line(foreign.detail)}" if foreign.detail else said
+    return unmet._replace(state=UNCONFIRMED if foreign.passed else FAILED, reason=reason)
+
+
+def changes_since_snapshot(then: Snapshot | None, gate: Gate, scene: Scene) -> Changes | None:
+    """The files in the gate's scope that differ from a snapshot of it."""
+    changes = scene.tree.changes_since(then) if then else None
+    scope = scene.scope(gate)
+    return changes and {path: pair for path, pair in changes.items() if path in scope}
+
+
+def _stale(unmet: GateStatus, last: Record, scene: Scene) -> GateStatus:
+    since = "since its task was set" if "task" in last.data else f"since it {'failed' if last.failed else 'passed'}"
+    changes = changes_since_snapshot(last.snapshot, unmet.gate, scene)
+    if last.data.get("definition") != unmet.gate.digest[:16]:
+        reason = f"its definition changed {since}"
+    elif changes:
+        reason = f"{counted(len(changes), 'file')} changed {since}"
+    else:
+        changes, reason = None, f"its scope changed {since}"
+    return unmet._replace(state=STALE, reason=reason, changed=None if changes is None else list(changes), record=last)

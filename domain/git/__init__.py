@@ -1,0 +1,1 @@
+"""Questions to git: status, trees, diffs and branches."""

@@ -1,0 +1,143 @@
+"""Runs git without disturbing it: no index lock, no helper programs, no inherited repository."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from gatedeck.domain.errors import GitError
+from gatedeck.domain.system.environment import clean_environment
+
+# Without the first two, git misses an edit of the same size whose mtime was restored.
+_SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
+# `git replace` would give a commit other files or parents here than it has in any clone.
+_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
+_COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
+
+LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+# Commands that were started before anybody asked, by folder and words. Each serves once.
+_begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
+
+# Told of each git command before it runs; `--verbose` sets it.
+trace: Callable[[str], None] | None = None
+
+
+def path_lines(paths: list[str]) -> bytes:
+    """Paths as git reads them from lines: quoted, since a name can hold a newline."""
+    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n", ord("\r"): "\\r"}
+    return os.fsencode("".join(f'"{path.translate(escapes)}"\n' for path in paths))
+
+
+class Layout(NamedTuple):
+    """`prefix` leads from the top of the checkout to the workspace: empty, or ending in a slash."""
+
+    git_dir: str
+    common_dir: str
+    prefix: str
+
+    @property
+    def is_linked_worktree(self) -> bool:
+        return self.git_dir != self.common_dir
+
+
+class Git:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._environment = clean_environment() | _VARIABLES
+
+    def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
+        """Start a command now. Calling the result, with any input, waits for its output."""
+        if env is None and (begun := _begun.pop((self.root, words), None)):
+            return begun
+        if trace:
+            trace("git " + " ".join(words))
+        try:
+            process = subprocess.Popen(
+                [*_COMMAND, *words],
+                cwd=self.root,
+                env={**self._environment, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except OSError as error:
+            cause = f"{error.strerror}; is git installed?" if os.path.isdir(self.root) else "the folder is gone"
+            raise GitError(f"cannot run git in {self.root}: {cause}") from None
+
+        def wait(stdin: bytes = b"") -> str:
+            output, complaint = process.communicate(stdin)
+            if process.returncode and b"not a git repository" in complaint:
+                raise GitError(f"{self.root} is not in a git repository; run `git init` there")
+            if process.returncode:
+                raise GitError(f"git {words[0]} failed: {os.fsdecode(complaint).strip()}")
+            return os.fsdecode(output)
+
+        return wait
+
+    def begin_early(self, *words: str) -> None:
+        """For a process that is about to ask this: git works while Python imports."""
+        _begun[self.root, words] = self.start(*words)
+
+    @contextmanager
+    def ahead(self, *words: str) -> Iterator[None]:
+        """Start a command that may be asked for within the block. No later question gets its outdated answer."""
+        self.begin_early(*words)
+        try:
+            yield
+        finally:
+            if unasked := _begun.pop((self.root, words), None):
+                with suppress(GitError):
+                    unasked()
+
+    def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.start(*words, env=env)(stdin)
+
+    def ask(self, *words: str) -> str | None:
+        """The output of a question to which git answers "no" by failing."""
+        try:
+            return self.run(*words).removesuffix("\n")
+        except GitError:
+            return None
+
+    def resolve(self, name: str) -> str:
+        """The id of an object; empty if there is none of that name."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name) or ""
+
+    def commit(self, revision: str) -> str:
+        """The id of the commit that a user named."""
+        if not (found := self.resolve(f"{revision}^{{commit}}")):
+            raise GitError(f"'{revision}' is no commit of this repository; fetch it first")
+        return found
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
+
+    def is_ignored(self, path: str) -> bool:
+        # The second form is for a missing folder, which a pattern such as `dist/` would not match.
+        return self.ask("check-ignore", "--", f"./{path}", f"./{path}/") is not None
+
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def worktrees(self) -> Iterator[tuple[str, str]]:
+        """This workspace's folder in each worktree, with the branch there, or else the start of the commit's id."""
+        for block in self.run("worktree", "list", "--porcelain").split("\n\n"):
+            fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
+            if "worktree" in fields:
+                branch = fields.get("branch", fields.get("HEAD", "")[:12]).removeprefix("refs/heads/")
+                yield os.path.realpath(f"{fields['worktree']}/{self.layout.prefix}"), branch
+
+    @cached_property
+    def layout(self) -> Layout:
+        lines = self.run(*LAYOUT).split("\n")
+        return Layout(lines[0], os.path.normpath(os.path.join(self.root, lines[1])), lines[2])
+
+    def hash_files(self, paths: list[str], *options: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """Blob ids of working files, with the line-end conversions that `git add` would make."""
+        if not paths:
+            return []
+        # Git reads these paths from the top of the checkout, not from its working directory.
+        lines = path_lines([self.layout.prefix + path for path in paths])
+        return self.run("hash-object", *options, "--stdin-paths", stdin=lines, env=env).split()

@@ -1,0 +1,110 @@
+"""Diffs between any two sets of entries, committed or not, made without writing under `.git`."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.errors import GitError
+from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.client import Git
+from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes
+from gatedeck.domain.system.storage import STATE, lstat
+
+OBJECTS = f"{STATE}/objects"
+_LARGEST_KEPT_FILE = 2**20
+
+
+def _store(facts: Facts, paths: Iterable[str], environment: dict[str, str]) -> None:
+    files = []
+    for path in paths:
+        mode = facts.tree.dirty[path][1].partition(" ")[0]
+        if mode == LINK:
+            target = os.readlink(os.fsencode(facts.storage.path(path)))
+            facts.git.run("hash-object", "-w", "--stdin", stdin=target, env=environment)
+        elif mode not in ("", SUBMODULE):
+            files.append(path)
+    facts.git.hash_files(files, "-w", env=environment)
+
+
+def keep_uncommitted(facts: Facts, paths: Iterable[str]) -> None:
+    """Save the uncommitted content that a record names, so that a later diff can show it."""
+    small = [
+        path
+        for path in paths
+        if path in facts.tree.dirty
+        and (found := lstat(facts.storage.path(path)))
+        and found.st_size <= _LARGEST_KEPT_FILE
+    ]
+    if small:
+        folder = facts.storage.prepare(OBJECTS)
+        os.makedirs(folder, exist_ok=True)
+        # A file may vanish meanwhile; only a later diff is the poorer for it.
+        with suppress(GitError, FileNotFoundError):
+            _store(facts, small, {"GIT_OBJECT_DIRECTORY": folder})
+
+
+def _compare(facts: Facts, changes: Changes, *options: str) -> str | None:
+    """None if some of the content is not in this repository, or there is no room to work in."""
+    try:
+        return _compare_in_scratch(facts, changes, *options)
+    except (GitError, OSError):
+        return None
+
+
+def _compare_in_scratch(facts: Facts, changes: Changes, *options: str) -> str:
+    git = facts.git
+    with tempfile.TemporaryDirectory(prefix="gatedeck-") as scratch:
+        os.mkdir(f"{scratch}/info")
+        with open(f"{scratch}/info/alternates", "wb") as alternates:
+            for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", facts.storage.path(OBJECTS))):
+                alternates.write(os.fsencode(folder) + b"\n")
+        objects = {"GIT_OBJECT_DIRECTORY": scratch}
+        _store(facts, (path for path in changes if path in facts.tree.dirty), objects)
+        trees = []
+        for side in (0, 1):
+            index = objects | {"GIT_INDEX_FILE": f"{scratch}/index{side}"}
+            rows = "".join(
+                f"{pair[side]}\t{git.layout.prefix}{path}\0"
+                for path, pair in changes.items()
+                if pair[side] and not pair[side].startswith(SUBMODULE)
+            )
+            git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
+            trees.append(git.run("write-tree", env=index).strip())
+        # Away from the checkout's `.gitattributes`, which could hide any text as binary.
+        away = {"GIT_DIR": git.layout.git_dir, "GIT_WORK_TREE": scratch, "GIT_INDEX_FILE": f"{scratch}/none"}
+        words = ("diff-tree", "-r", "-M", f"--relative={git.layout.prefix}", "--no-ext-diff", *options, *trees)
+        return Git(scratch).run(*words, env=objects | away)
+
+
+def patch(facts: Facts, changes: Changes) -> str:
+    """A unified diff; for content that only another checkout has, just the names."""
+    if not changes:
+        return ""
+    text = _compare(facts, changes, "--patch", "--no-textconv")
+    if text is None:
+        return "".join(f"{path}: changed; its earlier content is not in this checkout\n" for path in changes)
+    # Git's four lines of heading become one. A line of content cannot pass for them: it starts with a sign.
+    text = re.sub(r"(?m)^index .*\n(--- .*\n\+\+\+ .*\n)?", "", text)
+    return re.sub(r"(?m)^diff --git a/(.*) b/\1$", r"diff \1", text).rstrip("\n")
+
+
+def _count_lines(facts: Facts, changes: Changes) -> tuple[int, int] | None:
+    table = _compare(facts, changes, "--numstat")
+    if table is None:
+        return None
+    rows = [row.split("\t") for row in table.split("\n") if row[:1].isdigit()]
+    return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)
+
+
+def line_counts(facts: Facts, changes: Changes) -> tuple[int, int] | None:
+    """Lines added and removed, or None if some of the content is not in this repository."""
+    memo, key = facts.memo("lines"), digest(changes)[:24]
+    if changes and memo.get(key) is None:
+        if (counts := _count_lines(facts, changes)) is None:
+            return None
+        memo.put(key, counts)
+    added, removed = memo.get(key) or (0, 0)
+    return added, removed

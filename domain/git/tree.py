@@ -1,0 +1,186 @@
+"""The content of a tree: fingerprints of its scopes, and what changed since an earlier snapshot."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from gatedeck.domain.errors import GitError
+from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.status import Scan
+from gatedeck.domain.model.changes import Changes, entry
+from gatedeck.domain.model.records import Snapshot
+from gatedeck.domain.model.scope import Listing, Scope, Total
+from gatedeck.domain.system.cache import Cache, Memo
+from gatedeck.domain.system.storage import OWN_FOLDERS
+
+_MOST_CACHED_PATHS = 2000
+T = TypeVar("T")
+
+
+class Fingerprint(NamedTuple):
+    files: int
+    digest: str
+
+
+class _Step:
+    """Changes, which bring an answer about one tree up to date for another."""
+
+    def __init__(self, changes: Changes) -> None:
+        self.changes = changes
+        self._removed = Listing({path: old for path, (old, _) in changes.items() if old})
+        self._added = Listing({path: new for path, (_, new) in changes.items() if new})
+
+    def total(self, scope: Scope, before: Total) -> Total:
+        if not self.changes:
+            return before
+        removed, added = scope.total(self._removed), scope.total(self._added)
+        return before[0] - removed[0] + added[0], before[1] - removed[1] + added[1]
+
+    def files(self, keeps: Callable[[str], bool], before: Mapping[str, str]) -> dict[str, str]:
+        after = {**before, **{path: new for path, (_, new) in self.changes.items() if keeps(path)}}
+        return {path: after[path] for path in sorted(after) if after[path]}
+
+
+class Tree:
+    def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
+        self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
+        self._git, self._cache = git, cache
+        # All that is worked out from commits alone holds for as long as HEAD stays.
+        self._memo = Memo(cache, "head", git.layout.prefix)
+        self._earlier = {} if self._memo.get("commit") == self.head else self._memo.take_all()
+        if self._memo.get("commit") is None:
+            self._memo.put("commit", self.head)
+        self._fingerprints: dict[str, Fingerprint] = {}
+        self._diffs: dict[str, Changes | None] = {}
+
+    def _listed(self, commit: str) -> dict[str, str]:
+        rows = self._git.run("ls-tree", "-r", "-z", commit) if commit else ""
+        found = re.findall(r"(\d+ )\w+ (\w+)\t([^\0]*)\0", rows)
+        return {path: mode + blob for mode, blob, path in found if not path.startswith(OWN_FOLDERS)}
+
+    @cached_property
+    def _committed(self) -> Listing:
+        # A runner or a dashboard looks many times at one commit.
+        head, listing = self._cache.last_listing
+        if head != self.head:
+            self._cache.last_listing = head, listing = self.head, Listing(self._listed(self.head))
+        return listing
+
+    @cached_property
+    def _uncommitted(self) -> _Step:
+        return _Step(self.dirty)
+
+    @cached_property
+    def _since_last_look(self) -> _Step | None:
+        """From the commit that the earlier answers are about. After a commit, that spares listing every file."""
+        changes = self._commits_since(self._earlier["commit"]) if "commit" in self._earlier else None
+        return None if changes is None else _Step(changes)
+
+    def remembered(self, key: str, work_out: Callable[[], T]) -> T:
+        """An answer that depends on HEAD alone."""
+        known: T | None = self._memo.get(key)
+        if known is None:
+            self._memo.put(key, known := work_out())
+        return known
+
+    def _committed_total(self, scope: Scope) -> Total:
+        if known := self._memo.get(scope.key):
+            return known[0], int(known[1], 16)
+        if (earlier := self._earlier.get(scope.key)) and self._since_last_look:
+            files, weight = self._since_last_look.total(scope, (earlier[0], int(earlier[1], 16)))
+        else:
+            files, weight = scope.total(self._committed)
+        self._memo.put(scope.key, (files, f"{weight:x}"))
+        return files, weight
+
+    def fingerprint(self, scope: Scope) -> Fingerprint:
+        """Depends on the paths, modes and contents in the scope, and not on what is committed."""
+        if scope.key not in self._fingerprints:
+            files, weight = self._uncommitted.total(scope, self._committed_total(scope))
+            self._fingerprints[scope.key] = Fingerprint(files, hashlib.sha256(b"%x" % weight).hexdigest())
+        return self._fingerprints[scope.key]
+
+    def _committed_files(
+        self, key: str, keeps: Callable[[str], bool], find: Callable[[Listing], Iterable[str]]
+    ) -> dict[str, str]:
+        """`find` gives the paths that `keeps` would keep, but sooner."""
+        found: dict[str, str] | None = self._memo.get(key)
+        if found is None:
+            if key in self._earlier and self._since_last_look:
+                found = self._since_last_look.files(keeps, self._earlier[key])
+            else:
+                found = {path: self._committed.entries[path] for path in find(self._committed)}
+            if len(found) <= _MOST_CACHED_PATHS:
+                self._memo.put(key, found)
+        return found
+
+    def files(self, scope: Scope) -> dict[str, str]:
+        """Each path in the scope with its entry, in order."""
+        committed = self._committed_files(f"files {scope.key}", scope.__contains__, scope.select)
+        return self._uncommitted.files(scope.__contains__, committed)
+
+    def named(self, names: tuple[str, ...]) -> list[str]:
+        """Files at any depth with one of these lower-case names, be they git-ignored or not."""
+
+        def is_named(path: str) -> bool:
+            return path.lower().endswith(names) and path.rpartition("/")[2].lower() in names
+
+        found = self._committed_files(f"named {names}", is_named, lambda listing: filter(is_named, listing.entries))
+        found = self._uncommitted.files(is_named, found)
+        return sorted({*found, *(path for path in filter(is_named, self.ignored) if path not in self.dirty)})
+
+    def entry(self, path: str) -> str:
+        if path in self.dirty:
+            return self.dirty[path][1]
+        found = self._committed_files(f"entry {path}", path.__eq__, lambda listing: listing.entries.keys() & {path})
+        return found.get(path, "")
+
+    def snapshot(self, scope: Scope | None = None) -> Snapshot:
+        dirty = {path: pair for path, pair in self.dirty.items() if scope is None or path in scope}
+        return Snapshot(self.head, dirty)
+
+    def changes_since(self, then: Snapshot) -> Changes | None:
+        """Each path's entry then and now, or None if this repository lacks the snapshot's commit."""
+        committed = self._commits_since(then.head)
+        if committed is None:
+            return None
+        changes = dict(committed)
+        for path, (at_head, before) in then.dirty.items():
+            changes[path] = (before, committed[path][1] if path in committed else at_head)
+        for path, (at_head, after) in self.dirty.items():
+            changes[path] = (changes[path][0] if path in changes else at_head, after)
+        return {path: changes[path] for path in sorted(changes) if changes[path][0] != changes[path][1]}
+
+    def _commits_since(self, commit: str) -> Changes | None:
+        if commit == self.head:
+            return {}
+        if commit not in self._diffs:
+            known: Any = self._memo.get(f"diff {commit}")
+            if known is None:
+                known = self.between(commit, self.head)
+                if known is not None and len(known) <= _MOST_CACHED_PATHS:
+                    self._memo.put(f"diff {commit}", known)
+            self._diffs[commit] = known and {path: (old, new) for path, (old, new) in known.items()}
+        return self._diffs[commit]
+
+    def between(self, old: str, new: str) -> Changes | None:
+        """Of two commits, either of which may be none yet. None if this repository lacks one."""
+        try:
+            if not old or not new:
+                return {path: (found, "") if old else ("", found) for path, found in self._listed(old or new).items()}
+            options = ("-r", "-z", "--relative", "--no-renames", "--ignore-submodules=none", "--end-of-options")
+            rows = self._git.run("diff-tree", *options, old, new)
+        except GitError:
+            return None
+        return {
+            path: (entry(old_mode, old_blob), entry(new_mode, new_blob))
+            for old_mode, new_mode, old_blob, new_blob, path in re.findall(
+                r":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0", rows
+            )
+            if not path.startswith(OWN_FOLDERS)
+        }
+
+    def save(self) -> None:
+        self._memo.save()

@@ -1,0 +1,1 @@
+"""Revisions, decision records and the timeline."""

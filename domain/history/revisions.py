@@ -1,0 +1,90 @@
+"""The entries of `mission-history.yaml`, and the commits that they name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.sources.common.reader import Reader
+from gatedeck.domain.sources.loader import HISTORY_FILE, compiled
+from gatedeck.domain.text import markdown_text
+from gatedeck.domain.workspace import Workspace
+
+Revision = dict[str, Any]
+
+
+class Commit(NamedTuple):
+    """`day` is the committer's own calendar day; `time` is in seconds since the epoch."""
+
+    id: str
+    day: str
+    time: int
+    author: str
+    subject: str
+
+    @property
+    def short(self) -> str:
+        return self.id[:10]
+
+
+def read_revisions(workspace: Workspace) -> list[Revision]:
+    """Newest first."""
+    if HISTORY_FILE not in workspace.storage.names("."):
+        return []
+    reader = Reader(workspace.storage)
+    found: list[Revision] = compiled(
+        reader, workspace.cache, "mission_spec.history.compile_revisions", HISTORY_FILE, HISTORY_FILE
+    )
+    return found
+
+
+def hashes_of(revision: Revision) -> list[str]:
+    """People write a note after a hash."""
+    return [
+        found[0].lower()
+        for text in revision["related_commits"]
+        if (found := re.match(r"[0-9a-fA-F]{7,64}\b", text.strip()))
+    ]
+
+
+def list_commits(workspace: Workspace, *options: str, stdin: str = "") -> list[Commit]:
+    log = workspace.git.run("log", "--format=%H%x00%cs%x00%ct%x00%an%x00%s", *options, stdin=stdin.encode())
+    rows = (row.split("\0") for row in log.split("\n") if row)
+    return [Commit(commit, day, int(time), author, subject) for commit, day, time, author, subject in rows]
+
+
+def resolve_commits(workspace: Workspace, hashes: Iterable[str]) -> dict[str, Commit]:
+    """Those of these abbreviated hashes that name a commit here."""
+    wanted = sorted(set(hashes))
+    if not wanted:
+        return {}
+    answers = workspace.git.run("cat-file", "--batch-check", stdin="".join(f"{short}\n" for short in wanted).encode())
+    full = {
+        short: answer.split()[0]
+        for short, answer in zip(wanted, answers.splitlines(), strict=True)
+        if " commit " in answer
+    }
+    known = workspace.cache.get("commits", key := digest(full))
+    if known is None:
+        known = list_commits(workspace, "--no-walk", "--stdin", stdin="\n".join(full.values())) if full else []
+        workspace.cache.put("commits", key, known)
+    commits = {row[0]: Commit._make(row) for row in known}
+    return {short: commits[commit] for short, commit in full.items()}
+
+
+def changelog(revisions: Sequence[Revision]) -> str:
+    headings = {"added": "Added", "modified": "Changed", "removed": "Removed"}
+    lines = ["# Changelog"]
+    for revision in revisions:
+        lines += [
+            "",
+            f"## {markdown_text(revision['version'])}" + (f" - {revision['time'][:10]}" if revision["time"] else ""),
+        ]
+        lines += ["", ("**Breaking.** " if revision["breaking"] else "") + markdown_text(revision["intent"])]
+        groups: dict[str, list[str]] = defaultdict(list)
+        for verb, items in revision["changes"].items():
+            groups[headings.get(verb, "Changed")] += items
+        for heading in (heading for heading in headings.values() if groups[heading]):
+            lines += ["", f"### {heading}", "", *(f"- {markdown_text(item)}" for item in groups[heading])]
+    return "\n".join(lines)

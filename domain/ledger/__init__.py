@@ -1,0 +1,1 @@
+"""Stored records, their authors and their signatures."""

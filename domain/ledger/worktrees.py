@@ -1,0 +1,21 @@
+"""The repository's other worktrees, whose ledgers tell who holds what."""
+
+import os
+from typing import NamedTuple
+
+from gatedeck.domain.git.client import Git
+from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.system.storage import Storage
+
+
+class Worktree(NamedTuple):
+    branch: str
+    ledger: Ledger
+    storage: Storage
+
+
+def other_worktrees(git: Git) -> list[Worktree]:
+    if not os.path.isdir(f"{git.layout.common_dir}/worktrees"):
+        return []
+    others = ((Storage(root, is_visited=True), branch) for root, branch in git.worktrees() if root != git.root)
+    return [Worktree(branch, Ledger(storage, {}), storage) for storage, branch in others]

@@ -1,0 +1,1 @@
+"""Immutable data and pure rules. Nothing here reads or writes."""

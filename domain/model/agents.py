@@ -1,0 +1,178 @@
+"""An agent, and something that waits for the human, as they are shown."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.text import age, one_line
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
+
+
+def named_sessions() -> tuple[str, ...]:
+    """More than one where an agent was started from another's shell."""
+    return tuple(filter(None, map(os.environ.get, _SESSION_VARIABLES)))
+
+
+class Seat(NamedTuple):
+    session: str = ""
+    socket: str = ""
+    pane: str = ""
+
+    @classmethod
+    def here(cls) -> Self:
+        session = next(iter(named_sessions()), "")
+        socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+        return cls(session, socket, os.environ.get("TMUX_PANE", "") if socket else "")
+
+
+WORKING = "working"
+HELD = "held"
+WAITING = "waiting for you"
+GAVE_UP = "gave up"
+IDLE = "idle"
+GONE = "gone"
+
+
+class Stop(NamedTuple):
+    """The last stop, kept to know its echo from a second registration of the hook."""
+
+    identity: str = ""
+    answered: float = 0
+    echoes: int = 0
+    reply: str = ""
+
+
+class Session(NamedTuple):
+    """Times are in seconds since the epoch: `since` of its state, `seen` of its last hook."""
+
+    id: str
+    agent: str
+    began: float
+    since: float
+    seen: float
+    socket: str = ""
+    pane: str = ""
+    state: str = WORKING
+    note: str = ""
+    # The gates that it is held for, gave up on, or waits for.
+    gates: Sequence[str] = ()
+    holds: int = 0
+    # The least that it has had left to do since its human last spoke. Less than that is progress.
+    least_left: int | None = None
+    counted_from: float = 0
+    pid: int = 0
+    # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
+    is_pid_sure: bool = False
+    # Where that number has its meaning: a sandbox or a container sees other processes.
+    pid_space: int = 0
+    # Those that have session ids of their own.
+    subagents: Sequence[str] = ()
+    edited: Sequence[str] = ()
+    # When it last set out to run `gatedeck` in its shell.
+    called: float = 0
+    # Whether its last stop left it nothing to answer for.
+    is_clear: bool = False
+    heard: Sequence[str] = ()
+    # The ledger's time of change when it was last searched for news.
+    ledger_time: int = 0
+    last_stop: Sequence[Any] = ()
+
+    def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
+        return self._replace(state=state, note=note, gates=gates, since=self.since if state == self.state else now)
+
+    def counting_afresh(self, now: float) -> Self:
+        return self._replace(holds=0, least_left=None, counted_from=now)
+
+    def shares_pane(self, other: "Seat | Session") -> bool:
+        return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
+
+    def gives_way_to(self, later: "Session") -> bool:
+        """A pane has one session at a time; unless this one's process lives on, having started the other."""
+        return self.shares_pane(later) and not (self.is_pid_sure and later.pid not in (0, self.pid))
+
+
+class Outset(NamedTuple):
+    """The tree when a session began."""
+
+    head: str
+    branch: str
+    dirty: Mapping[str, Sequence[str]]
+
+
+class Question(NamedTuple):
+    id: str
+    text: str
+    by: str
+    time: float
+    seat: Sequence[str]
+    answer: str = ""
+    answered_by: str = ""
+
+    @property
+    def reply(self) -> str:
+        return f'{self.answered_by} answered your question "{one_line(self.text, 80)}": {self.answer}'
+
+
+class Agent(NamedTuple):
+    session: Session
+    worktree: str
+    branch: str
+    claims: Sequence[str]
+    questions: Sequence[Question]
+    # Those of its claims under which files have changed.
+    unfinished: Sequence[str] = ()
+
+    @property
+    def id(self) -> str:
+        return self.session.id
+
+    @property
+    def name(self) -> str:
+        # Codex's ids begin with the time, and so alike.
+        return f"{self.session.agent} {self.session.pane or self.id[-7:]}"
+
+    @property
+    def age(self) -> str:
+        return age(time.time() - self.session.since)
+
+    def as_json(self) -> dict[str, Any]:
+        session = self.session
+        return {
+            "id": session.id,
+            "agent": session.agent,
+            "state": session.state,
+            "note": session.note,
+            "seconds": round(time.time() - session.since),
+            "pane": session.pane or None,
+            "worktree": self.worktree,
+            "branch": self.branch,
+            "claims": self.claims,
+            "gates": session.gates,
+        }
+
+
+class Need(NamedTuple):
+    """`kind` is `question`, `gate`, `agent`, `abandoned` or `merge`; `about` is what to look at."""
+
+    kind: str
+    since: float
+    text: str
+    worktree: str
+    about: Question | GateStatus | Agent | SubStatus | MissionStatus
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.worktree, self.about.id
+
+    def as_json(self) -> dict[str, Any]:
+        seconds = max(0, round(time.time() - self.since))
+        return {
+            "kind": self.kind,
+            "id": self.about.id,
+            "text": self.text,
+            "worktree": self.worktree,
+            "seconds": seconds,
+        }

@@ -1,0 +1,233 @@
+"""The result of an evaluation: what the dashboard, the commands and the reports all show."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, SubMission
+from gatedeck.domain.model.records import Record
+from gatedeck.domain.text import shell_word
+
+PASSED = "passed"
+ACCEPTED_RISK = "accepted-risk"
+PENDING = "pending"
+STALE = "stale"
+FAILED = "failed"
+RUNNING = "running"
+UNCONFIRMED = "unconfirmed"
+SKIPPED = "skipped"
+ERROR = "error"
+
+BLOCKED = "blocked"
+READY = "ready"
+ACTIVE = "active"
+DONE = "done"
+CLOSED = "closed"
+FINISHED = (DONE, ACCEPTED_RISK, CLOSED)
+
+COMMAND = "command"
+AGENT = "agent"
+HUMAN = "human"
+
+SCHEMA = 1
+
+
+class GateStatus(NamedTuple):
+    """Where a gate stands. `bindings` digest today's content; a new record takes the first."""
+
+    gate: Gate
+    state: str
+    reason: str
+    waiting_on: str | None = None
+    next: str | None = None
+    changed: Sequence[str] | None = ()
+    bindings: Sequence[str] = ()
+    record: Record | None = None
+    flaky: bool = False
+    value: float | None = None
+    self_reported: bool = False
+    # For a metric: whether it takes a typed value, since nothing measures it.
+    reportable: bool = False
+    # For a review: whether a finding has failed so often that a human must step in.
+    is_escalated: bool = False
+    # For the plan gate: the sub-missions that it holds up, or None for all.
+    holds: frozenset[str] | None = None
+    # On a board of every worktree: the one that it stands so in, if not this one.
+    worktree: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.gate.id
+
+    def met(self, strict: bool = False) -> bool:
+        if strict:
+            return self.state in (PASSED, SKIPPED) and not self.flaky
+        return self.state in (PASSED, SKIPPED, ACCEPTED_RISK)
+
+    @property
+    def gist(self) -> str:
+        """For one line. Of a question that nobody has answered, that is the question."""
+        return str(self.gate.spec["ask"]) if self.state == PENDING and "ask" in self.gate.spec else self.reason
+
+    @property
+    def has_a_remedy(self) -> bool:
+        """Other than to ask why."""
+        return self.next is not None and not self.next.endswith(f" why {shell_word(self.id)}")
+
+    @property
+    def was_redefined(self) -> bool:
+        """It failed, and passed only once its definition had changed."""
+        return self.state == PASSED and self.record is not None and "failed_as" in self.record.data
+
+    @property
+    def takes_evidence(self) -> bool:
+        return self.gate.kind in ("judgment", "extension") or self.reportable
+
+    @property
+    def can_be_risked(self) -> bool:
+        return self.gate.kind not in ("plan", "removal") and self.state != PASSED and bool(self.bindings)
+
+    def holds_up(self, owner_id: str) -> bool:
+        if self.gate.kind != "plan" or self.met():
+            return False
+        return self.holds is None or owner_id in self.holds or owner_id == self.gate.owner
+
+    def as_json(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {
+            "id": self.gate.id,
+            "kind": self.gate.spec["uses"] if self.gate.kind == "plugin" else self.gate.kind,
+            "title": self.gate.title,
+            "state": self.state,
+            "waiting_on": self.waiting_on,
+            "reason": self.reason,
+            "changed": self.changed,
+            "next": self.next,
+            "flaky": self.flaky,
+            "redefined": self.was_redefined,
+        }
+        if self.gate.kind == "specs":
+            shown["deltas"] = {row[0]: row[5] for row in self.gate.notes["deltas"]}
+        if self.gate.kind == "metric":
+            return shown | {"value": self.value, "self_reported": self.self_reported}
+        return shown
+
+
+def needs_human(status: GateStatus) -> bool:
+    """What a human has just turned down is the agent's to change, not the human's to look at again."""
+    return status.waiting_on == HUMAN and (status.state != FAILED or status.is_escalated)
+
+
+class SubStatus(NamedTuple):
+    sub: SubMission
+    state: str
+    recheck: bool = False
+    reason: str = ""
+    blocked_by: Sequence[str] = ()
+    claim: Record | None = None
+    worktree: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.sub.id
+
+    @property
+    def owner(self) -> Owner:
+        return self.sub
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.sub.id,
+            "title": self.sub.title,
+            "state": self.state,
+            "recheck": self.recheck,
+            "level": self.sub.level,
+            "depends_on": self.sub.depends_on,
+            "blocked_by": self.blocked_by,
+            "reason": self.reason,
+            "holder": self.claim and self.claim.data["holder"],
+            "held_since": self.claim and self.claim.time,
+        }
+
+
+class MissionStatus(NamedTuple):
+    mission: Mission
+    state: str
+    recheck: bool = False
+    sub_missions: Sequence[SubStatus] = ()
+    claim: Record | None = None
+    reason: str = ""
+    worktree: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.mission.id
+
+    @property
+    def owner(self) -> Owner:
+        return self.mission
+
+    @property
+    def units(self) -> "Sequence[SubStatus | MissionStatus]":
+        """What is claimed and completed: the sub-missions, or the mission if it has none."""
+        return [*self.sub_missions] if self.sub_missions else [self]
+
+    @property
+    def with_subs(self) -> "list[SubStatus | MissionStatus]":
+        return [self, *self.sub_missions]
+
+    @property
+    def finished_subs(self) -> int:
+        return sum(sub.state in FINISHED for sub in self.sub_missions)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.mission.id,
+            "title": self.mission.title,
+            "source": self.mission.file,
+            "state": self.state,
+            "recheck": self.recheck,
+            "holder": self.claim and self.claim.data["holder"],
+            "reason": self.reason,
+            "tasks": [task._asdict() for task in self.mission.tasks],
+            "criteria": [criterion._asdict() for criterion in self.mission.criteria],
+            "sub_missions": [sub.as_json() for sub in self.sub_missions],
+        }
+
+
+class Board(NamedTuple):
+    missions: Sequence[MissionStatus] = ()
+    gates: Sequence[GateStatus] = ()
+    problems: Sequence[Problem] = ()
+    branch: str = ""
+    strict: bool = False
+    phase: str = ""
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def file_errors(self) -> list[Problem]:
+        """Less those of the workspace as a whole, such as having no definitions."""
+        return [problem for problem in self.errors if problem.file != "."]
+
+    @property
+    def unmet(self) -> list[GateStatus]:
+        return [status for status in self.gates if not status.met(self.strict)]
+
+    @property
+    def done(self) -> bool:
+        """A workspace without definitions is not: that is one of its errors."""
+        return not self.errors and not self.unmet
+
+    def gate(self, gate_id: str) -> GateStatus | None:
+        return next((status for status in self.gates if status.id == gate_id), None)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "done": self.done,
+            "phase": self.phase or None,
+            "missions": [mission.as_json() for mission in self.missions],
+            "gates": [status.as_json() for status in self.gates],
+            "problems": [problem._asdict() for problem in self.problems],
+        }

@@ -1,0 +1,30 @@
+"""What became of a gate that was to be run."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gatedeck.domain.model.definitions import Gate
+
+STARTED = "started"
+WAITING = "waiting"
+VOID = "void"
+CANCELLED = "cancelled"
+NOT_RUN = "not-run"
+
+
+class Outcome(NamedTuple):
+    """`result` is a gate state or one of the above, of which STARTED and WAITING only tell of progress."""
+
+    gate: Gate
+    result: str
+    detail: str
+    log: str = ""
+    moved: Sequence[str] = ()
+    ran: bool = False
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.result not in ("passed", "pending")
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.gate.id, "result": self.result, "detail": self.detail, "moved": self.moved, "log": self.log}

@@ -1,0 +1,28 @@
+"""The reviewers whose signatures a human decision needs."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
+
+
+class Panel(NamedTuple):
+    """Whose signatures count, and how many it takes. Without keys, any decision counts."""
+
+    keys: frozenset[str] = frozenset()
+    quorum: int = 1
+
+    @classmethod
+    def of(cls, terms: Mapping[str, str]) -> Self:
+        return cls(frozenset(map(bare_key, terms.get("reviewers", "").splitlines())), int(terms.get("quorum", 1)))
+
+    @classmethod
+    def joint(cls, panels: Iterable["Panel"]) -> Self:
+        """For what names no reviewers of its own: all who are named anywhere, by the strictest quorum."""
+        named = [panel for panel in panels if panel.keys]
+        return cls(
+            frozenset().union(*(panel.keys for panel in named)), max((panel.quorum for panel in named), default=1)
+        )
+
+
+def bare_key(line: str) -> str:
+    """A public key's type and data, without its comment."""
+    return " ".join(line.split()[:2])

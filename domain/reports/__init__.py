@@ -1,0 +1,1 @@
+"""Read-only views of an evaluation: explanations, briefs, plans, reports and problems."""

@@ -1,0 +1,57 @@
+"""A board as CI systems read it: JUnit XML, and GitHub's annotations."""
+
+from collections.abc import Iterator, Mapping
+from xml.etree import ElementTree
+
+from gatedeck.domain.model.board import ACCEPTED_RISK, ERROR, RUNNING, SKIPPED, Board
+from gatedeck.domain.text import literal
+
+
+def _xml_text(text: str) -> str:
+    return literal(text).replace("\ufffe", "").replace("\uffff", "")
+
+
+def junit(board: Board, output: Mapping[str, str]) -> str:
+    """One case a gate. `output` has the end of the log for those that failed."""
+    suite = ElementTree.Element("testsuite", name="gatedeck")
+
+    def case(group: str, name: str, verdict: str, message: str, seconds: float = 0) -> ElementTree.Element:
+        element = ElementTree.SubElement(
+            suite, "testcase", classname=_xml_text(group), name=_xml_text(name), time=str(seconds)
+        )
+        return ElementTree.SubElement(element, verdict, message=_xml_text(message)) if verdict else element
+
+    for status in board.gates:
+        verdict = "skipped" if status.state in (ACCEPTED_RISK, SKIPPED) else ""
+        if not status.met(board.strict):
+            verdict = "error" if status.state in (ERROR, RUNNING) else "failure"
+        seconds = status.record.data.get("seconds", 0) if status.record else 0
+        element = case(status.gate.owner, status.id, verdict, f"{status.state}: {status.reason}", seconds)
+        element.text = _xml_text(output.get(status.id, "")) if verdict else None
+    for problem in board.errors:
+        case("definitions", problem.place, "error", problem.message)
+    for attribute, tag in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    suites = ElementTree.Element("testsuites")
+    suites.append(suite)
+    ElementTree.indent(suites)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(suites, "unicode")}\n'
+
+
+def _annotation(level: str, file: str, line: int | None, title: str, message: str) -> str:
+    def escaped(text: str, also: str = "") -> str:
+        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in literal(text))
+
+    properties = {"file": file, "line": str(line or 1), "title": title}
+    listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in properties.items())
+    return f"::{level} {listed}::{escaped(message)}"
+
+
+def annotations(board: Board, prefix: str) -> Iterator[str]:
+    """`prefix` leads from the top of the repository to the workspace."""
+    for status in board.gates:
+        if (unmet := not status.met(board.strict)) or status.state == ACCEPTED_RISK or status.flaky:
+            gate, level = status.gate, "error" if unmet else "warning"
+            yield _annotation(level, prefix + gate.file, gate.line, f"{gate.id}: {status.state}", status.reason)
+    for problem in board.errors:
+        yield _annotation("error", prefix + problem.file, problem.line, "gatedeck", problem.message)

@@ -1,0 +1,190 @@
+"""What a pull request's reviewer needs, as plain blocks. `report_formats` turns them into text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates import metric, plan
+from gatedeck.domain.git.diff import patch
+from gatedeck.domain.ledger.reader import DamagedRecordError
+from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board, GateStatus, MissionStatus
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.metrics import number
+from gatedeck.domain.model.records import APPROVAL, BASELINE
+from gatedeck.domain.reports.architecture import TEST_FILE
+from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.work.closing import UNCHECKED
+from gatedeck.domain.work.context import Scene
+
+_TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+
+
+class Paragraph(NamedTuple):
+    text: str
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Graph(NamedTuple):
+    mission: MissionStatus
+
+
+Block = Heading | Paragraph | Table | Graph
+
+
+def _section(level: int, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Block]:
+    return [Heading(level, title), Table(header, rows)] if rows else []
+
+
+def _changes(scene: Scene, owner_id: str) -> Changes:
+    try:
+        return scene.source_changes(owner_id) or {}
+    except DamagedRecordError:
+        return {}
+
+
+def deleted_tests(scene: Scene) -> list[str]:
+    """Test files that are gone, and test cases that are gone from the test files that remain."""
+    changes = {path: pair for path, pair in _changes(scene, scene.mission.id).items() if re.search(TEST_FILE, path)}
+    moved = {new for old, new in changes.values() if not old}
+    files = [path for path, (old, new) in changes.items() if not new and old not in moved]
+    cases = re.findall(
+        _TEST_CASE, patch(scene.facts, {path: pair for path, pair in changes.items() if path not in files})
+    )
+    added = {function or text for sign, function, text in cases if sign == "+"}
+    return files + [name for sign, function, text in cases if sign == "-" and (name := function or text) not in added]
+
+
+def _amendments(scene: Scene) -> Iterator[tuple[str, str]]:
+    gate = scene.mission.plan_gate
+    assert gate is not None
+    for approval in scene.ledger.readable(scene.ledger.entries(gate.id, APPROVAL)):
+        yield from ((what, f"approved by {approval.who}") for what in approval.data["amended"])
+    yield from ((f"{sub_id} added after work started", "not approved") for sub_id in scene.latecomers)
+    status = scene.statuses.get(gate.id)
+    if status and status.changed:
+        yield from ((change.summary(scene.mission.id), "not approved") for change in plan.amendments(gate, scene))
+
+
+def _warnings(board: Board, scenes: Sequence[Scene]) -> list[Sequence[str]]:
+    rows: list[Sequence[str]] = [("error", problem.place, problem.message) for problem in board.errors]
+    rows += [("accepted risk", status.id, status.reason) for status in board.gates if status.state == ACCEPTED_RISK]
+    rows += [
+        ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
+    ]
+    rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
+    rows += [("unchecked merge", status.id, status.reason) for status in board.missions if UNCHECKED in status.reason]
+    for scene in scenes:
+        mission_id = scene.mission.id
+        if completion := scene.progress(mission_id).completion:
+            shown = {row[1] for row in rows}
+            rows += [
+                ("accepted risk", gate, why) for gate, why in completion.data["risks"].items() if gate not in shown
+            ]
+        if scene.statuses:
+            rows += [("amended", mission_id, f"{what}; {verdict}") for what, verdict in _amendments(scene)]
+            rows += [("deleted test", mission_id, name) for name in deleted_tests(scene)]
+    return rows
+
+
+def _gate_row(status: GateStatus) -> Sequence[str]:
+    record = status.record
+    data = record.data if record else {}
+    commit = (data.get("commit") or "")[:8] + (
+        " + edits" if record and record.snapshot and record.snapshot.dirty else ""
+    )
+    command = status.gate.spec.get("run", "")
+    return (
+        status.id,
+        status.state,
+        command,
+        str(data.get("exit_code", "")),
+        commit,
+        record.who if record else "",
+        status.reason,
+    )
+
+
+_GATE_HEADER = ("Gate", "State", "Command", "Exit", "Commit", "Who", "Detail")
+
+
+def _metric_row(status: GateStatus, scene: Scene) -> Sequence[str]:
+    gate = status.gate
+    baselines = list(scene.ledger.readable(scene.ledger.entries(gate.id, BASELINE)))
+    before = metric.before_value(gate, scene) if status.state != "error" else None
+    note = " (reset)" if baselines and baselines[-1].data["reset"] else ""
+    limits = ", ".join(f"{key} {number(gate.spec[key])}" for key in ("min", "max", "target") if key in gate.spec)
+    shown = ["" if value is None else number(value) for value in (before, status.value)]
+    return (
+        gate.id,
+        shown[0] + note,
+        shown[1],
+        limits,
+        "self-reported, not measured" if status.self_reported else "measured",
+    )
+
+
+def _file_rows(status: MissionStatus, scene: Scene) -> list[Sequence[str]]:
+    rows: list[Sequence[str]] = []
+    begun = [sub.id for sub in status.sub_missions if (p := scene.progress(sub.id)).first_start or p.completion]
+    claimed: set[str] = set()
+    for owner_id in (*begun, *([status.id] if len(status.sub_missions) == len(scene.subs) else [])):
+        for path, (old, new) in _changes(scene, owner_id).items():
+            if owner_id != status.id or path not in claimed:
+                claimed.add(path)
+                rows.append((owner_id, path, "modified" if old and new else "added" if new else "deleted"))
+    return rows
+
+
+def _mission_blocks(status: MissionStatus, scene: Scene, board: Board) -> Iterator[Block]:
+    yield Heading(2, f"{status.id}: {status.mission.title} ({status.state})")
+    yield Paragraph(one_line(status.mission.goal, 1500))
+    if status.state == CLOSED:
+        completion = scene.progress(status.id).completion
+        sealed = completion.data["gates"] if completion else ()
+        rows = [[str(gate.get(key, "")) for key in ("id", "state", "command", "exit_code")] for gate in sealed]
+        yield from _section(3, "Gates at completion", _GATE_HEADER[:4], rows)
+        return
+    if status.sub_missions:
+        yield Graph(status)
+    subs = [
+        (sub.id, sub.state + (", recheck" if sub.recheck else ""), sub.sub.title, sub.reason)
+        for sub in status.sub_missions
+    ]
+    yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
+    gates = [gate for gate in board.gates if gate.id in scene.statuses]
+    yield from _section(3, "Gates", _GATE_HEADER, [_gate_row(gate) for gate in gates])
+    metrics = [_metric_row(gate, scene) for gate in gates if gate.gate.kind == "metric"]
+    yield from _section(3, "Metrics", ("Metric", "Before", "After", "Limits", "Source"), metrics)
+    yield from _section(3, "Changed files", ("Work", "File", "Change"), _file_rows(status, scene))
+
+
+def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
+    """`board` is the evaluation's own, or a narrowed one."""
+    scenes = [evaluation.scene(status.mission) for status in board.missions]
+    risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
+    verdict = ("Done" + (f", with {counted(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
+    tree = evaluation.facts.tree
+    where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}" + (
+        " with uncommitted changes" if tree.dirty else ""
+    )
+    blocks: list[Block] = [
+        Heading(1, f"gatedeck report: {verdict}"),
+        Paragraph(f"{len(board.gates) - len(board.unmet)} of {counted(len(board.gates), 'gate')} met, on {where}."),
+        *_section(2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, scenes)),
+    ]
+    for status, scene in zip(board.missions, scenes, strict=True):
+        blocks += _mission_blocks(status, scene, board)
+    loose = [status for status in board.gates if not any(status.id in scene.statuses for scene in scenes)]
+    return blocks + _section(
+        2, "Folder gates" if scenes else "Gates", _GATE_HEADER, [_gate_row(status) for status in loose]
+    )

@@ -1,0 +1,144 @@
+"""Every problem of a workspace, including those that are too slow to look for on each evaluation."""
+
+import os
+from collections.abc import Iterator
+
+from gatedeck.domain import plugins
+from gatedeck.domain.errors import GatedeckError, GitError
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates.scope import forbidden_lists
+from gatedeck.domain.gates.specs import outstanding
+from gatedeck.domain.history.decisions import read_decisions
+from gatedeck.domain.model.board import CLOSED, ERROR
+from gatedeck.domain.model.definitions import Mission, Problem
+from gatedeck.domain.model.deltas import DOUBT, delta_states
+from gatedeck.domain.model.scope import Scope, bookkeeping
+from gatedeck.domain.reports.drift import drift
+from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
+from gatedeck.domain.system.storage import LEDGER
+from gatedeck.domain.text import counted, some
+from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.scope_rules import carved_and_uncovered
+from gatedeck.domain.workspace import Workspace
+
+
+def fence_conflicts(scene: Scene) -> Iterator[Problem]:
+    for owner in scene.mission.owners:
+        for glob in owner.fence or ():
+            if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(scene, owner.id)):
+                message = f"{owner.id} is allowed '{glob.text}', which is forbidden"
+                yield Problem(
+                    "error", owner.file, owner.line, message, "forbidden beats allowed, so remove one of the two"
+                )
+
+
+def _fence_problems(scene: Scene) -> Iterator[Problem]:
+    yield from fence_conflicts(scene)
+    for first, second, _, example, concurrent in overlaps(scene):
+        if concurrent and not bookkeeping(example):
+            sub = scene.subs[second]
+            message = f"{first} and {second} can run at once, and both fences hold {example}"
+            yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")
+
+
+def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    for status in evaluation.board.gates:
+        gate = status.gate
+        if status.state == ERROR and gate.kind != "completion":
+            yield Problem("warning", gate.file, gate.line, f"{gate.id} cannot be judged: {status.reason}")
+        elif gate.kind != "file":
+            for glob in gate.paths:
+                if not glob.negated and not evaluation.facts.tree.fingerprint(Scope((glob,))).files:
+                    yield Problem(
+                        "warning",
+                        gate.file,
+                        gate.line,
+                        f"'{glob.text}' of {gate.id} matches no file",
+                        "check its spelling",
+                    )
+
+
+def _carve_out_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    gates = [status.gate for status in evaluation.board.gates if "manifest" in status.gate.notes]
+    for gate in gates:
+        for origin, paths in carved_and_uncovered(gate, evaluation.scene(gate), gates).items():
+            lost = f"{counted(len(paths), 'file')} of {gate.id}, {origin}"
+            message = f"no {gate.notes['uses']} check covers {lost}: {some(paths)}"
+            yield Problem("warning", gate.file, gate.line, message, "widen the deeper check's `paths`")
+
+
+def _delta_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    for gate in (status.gate for status in evaluation.board.gates if status.gate.kind == "specs"):
+        for delta in delta_states(gate):
+            faults = outstanding(gate, evaluation.scene(gate), delta)[1]
+            yield from (Problem("error", *fault[:3]) for fault in faults)
+            yield from (Problem("warning", *fault[:3]) for fault in delta.faults if fault.kind == DOUBT)
+
+
+def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
+    for plugin in plugins.registered(plugins.VALIDATORS).values():
+        try:
+            yield from plugins.call(plugin, lambda found: [Problem(*problem) for problem in found], workspace)
+        except GatedeckError as error:
+            yield Problem("error", ".", None, str(error))
+
+
+def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
+    facts, ledger = evaluation.facts, evaluation.ledger
+    for record in ledger.readable(ledger.everything()):
+        for asset in record.data.get("assets", ()):
+            if not os.path.isfile(facts.storage.path(asset["path"])):
+                yield Problem(
+                    "warning",
+                    asset["path"],
+                    None,
+                    f"an asset of {record.subject} is missing",
+                    "commit .mission/assets/",
+                )
+    yield from ledger.problems.values()
+    if facts.git.is_ignored(f"{LEDGER}/record.json"):
+        yield Problem(
+            "warning",
+            LEDGER,
+            None,
+            "git ignores the ledger, so no clone or worktree has its records",
+            "stop ignoring it",
+        )
+
+
+def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
+    first: dict[int, str] = {}
+    for decision in read_decisions(workspace.storage):
+        if first.setdefault(decision.number, decision.file) != decision.file:
+            yield Problem("warning", decision.file, 1, f"{first[decision.number]} is {decision.id} too", "renumber one")
+        if decision.doubt:
+            remedy = f"a human runs `gatedeck decide --accept {decision.id}`"
+            yield Problem("warning", decision.file, 1, f"{decision.id} is not in force: {decision.doubt}", remedy)
+
+
+def _home(mission: Mission) -> str:
+    return f"{mission.notes['folder']}/" if "folder" in mission.notes else mission.file
+
+
+def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
+    """Errors first. Opens every record. With a mission's name, leaves out the files of the other missions."""
+    try:
+        evaluation = workspace.evaluate()
+    except GitError as error:
+        return [Problem("error", ".", None, str(error))]
+    problems = [*evaluation.board.problems, *_ledger_problems(evaluation), *_scope_problems(evaluation)]
+    for status in evaluation.board.missions:
+        if status.state != CLOSED:
+            problems += _fence_problems(evaluation.scene(status.mission))
+    problems += [
+        *_carve_out_problems(evaluation),
+        *_delta_problems(evaluation),
+        *drift(workspace, evaluation),
+        *_decision_problems(workspace),
+        *_plugin_problems(workspace),
+    ]
+    if name is not None:
+        own = _home(evaluation.scene(evaluation.owner(name)).mission)
+        theirs = tuple({_home(status.mission) for status in evaluation.board.missions} - {own, ""})
+        problems = [problem for problem in problems if not problem.file.startswith(theirs)]
+    return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

@@ -1,0 +1,1 @@
+"""Runs the gates' commands, and records their results."""

@@ -1,0 +1,198 @@
+"""One command, run once for all the gates that share it, and recorded only if it proves something."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from threading import Event
+from typing import Any, NamedTuple
+
+from gatedeck.domain.gates import command, metric
+from gatedeck.domain.gates.common import changes_since_snapshot
+from gatedeck.domain.gates.registry import judge_of
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.ledger.reader import DamagedRecordError
+from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
+from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
+from gatedeck.domain.model.records import RUN
+from gatedeck.domain.recorder import append_result
+from gatedeck.domain.system.process import Exit, execute, missing_program
+from gatedeck.domain.system.run_locks import log_path, mark_running, take_turn, trace_path
+from gatedeck.domain.system.storage import lstat
+from gatedeck.domain.text import some
+from gatedeck.domain.work.context import Scene
+from gatedeck.domain.workspace import Workspace
+
+_POLL_SECONDS = 0.05
+# What a shell exits with for a program that it cannot find or start.
+_CANNOT_START = (126, 127)
+
+
+class Task(NamedTuple):
+    gate: Gate
+    scene: Scene
+    force: bool
+
+
+class Job:
+    def __init__(
+        self, workspace: Workspace, tasks: Sequence[Task], actor: Actor, cancel: Event, tell: Callable[[Outcome], None]
+    ) -> None:
+        self._workspace, self._tasks, self._actor, self._cancel, self._tell = workspace, tasks, actor, cancel, tell
+
+    def run(self) -> list[Outcome]:
+        """If another process has one of the gates, wait, and take its result where that serves."""
+        waited = False
+        while not self._cancel.is_set():
+            with ExitStack() as held:
+                try:
+                    for task in self._tasks:
+                        held.enter_context(take_turn(self._workspace.storage, task.gate.id))
+                except BlockingIOError:
+                    pass
+                else:
+                    return self._run_in_turn(held, waited)
+            if not waited:
+                waited = True
+                for task in self._tasks:
+                    self._tell(Outcome(task.gate, WAITING, "another process is running it"))
+            self._cancel.wait(_POLL_SECONDS)
+        return [Outcome(task.gate, CANCELLED, "cancelled") for task in self._tasks]
+
+    def _scenes(self, tasks: Sequence[Task]) -> dict[str, Scene]:
+        """For each gate, its scene as of now."""
+        fresh = {scene: self._workspace.refreshed(scene) for scene in {task.scene for task in tasks}}
+        return {task.gate.id: fresh[task.scene] for task in tasks}
+
+    def _run_in_turn(self, held: ExitStack, waited: bool) -> list[Outcome]:
+        before = self._scenes(self._tasks)
+        outcomes, due = [], []
+        for task in self._tasks:
+            status = _judged(task.gate, before[task.gate.id])
+            earlier = task.scene.statuses[task.gate.id].record
+            answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
+            if status.state == ERROR or (answered and (waited or not task.force)):
+                outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
+                continue
+            held.enter_context(mark_running(self._workspace.storage, task.gate.id))
+            if task.gate.kind == "extension":
+                from gatedeck.domain.runner.extension import ask_for_task
+
+                self._tell(Outcome(task.gate, STARTED, task.gate.spec["uses"], self._log(task.gate)))
+                outcomes.append(ask_for_task(before[task.gate.id], status, self._actor, self._cancel))
+            else:
+                due.append(task)
+                self._tell(Outcome(task.gate, STARTED, task.gate.spec["run"], self._log(task.gate)))
+        return outcomes + (self._attempt(due, before) if due else [])
+
+    def _log(self, gate: Gate) -> str:
+        return self._workspace.storage.path(log_path(gate.id))
+
+    def _execute(self, tasks: Sequence[Task]) -> tuple[Exit, int]:
+        """Also gives the moment at which it began, by the file system's clock."""
+        storage, first = self._workspace.storage, tasks[0].gate
+        log = storage.prepare(log_path(first.id))
+        for task in tasks:
+            storage.write(log_path(task.gate.id), b"", durable=False)
+            storage.remove(trace_path(task.gate.id))
+        began = os.stat(log).st_ctime_ns
+        for task in tasks[1:]:
+            os.unlink(self._log(task.gate))
+            os.link(log, self._log(task.gate))
+        return execute(first.spec, storage.root, log, self._cancel, measure=first.kind == "metric"), began
+
+    def _attempt(
+        self, tasks: Sequence[Task], before: dict[str, Scene], excused: frozenset[str] | None = None
+    ) -> list[Outcome]:
+        result, began = self._execute(tasks)
+        if result.cancelled:
+            return [Outcome(task.gate, CANCELLED, "cancelled; nothing is recorded") for task in tasks]
+        after = self._scenes(tasks)
+        outcomes, doubtful = [], []
+        rewritten: set[str] = set()
+        for task in tasks:
+            gate, then, now = task.gate, before[task.gate.id], after[task.gate.id]
+            if then.content_binding(gate) != now.content_binding(gate):
+                moved = changes_since_snapshot(then.tree.snapshot(), gate, now) or ()
+                outcomes.append(self._void(gate, list(moved)))
+                continue
+            # The content is as it was, but was it so all along? Some commands rewrite files unchanged:
+            # a second run tells that habit from an edit that somebody made and took back.
+            touched = _touched(gate, now, began)
+            strange = touched - (_habit(gate, then) if excused is None else excused)
+            if not strange:
+                outcomes.append(self._record(gate, then, result, touched))
+            elif excused is None:
+                doubtful.append(task)
+                rewritten |= touched
+            else:
+                outcomes.append(self._void(gate, sorted(strange)))
+        return outcomes + (self._attempt(doubtful, after, frozenset(rewritten)) if doubtful else [])
+
+    def _void(self, gate: Gate, moved: Sequence[str]) -> Outcome:
+        remedy = "run it again; if the command writes them, git-ignore them or list them in `exclude_paths`"
+        return Outcome(
+            gate, VOID, f"proves nothing: {some(moved, 5)} changed during the run; {remedy}", self._log(gate), moved
+        )
+
+    def _record(self, gate: Gate, scene: Scene, result: Exit, touched: frozenset[str]) -> Outcome:
+        status = _judged(gate, scene)
+        data: dict[str, Any] = {
+            "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
+            "command": gate.spec["run"],
+            "exit_code": result.code,
+            "seconds": round(result.seconds, 2),
+        }
+        if gate.kind == "metric" and data["passed"]:
+            if result.value is None:
+                data |= {"passed": False, "reading": "its last line ends in no plain number"}
+            else:
+                ok, text = metric.reading(gate, scene, result.value)
+                data |= {"passed": ok is not False, "value": result.value, "reading": text}
+        earlier = scene.ledger.records(gate.id, RUN, bound_to=status.bindings)
+        flaky = any(run.failed == data["passed"] or run.data.get("flaky") for run in earlier)
+        extras = {"timed_out": result.timed_out, "flaky": flaky, "rewrites": sorted(touched)}
+        extras["never_began"] = result.code in _CANNOT_START and bool(
+            missing_program(gate.spec["run"], self._workspace.root)
+        )
+        extras["failed_as"] = data["passed"] and _failed_as(gate, scene)
+        record = append_result(
+            scene, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
+        )
+        self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
+        return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
+
+
+def _judged(gate: Gate, scene: Scene) -> GateStatus:
+    try:
+        status = judge_of(gate.kind)(gate, scene)
+    except DamagedRecordError as damage:
+        return GateStatus(gate, ERROR, str(damage.problem))
+    assert status is not None
+    return status
+
+
+def _touched(gate: Gate, scene: Scene, began: int) -> frozenset[str]:
+    path_of = scene.facts.storage.path
+    files = scene.tree.files(scene.scope(gate))
+    return frozenset(
+        path
+        for path, entry in files.items()
+        if (found := lstat(path_of(path))) and found.st_ctime_ns > began and not entry.startswith("16")
+    )
+
+
+def _habit(gate: Gate, scene: Scene) -> frozenset[str]:
+    """The files that the gate's last run was seen to rewrite."""
+    runs = scene.ledger.readable(scene.ledger.last(gate.id, RUN))
+    return frozenset(path for run in runs for path in run.data.get("rewrites", ()))
+
+
+def _failed_as(gate: Gate, scene: Scene) -> str:
+    """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
+    for run in scene.ledger.readable(scene.ledger.last(gate.id, RUN)):
+        if run.failed and run.data["definition"] != gate.digest[:16]:
+            return str(run.data.get("command", ""))
+        if "failed_as" in run.data:
+            return str(run.data["failed_as"]) if gate.file in scene.facts.unlanded() else ""
+    return ""

@@ -1,0 +1,178 @@
+"""Runs the command gates that are unmet: side by side, in the order that `needs` asks for."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event, Thread
+from typing import NamedTuple
+
+from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.ledger.compaction import Tidier
+from gatedeck.domain.model.board import ERROR, PASSED, Board, GateStatus
+from gatedeck.domain.model.definitions import Gate, Target
+from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, Outcome
+from gatedeck.domain.system.run_locks import trace_path
+from gatedeck.domain.workspace import Workspace
+
+Listener = Callable[[Outcome], None]
+
+
+class RunReport(NamedTuple):
+    """`board` is the part of the board that was asked for, as it stands afterwards."""
+
+    outcomes: Sequence[Outcome]
+    board: Board
+
+
+class RunOptions(NamedTuple):
+    """`shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them."""
+
+    force: bool = False
+    jobs: int | None = None
+    shard: tuple[int, int] | None = None
+    skip: Callable[[GateStatus], bool] = lambda status: False
+    listener: Listener | None = None
+    cancel: Event | None = None
+
+
+DEFAULTS = RunOptions()
+
+
+def _likeness(gate: Gate) -> str:
+    """Gates that are alike in this share one run."""
+    keys = ("run", "shell", "timeout", "needs", "alone")
+    return repr((gate.kind, *map(gate.spec.get, keys))) if "run" in gate.spec else gate.id
+
+
+def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
+    board = evaluation.covering(targets)
+    if options.shard:
+        index, count = options.shard
+        runnable = [status for status in board.gates if status.gate.is_runnable]
+        ours = set(sorted({_likeness(status.gate) for status in runnable})[index - 1 :: count])
+        board = board._replace(gates=[status for status in runnable if _likeness(status.gate) in ours])
+    return board
+
+
+def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
+    """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
+    if status.state != PASSED or "run" not in status.gate.spec:
+        return status.met()
+    trace = evaluation.facts.storage.content(trace_path(status.id)) or b""
+    return trace.decode(errors="replace") in status.bindings
+
+
+def _must_run_again(needed: GateStatus, statuses: Mapping[str, GateStatus], evaluation: Evaluation) -> bool:
+    upstream = [needed]
+    for status in upstream:
+        others = (statuses[other] for other in status.gate.spec.get("needs", ()) if other in statuses)
+        upstream += [other for other in others if other not in upstream]
+    return needed.state == PASSED and not all(_is_built_here(status, evaluation) for status in upstream)
+
+
+def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str, tuple[Gate, bool]]:
+    """The gates to run, each with whether it is forced, and those that they need."""
+    statuses = {status.id: status for status in evaluation.board.gates}
+    due: dict[str, tuple[Gate, bool]] = {}
+    wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
+    for status, forced in wanted:
+        gate = status.gate
+        runnable = gate.is_runnable and status.state != ERROR and not evaluation.scene(gate).mission.broken
+        if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
+            due[gate.id] = (gate, forced)
+            needed = (statuses[other] for other in gate.spec.get("needs", ()) if other in statuses)
+            wanted += [(other, _must_run_again(other, statuses, evaluation)) for other in needed]
+    return due
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Scheduler:
+    def __init__(self, workspace: Workspace, evaluation: Evaluation, actor: Actor, options: RunOptions) -> None:
+        from queue import SimpleQueue
+
+        self._workspace, self._evaluation, self._actor = workspace, evaluation, actor
+        self._slots = options.jobs or _cores()
+        self._cancel = options.cancel or Event()
+        self._tell: Listener = options.listener or (lambda outcome: None)
+        self._ended: SimpleQueue[list[Outcome] | Exception] = SimpleQueue()
+        self._met = {status.id for status in evaluation.board.gates if status.met()}
+        self._threads: list[Thread] = []
+        self.outcomes: list[Outcome] = []
+
+    def run(self, due: dict[str, tuple[Gate, bool]]) -> None:
+        try:
+            self._drive(due)
+        except BaseException:
+            self._cancel.set()
+            raise
+        finally:
+            for thread in self._threads:
+                thread.join()
+
+    def _drive(self, due: dict[str, tuple[Gate, bool]]) -> None:
+        alike = defaultdict(list)
+        for gate, forced in due.values():
+            alike[_likeness(gate)].append((gate, forced))
+        waiting, unsettled = list(alike.values()), set(due)
+        running, alone = 0, False
+        while waiting or running:
+            group = next((group for group in waiting if unsettled.isdisjoint(group[0][0].spec.get("needs", ()))), None)
+            wants_all = bool(group and group[0][0].spec.get("alone"))
+            if group and not (running and (alone or wants_all or running >= self._slots)):
+                waiting.remove(group)
+                running, alone = running + 1, wants_all
+                self._launch(group)
+                continue
+            ended = self._ended.get()
+            if isinstance(ended, Exception):
+                raise ended
+            running -= 1
+            for outcome in ended:
+                unsettled.discard(outcome.gate.id)
+                (self._met.add if outcome.result == PASSED else self._met.discard)(outcome.gate.id)
+                self.outcomes.append(outcome)
+                self._tell(outcome)
+
+    def _launch(self, group: list[tuple[Gate, bool]]) -> None:
+        from gatedeck.domain.runner.job import Job, Task
+
+        if self._cancel.is_set():
+            self._ended.put([Outcome(gate, CANCELLED, "cancelled") for gate, _ in group])
+        elif lacking := [other for other in group[0][0].spec.get("needs", ()) if other not in self._met]:
+            self._ended.put([Outcome(gate, NOT_RUN, f"it needs {lacking[0]}, which is unmet") for gate, _ in group])
+        else:
+            tasks = [Task(gate, self._evaluation.scene(gate), forced) for gate, forced in group]
+            job = Job(self._workspace, tasks, self._actor, self._cancel, self._tell)
+            self._threads.append(Thread(target=self._work, args=(job.run,)))
+            self._threads[-1].start()
+
+    def _work(self, job: Callable[[], list[Outcome]]) -> None:
+        try:
+            self._ended.put(job())
+        except Exception as error:  # Raised again by the scheduler's own thread.
+            self._ended.put(error)
+
+
+def run_targets(
+    workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
+) -> tuple[list[Outcome], Evaluation]:
+    """Gives the outcomes, and the evaluation that follows them."""
+    due = _due(evaluation, covered(evaluation, targets, options), options)
+    outcomes: list[Outcome] = []
+    if due:
+        from gatedeck.domain.recorder import note_goalposts
+
+        actor = actor or Actor.here(workspace.git)
+        for scene in {evaluation.scene(gate) for gate, _ in due.values()}:
+            note_goalposts(scene, actor)
+        scheduler = _Scheduler(workspace, evaluation, actor, options)
+        scheduler.run(due)
+        outcomes, evaluation = scheduler.outcomes, workspace.evaluate()
+    tidier = Tidier(evaluation.facts, evaluation.ledger)
+    if tidier.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
+        evaluation = workspace.evaluate()
+    return outcomes, evaluation

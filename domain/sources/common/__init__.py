@@ -1,0 +1,1 @@
+"""The readers and builders that every format uses."""

@@ -1,0 +1,83 @@
+"""What the ledger itself defines: direct changes, commands chosen at completion, and reviews nobody asked for."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.model.definitions import Definitions, Gate, Mission, Owner, SubMission
+from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
+from gatedeck.domain.system.storage import LEDGER
+from gatedeck.domain.text import one_line
+
+# The binding of a start that defines a direct change, so that its file's name tells.
+DIRECT = "direct"
+
+AnyOwner = TypeVar("AnyOwner", Mission, SubMission)
+
+
+def direct_change(name: str, scope: str, file: str = "") -> Mission:
+    terms = {name: {"mission": name, "goal": scope}}
+    kinds = {"plan": "The plan is approved", "completion": "The work is complete"}
+    gates = tuple(
+        Gate(f"{name}/{kind}", name, kind, title, {}, digest(kind), file, None) for kind, title in kinds.items()
+    )
+    return Mission(
+        name, one_line(scope, 60), scope, file, terms=terms, digest=digest(terms), notes={DIRECT: True}, gates=gates
+    )
+
+
+def review_gate(owner: Owner, by: str = "anyone", plan: str = "") -> Gate:
+    """It is bound to the `plan` too, where one asks for it."""
+    name = "code-review" if any(gate.name == "review" and gate.kind != "review" for gate in owner.gates) else "review"
+    spec = {"by": by}
+    return Gate(
+        f"{owner.id}/{name}",
+        owner.id,
+        "review",
+        "The work is reviewed",
+        spec,
+        digest(spec, plan),
+        owner.file,
+        owner.line,
+    )
+
+
+def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
+    """A later command adds to an earlier one. Only a command that never ran, for a typo, is replaced."""
+    choices: Sequence[Record] = list(ledger.readable(ledger.entries(owner.id, CHOICE)))
+    replaced: list[str] = []
+    for choice in choices:
+        gate_id, command = choice.data["gate"], choice.data["command"]
+        if choice is not choices[-1]:
+            runs = list(ledger.readable(ledger.entries(gate_id, RUN)))
+            if runs and all("never_began" in run.data for run in runs):
+                replaced.append(command)
+                continue
+        spec, file = {"run": command}, f"{LEDGER}/{choice.file_name}"
+        notes = {"chosen_by": choice.who, "in_place_of": replaced}
+        yield Gate(gate_id, owner.id, "command", command, spec, digest(spec), file, None, notes)
+        replaced = []
+
+
+def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
+    gates: list[Gate] = list(_chosen_gates(owner, ledger))
+    review = review_gate(owner) if ledger.has_kind(REVIEW) else None
+    if review and ledger.entries(review.id, REVIEW) and not any(gate.kind == "review" for gate in owner.gates):
+        gates.append(review)
+    # Once a command checks the work, it no longer needs a stand-in.
+    is_checked = any("run" in gate.spec for gate in gates)
+    kept: list[Gate] = [gate for gate in owner.gates if gate.kind != "completion" or not is_checked]
+    return owner._replace(gates=tuple(kept + gates))
+
+
+def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
+    missions = {mission.id: mission for mission in definitions.missions}
+    for start in ledger.readable(entry for entry in ledger.everything(START) if entry.binding == DIRECT):
+        if start.subject not in missions:
+            missions[start.subject] = direct_change(start.subject, start.data["scope"], f"{LEDGER}/{start.file_name}")
+    if ledger.has_kind(CHOICE) or ledger.has_kind(REVIEW):
+        for mission in missions.values():
+            subs = tuple(_extended(sub, ledger) for sub in mission.sub_missions)
+            missions[mission.id] = _extended(mission._replace(sub_missions=subs), ledger)
+    return definitions._replace(missions=tuple(missions.values()))

@@ -1,0 +1,37 @@
+"""The version and title that hand-kept files under `.mission/` repeat from the contract."""
+
+import re
+from collections.abc import Iterator
+
+from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.system.storage import Storage
+
+CURRENT_STATE = ".mission/CURRENT_STATE.md"
+# The other folders hold the past, whose versions are right as they are.
+_LIVE_FOLDERS = ("", "/architecture", "/interfaces", "/traceability", "/reconstruction", "/evidence")
+_HEADER_LINES = 12
+_VERSION = rb"(?<![A-Za-z] )(?<![A-Za-z])(Version:[*\s]*v?)(\d+\.\d+\.\d+)"
+_TITLE = rb"^(\s*(?:[-*+]\s*)?\*\*Title:\*\*[ \t]*)(.*?)(?=\s*$)"
+
+
+def _mended(file: str, lines: list[bytes], version: bytes, title: bytes) -> list[bytes]:
+    mended = list(lines)
+    if version:
+        mended[:_HEADER_LINES] = [
+            re.sub(_VERSION, lambda found: found[1] + version, line) for line in lines[:_HEADER_LINES]
+        ]
+    for row in [row for row, line in enumerate(lines) if file == CURRENT_STATE and re.match(_TITLE, line)][:1]:
+        mended[row] = re.sub(_TITLE, lambda found: found[1] + title, mended[row])
+    return mended
+
+
+def outdated_headers(storage: Storage, mission: Mission, version: str) -> Iterator[tuple[str, int, bytes]]:
+    """Each file with an outdated header: its path, the first such line, and its content once that is mended."""
+    files = (
+        f".mission{folder}/{name}" for folder in _LIVE_FOLDERS for name in sorted(storage.names(f".mission{folder}"))
+    )
+    for file in (file for file in files if file.endswith((".md", ".yaml", ".yml"))):
+        lines = storage.read(file).splitlines(keepends=True)
+        mended = _mended(file, lines, version.encode(), " ".join(mission.title.split()).encode())
+        if changed := [row for row, line in enumerate(lines) if line != mended[row]]:
+            yield file, changed[0] + 1, b"".join(mended)

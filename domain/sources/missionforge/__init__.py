@@ -1,0 +1,1 @@
+"""MissionForge's missions and results."""

@@ -1,0 +1,117 @@
+"""What MissionForge recorded: verdicts and baselines. They are read, and never written."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from gatedeck.domain.model.definitions import Foreign, Globs
+from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.model.scope import names
+from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
+from gatedeck.domain.sources.common.schema import Document
+from pydantic import BaseModel, ValidationError
+
+TOOL = "MissionForge"
+
+
+class _TestResult(BaseModel):
+    command: str = ""
+    exit_code: int = 0
+    passed: bool
+
+
+class _Evidence(BaseModel):
+    files_changed: list[str] = []
+    test_results: _TestResult | None = None
+
+
+class _Metric(BaseModel):
+    metric_id: str
+    value: Any = None
+    final_value: Any = None
+    status: str | None = None
+
+
+class _Baseline(BaseModel):
+    sub_mission_id: str | None = None
+    mission_id: str | None = None
+    timestamp: str | None = None
+    metrics: list[_Metric] = []
+
+
+class _Validation(_Baseline):
+    status: str
+    deterministic_evidence: _Evidence = _Evidence()
+    parent_test: _TestResult | None = None
+
+
+class _OlderValidation(BaseModel):
+    timestamp: str | None = None
+    passed: bool
+    metrics: dict[str, Any] = {}
+
+
+class Verdict(NamedTuple):
+    overall: Foreign | None = None
+    test: Foreign | None = None
+    metrics: Mapping[str, Foreign] = {}
+    before: Mapping[str, float] = {}
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def _load(document: Document, reader: Reader, owner_id: str, *shapes: type[M]) -> M | None:
+    remedy = "restore it with `git restore`, or delete it"
+    try:
+        if (content := reader.content(document.file)) is None:
+            return None
+        data = json.loads(content)
+    except (UnreadableFileError, ValueError, RecursionError) as error:
+        document.error(getattr(error, "lineno", None), f"damaged {TOOL} file: {getattr(error, 'msg', error)}", remedy)
+        return None
+    about = isinstance(data, dict) and (data.get("sub_mission_id") or data.get("mission_id"))
+    if about and about != owner_id:
+        document.error(None, f"it is about {about}, not {owner_id}", remedy)
+        return None
+    for shape in shapes:
+        try:
+            return shape.model_validate(data)
+        except ValidationError:
+            continue
+    document.error(None, f"damaged {TOOL} file: a field is missing or of the wrong type", remedy)
+    return None
+
+
+def read_baseline(document: Document, reader: Reader, owner_id: str) -> dict[str, float]:
+    found = _load(document, reader, owner_id, _Baseline)
+    values = {metric.metric_id: read_number(metric.value) for metric in found.metrics} if found else {}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def read_verdict(document: Document, reader: Reader, owner_id: str, command: str, forbidden: Globs) -> Verdict:
+    """A verdict that contradicts its own evidence is not taken for a pass."""
+    shapes: tuple[type[BaseModel], ...] = (_Validation, _OlderValidation)
+    found = _load(document, reader, owner_id, *shapes)
+    if isinstance(found, _OlderValidation):
+        passed = found.passed and found.metrics.get("tests_passed") is not False
+        return Verdict(Foreign(TOOL, passed, document.file, "PASSED" if passed else "FAILED", found.timestamp or ""))
+    if not isinstance(found, _Validation) or found.status == "captured":
+        return Verdict()
+
+    def recorded(passed: bool, detail: str = "", value: float | None = None) -> Foreign:
+        return Foreign(TOOL, passed, document.file, detail, found.timestamp or "", value)
+
+    evidence = found.deterministic_evidence
+    result = evidence.test_results or found.parent_test
+    tests_passed = result is None or (result.passed and result.exit_code == 0)
+    status = found.status.upper()
+    if status == "PASSED" and not tests_passed:
+        status = "PASSED despite a failed test"
+    elif status == "PASSED" and any(names(forbidden, path.strip('"')) for path in evidence.files_changed):
+        status = "PASSED despite a forbidden change"
+    return Verdict(
+        recorded(status == "PASSED", status),
+        recorded(tests_passed, f"exit {result.exit_code}") if result and result.command.strip() == command else None,
+        {m.metric_id: recorded(m.status != "FAILED", value=read_number(m.final_value)) for m in found.metrics},
+    )

@@ -1,0 +1,1 @@
+"""The manifests, ledger and extensions of musts."""

@@ -1,0 +1,67 @@
+"""The scope hash that musts would give a check today, to compare with what its ledger holds."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.model.definitions import Gate, Glob
+from gatedeck.domain.model.scope import Scope, matches
+
+_OURS = ("mission.yaml", "mission-history.yaml")
+_NEVER_HASHED = Glob("", r"^\.mission/|(^|/)(\.musts|node_modules|target|DerivedData|xcuserdata|bazel-[^/]*)(/|$)", "")
+
+
+class _MustsScope(Scope):
+    """Manifests count as ordinary files here, and more names are ignored than in the gate's own scope."""
+
+    def __init__(self, gate: Gate) -> None:
+        super().__init__(
+            gate.paths, (*map(Glob._make, gate.notes["musts"]["ignored"]), *gate.exclude_paths, _NEVER_HASHED)
+        )
+        self.key += "musts"
+
+    def __contains__(self, path: str) -> bool:
+        return matches(self.paths, path) and not matches(self.exclude_paths, path)
+
+
+def blake3_of(*parts: bytes) -> str:
+    from blake3 import blake3
+
+    return blake3(b"".join(parts)).hexdigest()
+
+
+def terminated(texts: Iterable[str]) -> bytes:
+    return b"".join(text.encode(errors="surrogateescape") + b"\0" for text in texts)
+
+
+def scope_hash(file_digests: Mapping[str, str], ending: Iterable[str]) -> str:
+    """`ending` is the declaration's hash, the implementer's, and the carved-out manifests."""
+    normal = {unicodedata.normalize("NFC", path).lower(): found for path, found in file_digests.items()}
+    files = sorted(terminated(pair) for pair in normal.items())
+    return blake3_of(*files, terminated(ending))
+
+
+def _hashes_now(facts: Facts, scope: Scope, endings: Any) -> list[str]:
+    known = facts.memo("blake3")
+    ignored = set(facts.git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").split("\0"))
+    digests = {}
+    for path, entry in facts.tree.files(scope).items():
+        if entry.startswith("100") and path not in ignored:
+            if known.get(entry) is None:
+                found = facts.find(path, read=True)
+                known.put(entry, blake3_of(found.content or b"" if found else b""))
+            digests[path] = known.get(entry)
+    # Our files may have come after musts' record, or before it.
+    file_sets = [{path: found for path, found in digests.items() if path not in _OURS}, digests]
+    return [scope_hash(files, ending) for files in file_sets for ending in endings]
+
+
+def recorded_for_today(gate: Gate, facts: Facts) -> bool:
+    musts, scope = gate.notes["musts"], _MustsScope(gate)
+    key = digest(facts.tree.fingerprint(scope).digest, musts["endings"])[:24]
+    memo = facts.memo("musts")
+    if memo.get(key) is None:
+        memo.put(key, _hashes_now(facts, scope, musts["endings"]))
+    return not set(memo.get(key)).isdisjoint(musts["hashes"])

@@ -1,0 +1,1 @@
+"""The change folders of OpenSpec and spec-superflow."""

@@ -1,0 +1,1 @@
+"""Files, caches, locks, processes and tmux."""

@@ -1,0 +1,89 @@
+"""Answers that are slow to work out, kept as JSON under a key that covers all their inputs."""
+
+import hashlib
+import json
+import os
+import site
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from gatedeck.domain import VERSION
+from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.model.scope import Listing
+from gatedeck.domain.system.storage import CACHE, Storage
+
+
+def _source_files(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            yield entry
+        elif entry.name != "__pycache__":
+            yield from _source_files(entry.path)
+
+
+@cache
+def _build() -> str:
+    """Tells installations apart, so that neither an upgrade nor a committed cache file is trusted."""
+    files = _source_files(os.path.dirname(os.path.dirname(__file__)))
+    # Installing a plugin changes one of these folders.
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    installed = [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)], os.getenv("PYTHONPATH")
+    return f"{VERSION} {max(entry.stat().st_ctime_ns for entry in files)} {installed}"
+
+
+class Cache:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        # Too large to be worth storing: the files of the commit that was last listed.
+        self.last_listing: tuple[str, Listing] = ("", Listing({}))
+
+    def _seal(self, key: str, body: bytes) -> bytes:
+        return hashlib.sha256(f"{_build()}\0{key}\0".encode() + body).hexdigest().encode()
+
+    def get(self, name: str, key: str = "") -> Any:
+        """The value stored under this key, or None if it is absent, outdated or damaged."""
+        try:
+            seal, _, body = self._storage.read(f"{CACHE}/{name}").partition(b"\n")
+        except OSError:
+            return None
+        return json.loads(body) if seal == self._seal(key, body) else None
+
+    def put(self, name: str, key: str, value: object) -> None:
+        # Making the folder anew would bring back a worktree that is being removed.
+        if self._storage.is_visited and not os.path.isdir(self._storage.path(CACHE)):
+            return
+        body = json.dumps(value, separators=(",", ":")).encode()
+        # Looking must work on a full disk and in a read-only checkout.
+        with suppress(OSError, GatedeckError):
+            self._storage.write(f"{CACHE}/{name}", self._seal(key, body) + b"\n" + body, durable=False)
+
+
+class Memo:
+    """A cached table that is filled as it is used. `save` writes it if it grew."""
+
+    _MOST_ENTRIES = 50_000
+
+    def __init__(self, cache: Cache, name: str, key: str = "") -> None:
+        self._cache, self._name, self._key = cache, name, key
+        self._table: dict[str, Any] = cache.get(name, key) or {}
+        self._grew = False
+
+    def get(self, key: str) -> Any:
+        return self._table.get(key)
+
+    def put(self, key: str, value: object) -> None:
+        if len(self._table) >= self._MOST_ENTRIES and not self._grew:
+            self._table.clear()
+        self._table[key] = value
+        self._grew = True
+
+    def take_all(self) -> dict[str, Any]:
+        taken, self._table = self._table, {}
+        return taken
+
+    def save(self) -> None:
+        if self._grew:
+            self._cache.put(self._name, self._key, self._table)
+            self._grew = False

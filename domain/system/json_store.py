@@ -1,0 +1,42 @@
+"""A folder of small JSON notes under `.mission/local/state/`."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Generic, NamedTuple, TypeVar
+
+from gatedeck.domain.model.records import stem
+from gatedeck.domain.system.storage import STATE, Storage
+
+AGENTS = f"{STATE}/agents"
+
+
+N = TypeVar("N", bound=NamedTuple)
+
+
+class Shelf(Generic[N]):
+    """Notes of one kind. A damaged one counts as absent: none of them can pass a gate."""
+
+    def __init__(self, kind: str, shape: Callable[..., N]) -> None:
+        self._kind, self._shape = kind, shape
+
+    def path(self, key: str) -> str:
+        return f"{AGENTS}/{stem(key)}.{self._kind}"
+
+    def _read(self, storage: Storage, path: str) -> N | None:
+        with suppress(OSError, ValueError, TypeError):
+            return self._shape(**json.loads(storage.read(path)))
+        return None
+
+    def get(self, storage: Storage, key: str) -> N | None:
+        return self._read(storage, self.path(key))
+
+    def all(self, storage: Storage) -> Iterator[N]:
+        names = (name for name in sorted(storage.names(AGENTS)) if name.endswith(f".{self._kind}"))
+        return (note for name in names if (note := self._read(storage, f"{AGENTS}/{name}")))
+
+    def put(self, storage: Storage, key: str, note: N, *, durable: bool = False) -> None:
+        storage.write(self.path(key), json.dumps(note._asdict()).encode(), durable=durable)
+
+    def remove(self, storage: Storage, key: str) -> None:
+        storage.remove(self.path(key))

@@ -1,0 +1,143 @@
+"""Runs one of the repository's commands, with its output on disk and its children on a leash."""
+
+import math
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from threading import Event
+from typing import IO, Any, NamedTuple
+
+from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.system.environment import clean_environment
+
+DEFAULT_TIMEOUT = 3600
+_GRACE_SECONDS = 2
+_BYTES_A_LINE = 300
+_LEAST_TAIL_BYTES = 64 * 1024
+_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+# A command that starts with one of these names no program.
+_SHELL_WORDS = ("cd", "exit", "if", "for", "while", "case", "set", "export", "source", "exec", "command", "ulimit", ".")
+
+
+class Exit(NamedTuple):
+    """`code` is negative for a signal. `value` is the last number that a `measure` command printed."""
+
+    code: int
+    seconds: float
+    timed_out: bool = False
+    cancelled: bool = False
+    value: float | None = None
+
+
+def tail(path: str, lines: int) -> str:
+    """The end of a log of any size and any bytes, without its colours."""
+    most = max(_LEAST_TAIL_BYTES, lines * _BYTES_A_LINE)
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - most))
+            text = re.sub(_COLOURS, "", file.read(most).decode(errors="replace"))
+    except FileNotFoundError:
+        return ""
+    # A progress bar redraws its line after a carriage return.
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
+
+
+def missing_program(command: str, root: str) -> str:
+    """The command's first word, if that names a program and there is none."""
+    import shutil
+
+    first = re.match(r"(?:\w+=\S* +)*([\w./+-]+)(?: |$)", command)
+    name = first[1] if first and first[1] not in _SHELL_WORDS else ""
+    return "" if not name or shutil.which(os.path.join(root, name) if "/" in name else name) else name
+
+
+def last_number(output: str) -> float | None:
+    """The last number of the last line. `1,5`, `3/10`, `1m2s` and `2.5M` could be read two ways, so none is read."""
+    line = output.rpartition("\n")[2]
+    found = list(re.finditer(r"(?<![\w.])-?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?", line))
+    if not found or re.search(r"(?<!\w)\d++(:|\s*/\s*|(d|h|m|min)\s*)$", line[: found[-1].start()]):
+        return None
+    return None if re.match(r"[a-z]+\d|[kKMGT]i?B?\b", line[found[-1].end() :]) else read_number(found[-1][0])
+
+
+@contextmanager
+def _leashed(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """Ends the process and its group if it is still running on exit, or if we ourselves are killed."""
+    script = f"read _ || kill -s KILL -- -{process.pid}"
+    guard = subprocess.Popen(
+        ["sh", "-c", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        for sent in (signal.SIGTERM, signal.SIGKILL) if process.returncode is None else ():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, sent)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
+        guard.communicate(b"\n")
+
+
+def run_process(
+    command: Sequence[str],
+    root: str,
+    log: str,
+    cancel: Event,
+    timeout: float,
+    *,
+    stdin: IO[bytes] | None = None,
+    stdout: IO[bytes] | None = None,
+    most_bytes: float = math.inf,
+) -> Exit:
+    """Output goes to `log`, or to a file of its own for `stdout`, past `most_bytes` of which it is stopped."""
+    began = time.monotonic()
+    with open(log, "ab") as errors:
+        output = stdout or errors
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=root,
+                env=clean_environment(),
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            errors.write(f"gatedeck could not start {command[0]}: {error}\n".encode(errors="replace"))
+            return Exit(127, 0)
+
+        def must_stop() -> bool:
+            return (
+                cancel.is_set() or time.monotonic() - began > timeout or os.fstat(output.fileno()).st_size > most_bytes
+            )
+
+        with _leashed(process):
+            while process.returncode is None and not must_stop():
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.05)
+            stopped = process.returncode is None
+    cancelled = stopped and cancel.is_set()
+    return Exit(process.returncode, time.monotonic() - began, stopped and not cancelled, cancelled)
+
+
+def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
+    """A gate's command. A measurement is read from stdout alone, where a warning cannot pass for it."""
+    shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
+    command, timeout = [*shell, "-c", spec["run"]], spec.get("timeout", DEFAULT_TIMEOUT)
+    if not measure:
+        return run_process(command, root, log, cancel, timeout)
+    with open(f"{log}.out", "wb") as printed, open(log, "ab") as whole:
+        result = run_process(command, root, log, cancel, timeout, stdout=printed)
+        text = tail(printed.name, 1000)
+        whole.write(text.encode() + b"\n")
+    os.unlink(printed.name)
+    return result._replace(value=last_number(text))

@@ -1,0 +1,102 @@
+"""What is asked of tmux. It may be absent or hung, so each call is short, and none raises."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable
+
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.model.agents import GONE, Agent, Seat, Session
+from gatedeck.domain.text import literal, one_line
+
+_PATIENCE_SECONDS = 1
+
+
+def _call(socket: str, *words: str, text: str = "") -> "subprocess.CompletedProcess[str] | None":
+    try:
+        return subprocess.run(
+            ["tmux", "-u", "-S", socket, *words],
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_PATIENCE_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+
+
+def plain(text: str) -> str:
+    """As tmux must be given text that is not a format."""
+    return literal(text).replace("#", "##")
+
+
+def _has_pane(session: Session) -> bool:
+    return bool(session.socket and re.fullmatch(r"%\d+", session.pane))
+
+
+def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
+    """Those that their server no longer has, or whose server has ended. One that does not answer closes none."""
+    wanted = {(session.socket, session.pane) for session in sessions if _has_pane(session)}
+    closed = set()
+    for socket in {socket for socket, _ in wanted}:
+        listed = _call(socket, "list-panes", "-a", "-F", "#{?pane_dead,,#{pane_id}}")
+        if listed and (not listed.returncode or re.search("no server|No such file", listed.stderr)):
+            closed |= {pane for pane in wanted if pane[0] == socket and pane[1] not in listed.stdout.split()}
+    return frozenset(closed)
+
+
+def _pane_of(agent: Agent) -> str:
+    """An agent whose hooks cannot tell is in the one pane that runs such a program in its worktree, if there is one."""
+    session = agent.session
+    if _has_pane(session):
+        return session.pane
+    if not session.socket or session.state == GONE:
+        return ""
+    listed = _call(session.socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} #{pane_current_path}")
+    rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout if listed else "")
+    inside = [
+        (pane, path)
+        for pane, program, path in rows
+        if program in (session.agent, "node") and f"{path}/".startswith(f"{agent.worktree}/")
+    ]
+    # Worktrees can lie within another, and a grouped session lists a pane twice.
+    panes = {pane for pane, path in inside if path == agent.worktree} or {pane for pane, _ in inside}
+    return panes.pop() if len(panes) == 1 else ""
+
+
+def screen_of(agent: Agent, lines: int = 40) -> str:
+    shown = _call(agent.session.socket, "capture-pane", "-p", "-t", pane) if (pane := _pane_of(agent)) else None
+    return "\n".join(shown.stdout.rstrip().split("\n")[-lines:]) if shown else ""
+
+
+def jump_to(agent: Agent) -> None:
+    session, pane = agent.session, _pane_of(agent)
+    if not pane:
+        unsure = f"this {session.agent} does not tell its pane, and no single pane in {agent.worktree} runs one"
+        raise RefusedError(unsure if session.socket else f"this {session.agent} is not in a tmux pane")
+    target = ("-t", pane)
+    selected = _call(session.socket, "select-window", *target, ";", "select-pane", *target)
+    if selected is None or selected.returncode:
+        raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}")
+    if Seat.here().socket != session.socket:
+        raise RefusedError(f"{pane} is selected; to see it: tmux -S {session.socket} attach -t {pane}")
+    _call(session.socket, "switch-client", *target)
+
+
+def is_popup() -> bool:
+    return bool(os.environ.get("TMUX")) and not os.environ.get("TMUX_PANE")
+
+
+def announce(text: str) -> None:
+    if socket := Seat.here().socket:
+        # A message is a format for strftime too.
+        _call(
+            socket, "display-message", "-d", "4000", plain(f"gatedeck: {one_line(text, 160)}").replace("%", "%%") + " "
+        )
+
+
+def fill_buffer(text: str) -> None:
+    """By default tmux ignores the terminal's own way of copying."""
+    if socket := Seat.here().socket:
+        _call(socket, "load-buffer", "-w", "-", text=text)
