@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.system.storage import LOCAL
 from watchdog import events
 from watchdog.observers import Observer
@@ -36,10 +36,10 @@ class _Tree(NamedTuple):
         return path.startswith(f"{self.root}/") and not path.startswith(self.unheeded)
 
 
-def _tree_of(facts: Facts) -> _Tree:
-    ignored = (path for path in facts.tree.ignored if path.endswith("/") and not path.startswith(".mission"))
-    unheeded = tuple(map(facts.storage.path, (".git/", f"{LOCAL}/", *ignored)))
-    return _Tree(facts.storage.root, facts.git.layout.git_dir, unheeded)
+def _tree_of(checkout: Checkout) -> _Tree:
+    ignored = (path for path in checkout.tree.ignored if path.endswith("/") and not path.startswith(".mission"))
+    unheeded = tuple(map(checkout.storage.path, (".git/", f"{LOCAL}/", *ignored)))
+    return _Tree(checkout.storage.root, checkout.git.layout.git_dir, unheeded)
 
 
 def _cover(folder: str, skipped: Sequence[str]) -> Iterator[tuple[str, bool]]:
@@ -77,9 +77,9 @@ class Watcher(events.FileSystemEventHandler):
                 # A folder that was made anew needs a new watch.
                 yield folder, recursive, os.stat(folder).st_ino
 
-    def follow(self, worktrees: Sequence[Facts]) -> bool:
+    def follow(self, worktrees: Sequence[Checkout]) -> bool:
         """Bring the watches in line with these trees. True if one is new, and so may have missed something."""
-        self._trees = [_tree_of(facts) for facts in worktrees]
+        self._trees = [_tree_of(checkout) for checkout in worktrees]
         places = [place for tree in self._trees for place in self._places(tree)]
         wanted = set(places[:_MOST_WATCHES])
         for key in self._watches.keys() - wanted:
@@ -90,9 +90,9 @@ class Watcher(events.FileSystemEventHandler):
             with suppress(OSError):
                 self._watches[key] = self._observer.schedule(self, key[0], recursive=key[1], event_filter=_WRITES)
         read = (
-            (tree, facts.storage.path(path))
-            for tree, facts in zip(self._trees, worktrees, strict=True)
-            for path in sorted(facts.read_directly.copy())
+            (tree, checkout.storage.path(path))
+            for tree, checkout in zip(self._trees, worktrees, strict=True)
+            for path in sorted(checkout.read_directly.copy())
         )
         unwatched = [(tree.root, path) for tree, path in read if not tree.heeds(path)]
         self.to_poll = unwatched[:_MOST_POLLED]

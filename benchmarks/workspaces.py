@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.records import parse, seal
+from gatedeck.domain.model.records import encode_record, parse
 
 GATEDECK = str(Path(sys.executable).with_name("gatedeck"))
 CORPUS = Path(os.environ.get("GATEDECK_CORPUS", Path(__file__).resolve().parents[2] / "shared" / "corpus"))
@@ -61,7 +61,7 @@ def add_records(root: Path, total: int) -> Path:
         run = runs[number % len(runs)]._replace(
             binding=digest(number)[:32], sequence=2 + number // len(runs), time=time.isoformat()
         )
-        record, content = seal({key: value for key, value in run._asdict().items() if key != "id"})
+        record, content = encode_record({key: value for key, value in run._asdict().items() if key != "id"})
         (ledger / record.file_name).write_bytes(content)
     return commit(root)
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from gatedeck.domain.errors import GatedeckError, GitError
 from gatedeck.domain.evaluation.result import Evaluation, Survey
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.default_branch import Destination
 from gatedeck.domain.git.status import scan
@@ -16,16 +16,16 @@ from gatedeck.domain.ledger import backups
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.ledger.record_cache import Key
 from gatedeck.domain.ledger.worktrees import other_worktrees
-from gatedeck.domain.model.base_branch import Audit
+from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import Board
 from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.reviewers import Panel
+from gatedeck.domain.model.reviewers import Reviewers
 from gatedeck.domain.sources.from_ledger import with_recorded
 from gatedeck.domain.sources.loader import ROOT_MARKERS, load_definitions
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
-from gatedeck.domain.work.context import Scene, World
+from gatedeck.domain.work.context import Inputs, MissionContext
 
 
 def _is_root(folder: str) -> bool:
@@ -43,10 +43,15 @@ class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
     def __init__(
-        self, root: str, audit: Audit | None = None, destination: Destination | None = None, *, is_visited: bool = False
+        self,
+        root: str,
+        base_branch: BaseBranch | None = None,
+        destination: Destination | None = None,
+        *,
+        is_other_worktree: bool = False,
     ) -> None:
-        self.root, self._audit, self._destination = root, audit, destination
-        self.storage = Storage(root, is_visited=is_visited)
+        self.root, self._base_branch, self._destination = root, base_branch, destination
+        self.storage = Storage(root, is_other_worktree=is_other_worktree)
         self.git = Git(root)
         self.cache = Cache(self.storage)
         self._records: dict[Key, Record] = {}
@@ -65,51 +70,59 @@ class Workspace:
             folder = os.path.dirname(folder)
         return cls(folder)
 
-    def under(self, audit: Audit) -> "Workspace":
+    def under(self, base_branch: BaseBranch) -> "Workspace":
         """The same folder, judged as `verify` judges it."""
-        return Workspace(self.root, audit)
+        return Workspace(self.root, base_branch)
 
     def bound_for(self, destination: Destination) -> "Workspace":
         """The same folder, where what comes from there is not the work's doing."""
-        return Workspace(self.root, self._audit, destination)
+        return Workspace(self.root, self._base_branch, destination)
 
     @property
-    def is_audited(self) -> bool:
-        return self._audit is not None
+    def is_verifying(self) -> bool:
+        return self._base_branch is not None
 
     def every_storage(self, evaluation: Evaluation | None = None) -> list[Storage]:
         """This worktree's, and then those of the others; as an evaluation found them, if one is at hand."""
-        others = evaluation.world.elsewhere if evaluation else other_worktrees(self.git)
+        others = evaluation.inputs.elsewhere if evaluation else other_worktrees(self.git)
         return [self.storage, *(worktree.storage for worktree in others)]
 
-    def facts(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Facts:
+    def checkout(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Checkout:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged, meanwhile=meanwhile))
-        return Facts(
-            self.storage, self.git, self.cache, tree, staged=staged, audit=self._audit, destination=self._destination
+        return Checkout(
+            self.storage,
+            self.git,
+            self.cache,
+            tree,
+            staged=staged,
+            base_branch=self._base_branch,
+            destination=self._destination,
         )
 
     def ledger(self) -> Ledger:
         ledger = Ledger(self.storage, self._records)
-        ledger.include(self._audit.refusals if self._audit else ())
+        ledger.include(self._base_branch.refusals if self._base_branch else ())
         return ledger
 
-    def _look(self, *, staged: bool = False, shared: bool = False) -> tuple[Facts, Ledger]:
+    def _look(self, *, staged: bool = False, shared: bool = False) -> tuple[Checkout, Ledger]:
         ledger = self.ledger()
-        facts = self.facts(staged=staged, meanwhile=ledger.read_names)
-        if not (shared or self._audit):
-            ledger.recover(backups.lost(facts))
-        return facts, ledger
+        checkout = self.checkout(staged=staged, meanwhile=ledger.read_names)
+        if not (shared or self._base_branch):
+            ledger.recover(backups.lost(checkout))
+        return checkout, ledger
 
-    def refreshed(self, scene: Scene) -> Scene:
+    def refreshed(self, context: MissionContext) -> MissionContext:
         """The same definitions against the files and records of now, for far less than an evaluation."""
-        return Scene(scene.mission, World(*self._look(), (), scene.folder_gates, False, scene.joint_panel))
+        return MissionContext(
+            context.mission, Inputs(*self._look(), (), context.folder_gates, False, context.all_reviewers)
+        )
 
     def survey(self, *, shared: bool = False, staged: bool = False) -> Survey:
-        facts, ledger = self._look(staged=staged, shared=shared)
-        definitions = with_recorded(load_definitions(facts), ledger)
-        joint = Panel.joint(Panel.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
-        world = World(facts, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
-        return Survey(definitions, world)
+        checkout, ledger = self._look(staged=staged, shared=shared)
+        definitions = with_recorded(load_definitions(checkout), ledger)
+        joint = Reviewers.joint(Reviewers.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
+        inputs = Inputs(checkout, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
+        return Survey(definitions, inputs)
 
     def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
         return self.survey(shared=shared, staged=staged).evaluate()

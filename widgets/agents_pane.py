@@ -6,7 +6,7 @@ from functools import partial
 
 from gatedeck.domain.model.agents import WAITING, Agent
 from gatedeck.widgets.row_list import Row, RowList, padded
-from gatedeck.widgets.symbols import DIM, mark_of
+from gatedeck.widgets.symbols import DIM, symbol_of
 from gatedeck.widgets.view import Narrowing, Span, View
 
 
@@ -33,7 +33,7 @@ class AgentsPane(RowList):
         word_width = max((len(_word(agent)) for agent in view.agents), default=0)
 
         def draw(agent: Agent) -> list[Span]:
-            shape, _, tone = mark_of(agent.session.state)
+            shape, _, tone = symbol_of(agent.session.state)
             held = " ".join(claim.rpartition("/")[2] for claim in agent.claims)
             return [
                 (f"{shape} ", tone),

@@ -8,7 +8,7 @@ _TONES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "lit", "keyword",
 _GROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found")
 
 
-class Tones(Widget):
+class Colours(Widget):
     COMPONENT_CLASSES = {f"tone-{tone}" for tone in (*_TONES, *_GROUNDS)}
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.row_list import Row, RowList, fixed
 from gatedeck.widgets.symbols import BAD, DIM, WARN
 from gatedeck.widgets.view import Narrowing, View
@@ -18,7 +18,7 @@ class DecisionsPane(RowList):
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
         drafts = sum(decision.is_draft for decision in view.decisions)
-        return counted(drafts, "draft") if drafts else ""
+        return pluralize(drafts, "draft") if drafts else ""
 
     def when_empty(self, view: View) -> str:
         return "None yet; d drafts one."

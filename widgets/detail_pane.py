@@ -7,7 +7,7 @@ from itertools import islice
 from gatedeck.domain.model.views import Section
 from gatedeck.domain.text import literal
 from gatedeck.widgets.keys import key
-from gatedeck.widgets.latest_job import Latest
+from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.lines import Lines
 from gatedeck.widgets.render import MOST_LINES, Line, typeset
 from gatedeck.widgets.symbols import DIM
@@ -44,7 +44,7 @@ class DetailPane(Lines):
         self.filter = ""
 
     def on_mount(self) -> None:
-        self._typesetter = Latest(lambda error: self._later(self._fail, error))
+        self._typesetter = LatestJob(lambda error: self._later(self._fail, error))
 
     def on_unmount(self) -> None:
         self._typesetter.stop(0)

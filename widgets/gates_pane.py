@@ -7,7 +7,7 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, G
 from gatedeck.domain.model.definitions import Problem
 from gatedeck.widgets.keys import key
 from gatedeck.widgets.row_list import Row, RowList, fixed, padded
-from gatedeck.widgets.symbols import BAD, BOLD, DIM, WARN, gate_mark
+from gatedeck.widgets.symbols import BAD, BOLD, DIM, WARN, gate_symbol
 from gatedeck.widgets.view import Narrowing, Span, View
 from rich.cells import cell_len
 
@@ -84,10 +84,10 @@ class GatesPane(RowList):
         statuses = sorted((s for s in board.gates if narrowing.keeps(s.id)), key=lambda s: _urgency(s, blocked))
         prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else f"{narrowing.label}/"
         longest = max(map(cell_len, (status.id.removeprefix(prefix) for status in statuses)), default=0)
-        word_width = max((len(gate_mark(status).word) for status in statuses), default=0)
+        word_width = max((len(gate_symbol(status).word) for status in statuses), default=0)
 
         def draw(status: GateStatus) -> list[Span]:
-            shape, word, tone = gate_mark(status)
+            shape, word, tone = gate_symbol(status)
             name_width = min(max(self.size.width * 2 // 5, 12), longest)
             where = f"@{status.worktree.rpartition('/')[2]} " if status.worktree else ""
             return [

@@ -6,7 +6,7 @@ from gatedeck.domain.model.views import Section
 from gatedeck.widgets.detail_pane import DetailPane
 from gatedeck.widgets.keys import key_names
 from gatedeck.widgets.plan_pane import CRITICAL
-from gatedeck.widgets.symbols import MARKS
+from gatedeck.widgets.symbols import SYMBOLS
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -38,7 +38,7 @@ class HelpScreen(ModalScreen[None]):
     def __init__(self, groups: Mapping[str, Sequence[Binding]]) -> None:
         super().__init__()
         keys = {title: Section(title, "\n".join(map(_key_line, bindings))) for title, bindings in groups.items()}
-        legend = [f"{MARKS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items()]
+        legend = [f"{SYMBOLS[word].shape} {word:14} {meaning}" for word, meaning in _MEANINGS.items()]
         legend.append(f"{CRITICAL} {'critical':14} on the longest chain that is left")
         common = [keys.pop(title) for title in ("Everywhere", "Every list") if title in keys]
         palette = Section("", f"{'ctrl+p':10} Find any action, node, gate or decision")

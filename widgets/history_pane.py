@@ -6,7 +6,7 @@ from functools import partial
 
 from gatedeck.domain.model.views import Event
 from gatedeck.widgets.row_list import Row, RowList
-from gatedeck.widgets.symbols import DIM, mark_of
+from gatedeck.widgets.symbols import DIM, symbol_of
 from gatedeck.widgets.view import Narrowing, Span, View
 
 
@@ -15,7 +15,7 @@ def _prefix(view: View) -> str:
 
 
 def _draw(event: Event, prefix: str) -> list[Span]:
-    shape, _, tone = mark_of(event.state)
+    shape, _, tone = symbol_of(event.state)
     when = event.local_time.removeprefix(time.strftime("%Y-%m-%d "))[:10]
     return [(when, DIM), (f" {shape} ", tone), (event.summary.removeprefix(prefix), "")]
 

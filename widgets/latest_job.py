@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threading import Event, Thread
 
 
-class Latest:
+class LatestJob:
     """Runs one job at a time, in order. A job that has not begun is replaced by the next one."""
 
     def __init__(self, on_error: Callable[[Exception], object]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from gatedeck.domain.text import literal
-from gatedeck.widgets.colours import Tones
+from gatedeck.widgets.colours import Colours
 from gatedeck.widgets.view import Span
 from rich.segment import Segment
 from rich.style import Style
@@ -16,8 +16,8 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_MAXIMIZE = True
 
     @cached_property
-    def _tones(self) -> Tones:
-        return self.app.screen_stack[0].query_one(Tones)
+    def _tones(self) -> Colours:
+        return self.app.screen_stack[0].query_one(Colours)
 
     def tone(self, name: str | Style) -> Style:
         return name if isinstance(name, Style) else self._tones.of(name)

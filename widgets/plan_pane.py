@@ -7,10 +7,10 @@ from gatedeck.domain.model import dag_layout
 from gatedeck.domain.model.board import ACTIVE, CLOSED, FINISHED, MissionStatus, SubStatus
 from gatedeck.domain.model.dag_layout import NODE, critical_path
 from gatedeck.domain.model.definitions import NO_DEFINITIONS, SubMission
-from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.widgets.keys import key
 from gatedeck.widgets.row_list import Row, RowList, fixed, padded
-from gatedeck.widgets.symbols import BOLD, BUSY, DIM, GOOD, work_mark, work_note
+from gatedeck.widgets.symbols import BOLD, BUSY, DIM, GOOD, work_note, work_symbol
 from gatedeck.widgets.view import MissionTask, Narrowing, Span, View
 from rich.cells import cell_len
 
@@ -35,7 +35,7 @@ def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
 
 
 def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
-    shape, word, tone = work_mark(status)
+    shape, word, tone = work_symbol(status)
     parts = [task.done for task in status.mission.tasks] + [sub.state in FINISHED for sub in status.sub_missions]
     share = f"{'▸' if is_folded else '▾'} {sum(parts)}/{len(parts)}  " if parts else ""
     note = share + (work_note(status) or one_line(status.mission.title))
@@ -126,7 +126,7 @@ class PlanPane(RowList):
     def summary(self, view: View, narrowing: Narrowing) -> str:
         if view.is_outdated or self._centre:
             return "last good view" if view.is_outdated else f"around {self._centre.rpartition('/')[2]}"
-        return counted(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
+        return pluralize(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
 
     def when_empty(self, view: View) -> str:
         if view.board.file_errors:
@@ -144,7 +144,7 @@ class PlanPane(RowList):
         if mission and isinstance(item, SubStatus):
             plan = view.board.gate(f"{mission.id}/plan")
             return Narrowing(
-                item.id, frozenset(item.sub.subjects() | ({plan.id} if plan and plan.holds_up(item.id) else set()))
+                item.id, frozenset(item.sub.subjects() | ({plan.id} if plan and plan.blocks(item.id) else set()))
             )
         if mission and len(view.board.missions) > 1:
             return Narrowing(mission.id, frozenset(mission.mission.subjects()))
@@ -196,7 +196,7 @@ class PlanPane(RowList):
                 lit = _lit(row, status, selected, at > places[selected.id])
             if status is None:
                 return [("  ", ""), *_lines(row, 0, lit, ("", ""))]
-            (shape, word, tone), name, is_critical = work_mark(status), names[status.id], status.id in critical
+            (shape, word, tone), name, is_critical = work_symbol(status), names[status.id], status.id in critical
             note = work_note(status) or ("" if status.sub.title == name else one_line(status.sub.title))
             return [
                 (f"{CRITICAL} " if is_critical else "  ", BUSY),

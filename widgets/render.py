@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.model.views import DIFF, IMAGE, LOG, MARKDOWN, Section
 from gatedeck.domain.text import literal
-from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, MARKS
+from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, SYMBOLS
 from gatedeck.widgets.view import Span
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
@@ -135,7 +135,7 @@ def _prose(body: str, console: Console) -> Iterator[Line]:
             (
                 mark
                 for word in (*words[1:3], " ".join(words[1:3]))
-                if (mark := MARKS.get(word.rstrip(":,"))) and mark.shape == words[0]
+                if (mark := SYMBOLS.get(word.rstrip(":,"))) and mark.shape == words[0]
             ),
             None,
         )

@@ -1,7 +1,7 @@
 """The top line: what this is, how far along it is, and whether it needs its human."""
 
 from gatedeck.domain.model.board import ACCEPTED_RISK, RUNNING
-from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.widgets.lines import Lines
 from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
 from gatedeck.widgets.view import Span, View
@@ -20,11 +20,11 @@ def _standing(view: View) -> list[Span]:
     risks, running = (sum(status.state == state for status in board.gates) for state in (ACCEPTED_RISK, RUNNING))
     for count, text, tone in (
         (view.is_done, "✓ done", GOOD),
-        (len(board.errors), f"! {counted(len(board.errors), 'error')}", BAD),
+        (len(board.errors), f"! {pluralize(len(board.errors), 'error')}", BAD),
         (yours, f"◆ {yours} {'needs' if yours == 1 else 'need'} you", YOU),
         (view.is_paused, "‖ paused", BAD),
         (running, f"● {running} running", BUSY),
-        (risks, f"△ {counted(risks, 'risk')}", WARN),
+        (risks, f"△ {pluralize(risks, 'risk')}", WARN),
     ):
         spans += [(f"  {text}", tone)] if count else []
     return [*spans, (f"  {one_line(board.branch, 20)} ", DIM)]

@@ -7,14 +7,14 @@ from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus, ne
 GOOD, BAD, WARN, BUSY, YOU, DIM, BOLD = "good", "bad", "warn", "busy", "you", "dim", "bold"
 
 
-class Mark(NamedTuple):
+class Symbol(NamedTuple):
     shape: str
     word: str
     tone: str
 
 
-MARKS = {
-    word: Mark(shape, word, tone)
+SYMBOLS = {
+    word: Symbol(shape, word, tone)
     for shape, word, tone in (
         ("✓", "passed", GOOD),
         ("✓", "done", GOOD),
@@ -41,16 +41,16 @@ MARKS = {
 }
 
 
-def mark_of(state: str) -> Mark:
-    return MARKS.get(state) or Mark("·", state, DIM)
+def symbol_of(state: str) -> Symbol:
+    return SYMBOLS.get(state) or Symbol("·", state, DIM)
 
 
-def gate_mark(status: GateStatus) -> Mark:
-    return MARKS["needs you"] if needs_human(status) else mark_of(status.state)
+def gate_symbol(status: GateStatus) -> Symbol:
+    return SYMBOLS["needs you"] if needs_human(status) else symbol_of(status.state)
 
 
-def work_mark(status: SubStatus | MissionStatus) -> Mark:
-    mark = mark_of(status.state)
+def work_symbol(status: SubStatus | MissionStatus) -> Symbol:
+    mark = symbol_of(status.state)
     return mark._replace(word=f"{mark.word}, recheck", tone=WARN) if status.recheck else mark
 
 

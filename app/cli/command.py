@@ -40,14 +40,14 @@ class Command(ABC):
         return actor._replace(key=getattr(self.args, "key", ""))
 
     def warn_if_elsewhere(self, evaluation: "Evaluation", gate: "Gate") -> None:
-        from gatedeck.domain.work.location import absence
+        from gatedeck.domain.work.location import other_location
 
-        scene = evaluation.scene(gate)
+        context = evaluation.context(gate)
         if (
-            scene.mission.id
-            and scene.elsewhere
-            and not scene.progress(gate.owner).done
-            and (where := absence(scene, gate.owner))
+            context.mission.id
+            and context.elsewhere
+            and not context.work_state(gate.owner).done
+            and (where := other_location(context, gate.owner))
         ):
             self.terminal.err.line(
                 (f"{gate.owner} is {where}. This is about this checkout; -C DIR chooses another.", WARN)

@@ -26,7 +26,7 @@ class DecisionCommand(Command):
         """Who decides, and over what they saw."""
         if self.args.confirm or not self.terminal.can_ask:
             actor = self.actor()
-            as_human(evaluation.scene(gate), actor, self.args.command_line)
+            as_human(evaluation.context(gate), actor, self.args.command_line)
             if not self.args.confirm:
                 raise RefusedError(NOBODY_TO_ASK)
             return actor, None
@@ -46,9 +46,9 @@ class DecisionCommand(Command):
 
     def look_as_verify_does(self) -> None:
         if self.args.base:
-            from gatedeck.domain.actions.work.verify import audit_of
+            from gatedeck.domain.actions.work.verify import read_base_branch
 
-            self.workspace = self.workspace.under(audit_of(self.workspace, self.args.base))
+            self.workspace = self.workspace.under(read_base_branch(self.workspace, self.args.base))
 
     def reason(self) -> str:
         if not self.args.reason.strip() and not self.terminal.can_ask:

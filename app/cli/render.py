@@ -7,7 +7,7 @@ from gatedeck.app.cli.terminal import Printer, Span
 from gatedeck.domain.model.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionStatus, needs_human
 from gatedeck.domain.model.dag_layout import NODE, draw
 from gatedeck.domain.model.definitions import Problem
-from gatedeck.domain.text import counted, one_line, some
+from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.widgets.symbols import (
     BAD,
     BOLD,
@@ -16,10 +16,10 @@ from gatedeck.widgets.symbols import (
     GOOD,
     WARN,
     diff_tone,
-    gate_mark,
-    mark_of,
-    work_mark,
+    gate_symbol,
+    symbol_of,
     work_note,
+    work_symbol,
 )
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def print_graph(out: Printer, mission: MissionStatus) -> None:
     for drawing, node, _ in drawn:
         if node:
             status = subs[node]
-            shape, word, tone = work_mark(status)
+            shape, word, tone = work_symbol(status)
             name, title = node.removeprefix(f"{mission.id}/"), one_line(status.sub.title, 40)
             graph = shape if too_wide else drawing.replace(NODE, shape)
             rows.append((graph, name, (word, tone), "" if title == name else title, (work_note(status), DIM)))
@@ -55,7 +55,7 @@ def print_graph(out: Printer, mission: MissionStatus) -> None:
 
 
 def _gate_cells(status: GateStatus) -> list[Span]:
-    shape, _, tone = gate_mark(status)
+    shape, _, tone = gate_symbol(status)
     reason = status.reason + ("; needs a human" if needs_human(status) else "")
     return [(f"{shape} {status.state}", tone), status.id, reason]
 
@@ -63,11 +63,11 @@ def _gate_cells(status: GateStatus) -> list[Span]:
 def print_verdict(out: Printer, board: Board) -> None:
     unmet = board.unmet
     if board.errors:
-        out.line(("Not done", BAD), f": {counted(len(board.errors), 'error')} to fix first.")
+        out.line(("Not done", BAD), f": {pluralize(len(board.errors), 'error')} to fix first.")
     elif unmet:
         yours = sum(map(needs_human, unmet))
         asks = f", {yours} waiting for a human" if yours else ""
-        out.line(("Not done", BAD), f": {len(unmet)} of {counted(len(board.gates), 'gate')} unmet{asks}.")
+        out.line(("Not done", BAD), f": {len(unmet)} of {pluralize(len(board.gates), 'gate')} unmet{asks}.")
     elif not board.gates:
         out.line(("Done", GOOD), ": no gate is open.")
     else:
@@ -75,7 +75,7 @@ def print_verdict(out: Printer, board: Board) -> None:
         counts = [(sum(status.state == state for status in board.gates), note) for state, note in notes]
         out.line(
             ("Done", GOOD),
-            f": {counted(len(board.gates), 'gate')} met",
+            f": {pluralize(len(board.gates), 'gate')} met",
             *(f", {n} {note}" for n, note in counts if n),
             ".",
         )
@@ -83,7 +83,7 @@ def print_verdict(out: Printer, board: Board) -> None:
 
 def print_status(out: Printer, board: Board) -> None:
     for status in board.missions:
-        _, word, tone = work_mark(status)
+        _, word, tone = work_symbol(status)
         share = f"  {status.finished_subs}/{len(status.sub_missions)}" if status.sub_missions else ""
         title = one_line(status.mission.title, 70)
         out.line((status.id, BOLD), f"  {title}  ", (word, tone), share, (f"  {work_note(status)}".rstrip(), DIM))
@@ -106,7 +106,7 @@ def print_unmet(out: Printer, board: Board) -> None:
             mark, gate_id, reason = _gate_cells(status)
             out.line(mark, "  ", (str(gate_id), BOLD), ": ", reason)
             if status.changed and status.gate.kind not in ("scope", "plan"):
-                out.line((f"    changed: {some(status.changed, 5)}", DIM))
+                out.line((f"    changed: {join_first(status.changed, 5)}", DIM))
             if status.next:
                 out.line("    next: ", (status.next, BUSY))
     print_problems(out, board.errors)
@@ -123,5 +123,5 @@ def print_sections(out: Printer, sections: "Sequence[Section]") -> None:
 
 
 def state_span(state: str) -> Span:
-    mark = mark_of(state)
+    mark = symbol_of(state)
     return f"{mark.shape} {state}", mark.tone

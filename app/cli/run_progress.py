@@ -14,7 +14,7 @@ from gatedeck.widgets.symbols import DIM
 _CLEAR_LINE = "\r\x1b[K"
 
 
-class Progress:
+class RunProgress:
     def __init__(self, err: Printer) -> None:
         self._err = err
         self._running: dict[str, float] = {}

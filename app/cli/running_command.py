@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_unmet
-from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.domain.model.board import FAILED, Board
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.runner.scheduler import RunOptions
@@ -31,7 +31,7 @@ class RunningCommand(Command):
         parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
         add_holder(parser)
 
-    def options(self, progress: Progress) -> RunOptions:
+    def options(self, progress: RunProgress) -> RunOptions:
         # The commands are in process groups of their own, so it falls to us to end them.
         for ending in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(ending, signal.default_int_handler)

@@ -8,9 +8,9 @@ from gatedeck.domain.agents.sessions import SESSIONS
 from gatedeck.domain.model.agents import GONE, HELD, WORKING
 from gatedeck.domain.sources.loader import is_in_use
 from gatedeck.domain.system.tmux import closed_panes, plain
-from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.workspace import Workspace
-from gatedeck.widgets.symbols import mark_of
+from gatedeck.widgets.symbols import symbol_of
 
 
 def look_around_with_panes(workspace: Workspace) -> Room:
@@ -28,9 +28,9 @@ def status_line(workspace: Workspace) -> str:
     parts = [
         one_line(board.missions[0].id, 24) if len(board.missions) == 1 else "",
         "✓ done" if room.is_done else f"{len(board.gates) - len(board.unmet)}/{len(board.gates)}",
-        f"! {counted(len(board.errors), 'error')}" if board.errors else "",
+        f"! {pluralize(len(board.errors), 'error')}" if board.errors else "",
         f"◆ {yours} {'needs' if yours == 1 else 'need'} you" if yours else "",
-        *(f"{mark_of(state).shape} {states[state]} {state}" for state in (WORKING, HELD) if states[state]),
+        *(f"{symbol_of(state).shape} {states[state]} {state}" for state in (WORKING, HELD) if states[state]),
         "paused" if room.pause else "",
     ]
     return plain(" ".join(filter(None, parts)))

@@ -35,7 +35,7 @@ def keep_running(
     try:
         with suppress(KeyboardInterrupt):
             while True:
-                watcher.follow([workspace.facts()])
+                watcher.follow([workspace.checkout()])
                 changed.clear()
                 report = once(force=force, skip=lambda status: tried.get(status.id) == status.bindings)
                 # A run that somebody's edit made void is tried again, but one that voids itself only once.

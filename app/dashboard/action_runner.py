@@ -11,7 +11,7 @@ from gatedeck.app.dashboard.selection import target_of, worktree_of
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.views import Section
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.view import Item
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _FOR_MANY = ("decide.evidence", "decide.approve", "decide.reject", "decide.accep
 _CHANGED = "It, or a file in its scope, changed while you were deciding. This is how it stands now."
 
 
-class Acting:
+class ActionRunner:
     def __init__(self, app: Host) -> None:
         self._app = app
         self._cancels: dict[Thread, Event] = {}
@@ -64,7 +64,7 @@ class Acting:
         thread.start()
 
     def intend(self, name: str, item: Item | None, complaint: str = "") -> None:
-        self._app.keyboard.hold()
+        self._app.type_ahead.hold()
         self.in_thread(partial(self._begin, name, item, self._app.marked, complaint))
 
     def _steps(
@@ -110,7 +110,7 @@ class Acting:
         sections = [part for form in forms for part in (Section(f"── {form.title}", ""), *form.sections)]
         choices = [choice for choice in forms[0].choices if all(choice in form.choices for form in forms)]
         covers = [one for form in forms for one in form.covers]
-        title = f"{forms[0].title.partition(marked[0].id)[0]}{counted(len(marked), 'gate')}"
+        title = f"{forms[0].title.partition(marked[0].id)[0]}{pluralize(len(marked), 'gate')}"
         return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
 
     def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:
@@ -119,13 +119,13 @@ class Acting:
         try:
             step = self._together(name, marked, cancel) if is_for_many else self._steps(name, [item], cancel)[0]
         except (GatedeckError, OSError):
-            app.later(app.keyboard.discard)
+            app.later(app.type_ahead.discard)
             if complaint and key in self._unsent:
                 # What it was typed for is gone, perhaps renamed. The same key offers it again, on any row.
                 self._unsent[name] = self._unsent.pop(key)
             raise
         if step.form is None:
-            app.later(app.keyboard.release)
+            app.later(app.type_ahead.release)
             if complaint:
                 # With nothing left to ask again, acting again would be unasked.
                 raise RefusedError(complaint)

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from gatedeck import styles
 from gatedeck.app.dashboard import external_keys
-from gatedeck.app.dashboard.action_runner import Acting
-from gatedeck.app.dashboard.detail_loader import Explainer
+from gatedeck.app.dashboard.action_runner import ActionRunner
+from gatedeck.app.dashboard.detail_loader import DetailLoader
 from gatedeck.app.dashboard.keys import KEYS, PANE_KEYS, every_key, footer_keys
 from gatedeck.app.dashboard.selection import agent_of
-from gatedeck.app.dashboard.type_ahead import Keyboard
+from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.app.settings import Settings, bad_settings
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.agents import Need
@@ -24,7 +24,7 @@ from gatedeck.domain.model.board import RUNNING, Board, GateStatus
 from gatedeck.domain.system import tmux
 from gatedeck.domain.text import literal
 from gatedeck.widgets.agents_pane import AgentsPane
-from gatedeck.widgets.colours import Tones
+from gatedeck.widgets.colours import Colours
 from gatedeck.widgets.decisions_pane import DecisionsPane
 from gatedeck.widgets.detail_pane import DetailPane
 from gatedeck.widgets.gates_pane import GatesPane
@@ -88,16 +88,16 @@ class Dashboard(App[None]):
         self._history, self._decisions = HistoryPane(), DecisionsPane()
         self._lists = (self._plan, self._gates, self._history, self._decisions, self._agents, self._queue)
         self._detail, self._summary, self._key_bar = DetailPane("detail"), SummaryBar(), KeyBar()
-        self.keyboard = Keyboard(self._key_bar, self.post_message)
+        self.type_ahead = TypeAhead(self._key_bar, self.post_message)
         self._panes = Horizontal(id="panes", classes="-on-the-right")
         self._current: RowList = self._gates.add_class("-current", update=False)
         self._loader: Loader | None = None
-        self._explainer = Explainer(lambda detail: self.later(self._show_detail, detail), self.crash)
-        self._acting = Acting(self)
+        self._detail_loader = DetailLoader(lambda detail: self.later(self._show_detail, detail), self.crash)
+        self._action_runner = ActionRunner(self)
         self._asked_to_quit = float("-inf")
 
     def compose(self) -> ComposeResult:
-        yield Tones()
+        yield Colours()
         yield self._summary
         with self._panes:
             yield Vertical(self._plan, self._history, self._decisions, self._agents, id="left")
@@ -148,14 +148,14 @@ class Dashboard(App[None]):
             pane.border_subtitle = "0-5 other panes" if width < _WIDE else None
 
     def on_unmount(self) -> None:
-        self._acting.finish()
+        self._action_runner.finish()
         if self._loader:
             self._loader.stop()
-        self._explainer.stop()
+        self._detail_loader.stop()
 
     def hang_up(self, *_: object) -> None:
         """Without its terminal, Textual waits for ever to write. So only what was begun here is wound up."""
-        self._acting.finish()
+        self._action_runner.finish()
         os._exit(128 + signal.SIGHUP)
 
     def later(self, callback: Callable[..., Any], *args: object) -> None:
@@ -181,7 +181,7 @@ class Dashboard(App[None]):
         if view == before:
             return
         if before.board == Board():
-            self.call_after_refresh(self.keyboard.release)
+            self.call_after_refresh(self.type_ahead.release)
         else:
             known = {need.key for need in before.needs}
             self._announce([need for need in view.needs if need.key not in known])
@@ -196,7 +196,7 @@ class Dashboard(App[None]):
     def _announce(self, arrivals: Sequence[Need]) -> None:
         if arrivals and self._settings.bell:
             self.bell()
-            self._acting.in_thread(lambda cancel: tmux.announce(arrivals[0].text))
+            self._action_runner.in_thread(lambda cancel: tmux.announce(arrivals[0].text))
 
     def _warn_of_changes(self) -> None:
         dialog: Any = self.screen
@@ -230,7 +230,7 @@ class Dashboard(App[None]):
 
     @property
     def _is_running_gates(self) -> bool:
-        return self._acting.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
+        return self._action_runner.is_busy and any(status.state == RUNNING for status in self.view.board.gates)
 
     def _show_keys(self) -> None:
         if self.view.board == Board():
@@ -252,12 +252,12 @@ class Dashboard(App[None]):
 
     def _explain(self) -> None:
         if self._loader:
-            self._explainer.explain(self._current.item, self.view, self._evaluations)
+            self._detail_loader.explain(self._current.item, self.view, self._evaluations)
 
     def _show_detail(self, detail: "Detail") -> None:
         self._detail.show(detail.title, detail.sections, follow=detail.follow)
 
-    # Acting
+    # ActionRunner
 
     def tell(self, message: str, is_bad: bool = False) -> None:
         self.clear_notifications()
@@ -268,20 +268,20 @@ class Dashboard(App[None]):
         is_early_quit = (
             self.view.board == Board() and isinstance(event, events.Key) and event.key == self._keys["quit"].key
         )
-        if is_early_quit or not self.keyboard.takes(event):
+        if is_early_quit or not self.type_ahead.takes(event):
             await super().on_event(event)
 
     async def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> None:
         from gatedeck.widgets.form_dialog import FormDialog
 
-        if form.sections and self.keyboard.drop_enter():
+        if form.sections and self.type_ahead.drop_enter():
             form = form._replace(
                 complaint=form.complaint or "Read this first; an Enter from before it was shown does not count."
             )
         dialog = FormDialog(form)
         self.clear_notifications()
         await self.push_screen(dialog, on_answer)
-        dialog.call_after_refresh(self.keyboard.release)
+        dialog.call_after_refresh(self.type_ahead.release)
 
     @property
     def marked(self) -> list[GateStatus]:
@@ -291,14 +291,14 @@ class Dashboard(App[None]):
         self._gates.unmark(status)
 
     def action_intend(self, name: str) -> None:
-        if not self.keyboard.is_astray:
-            self._acting.intend(name, self._current.item)
+        if not self.type_ahead.is_astray:
+            self._action_runner.intend(name, self._current.item)
 
     async def action_quit(self) -> None:
         loss = ""
         if self._is_running_gates:
             loss = "A gate is running. Quit again to stop it."
-        elif self._acting.has_unsent_text:
+        elif self._action_runner.has_unsent_text:
             loss = "Some text that you typed is not saved. Quit again to drop it."
         if loss and time.monotonic() - self._asked_to_quit > _QUIT_SECONDS:
             self._asked_to_quit = time.monotonic()
@@ -311,18 +311,18 @@ class Dashboard(App[None]):
         self.tell(f"{closing}.")
 
     def action_cancel_runs(self) -> None:
-        if not self._acting.is_busy:
+        if not self._action_runner.is_busy:
             self.tell("This dashboard is running nothing.", True)
-        self._acting.cancel()
+        self._action_runner.cancel()
 
     def action_edit(self) -> None:
         external_keys.edit(self, self._current.item)
 
     def action_open(self) -> None:
-        external_keys.open_assets(self, self._acting, self._current.item)
+        external_keys.open_assets(self, self._action_runner, self._current.item)
 
     def action_copy(self) -> None:
-        external_keys.copy(self, self._acting, self._current.item)
+        external_keys.copy(self, self._action_runner, self._current.item)
 
     # Getting around
 
@@ -366,7 +366,7 @@ class Dashboard(App[None]):
             if tmux.is_popup():
                 self.later(self.exit)
 
-        self._acting.in_thread(jump)
+        self._action_runner.in_thread(jump)
 
     def action_zoom(self) -> None:
         if self.screen.maximized:
@@ -375,7 +375,7 @@ class Dashboard(App[None]):
             self.screen.maximize(self.focused, container=False)
 
     def action_filter(self) -> None:
-        self.keyboard.begin_filter(self._focused_pane)
+        self.type_ahead.begin_filter(self._focused_pane)
 
     async def action_back(self) -> None:
         pane = self._focused_pane

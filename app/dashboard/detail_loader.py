@@ -8,7 +8,7 @@ from gatedeck.app.dashboard.selection import agent_of, worktree_of
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.agents import Agent
 from gatedeck.domain.system import tmux
-from gatedeck.widgets.latest_job import Latest
+from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.view import Item, View
 
 if TYPE_CHECKING:
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from gatedeck.domain.evaluation.result import Evaluation
 
 
-class Explainer:
+class DetailLoader:
     def __init__(self, show: "Callable[[Detail], object]", on_error: Callable[[Exception], object]) -> None:
         self._show = show
-        self._details, self._previews = Latest(on_error), Latest(on_error)
+        self._details, self._previews = LatestJob(on_error), LatestJob(on_error)
         self._screens: dict[str, str] = {}
         self._latest: Callable[[], None] = lambda: None
 

@@ -12,7 +12,7 @@ from gatedeck.domain.model.views import IMAGE, LOG, MARKDOWN, Decision, Event, S
 from gatedeck.domain.reports.explain import explain_gate, explain_owner
 from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.text import first_lines, one_line
-from gatedeck.widgets.symbols import gate_mark, mark_of, work_mark, work_note
+from gatedeck.widgets.symbols import gate_symbol, symbol_of, work_note, work_symbol
 from gatedeck.widgets.view import Item, MissionTask, View
 
 _LOG_LINES = 4000
@@ -33,7 +33,7 @@ def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
 
 def gate_headline(status: GateStatus) -> Section:
     """What needs its human takes a key, which the footer names, and not a command."""
-    shape, word, _ = gate_mark(status)
+    shape, word, _ = gate_symbol(status)
     remedy = f"\nnext: {status.next}" if status.has_a_remedy and not needs_human(status) else ""
     return Section("", f"{shape} {word}: {status.reason}{remedy}")
 
@@ -48,7 +48,7 @@ def _worded(value: object) -> str:
 
 def _neighbours(status: SubStatus, board: Board) -> list[Section]:
     def listed(subs: Sequence[SubStatus]) -> str:
-        lines = [f"{work_mark(sub).shape} {sub.id.rpartition('/')[2]} {work_mark(sub).word}" for sub in subs]
+        lines = [f"{work_symbol(sub).shape} {sub.id.rpartition('/')[2]} {work_symbol(sub).word}" for sub in subs]
         return first_lines(lines, _MOST_LISTED)
 
     subs = [sub for mission in board.missions for sub in mission.sub_missions]
@@ -59,14 +59,15 @@ def _neighbours(status: SubStatus, board: Board) -> list[Section]:
 
 def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
     lines = [
-        f"{gate_mark(s).shape} {s.id.removeprefix(f'{owner_id}/')} {s.state}: {one_line(s.gist, 60)}" for s in statuses
+        f"{gate_symbol(s).shape} {s.id.removeprefix(f'{owner_id}/')} {s.state}: {one_line(s.gist, 60)}"
+        for s in statuses
     ]
     return [Section("Unmet", first_lines(lines, _MOST_LISTED))] if lines else []
 
 
 def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detail:
     session = agent.session
-    state = f"{mark_of(session.state).shape} {session.state}" + (f": {session.note}" if session.note else "")
+    state = f"{symbol_of(session.state).shape} {session.state}" + (f": {session.note}" if session.note else "")
     place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
         f"\nholds {claim}" for claim in agent.claims
     )
@@ -81,7 +82,7 @@ def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
     title = f"{status.id} on {evaluation.board.branch}" if status.worktree else status.id
     if status.state == RUNNING:
         return Detail(f"{title}, running", [part._replace(title="") for part in sections if part.form == LOG], True)
-    shown = pictures(status.record.data if status.record else {}, evaluation.facts.storage)
+    shown = pictures(status.record.data if status.record else {}, evaluation.checkout.storage)
     said = next((at + 1 for at, part in enumerate(sections) if "\nasset: " in part.body), 0)
     return Detail(title, [gate_headline(status), *sections[:said], *shown, *sections[said:]])
 
@@ -106,9 +107,9 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
             f"{item.by} asks", [Section("", item.text), *([Section("Its screen", screen, LOG)] if screen else [])]
         )
     if isinstance(item, Event):
-        facts = {key: value for key, value in item.details.items() if key not in ("time", "line", "date")}
-        shown = pictures(item.details, evaluation.facts.storage) if evaluation else []
-        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **facts}))]
+        checkout = {key: value for key, value in item.details.items() if key not in ("time", "line", "date")}
+        shown = pictures(item.details, evaluation.checkout.storage) if evaluation else []
+        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **checkout}))]
         return Detail(f"{item.kind}, {item.local_time} ({item.details.get('version') or item.id[-8:]})", sections)
     if isinstance(item, MissionTask):
         title = f"{item.mission.id}, line {item.task.line}"
@@ -125,7 +126,7 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
         )
     if isinstance(item, GateStatus):
         return _of_gate(item, evaluation)
-    shape, word, _ = work_mark(item)
+    shape, word, _ = work_symbol(item)
     near = _neighbours(item, view.board) if isinstance(item, SubStatus) else []
     headline = Section("", f"{item.owner.title}\n{shape} {word} {work_note(item)}")
     return Detail(

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from gatedeck.app.dashboard.action_runner import Acting
+from gatedeck.app.dashboard.action_runner import ActionRunner
 from gatedeck.app.dashboard.host import Host
 from gatedeck.app.dashboard.selection import assets_of, place_of, text_to_copy, worktree_of
 from gatedeck.app.external import open_files, run_editor
@@ -34,14 +34,14 @@ def edit(app: Host, item: Item | None) -> None:
     app.reload()
 
 
-def open_assets(app: Host, acting: Acting, item: Item | None) -> None:
+def open_assets(app: Host, action_runner: ActionRunner, item: Item | None) -> None:
     storage, assets = _storage_of(app, item), assets_of(item)
     app.tell(f"Opening {', '.join(one['name'] for one in assets)}." if assets else "This has no asset.", not assets)
-    acting.in_thread(lambda cancel: open_files(storage.contained(asset["path"]) for asset in assets))
+    action_runner.in_thread(lambda cancel: open_files(storage.contained(asset["path"]) for asset in assets))
 
 
-def copy(app: Host, acting: Acting, item: Item | None) -> None:
+def copy(app: Host, action_runner: ActionRunner, item: Item | None) -> None:
     text = text_to_copy(item)
     app.copy_to_clipboard(text)
-    acting.in_thread(lambda cancel: tmux.fill_buffer(text))
+    action_runner.in_thread(lambda cancel: tmux.fill_buffer(text))
     app.tell("Copied the graph, as Mermaid." if isinstance(item, MissionStatus) else f"Copied: {text}")

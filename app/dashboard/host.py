@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
-from gatedeck.app.dashboard.type_ahead import Keyboard
+from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.widgets.view import View
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Host(Protocol):
     view: View
-    keyboard: Keyboard
+    type_ahead: TypeAhead
 
     @property
     def workspace(self) -> "Workspace": ...

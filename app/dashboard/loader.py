@@ -18,7 +18,7 @@ from gatedeck.domain.system.json_store import AGENTS
 from gatedeck.domain.system.run_locks import RUNNING as RUNNING_MARKS
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.workspace import Workspace
-from gatedeck.widgets.latest_job import Latest
+from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.view import View
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Loader:
         self._watcher: Watcher | None = None
         self._lock, self._stopped = Lock(), Event()
         # Apart, so that neither a long history nor a slow tmux holds the board up.
-        self._boards, self._histories, self._panes = (Latest(on_error) for _ in range(3))
+        self._boards, self._histories, self._panes = (LatestJob(on_error) for _ in range(3))
         self.reload()
         Thread(target=self._tick, daemon=True).start()
 
@@ -85,7 +85,7 @@ class Loader:
         room = self._room
         if room is None:
             return {}
-        roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.world.elsewhere)]
+        roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.inputs.elsewhere)]
         places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUNNING_MARKS)]
         places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
         places += self._watcher.to_poll if self._watcher else ()
@@ -137,7 +137,7 @@ class Loader:
             self._histories.request(self._load_history)
             return
         board, is_outdated = self._shown(view.board)
-        trees = [evaluation.facts.tree for evaluation in room.evaluations.values()]
+        trees = [evaluation.checkout.tree for evaluation in room.evaluations.values()]
         self._publish(
             board=board,
             is_outdated=is_outdated,
@@ -155,7 +155,7 @@ class Loader:
         from gatedeck.app.watcher import Watcher
 
         self._watcher = self._watcher or Watcher(self.reload)
-        if self._watcher.follow([evaluation.facts for evaluation in room.evaluations.values()]):
+        if self._watcher.follow([evaluation.checkout for evaluation in room.evaluations.values()]):
             self.reload()
         wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _BACKSTOP_SHARE))
         # A runner that is killed changes no file.

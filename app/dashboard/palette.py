@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from gatedeck.app.dashboard.host import Host
 from gatedeck.domain.text import literal, one_line
 from gatedeck.widgets.gates_pane import gate_key
-from gatedeck.widgets.symbols import gate_mark, mark_of, work_mark
+from gatedeck.widgets.symbols import gate_symbol, symbol_of, work_symbol
 from gatedeck.widgets.view import View
 from textual.command import Hit, Hits, Provider
 from textual.content import Content
@@ -22,13 +22,13 @@ _MOST_HITS = 40
 def _places(view: View) -> Iterator[tuple[str, str, str]]:
     """Each with its words, its pane and its row."""
     for unit in (unit for mission in view.board.missions for unit in mission.with_subs):
-        yield f"{work_mark(unit).shape} {unit.id}  {one_line(unit.owner.title, 60)}", "plan", unit.id
+        yield f"{work_symbol(unit).shape} {unit.id}  {one_line(unit.owner.title, 60)}", "plan", unit.id
     for status in view.board.gates:
-        yield f"{gate_mark(status).shape} {status.id}  gate, {gate_mark(status).word}", "gates", gate_key(status)
+        yield f"{gate_symbol(status).shape} {status.id}  gate, {gate_symbol(status).word}", "gates", gate_key(status)
     for decision in view.decisions:
         yield f"· {decision.id}  {decision.title}", "decisions", decision.file
     for agent in view.agents:
-        yield f"{mark_of(agent.session.state).shape} {agent.name}  agent on {agent.branch}", "agents", agent.id
+        yield f"{symbol_of(agent.session.state).shape} {agent.name}  agent on {agent.branch}", "agents", agent.id
 
 
 class Jumps(Provider):

@@ -14,7 +14,7 @@ PAUSE_SECONDS = 0.3
 _NEVER_TEXT = ("ctrl+c", "ctrl+q")
 
 
-class Keyboard:
+class TypeAhead:
     """It sees each event before the app does. An Input would not do: a later key could overtake its queue."""
 
     def __init__(self, key_bar: KeyBar, post: Callable[[events.Key], object]) -> None:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from gatedeck.app.hooks.payload import Payload, Reply
-from gatedeck.domain.agents.hooks import Caller, Supervisor
+from gatedeck.domain.agents.hooks import Caller, SessionHooks
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.model.agents import Seat
+from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.workspace import Workspace
 
 AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "end")
-S = TypeVar("S", bound=Supervisor)
+S = TypeVar("S", bound=SessionHooks)
 
 
 def _at_work(kind: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
@@ -22,18 +22,18 @@ def _at_work(kind: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
 
 
 def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
-    from gatedeck.domain.agents.stop_hook import Holder
+    from gatedeck.domain.agents.stop_hook import StopHook
 
-    holder = _at_work(Holder, caller, folders)
+    holder = _at_work(StopHook, caller, folders)
     reason = holder and holder.on_stop(payload.stop_identity, is_busy=payload.is_busy)
     return payload.holding(reason) if reason else {}
 
 
 def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     from gatedeck.app.hooks.tool_calls import calls_gatedeck, writes_of
-    from gatedeck.domain.agents.edit_hook import Guard
+    from gatedeck.domain.agents.edit_hook import EditHook
 
-    if not (guard := _at_work(Guard, caller, folders)):
+    if not (guard := _at_work(EditHook, caller, folders)):
         return {}
     objection, text = guard.on_tool(
         writes_of(*payload.tool, folders[0]),
@@ -49,14 +49,14 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
 def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     # A subagent's beginning and end are not its session's.
     if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
-        if supervisor := event == "prompt" and _at_work(Supervisor, caller, folders):
+        if supervisor := event == "prompt" and _at_work(SessionHooks, caller, folders):
             supervisor.on_delegation()
         return {}
     if event == "tool":
         return _on_tool(payload, caller, folders)
     if event == "stop" and not payload.is_aborted:
         return _on_stop(payload, caller, folders)
-    if not (supervisor := _at_work(Supervisor, caller, folders)):
+    if not (supervisor := _at_work(SessionHooks, caller, folders)):
         return {}
     text = ""
     if event == "start":
@@ -84,8 +84,8 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
     payload = Payload(fields if isinstance(fields, dict) else {}, installed_for)
     if not payload.session:
         raise GatedeckError("the hook's input names no session")
-    seat = Seat.here()._replace(session=payload.session)
+    location = SessionLocation.here()._replace(session=payload.session)
     process = int(pid) if pid.isdecimal() else os.getppid()
-    caller = Caller(seat, payload.agent, process, launched, payload.subagents_session)
+    caller = Caller(location, payload.agent, process, launched, payload.subagents_session)
     print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
     return 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.agents import edit_policy
-from gatedeck.domain.agents.hooks import Supervisor
+from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.model.agents import WORKING
 from gatedeck.domain.model.definitions import Mission
@@ -25,10 +25,10 @@ class Writes(NamedTuple):
     edited_tail: str = ""
 
 
-class Guard(Supervisor):
+class EditHook(SessionHooks):
     def _open_missions(self) -> list[Mission]:
         if any(may_be_closed(mission, self._ledger) for mission in self._missions):
-            return edit_policy.open_missions(self._survey.evaluate(lambda gate, scene: False))
+            return edit_policy.open_missions(self._survey.evaluate(lambda gate, context: False))
         return [mission for mission in self._missions if not mission.broken]
 
     def _objection(self, path: str, *, is_edit: bool) -> str:
@@ -47,7 +47,7 @@ class Guard(Supervisor):
         return "" if is_unjudged else against(missions)
 
     def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:
-        judge = Guard(there, self._caller)
+        judge = EditHook(there, self._caller)
         is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
         if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
             return f"{path} is in another worktree. You hold {self._own[0].owner.id} in {self._workspace.root}."
@@ -74,17 +74,17 @@ class Guard(Supervisor):
                 continue
             objection = self._objection(f"{inside}/*" if os.path.isdir(path) else inside, is_edit=False)
             # What is new to git, and not ignored, it may well have made itself; to remove that is to make amends.
-            if objection and not self._workspace.git.ask("ls-files", "--others", "--exclude-standard", "--", inside):
+            if objection and not self._workspace.git.query("ls-files", "--others", "--exclude-standard", "--", inside):
                 yield objection
 
     def _found(self, writes: Writes) -> Writes:
-        listed = writes.edited_tail and self._workspace.git.ask("ls-files", "-zco", "--exclude-standard")
+        listed = writes.edited_tail and self._workspace.git.query("ls-files", "-zco", "--exclude-standard")
         found = [path for path in (listed or "").split("\0") if f"/{path}".endswith(f"/{writes.edited_tail}")]
         return writes._replace(edits=[self._storage.path(found[0])]) if listed and len(found) == 1 else writes
 
     def on_tool(self, writes: Writes, *, can_tell: bool = True, calls_us: bool = False) -> tuple[str, str]:
         """Why the tool must not run, and any news."""
-        self._note_outset()
+        self._note_starting_tree()
         writes = self._found(writes)
         objection = next(filter(None, self._objections(writes)), "")
         paths = (

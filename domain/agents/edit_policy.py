@@ -7,9 +7,9 @@ from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import CLOSED, FAILED
 from gatedeck.domain.model.definitions import Mission, Owner, SubMission
-from gatedeck.domain.model.scope import is_in_bounds, names
+from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
 from gatedeck.domain.system.storage import LEDGER, LOCAL
-from gatedeck.domain.text import one_line, shell_word, some
+from gatedeck.domain.text import join_first, one_line, shell_word
 
 
 def is_the_record(path: str) -> bool:
@@ -38,7 +38,7 @@ def _permits(claim: Claim, path: str) -> bool:
 def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim]) -> str:
     """Of the claimed work; without a claim, of any of the missions."""
     owners = [owner for claim in claims for owner in _owners(claim)] or missions
-    found = next((owner for owner in owners if names(owner.forbidden_paths, path)), None)
+    found = next((owner for owner in owners if matches_explicitly(owner.forbidden_paths, path)), None)
     return f"{path} is among the forbidden paths of {found.id}. {_WAY_OUT}" if found else ""
 
 
@@ -47,7 +47,7 @@ def fencing(path: str, claims: Sequence[Claim]) -> str:
         return ""
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
-    held = some([claim.owner.id for claim in claims])
+    held = join_first([claim.owner.id for claim in claims])
     return f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else "") + f". {_WAY_OUT}"
 
 
@@ -62,10 +62,13 @@ def commit_objections(evaluation: Evaluation) -> Iterator[str]:
     yield from map(str, evaluation.board.file_errors)
     for status in evaluation.board.gates:
         if status.gate.kind == "scope" and status.state == FAILED:
-            scene, owner_id = evaluation.scene(status.gate), status.gate.owner
-            staged = [path for path in status.changed or () if path in scene.tree.dirty]
-            if not scene.progress(owner_id).held_here:
-                is_missions = owner_id == scene.mission.id
-                staged = [path for path in staged if is_missions and names(scene.mission.forbidden_paths, path)]
+            context, owner_id = evaluation.context(status.gate), status.gate.owner
+            staged = [path for path in status.changed or () if path in context.tree.dirty]
+            if not context.work_state(owner_id).held_here:
+                is_missions = owner_id == context.mission.id
+                staged = [
+                    path for path in staged if is_missions and matches_explicitly(context.mission.forbidden_paths, path)
+                ]
             if staged:
-                yield f"out of bounds for {owner_id}: {some(staged, 8)}; see `gatedeck why {shell_word(status.id)}`"
+                why = f"gatedeck why {shell_word(status.id)}"
+                yield f"out of bounds for {owner_id}: {join_first(staged, 8)}; see `{why}`"

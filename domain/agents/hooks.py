@@ -10,16 +10,26 @@ from typing import NamedTuple
 
 from gatedeck.domain.agents import messages
 from gatedeck.domain.agents.claims import CLAIMS, Claim, ClaimNote, claims_here, claims_of
-from gatedeck.domain.agents.sessions import OUTSETS, SESSIONS, has_died, present, session_called
+from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, has_died, present, session_called
 from gatedeck.domain.evaluation.result import Survey
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.agents import GONE, HELD, IDLE, WAITING, WORKING, Outset, Question, Seat, Session
+from gatedeck.domain.model.agents import (
+    GONE,
+    HELD,
+    IDLE,
+    WAITING,
+    WORKING,
+    Question,
+    Session,
+    SessionLocation,
+    StartingTree,
+)
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.sources.from_ledger import with_recorded
 from gatedeck.domain.sources.loader import is_in_use, load_missions
 from gatedeck.domain.system.json_store import AGENTS
 from gatedeck.domain.system.pids import pid_space, serves_many_panes
-from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
@@ -32,27 +42,27 @@ _HEARTBEAT_SECONDS = 30
 class Caller(NamedTuple):
     """`launched` is when the hook's process began. `subagent` is the id by which one's own subagents know it."""
 
-    seat: Seat
+    location: SessionLocation
     agent: str
     pid: int = 0
     launched: float = math.inf
     subagent: str = ""
 
 
-class Supervisor:
+class SessionHooks:
     """For one hook of one session. `Guard` adds the hook before a tool, and `Holder` the one at a stop."""
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self._workspace, self._storage, self._caller = workspace, workspace.storage, caller
         self._now = now = time.time()
         self._ledger_time = messages.ledger_time(self._storage)
-        name = caller.seat.session
+        name = caller.location.session
         known = session_called(self._storage, name) if caller.subagent else SESSIONS.get(self._storage, name)
         self._was_absent = known is None or known.state == GONE or has_died(known)
-        is_same_process = known and known.pid == caller.pid and known.socket == caller.seat.socket
+        is_same_process = known and known.pid == caller.pid and known.socket == caller.location.socket
         is_paneless = not known.pane if known and is_same_process else serves_many_panes(caller.agent, caller.pid)
-        self._pane = "" if is_paneless else caller.seat.pane
-        self._session = self._seated(known or Session(name, caller.agent, now, now, 0))
+        self._pane = "" if is_paneless else caller.location.pane
+        self._session = self._located(known or Session(name, caller.agent, now, now, 0))
 
     @property
     def has_work(self) -> bool:
@@ -61,9 +71,9 @@ class Supervisor:
 
     @contextmanager
     def _updating(self) -> Iterator[None]:
-        with exclusive(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
+        with lock_folder(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
             before, pid = SESSIONS.get(self._storage, self._session.id) or self._session, self._caller.pid
-            self._session = self._seated(before)._replace(
+            self._session = self._located(before)._replace(
                 pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()
             )
             if (subagent := self._caller.subagent) and subagent not in before.subagents:
@@ -85,7 +95,7 @@ class Supervisor:
 
     @cached_property
     def _ledger(self) -> Ledger:
-        return self._survey.world.ledger if self._has_surveyed else self._workspace.ledger()
+        return self._survey.inputs.ledger if self._has_surveyed else self._workspace.ledger()
 
     @cached_property
     def _missions(self) -> Sequence[Mission]:
@@ -104,19 +114,19 @@ class Supervisor:
         return claims_here(self._claim_notes, self._missions, self._ledger) if self._claim_notes else []
 
     @cached_property
-    def _company(self) -> list[Session]:
+    def _present_sessions(self) -> list[Session]:
         session = self._session._replace(pid=self._caller.pid)
         return [session, *(o for o in present(self._storage) if o.id != session.id and not o.gives_way_to(session))]
 
-    def _seated(self, session: Session) -> Session:
-        return session._replace(socket=self._caller.seat.socket, pane=self._pane)
+    def _located(self, session: Session) -> Session:
+        return session._replace(socket=self._caller.location.socket, pane=self._pane)
 
     @cached_property
     def _own(self) -> list[Claim]:
-        return claims_of(self._session, self._company, self._claims)
+        return claims_of(self._session, self._present_sessions, self._claims)
 
     def _questions(self) -> list[Question]:
-        return messages.questions_of(self._session, self._company, messages.QUESTIONS.all(self._storage))
+        return messages.questions_of(self._session, self._present_sessions, messages.QUESTIONS.all(self._storage))
 
     def _news(self) -> str:
         """Each piece is told once."""
@@ -134,18 +144,18 @@ class Supervisor:
             self._session = self._session.counting_afresh(self._now)
         return "\n".join(f"gatedeck: {one_line(line, 1700 // len(lines))}" for line in lines)
 
-    def _note_outset(self, *, afresh: bool = False) -> None:
+    def _note_starting_tree(self, *, afresh: bool = False) -> None:
         """A session that is resumed, or whose context is compacted, keeps the one that it has."""
         if afresh or not self._session.seen:
-            tree = (self._survey.world.facts if self._has_surveyed else self._workspace.facts()).tree
-            OUTSETS.put(self._storage, self._session.id, Outset(tree.head, tree.branch, tree.dirty))
+            tree = (self._survey.inputs.checkout if self._has_surveyed else self._workspace.checkout()).tree
+            STARTING_TREES.put(self._storage, self._session.id, StartingTree(tree.head, tree.branch, tree.dirty))
 
     def on_start(self) -> str:
         from gatedeck.domain.evaluation.current_work import work_in_hand_if_any
         from gatedeck.domain.reports.brief import brief
 
         evaluation = self._survey.evaluate()
-        self._note_outset()
+        self._note_starting_tree()
         owner = evaluation.owner(self._own[0].owner.id) if self._own else work_in_hand_if_any(evaluation)
         if owner and not self._own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):
             owner = None
@@ -158,7 +168,7 @@ class Supervisor:
     def on_prompt(self, speaker: str, *, can_tell: bool) -> str:
         """Only a `human` ends a hold, whose words can come back as `gatedeck`'s. Its `program` answers nothing."""
         # What changed while it stood idle, with nothing left to do, was not its doing.
-        self._note_outset(afresh=self._session.is_clear)
+        self._note_starting_tree(afresh=self._session.is_clear)
         with self._updating():
             if speaker == "human" or self._session.state != HELD:
                 # A human who speaks to an agent that stopped at its question has answered it there.
@@ -170,7 +180,7 @@ class Supervisor:
             return self._news() if can_tell else ""
 
     def on_delegation(self) -> None:
-        self._note_outset()
+        self._note_starting_tree()
         with self._updating():
             self._becomes(WORKING)
 

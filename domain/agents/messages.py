@@ -5,23 +5,27 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatedeck.domain.agents.claims import Claim
-from gatedeck.domain.agents.sessions import sits_at
+from gatedeck.domain.agents.sessions import is_located_at
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.agents import Question, Seat, Session
+from gatedeck.domain.model.agents import Question, Session, SessionLocation
 from gatedeck.domain.model.records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
-from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.storage import LEDGER, Storage, lstat
 
-QUESTIONS = Shelf("question", Question)
+QUESTIONS = JsonStore("question", Question, {"location": "seat"})
 
 
-def questions_of(session: Session, company: Sequence[Session], questions: Iterable[Question]) -> list[Question]:
+def questions_of(
+    session: Session, present_sessions: Sequence[Session], questions: Iterable[Question]
+) -> list[Question]:
     """One that was put from no known seat is taken for each session's that is of the checkout."""
 
-    def is_own(seat: Seat) -> bool:
-        return sits_at(seat, session, company) or not (seat.session or any(one.shares_pane(seat) for one in company))
+    def is_own(location: SessionLocation) -> bool:
+        return is_located_at(location, session, present_sessions) or not (
+            location.session or any(one.shares_pane(location) for one in present_sessions)
+        )
 
-    return [question for question in questions if is_own(Seat(*question.seat))]
+    return [question for question in questions if is_own(SessionLocation(*question.location))]
 
 
 def _wording(record: Record) -> str:

@@ -9,21 +9,21 @@ from gatedeck.domain.model.agents import GAVE_UP, GONE, IDLE, WAITING, Need
 from gatedeck.domain.model.board import FINISHED, PENDING, READY, GateStatus, needs_human
 from gatedeck.domain.model.records import COMPLETION, RELEASE
 from gatedeck.domain.system.storage import LEDGER, lstat
-from gatedeck.domain.text import one_line, some
+from gatedeck.domain.text import join_first, one_line
 
 
 def _last_change(evaluation: Evaluation, *paths: str) -> float:
-    found = (lstat(evaluation.facts.storage.path(path)) for path in paths)
+    found = (lstat(evaluation.checkout.storage.path(path)) for path in paths)
     return max((one.st_mtime for one in found if one), default=0)
 
 
 def _is_early(status: GateStatus, evaluation: Evaluation) -> bool:
     """There is nothing yet to judge in a sub-mission that is blocked, or that nobody has begun."""
-    scene, owner_id = evaluation.scene(status.gate), status.gate.owner
-    if owner_id not in scene.subs or owner_id in scene.blocked:
-        return owner_id in scene.blocked
-    progress = scene.progress(owner_id)
-    is_begun = progress.claims or progress.done or scene.progress(scene.mission.id).claims
+    context, owner_id = evaluation.context(status.gate), status.gate.owner
+    if owner_id not in context.subs or owner_id in context.blocked:
+        return owner_id in context.blocked
+    work_state = context.work_state(owner_id)
+    is_begun = work_state.claims or work_state.done or context.work_state(context.mission.id).claims
     return status.state == PENDING and not is_begun
 
 
@@ -48,14 +48,16 @@ def _agents(room: Room) -> Iterator[Need]:
         elif session.state == GAVE_UP:
             yield Need("abandoned", session.since, f"{agent.name} gave up: {session.note}", agent.worktree, agent)
         elif session.state == GONE and (agent.claims or (session.gates and not is_listed)):
-            left = f"still holds {some(agent.claims)}" if agent.claims else f"left {some(session.gates)} unmet"
+            left = (
+                f"still holds {join_first(agent.claims)}" if agent.claims else f"left {join_first(session.gates)} unmet"
+            )
             yield Need("abandoned", session.since, f"{agent.name} is gone, and {left}", agent.worktree, agent)
         elif session.state == IDLE and agent.questions:
             yield Need(
                 "agent", session.since, f"{agent.name} is idle; prompt it to hear your answer", agent.worktree, agent
             )
         elif agent.unfinished:
-            text = f"{agent.name} stopped without completing {some(agent.unfinished)}"
+            text = f"{agent.name} stopped without completing {join_first(agent.unfinished)}"
             yield Need("abandoned", session.since, text, agent.worktree, agent)
 
 
@@ -74,7 +76,7 @@ def _unmerged(room: Room) -> Iterator[Need]:
 
 def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
     for sub in (sub for mission in evaluation.board.missions for sub in mission.sub_missions if sub.state == READY):
-        for record in evaluation.scene(sub.sub).progress(sub.id).claims[-1:]:
+        for record in evaluation.context(sub.sub).work_state(sub.id).claims[-1:]:
             is_made_here = record.data["branch"] == evaluation.board.branch
             if record.kind == RELEASE and record.actor["role"] == "agent" and record.changes and is_made_here:
                 since = _last_change(evaluation, f"{LEDGER}/{record.file_name}")
@@ -85,6 +87,6 @@ def needs(room: Room) -> list[Need]:
     found = [*_gates(room, next(iter(room.evaluations))), *_agents(room), *_unmerged(room)]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
-        for question in (one for one in QUESTIONS.all(evaluation.facts.storage) if not one.answer):
+        for question in (one for one in QUESTIONS.all(evaluation.checkout.storage) if not one.answer):
             found.append(Need("question", question.time, f"{question.by} asks: {question.text}", root, question))
     return sorted(found, key=lambda need: need.since)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.workspace import Workspace
 
 
@@ -12,7 +12,7 @@ class Pause(NamedTuple):
     since: float
 
 
-PAUSES = Shelf("pause", Pause)
+PAUSES = JsonStore("pause", Pause)
 
 
 def pause_of(workspace: Workspace, evaluation: Evaluation | None = None) -> Pause | None:

@@ -15,7 +15,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, GONE, HELD, IDLE, WAITING, WORKING, Agent, Question, Session
 from gatedeck.domain.model.board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.system.json_store import AGENTS
-from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.workspace import Workspace
 
 # How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
@@ -53,28 +53,30 @@ def _as_it_stands(session: Session, evaluation: Evaluation, questions: Sequence[
         )
     ended = [s.id for s in evaluation.board.unmet if s.id in session.gates and s.state != RUNNING] if unmet else []
     if session.state == IDLE and ended:
-        return session._replace(state=GAVE_UP, note=f"it stopped before {some(ended)} had ended", gates=ended)
+        return session._replace(state=GAVE_UP, note=f"it stopped before {join_first(ended)} had ended", gates=ended)
     return session._replace(gates=[gate for gate in session.gates if gate in unmet])
 
 
 def _has_changes(evaluation: Evaluation, claim: Claim) -> bool:
-    scene = evaluation.scene(claim.owner)
-    return not scene.progress(claim.owner.id).damage and bool(scene.source_changes(claim.owner.id))
+    context = evaluation.context(claim.owner)
+    return not context.work_state(claim.owner.id).damage and bool(context.source_changes(claim.owner.id))
 
 
 def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tuple[str, str]]) -> Iterator[Agent]:
-    found = [(s, root) for root, evaluation in evaluations.items() for s in SESSIONS.all(evaluation.facts.storage)]
+    found = [(s, root) for root, evaluation in evaluations.items() for s in SESSIONS.all(evaluation.checkout.storage)]
     # A session that moved is where it was last seen.
     latest = {session.id: (session, root) for session, root in sorted(found, key=lambda pair: pair[0].seen)}
     sessions = with_departures((session for session, _ in latest.values()), closed_panes)
     for root, evaluation in evaluations.items():
-        storage, here = evaluation.facts.storage, [one for one in sessions if latest[one.id][1] == root]
+        storage, here = evaluation.checkout.storage, [one for one in sessions if latest[one.id][1] == root]
         claims = claims_here(CLAIMS.all(storage), open_missions(evaluation), evaluation.ledger) if here else []
-        company = [session for session in here if session.state != GONE]
+        present_sessions = [session for session in here if session.state != GONE]
         for session in sorted(here, key=lambda one: (one.state == GONE, -one.seen)):
-            own = claims_of(session, company or [session], claims)
+            own = claims_of(session, present_sessions or [session], claims)
             claims = [claim for claim in claims if claim not in own]
-            questions = questions_of(session, company, QUESTIONS.all(storage)) if session in company else []
+            questions = (
+                questions_of(session, present_sessions, QUESTIONS.all(storage)) if session in present_sessions else []
+            )
             session = _as_it_stands(session, evaluation, questions)
             lingers = _ABANDONED_SECONDS if session.gates else _LINGER_SECONDS
             if session.state != GONE or own or time.time() - session.seen < lingers:
@@ -85,10 +87,10 @@ def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tupl
 def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[MissionStatus | SubStatus]:
     """The work that was claimed in that worktree, unless it has come home."""
     known = {unit.id: unit for mission in home.board.missions for unit in mission.with_subs}
-    notes = {note.subject: note.record for note in CLAIMS.all(there.facts.storage)}
+    notes = {note.subject: note.record for note in CLAIMS.all(there.checkout.storage)}
     for mission in there.board.missions:
         for unit in mission.with_subs:
-            claim = there.scene(mission.mission).progress(unit.id).claim if unit.id in notes else None
+            claim = there.context(mission.mission).work_state(unit.id).claim if unit.id in notes else None
             is_home = unit.id in known and known[unit.id].state in FINISHED
             if claim and claim.id == notes[unit.id] and not is_home and mission.state != CLOSED:
                 where = f"on {there.board.branch or root}" + ("; not merged" if unit.state in FINISHED else "")
@@ -105,10 +107,10 @@ def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
     gates = {status.id: status for status in home.board.gates}
     extra: dict[object, GateStatus] = {}
     for root, there in others.items():
-        awaited = {gate for session in SESSIONS.all(there.facts.storage) for gate in session.gates}
+        awaited = {gate for session in SESSIONS.all(there.checkout.storage) for gate in session.gates}
         owners = set()
         for unit in _held_there(home, root, there):
-            mission_id = there.scene(unit.owner).mission.id
+            mission_id = there.context(unit.owner).mission.id
             if isinstance(unit, MissionStatus):
                 subs = [sub._replace(worktree=root) for sub in unit.sub_missions]
                 missions[unit.id] = unit._replace(sub_missions=subs)
@@ -133,10 +135,12 @@ def look_around(
 ) -> Room:
     """Of the other worktrees, only those count in which work was claimed or an agent was seen."""
     home, others = workspace.evaluate(), {}
-    for storage in (worktree.storage for worktree in home.world.elsewhere if worktree.storage.names(AGENTS)):
+    for storage in (worktree.storage for worktree in home.inputs.elsewhere if worktree.storage.names(AGENTS)):
         # A worktree can be removed at any moment.
         with suppress(GatedeckError, OSError):
-            others[storage.root] = unchanged.get(storage.root) or Workspace(storage.root, is_visited=True).evaluate()
+            others[storage.root] = (
+                unchanged.get(storage.root) or Workspace(storage.root, is_other_worktree=True).evaluate()
+            )
     evaluations = {workspace.root: home, **others}
     agents = sorted(
         _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)

@@ -8,11 +8,11 @@ from gatedeck.domain.model.agents import (
     GONE,
     HELD,
     WORKING,
-    Outset,
-    Seat,
     Session,
+    SessionLocation,
+    StartingTree,
 )
-from gatedeck.domain.system.json_store import Shelf
+from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.pids import is_running, pid_space
 from gatedeck.domain.system.storage import Storage
 
@@ -26,8 +26,8 @@ def has_died(session: Session) -> bool:
     return session.is_pid_sure and not is_running(session.pid)
 
 
-SESSIONS = Shelf("session", Session)
-OUTSETS = Shelf("outset", Outset)
+SESSIONS = JsonStore("session", Session)
+STARTING_TREES = JsonStore("outset", StartingTree)
 
 
 def session_called(storage: Storage, name: str) -> Session | None:
@@ -53,22 +53,24 @@ def present(storage: Storage) -> list[Session]:
     return [session for session in with_departures(SESSIONS.all(storage)) if session.state != GONE]
 
 
-def sits_at(seat: Seat, session: Session, company: Iterable[Session]) -> bool:
+def is_located_at(location: SessionLocation, session: Session, present_sessions: Iterable[Session]) -> bool:
     """By its session's id; or by its pane, where a session that was cleared or begun anew carries on."""
-    if seat.session == session.id:
+    if location.session == session.id:
         return True
-    return session.shares_pane(seat) and all(other.id != seat.session for other in company)
+    return session.shares_pane(location) and all(other.id != location.session for other in present_sessions)
 
 
-def seat_of(actor: Actor, storage: Storage) -> Seat:
+def location_of(actor: Actor, storage: Storage) -> SessionLocation:
     """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
     named = filter(None, (SESSIONS.get(storage, one) for one in actor.sessions))
     if known := max(named, key=lambda session: session.called, default=None):
         # Its hooks know better whether the pane that its shell names is its own.
-        return Seat(known.id, known.socket, known.pane)
+        return SessionLocation(known.id, known.socket, known.pane)
     # The shell of a Copilot subagent has an id that none of its hooks give.
-    is_named = actor.seat.session and actor.agent != "copilot"
-    if is_named or actor.seat.pane or not actor.agent:
-        return actor.seat
+    is_named = actor.location.session and actor.agent != "copilot"
+    if is_named or actor.location.pane or not actor.agent:
+        return actor.location
     callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
-    return Seat(max(((session.called, session.id) for session in callers), default=(0, actor.seat.session))[1])
+    return SessionLocation(
+        max(((session.called, session.id) for session in callers), default=(0, actor.location.session))[1]
+    )

@@ -6,41 +6,41 @@ from contextlib import nullcontext
 from functools import cached_property
 
 from gatedeck.domain.agents.claims import CLAIMS, ClaimNote
-from gatedeck.domain.agents.hooks import Supervisor
+from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
-from gatedeck.domain.agents.stop_policy import changes_during, duties, holding_words, may_be_a_duty
+from gatedeck.domain.agents.stop_policy import changes_during, duties, may_be_a_duty, stop_message
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.default_branch import BRANCHES
 from gatedeck.domain.model.agents import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
 from gatedeck.domain.model.board import ERROR, needs_human
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.text import one_line, some
+from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
 MOST_HOLDS = 3
 _ECHO_SECONDS, _MOST_ECHOES = 5, 2
 
 
-class Holder(Supervisor):
+class StopHook(SessionHooks):
     @cached_property
     def _changes(self) -> Changes:
-        return changes_during(self._session, self._survey.world.facts)
+        return changes_during(self._session, self._survey.inputs.checkout)
 
     @cached_property
     def _partial(self) -> Evaluation:
         """Of only those gates that the agent could be held for."""
         # A claim's fence takes the branches to judge, and git can list those while the rest is read.
         with self._workspace.git.ahead(*BRANCHES) if self._made_any(self._claim_notes) else nullcontext():
-            return self._survey.evaluate(lambda gate, scene: may_be_a_duty(gate, scene, self._changes, self._own))
+            return self._survey.evaluate(lambda gate, context: may_be_a_duty(gate, context, self._changes, self._own))
 
     def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
-        return any(note.seat[0] == self._session.id for note in notes)
+        return any(note.location[0] == self._session.id for note in notes)
 
-    def _where_its_claim_is(self) -> "Holder":
+    def _where_its_claim_is(self) -> "StopHook":
         """An agent can work in another worktree without ever moving into it."""
         for storage in () if self._own else self._workspace.every_storage(self._partial)[1:]:
             if self._made_any(CLAIMS.all(storage)):
-                there = Holder(Workspace(storage.root), self._caller)
+                there = StopHook(Workspace(storage.root), self._caller)
                 if there._own:
                     return there
         return self
@@ -75,18 +75,18 @@ class Holder(Supervisor):
             self._becomes(IDLE, "it has put a question")
         else:
             todo, awaited, running, left = duties(
-                self._session, self._changes, self._partial, self._company, self._own, self._claims
+                self._session, self._changes, self._partial, self._present_sessions, self._own, self._claims
             )
             if errors := self._partial.board.file_errors:
                 self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
             elif todo:
-                return holding_words(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
+                return stop_message(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
             elif yours := [status.id for status in awaited if needs_human(status) or status.state == ERROR]:
-                self._becomes(WAITING, f"for {some(yours)}", yours)
+                self._becomes(WAITING, f"for {join_first(yours)}", yours)
             elif awaited:
-                self._becomes(GAVE_UP, f"it cannot meet {some([s.id for s in awaited])}", [s.id for s in awaited])
+                self._becomes(GAVE_UP, f"it cannot meet {join_first([s.id for s in awaited])}", [s.id for s in awaited])
             elif running:
-                self._becomes(IDLE, f"while {some(running)} runs", running)
+                self._becomes(IDLE, f"while {join_first(running)} runs", running)
             else:
                 self._becomes(IDLE, is_clear=True)
                 self._session = self._session.counting_afresh(self._now)._replace(edited=())
@@ -99,5 +99,5 @@ class Holder(Supervisor):
         is_held = session.holds < MOST_HOLDS
         self._session = session._replace(holds=session.holds + is_held)
         count = f"{self._session.holds} of {MOST_HOLDS} times, " if is_held else ""
-        self._becomes(HELD if is_held else GAVE_UP, f"{count}{'for' if is_held else 'on'} {some(gates)}", gates)
+        self._becomes(HELD if is_held else GAVE_UP, f"{count}{'for' if is_held else 'on'} {join_first(gates)}", gates)
         return is_held

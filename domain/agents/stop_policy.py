@@ -4,19 +4,19 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
-from gatedeck.domain.agents.sessions import OUTSETS, SESSIONS
+from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES
 from gatedeck.domain.evaluation.result import Evaluation, bounding_gate
 from gatedeck.domain.gates.scope import forbidden_lists, is_forbidden, is_outside
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.agents import Session
 from gatedeck.domain.model.board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RELEASE, Snapshot
 from gatedeck.domain.model.scope import matches
-from gatedeck.domain.text import counted, one_line, shell_word
+from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.changes import changes_after
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 LONGEST_REPLY = 1900
 # These are about a piece of work as a whole, and say nothing of somebody who merely edited a file.
@@ -34,11 +34,13 @@ class Duties(NamedTuple):
     left: int = 0
 
 
-def changes_during(session: Session, facts: Facts) -> Changes:
+def changes_during(session: Session, checkout: Checkout) -> Changes:
     """Since it began, by anybody."""
-    outset = OUTSETS.get(facts.storage, session.id)
-    changes = outset and changes_after(facts, Snapshot(outset.head, outset.dirty), outset.branch)
-    return facts.unlanded() if changes is None else changes
+    starting_tree = STARTING_TREES.get(checkout.storage, session.id)
+    changes = starting_tree and changes_after(
+        checkout, Snapshot(starting_tree.head, starting_tree.dirty), starting_tree.branch
+    )
+    return checkout.unlanded() if changes is None else changes
 
 
 def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
@@ -46,17 +48,21 @@ def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
     for status in evaluation.board.missions:
         is_due = status.state not in FINISHED and status.finished_subs == len(status.sub_missions)
         for owner in status.mission.owners:
-            for record in evaluation.scene(owner).progress(owner.id).handovers:
+            for record in evaluation.context(owner).work_state(owner.id).handovers:
                 if record.kind == RELEASE or not is_due:
                     yield from ((path, after) for path, (_, after) in record.changes.items())
 
 
 def _changed_by(
-    session: Session, changes: Changes, evaluation: Evaluation, company: Sequence[Session], theirs: Sequence[Claim]
+    session: Session,
+    changes: Changes,
+    evaluation: Evaluation,
+    present_sessions: Sequence[Session],
+    theirs: Sequence[Claim],
 ) -> set[str]:
     """Less what was handed over, and what is plainly another's."""
     handed_over = set(_handed_over(evaluation) if changes else ())
-    edited_by_others = {path for other in company if other.id != session.id for path in other.edited}
+    edited_by_others = {path for other in present_sessions if other.id != session.id for path in other.edited}
 
     def is_anothers(path: str) -> bool:
         is_claimed = any(matches(claim.owner.fence or (), path) for claim in theirs)
@@ -65,44 +71,44 @@ def _changed_by(
     return {path for path, (_, after) in changes.items() if (path, after) not in handed_over and not is_anothers(path)}
 
 
-def _reaches(gate: Gate, scene: Scene, changed: Collection[str]) -> bool:
+def _reaches(gate: Gate, context: MissionContext, changed: Collection[str]) -> bool:
     """Whether these files can bear on the gate, whatever its state."""
-    sub = scene.subs.get(gate.owner)
-    is_begun = bool(scene.mission.id and scene.progress(gate.owner).held_here)
+    sub = context.subs.get(gate.owner)
+    is_begun = bool(context.mission.id and context.work_state(gate.owner).held_here)
     if gate.kind in _OF_WHOLE_WORK and not is_begun:
         return False
     is_inside = sub is None or sub.fence is None or any(matches(sub.fence, path) for path in changed)
     if gate.kind in _BOUNDS:
         return is_begun or is_inside
-    return (is_inside or bool(gate.paths)) and any(path in scene.scope(gate) for path in changed)
+    return (is_inside or bool(gate.paths)) and any(path in context.scope(gate) for path in changed)
 
 
 def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
-    gate, scene = status.gate, evaluation.scene(status.gate)
+    gate, context = status.gate, evaluation.context(status.gate)
     if gate.kind in _BOUNDS:
-        about = status.changed or ((scene.mission.file,) if gate.kind == "plan" else ())
+        about = status.changed or ((context.mission.file,) if gate.kind == "plan" else ())
         if not any(path in changed for path in about):
             return False
-    return gate.owner not in scene.blocked and _reaches(gate, scene, changed)
+    return gate.owner not in context.blocked and _reaches(gate, context, changed)
 
 
-def _could_trespass(gate: Gate, scene: Scene, changes: Changes) -> bool:
+def _could_violate(gate: Gate, context: MissionContext, changes: Changes) -> bool:
     """Far less than the gate itself asks, which has to learn from git what the work as a whole changed."""
-    lists = forbidden_lists(scene, gate.owner)
-    return any(is_forbidden(path, lists) or is_outside(path, scene, gate.owner) for path in changes)
+    lists = forbidden_lists(context, gate.owner)
+    return any(is_forbidden(path, lists) or is_outside(path, context, gate.owner) for path in changes)
 
 
-def may_be_a_duty(gate: Gate, scene: Scene, changes: Changes, own: Sequence[Claim]) -> bool:
+def may_be_a_duty(gate: Gate, context: MissionContext, changes: Changes, own: Sequence[Claim]) -> bool:
     """False for a gate that `duties` would pass over whatever its state, and that so need not be judged."""
     if not changes:
         return False
     if not own:
-        return _reaches(gate, scene, changes) and (gate.kind != "scope" or _could_trespass(gate, scene, changes))
-    held = (claim.owner for claim in own if claim.mission.id == scene.mission.id)
-    return not scene.mission.id or any(
-        owner.id in (gate.owner, scene.mission.id)
+        return _reaches(gate, context, changes) and (gate.kind != "scope" or _could_violate(gate, context, changes))
+    held = (claim.owner for claim in own if claim.mission.id == context.mission.id)
+    return not context.mission.id or any(
+        owner.id in (gate.owner, context.mission.id)
         or gate.kind == "plan"
-        or gate.id == bounding_gate(scene.mission, owner)
+        or gate.id == bounding_gate(context.mission, owner)
         for owner in held
     )
 
@@ -114,24 +120,26 @@ def _is_turned_down(status: GateStatus) -> bool:
 def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
     if status.gate.kind == "scope" and status.changed and not any(path in changed for path in status.changed):
         # Another's stray edit is not for it to undo, unless git ignores the file, and so nothing tells whose it is.
-        return any(not evaluation.facts.tree.entry(path) for path in status.changed)
-    scene = evaluation.scene(status.gate)
+        return any(not evaluation.checkout.tree.entry(path) for path in status.changed)
+    context = evaluation.context(status.gate)
     if status.gate.kind == "review" and status.gate.spec["by"] == "another" and status.state != FAILED:
         return False
-    is_held_up = scene.mission.id and status.gate.kind not in ("scope", "plan")
-    if is_held_up and evaluation.plan_holding(scene.owner(status.gate.owner)):
+    is_held_up = context.mission.id and status.gate.kind not in ("scope", "plan")
+    if is_held_up and evaluation.blocking_plan(context.owner(status.gate.owner)):
         return False
     is_its_turn = status.waiting_on in (COMMAND, AGENT) or _is_turned_down(status)
-    return is_its_turn and status.state != ERROR and status.gate.owner not in scene.blocked
+    return is_its_turn and status.state != ERROR and status.gate.owner not in context.blocked
 
 
-def _others_at_work(session: Session, facts: Facts, company: Sequence[Session], others: Sequence[Claim]) -> list[Claim]:
+def _others_at_work(
+    session: Session, checkout: Checkout, present_sessions: Sequence[Session], others: Sequence[Claim]
+) -> list[Claim]:
     """Not those of a session that is gone; nor of one that has been silent while this one carried its work on."""
-    holders = {one.id: one for one in SESSIONS.all(facts.storage)} if others else {}
-    present = {one.id for one in company}
+    holders = {one.id: one for one in SESSIONS.all(checkout.storage)} if others else {}
+    present = {one.id for one in present_sessions}
 
     def is_at_work(claim: Claim) -> bool:
-        if (holder := holders.get(claim.note.seat[0])) is None:
+        if (holder := holders.get(claim.note.location[0])) is None:
             return True
         fence = claim.owner.fence
         is_carried_on = any(fence is None or matches(fence, path) for path in session.edited)
@@ -144,12 +152,14 @@ def duties(
     session: Session,
     changes: Changes,
     evaluation: Evaluation,
-    company: Sequence[Session],
+    present_sessions: Sequence[Session],
     own: Sequence[Claim],
     claims: Sequence[Claim],
 ) -> Duties:
-    theirs = _others_at_work(session, evaluation.facts, company, [claim for claim in claims if claim not in own])
-    changed = _changed_by(session, changes, evaluation, company, theirs)
+    theirs = _others_at_work(
+        session, evaluation.checkout, present_sessions, [claim for claim in claims if claim not in own]
+    )
+    changed = _changed_by(session, changes, evaluation, present_sessions, theirs)
     if not changed:
         return Duties()
     board = evaluation.board
@@ -163,7 +173,7 @@ def duties(
     unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
     running, unmet = [s.id for s in unmet if s.state == RUNNING], [s for s in unmet if s.state != RUNNING]
     todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
-    tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.scene(s.gate).mission.tasks)
+    tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.context(s.gate).mission.tasks)
     return Duties(
         todo, [status for status in unmet if status not in todo], running, len(todo) + sum(not t.done for t in tasks)
     )
@@ -179,7 +189,7 @@ def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
     return "\n".join([*kept, *more, closing])
 
 
-def holding_words(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
+def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
     def line(status: GateStatus) -> str:
         how = "Mend it, then" if status.state == FAILED and status.gate.is_runnable else "Next"
         step = "Change it, and a human looks again." if _is_turned_down(status) else f"{how}: {status.next}"
@@ -188,7 +198,7 @@ def holding_words(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: s
     where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""
     then = f"When they hold, run `gatedeck complete {shell_word(own[0].owner.id)}`. " if own else ""
     return within_reply(
-        f"gatedeck: your work{where} is not done; {counted(len(todo), 'gate')} unmet.",
+        f"gatedeck: your work{where} is not done; {pluralize(len(todo), 'gate')} unmet.",
         map(line, sorted(todo, key=lambda status: status.state != FAILED)),
         then + 'Do not weaken a check. If you cannot meet one, say why with `gatedeck ask "..."`, and then stop.',
     )

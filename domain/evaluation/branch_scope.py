@@ -7,9 +7,9 @@ from gatedeck.domain.gates.scope import forbidden_lists, is_forbidden
 from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Terms
 from gatedeck.domain.model.records import APPROVAL, COMPLETION, RISK, START, Snapshot
-from gatedeck.domain.model.scope import is_in_bounds, names
-from gatedeck.domain.text import shell_word, some
-from gatedeck.domain.work.context import Scene, binding
+from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
+from gatedeck.domain.text import join_first, shell_word
+from gatedeck.domain.work.context import MissionContext, binding
 
 
 class Base(NamedTuple):
@@ -23,14 +23,14 @@ class Base(NamedTuple):
 class _Claim:
     """What a mission lets this branch change, going by the parts that the branch started or completed."""
 
-    def __init__(self, scene: Scene, base: Base) -> None:
-        self.scene, mission = scene, scene.mission
+    def __init__(self, context: MissionContext, base: Base) -> None:
+        self.context, mission = context, context.mission
         self.worked = {
             owner.id
             for owner in mission.owners
-            if any(entry.name not in base.records for entry in scene.ledger.entries(owner.id, START, COMPLETION))
+            if any(entry.name not in base.records for entry in context.ledger.entries(owner.id, START, COMPLETION))
         }
-        approvals = [scene.ledger.open(entry) for entry in scene.counted(f"{mission.id}/plan", APPROVAL)]
+        approvals = [context.ledger.open(entry) for entry in context.valid_decisions(f"{mission.id}/plan", APPROVAL)]
         agreed = {*base.terms.get(mission.id, ()), *(name for record in approvals for name in record.data["terms"])}
         self.is_agreed = mission.id in agreed
         subs = [sub for sub in mission.sub_missions if self.worked & {sub.id, mission.id}]
@@ -38,38 +38,41 @@ class _Claim:
         self._subs = [sub for sub in subs if sub.id in agreed] or subs
 
     def permits(self, path: str) -> bool:
-        subs = (sub for sub in self._subs if not is_forbidden(path, forbidden_lists(self.scene, sub.id)))
-        return is_in_bounds(path, self.scene.mission, subs if self._subs else None)
+        subs = (sub for sub in self._subs if not is_forbidden(path, forbidden_lists(self.context, sub.id)))
+        return is_in_bounds(path, self.context.mission, subs if self._subs else None)
 
 
-def _strays(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:
-    scene = claim.scene
+def _violations(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:
+    context = claim.context
     accepted = {
         path
-        for owner in scene.mission.owners
-        for entry in scene.counted(f"{owner.id}/scope", RISK)
+        for owner in context.mission.owners
+        for entry in context.valid_decisions(f"{owner.id}/scope", RISK)
         if entry.name not in base.records
-        for path in scene.ledger.open(entry).data["changed"]
+        for path in context.ledger.open(entry).data["changed"]
     }
     excusing = [claim, *(other for other in others if other.worked and (other.is_agreed or not claim.is_agreed))]
 
-    def is_stray(path: str) -> bool:
+    def is_violation(path: str) -> bool:
         is_outside = bool(claim.worked) and not any(one.permits(path) for one in excusing)
-        return is_outside or names(scene.mission.forbidden_paths, path)
+        return is_outside or matches_explicitly(context.mission.forbidden_paths, path)
 
-    changes = scene.tree.changes_since(Snapshot(base.commit, {})) or {}
-    return {path: after for path, (_, after) in changes.items() if path not in accepted and is_stray(path)}
+    changes = context.tree.changes_since(Snapshot(base.commit, {})) or {}
+    return {path: after for path, (_, after) in changes.items() if path not in accepted and is_violation(path)}
 
 
-def out_of_bounds(scenes: Sequence[Scene], base: Base) -> Iterator[tuple[Scene, GateStatus]]:
+def out_of_bounds(contexts: Sequence[MissionContext], base: Base) -> Iterator[tuple[MissionContext, GateStatus]]:
     """For each mission whose bounds the branch broke unseen, one of its `scope` gates as failed."""
-    claims = [_Claim(scene, base) for scene in scenes]
+    claims = [_Claim(context, base) for context in contexts]
     for claim in claims:
         met = (
-            s for s in claim.scene.statuses.values() if s.gate.kind == "scope" and s.state in (PASSED, ACCEPTED_RISK)
+            s for s in claim.context.statuses.values() if s.gate.kind == "scope" and s.state in (PASSED, ACCEPTED_RISK)
         )
         gate = next((status.gate for status in sorted(met, key=lambda s: s.gate.owner not in claim.worked)), None)
-        if gate and (strays := _strays(claim, claims, base)):
+        if gate and (violations := _violations(claim, claims, base)):
             remedy = f'gatedeck accept-risk {shell_word(gate.id)} --base {base.commit[:12]} --reason "..."'
-            reason = f"out of bounds on this branch: {some(strays)}"
-            yield claim.scene, GateStatus(gate, FAILED, reason, AGENT, remedy, list(strays), (binding(strays),))
+            reason = f"out of bounds on this branch: {join_first(violations)}"
+            yield (
+                claim.context,
+                GateStatus(gate, FAILED, reason, AGENT, remedy, list(violations), (binding(violations),)),
+            )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from gatedeck.domain.gates.registry import status_of
-from gatedeck.domain.ledger.work_state import Progress
+from gatedeck.domain.ledger.work_state import WorkState
 from gatedeck.domain.model.board import (
     ACCEPTED_RISK,
     ACTIVE,
@@ -18,96 +18,98 @@ from gatedeck.domain.model.board import (
     SubStatus,
 )
 from gatedeck.domain.model.definitions import Gate, Owner, SubMission
-from gatedeck.domain.text import some
+from gatedeck.domain.text import join_first
 from gatedeck.domain.work.closing import ending
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 # Says, before a gate is judged, whether the caller will ask about it.
-Focus = Callable[[Gate, Scene], bool]
+Focus = Callable[[Gate, MissionContext], bool]
 
 
-def every_gate(gate: Gate, scene: Scene) -> bool:
+def every_gate(gate: Gate, context: MissionContext) -> bool:
     return True
 
 
-def judge_gates(gates: Sequence[Gate], scene: Scene) -> list[GateStatus]:
-    statuses = [status for gate in gates if (status := status_of(gate, scene))]
+def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStatus]:
+    statuses = [status for gate in gates if (status := status_of(gate, context))]
     for status in statuses:
-        scene.statuses[status.id] = status
+        context.statuses[status.id] = status
     return statuses
 
 
-def _within(focus: Focus, scene: Scene) -> Callable[[Owner], Sequence[Gate]]:
+def _within(focus: Focus, context: MissionContext) -> Callable[[Owner], Sequence[Gate]]:
     """Each owner's gates in the focus, and those that decide whether it is blocked, or the mission done."""
-    mission, subs = scene.mission, scene.mission.sub_missions
+    mission, subs = context.mission, context.mission.sub_missions
 
     def is_done(owner: Owner) -> bool:
-        return scene.progress(owner.id).done
+        return context.work_state(owner.id).done
 
     if focus is every_gate or not mission.terms or is_done(mission) or (subs and all(map(is_done, subs))):
         return lambda owner: owner.gates
-    wanted = {gate.id for owner in mission.owners for gate in owner.gates if focus(gate, scene)}
+    wanted = {gate.id for owner in mission.owners for gate in owner.gates if focus(gate, context)}
     wanted |= {part for gate in mission.gates if gate.id in wanted for part in gate.spec.get("of", ())}
     asked_of = (sub for sub in subs if any(gate.id in wanted for gate in sub.gates))
     # Any one failure reopens finished work.
-    whole = {one for sub in asked_of for one in (sub.id, *sub.depends_on) if scene.progress(one).done}
+    whole = {one for sub in asked_of for one in (sub.id, *sub.depends_on) if context.work_state(one).done}
     return lambda owner: [gate for gate in owner.gates if owner.id in whole or gate.id in wanted]
 
 
-def judge_mission(scene: Scene, focus: Focus) -> tuple[MissionStatus, list[GateStatus]]:
-    mission = scene.mission
-    progress = scene.progress(mission.id)
-    if how := ending(mission, progress, scene.ledger, scene.facts):
+def judge_mission(context: MissionContext, focus: Focus) -> tuple[MissionStatus, list[GateStatus]]:
+    mission = context.mission
+    work_state = context.work_state(mission.id)
+    if how := ending(mission, work_state, context.ledger, context.checkout):
         return MissionStatus(mission, CLOSED, reason=how), []
 
-    gates_of = _within(focus, scene)
+    gates_of = _within(focus, context)
     subs: dict[str, SubStatus] = {}
     sub_gates: list[GateStatus] = []
     for sub in mission.sub_missions:
         waits_for = [other for other in sub.depends_on if other not in subs or subs[other].state not in FINISHED]
-        if waits_for and not scene.progress(sub.id).done:
-            scene.blocked.add(sub.id)
-        gates = judge_gates(gates_of(sub), scene)
-        subs[sub.id] = _judge_sub(sub, scene, gates, waits_for)
+        if waits_for and not context.work_state(sub.id).done:
+            context.blocked.add(sub.id)
+        gates = judge_gates(gates_of(sub), context)
+        subs[sub.id] = _judge_sub(sub, context, gates, waits_for)
         sub_gates += gates
-    gates = [*judge_gates(gates_of(mission), scene), *sub_gates]
+    gates = [*judge_gates(gates_of(mission), context), *sub_gates]
     if not mission.terms and all(status.met() for status in gates):
         return MissionStatus(mission, CLOSED, reason="abandoned"), []
 
-    if (state := _finished_state(progress, gates)) and all(sub.state in FINISHED for sub in subs.values()):
-        recheck = not progress.completion or not all(status.met() for status in gates)
+    if (state := _finished_state(work_state, gates)) and all(sub.state in FINISHED for sub in subs.values()):
+        recheck = not work_state.completion or not all(status.met() for status in gates)
         return MissionStatus(mission, state, recheck, list(subs.values())), gates
-    begun = progress.claim or progress.done or any(sub.state not in (READY, BLOCKED) for sub in subs.values())
-    return MissionStatus(mission, ACTIVE if begun else READY, False, list(subs.values()), progress.claim), gates
+    begun = work_state.claim or work_state.done or any(sub.state not in (READY, BLOCKED) for sub in subs.values())
+    return MissionStatus(mission, ACTIVE if begun else READY, False, list(subs.values()), work_state.claim), gates
 
 
-def _finished_state(progress: Progress, gates: Sequence[GateStatus]) -> str | None:
-    if not progress.done or any(status.state == FAILED and status.record for status in gates):
+def _finished_state(work_state: WorkState, gates: Sequence[GateStatus]) -> str | None:
+    if not work_state.done or any(status.state == FAILED and status.record for status in gates):
         return None
-    risky = progress.completion and progress.completion.data["risks"]
+    risky = work_state.completion and work_state.completion.data["risks"]
     return ACCEPTED_RISK if risky or any(status.state == ACCEPTED_RISK for status in gates) else DONE
 
 
-def _judge_sub(sub: SubMission, scene: Scene, gates: Sequence[GateStatus], waits_for: Sequence[str]) -> SubStatus:
-    progress = scene.progress(sub.id)
-    if state := _finished_state(progress, gates):
-        if progress.completion and scene.work_is_absent(sub.id):
-            where = progress.completion.data["branch"] or "another checkout"
+def _judge_sub(
+    sub: SubMission, context: MissionContext, gates: Sequence[GateStatus], waits_for: Sequence[str]
+) -> SubStatus:
+    work_state = context.work_state(sub.id)
+    if state := _finished_state(work_state, gates):
+        if work_state.completion and context.work_is_absent(sub.id):
+            where = work_state.completion.data["branch"] or "another checkout"
             return SubStatus(sub, ACTIVE, reason=f"completed on {where}, but this tree does not hold that work")
-        if not progress.completion:
-            return SubStatus(sub, state, True, f"passed in {sub.foreign.tool}" if sub.foreign else "")
-        note = "" if progress.completion.data["changes"] else "it changed no file"
+        if not work_state.completion:
+            return SubStatus(sub, state, True, f"passed in {sub.external.tool}" if sub.external else "")
+        note = "" if work_state.completion.data["changes"] else "it changed no file"
         return SubStatus(sub, state, not all(status.met() for status in gates), note)
 
     if waits_for:
-        prefix = f"{scene.mission.id}/"
-        reason = f"by {some([other.removeprefix(prefix) for other in waits_for])}"
-        branches = {scene.progress(other).completed_on for other in waits_for if other in scene.subs} - {""}
-        reason += f"; merge {some(sorted(branches))}" if branches else ""
-        return SubStatus(sub, BLOCKED, False, reason, waits_for, progress.claim)
-    if progress.completed_on:
-        return SubStatus(sub, ACTIVE, reason=f"done on {progress.completed_on}; merge it", claim=progress.claim)
-    reason = "reopened by a failure" if progress.reopened or progress.done else ""
-    if sub.foreign and not sub.foreign.passed and not progress.claims:
-        return SubStatus(sub, ACTIVE, reason=f"{sub.foreign.detail} in {sub.foreign.tool}")
-    return SubStatus(sub, ACTIVE if progress.claim else READY, reason=reason, claim=progress.claim)
+        prefix = f"{context.mission.id}/"
+        reason = f"by {join_first([other.removeprefix(prefix) for other in waits_for])}"
+        branches = {context.work_state(other).completed_on for other in waits_for if other in context.subs} - {""}
+        reason += f"; merge {join_first(sorted(branches))}" if branches else ""
+        return SubStatus(sub, BLOCKED, False, reason, waits_for, work_state.claim)
+    if work_state.completed_on:
+        return SubStatus(sub, ACTIVE, reason=f"done on {work_state.completed_on}; merge it", claim=work_state.claim)
+    reason = "reopened by a failure" if work_state.reopened or work_state.done else ""
+    if sub.external and not sub.external.passed and not work_state.claims:
+        return SubStatus(sub, ACTIVE, reason=f"{sub.external.detail} in {sub.external.tool}")
+    return SubStatus(sub, ACTIVE if work_state.claim else READY, reason=reason, claim=work_state.claim)

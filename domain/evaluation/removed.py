@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, Mission
-from gatedeck.domain.model.records import APPROVAL, COMPLETION, EVIDENCE, GOALPOSTS, REOPENING, RUN, standing, stem
+from gatedeck.domain.model.records import (
+    APPROVAL,
+    COMPLETION,
+    EVIDENCE,
+    PLAN_SNAPSHOT,
+    REOPENING,
+    RUN,
+    stem,
+    unsuperseded,
+)
 from gatedeck.domain.model.scope import Scope, folder_glob
 from gatedeck.domain.sources.loader import CHANGE_HOMES
 from gatedeck.domain.system.storage import LEDGER
-from gatedeck.domain.work.context import World
+from gatedeck.domain.work.context import Inputs
 
 
 def _is_unreadable(definitions: Definitions) -> bool:
@@ -17,63 +26,63 @@ def _is_unreadable(definitions: Definitions) -> bool:
 
 
 def _was_completed(mission_id: str, ledger: Ledger) -> bool:
-    heads = standing(list(ledger.readable(ledger.entries(mission_id, COMPLETION, REOPENING))))
+    heads = unsuperseded(list(ledger.readable(ledger.entries(mission_id, COMPLETION, REOPENING))))
     return bool(heads) and all(record.kind == COMPLETION for record in heads)
 
 
-def _stand_in(mission_id: str, file: str, *, needs_approval: bool = True) -> Mission:
+def _placeholder(mission_id: str, file: str, *, needs_approval: bool = True) -> Mission:
     gates = (Gate(f"{mission_id}/plan", mission_id, "plan", "The change is approved", {}, "", file, None),)
     title = "(its definition is gone)" if needs_approval else "The folder gates"
     return Mission(mission_id, title, "", file, needs_approval=needs_approval, gates=gates)
 
 
-def _is_archived(mission_id: str, facts: Facts) -> bool:
+def _is_archived(mission_id: str, checkout: Checkout) -> bool:
     """On the default branch. Until then, moving a folder is only a way to abandon its gates."""
     return any(
-        facts.trunk.holds(f"{home}/archive/{name}")
+        checkout.default_branch.contains(f"{home}/archive/{name}")
         for home in CHANGE_HOMES
-        for name in facts.storage.names(f"{home}/archive")
+        for name in checkout.storage.names(f"{home}/archive")
         if mission_id == (name[11:] if name[:4].isdecimal() else name)
     )
 
 
-def _is_settled(mission_id: str, world: World) -> bool:
+def _is_settled(mission_id: str, inputs: Inputs) -> bool:
     """Abandoned with a human's approval, completed, or archived by OpenSpec."""
-    ledger = world.ledger
+    ledger = inputs.ledger
     last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
     abandoned = any(r.kind == APPROVAL and "mission" not in r.data["terms"].get(mission_id, {}) for r in last)
-    return abandoned or _was_completed(mission_id, ledger) or _is_archived(mission_id, world.facts)
+    return abandoned or _was_completed(mission_id, ledger) or _is_archived(mission_id, inputs.checkout)
 
 
-def vanished_missions(definitions: Definitions, world: World) -> Iterator[Mission]:
+def removed_missions(definitions: Definitions, inputs: Inputs) -> Iterator[Mission]:
     """Those that were begun, or that the base of an audited branch has, and that are deleted or renamed."""
     if _is_unreadable(definitions):
         return
-    ledger, audit = world.ledger, world.facts.audit
+    ledger, base_branch = inputs.ledger, inputs.checkout.base_branch
     known = {stem(f"{mission.id}/plan") for mission in definitions.missions}
-    for mission_id in audit.terms if audit else ():
-        if audit and stem(f"{mission_id}/plan") not in known:
+    for mission_id in base_branch.terms if base_branch else ():
+        if base_branch and stem(f"{mission_id}/plan") not in known:
             known.add(stem(f"{mission_id}/plan"))
-            at_base = audit.missions.get(mission_id)
-            yield _stand_in(mission_id, at_base.file if at_base else "MUSTS.yml", needs_approval=bool(at_base))
-    for kind in (GOALPOSTS, APPROVAL):
+            at_base = base_branch.missions.get(mission_id)
+            yield _placeholder(mission_id, at_base.file if at_base else "MUSTS.yml", needs_approval=bool(at_base))
+    for kind in (PLAN_SNAPSHOT, APPROVAL):
         unknown = (e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known)
         for record in ledger.readable(unknown):
             known.add(stem(record.subject))
             mission_id = record.subject.removesuffix("/plan")
-            if "terms" in record.data and not _is_settled(mission_id, world):
-                yield _stand_in(mission_id, record.data["file"])
+            if "terms" in record.data and not _is_settled(mission_id, inputs):
+                yield _placeholder(mission_id, record.data["file"])
 
 
-def vanished_folder_gates(definitions: Definitions, world: World) -> Iterator[Gate]:
+def removed_folder_gates(definitions: Definitions, inputs: Inputs) -> Iterator[Gate]:
     """Those whose records this branch has, and whose folder still holds files."""
-    if _is_unreadable(definitions) or not world.ledger.stems or world.facts.audit:
+    if _is_unreadable(definitions) or not inputs.ledger.stems or inputs.checkout.base_branch:
         return
     known = {gate.id for gate in definitions.folder_gates}.union(*(m.subjects() for m in definitions.missions))
-    for subject_stem in sorted(set(world.ledger.stems) - set(map(stem, known))):
-        shared = [entry for entry in world.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
-        for record in world.ledger.readable(shared[-1:]):
+    for subject_stem in sorted(set(inputs.ledger.stems) - set(map(stem, known))):
+        shared = [entry for entry in inputs.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
+        for record in inputs.ledger.readable(shared[-1:]):
             manifest = record.data.get("manifest")
-            if manifest and world.facts.tree.fingerprint(Scope((folder_glob(manifest.rpartition("/")[0]),))).files:
+            if manifest and inputs.checkout.tree.fingerprint(Scope((folder_glob(manifest.rpartition("/")[0]),))).files:
                 owner = record.subject.rpartition("/")[0]
                 yield Gate(record.subject, owner, "removal", "Its removal is approved", {}, "", manifest, None)

@@ -6,96 +6,102 @@ from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.missions import Focus, every_gate, judge_gates, judge_mission
-from gatedeck.domain.evaluation.removed import vanished_folder_gates, vanished_missions
-from gatedeck.domain.model.base_branch import Audit
+from gatedeck.domain.evaluation.removed import removed_folder_gates, removed_missions
+from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import NO_DEFINITIONS, Definitions, Gate, Mission, Owner, SubMission, Target
 from gatedeck.domain.sources.loader import CHANGE_HOMES
 from gatedeck.domain.sources.mission_spec.versions import unrecorded_change
-from gatedeck.domain.text import some
-from gatedeck.domain.work.context import Scene, World
+from gatedeck.domain.text import join_first
+from gatedeck.domain.work.context import Inputs, MissionContext
 
 
 class Survey(NamedTuple):
     """All that an evaluation goes by, before any gate is judged."""
 
     definitions: Definitions
-    world: World
+    inputs: Inputs
 
     def evaluate(self, focus: Focus = every_gate) -> "Evaluation":
         """With a `focus`, the board lacks gates and warnings, and must never be asked whether the work is done."""
-        evaluation = Evaluation(self.definitions, self.world, focus)
-        self.world.facts.save()
-        self.world.ledger.save()
+        evaluation = Evaluation(self.definitions, self.inputs, focus)
+        self.inputs.checkout.save()
+        self.inputs.ledger.save()
         return evaluation
 
 
 class Evaluation:
     """The board, with the workings behind it for those who explain it or act on it."""
 
-    def __init__(self, definitions: Definitions, world: World, focus: Focus) -> None:
-        self.world, self.facts, self.ledger = world, world.facts, world.ledger
+    def __init__(self, definitions: Definitions, inputs: Inputs, focus: Focus) -> None:
+        self.inputs, self.checkout, self.ledger = inputs, inputs.checkout, inputs.ledger
         self.definitions = definitions
-        missions = [*definitions.missions, *vanished_missions(definitions, world)]
-        self._scenes = {mission.id: Scene(mission, world) for mission in missions}
-        self.workspace_scene = Scene(Mission("", "", "", ""), world)
+        missions = [*definitions.missions, *removed_missions(definitions, inputs)]
+        self._contexts = {mission.id: MissionContext(mission, inputs) for mission in missions}
+        self.workspace_context = MissionContext(Mission("", "", "", ""), inputs)
 
-        judged = [judge_mission(scene, focus) for scene in self._scenes.values()]
+        judged = [judge_mission(context, focus) for context in self._contexts.values()]
         gates = [status for _, statuses in judged for status in statuses]
-        if world.facts.audit:
-            gates = self._held_to_the_fences(gates, world.facts.audit)
-        folder_gates = [*definitions.folder_gates, *vanished_folder_gates(definitions, world)]
-        wanted = [gate for gate in folder_gates if focus(gate, self.workspace_scene)]
-        gates += judge_gates(wanted, self.workspace_scene)
+        if inputs.checkout.base_branch:
+            gates = self._held_to_the_fences(gates, inputs.checkout.base_branch)
+        folder_gates = [*definitions.folder_gates, *removed_folder_gates(definitions, inputs)]
+        wanted = [gate for gate in folder_gates if focus(gate, self.workspace_context)]
+        gates += judge_gates(wanted, self.workspace_context)
         problems = [
             *definitions.problems,
-            *world.ledger.problems.values(),
-            *(unrecorded_change(world.facts, definitions) if focus is every_gate else ()),
+            *inputs.ledger.problems.values(),
+            *(unrecorded_change(inputs.checkout, definitions) if focus is every_gate else ()),
         ]
         if (
             not missions
             and not gates
             and len(wanted) == len(folder_gates)
-            and not _has_archive(world)
+            and not _has_archive(inputs)
             and not any(problem.severity == "error" for problem in problems)
         ):
             problems.append(NO_DEFINITIONS)
         self._statuses = {status.id: status for status, _ in judged}
         shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
-        self.board = Board(shown, gates, problems, self.facts.tree.branch, phase=definitions.history.get("phase", ""))
+        self.board = Board(
+            shown, gates, problems, self.checkout.tree.branch, phase=definitions.history.get("phase", "")
+        )
 
-    def _held_to_the_fences(self, gates: list[GateStatus], audit: Audit) -> list[GateStatus]:
+    def _held_to_the_fences(self, gates: list[GateStatus], base_branch: BaseBranch) -> list[GateStatus]:
         from gatedeck.domain.evaluation.branch_scope import Base, out_of_bounds
 
-        failed, scenes = {}, [scene for scene in self._scenes.values() if scene.statuses]
-        for scene, status in list(out_of_bounds(scenes, Base(audit.commit, audit.records, audit.terms))):
-            scene.statuses[status.id] = failed[status.id] = status
+        failed, contexts = {}, [context for context in self._contexts.values() if context.statuses]
+        for context, status in list(
+            out_of_bounds(contexts, Base(base_branch.commit, base_branch.records, base_branch.terms))
+        ):
+            context.statuses[status.id] = failed[status.id] = status
         return [failed.get(status.id, status) for status in gates]
 
     @cached_property
-    def _scene_of_owner(self) -> dict[str, Scene]:
-        return {owner_id: scene for scene in self._scenes.values() for owner_id in (scene.mission.id, *scene.subs)}
+    def _context_of_owner(self) -> dict[str, MissionContext]:
+        return {
+            owner_id: context for context in self._contexts.values() for owner_id in (context.mission.id, *context.subs)
+        }
 
-    def scene(self, target: Target) -> Scene:
+    def context(self, target: Target) -> MissionContext:
         if isinstance(target, Gate):
             return (
-                self.workspace_scene
-                if target.id in self.workspace_scene.statuses
-                else self._scene_of_owner[target.owner]
+                self.workspace_context
+                if target.id in self.workspace_context.statuses
+                else self._context_of_owner[target.owner]
             )
-        return self._scene_of_owner[target.id]
+        return self._context_of_owner[target.id]
 
     @property
-    def only_scene(self) -> Scene:
+    def only_context(self) -> MissionContext:
         """Whose rules govern a decision that is no gate's: the only mission's, or else the workspace's."""
-        return next(iter(self._scenes.values())) if len(self._scenes) == 1 else self.workspace_scene
+        return next(iter(self._contexts.values())) if len(self._contexts) == 1 else self.workspace_context
 
     def status(self, gate: Gate) -> GateStatus:
-        return self.scene(gate).statuses[gate.id]
+        return self.context(gate).statuses[gate.id]
 
     def find_all(self, name: str, *kinds: type[Target]) -> list[Target]:
         """By its id, or by any tail of it that is unambiguous. A sub-mission and a gate may share an id."""
-        owners = [scene.owner(owner_id) for owner_id, scene in self._scene_of_owner.items()]
+        owners = [context.owner(owner_id) for owner_id, context in self._context_of_owner.items()]
         everything: list[Target] = [*owners, *(status.gate for status in self.board.gates)]
         targets = [target for target in everything if not kinds or isinstance(target, kinds)]
         folded = name.casefold()
@@ -111,7 +117,7 @@ class Evaluation:
                 return group
             ids = {target.id: None for target in found}
             if len(ids) > 1:
-                raise GatedeckError(f"'{name}' is ambiguous: {some(ids, 6)}")
+                raise GatedeckError(f"'{name}' is ambiguous: {join_first(ids, 6)}")
             if found:
                 return found
         raise self._not_found(name, kinds, targets)
@@ -119,14 +125,16 @@ class Evaluation:
     def find(self, name: str, *kinds: type[Target]) -> Target:
         found = self.find_all(name, *kinds)
         if found[0].id != found[-1].id:
-            raise GatedeckError(f"'{name}' stands for several gates; name one: {some([one.id for one in found], 6)}")
+            raise GatedeckError(
+                f"'{name}' stands for several gates; name one: {join_first([one.id for one in found], 6)}"
+            )
         return found[0]
 
     def _folder_gates_called(self, name: str, targets: Sequence[Target]) -> list[Target]:
         """Those of a folder, or of one of musts' tasks."""
         return [
             status.gate
-            for status in self.workspace_scene.statuses.values()
+            for status in self.workspace_context.statuses.values()
             if name.rstrip("/")
             in (
                 status.gate.owner,
@@ -162,29 +170,29 @@ class Evaluation:
         if len(missions) == 1:
             return missions[0].mission
         if missions:
-            raise GatedeckError(f"name a mission: {some([status.id for status in missions], 6)}")
+            raise GatedeckError(f"name a mission: {join_first([status.id for status in missions], 6)}")
         raise GatedeckError(
             str(self.board.errors[0]) if self.board.errors else "there is no mission; run `gatedeck init`"
         )
 
     def mission_status(self, target: Target) -> MissionStatus:
-        return self._statuses[self.scene(target).mission.id]
+        return self._statuses[self.context(target).mission.id]
 
     def owner_status(self, owner: Owner) -> MissionStatus | SubStatus:
         mission = self.mission_status(owner)
         return next((sub for sub in mission.sub_missions if sub.id == owner.id), mission)
 
-    def plan_holding(self, owner: Owner) -> GateStatus | None:
+    def blocking_plan(self, owner: Owner) -> GateStatus | None:
         """The plan gate, if it keeps this work from being started or completed."""
-        scene = self.scene(owner)
-        status = scene.statuses.get(f"{scene.mission.id}/plan")
-        return status if status and status.holds_up(owner.id) else None
+        context = self.context(owner)
+        status = context.statuses.get(f"{context.mission.id}/plan")
+        return status if status and status.blocks(owner.id) else None
 
     def ready(self, mission: str | None = None) -> list[SubStatus | MissionStatus]:
         """What can be started now, in order: sub-missions, and missions that have none."""
         missions = [self.mission_status(self.owner(mission))] if mission else self.board.missions
         units = [unit for status in missions if not status.mission.broken for unit in status.units]
-        return [unit for unit in units if unit.state == READY and not self.plan_holding(unit.owner)]
+        return [unit for unit in units if unit.state == READY and not self.blocking_plan(unit.owner)]
 
     def covering(self, targets: Sequence[Target]) -> Board:
         """What these targets answer for together; without any, the whole board."""
@@ -197,16 +205,16 @@ class Evaluation:
         """The target, its sub-missions, a plan that holds it up, and the folder gates that its work touched."""
         if isinstance(target, Gate):
             return self.board._replace(missions=(), gates=[self.status(target)])
-        scene, mission = self.scene(target), self.mission_status(target)
-        gates = [status for status in self.board.gates if status.id in scene.statuses]
+        context, mission = self.context(target), self.mission_status(target)
+        gates = [status for status in self.board.gates if status.id in context.statuses]
         if isinstance(target, SubMission):
-            borrowed = bounding_gate(scene.mission, target)
-            gates = [s for s in gates if s.gate.owner == target.id or s.holds_up(target.id) or s.id == borrowed]
+            borrowed = bounding_gate(context.mission, target)
+            gates = [s for s in gates if s.gate.owner == target.id or s.blocks(target.id) or s.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
-        if self.workspace_scene.statuses and mission.state != CLOSED:
-            changes = None if scene.progress(target.id).damage else scene.source_changes(target.id)
-            for status in self.workspace_scene.statuses.values():
-                scope = self.workspace_scene.scope(status.gate)
+        if self.workspace_context.statuses and mission.state != CLOSED:
+            changes = None if context.work_state(target.id).damage else context.source_changes(target.id)
+            for status in self.workspace_context.statuses.values():
+                scope = self.workspace_context.scope(status.gate)
                 if changes is None or any(path in scope for path in changes):
                     gates.append(status)
         return self.board._replace(missions=[mission], gates=gates)
@@ -217,15 +225,15 @@ def bounding_gate(mission: Mission, owner: Owner) -> str:
     return f"{owner.id if any(gate.kind == 'scope' for gate in owner.gates) else mission.id}/scope"
 
 
-def _has_archive(world: World) -> bool:
-    return any(world.facts.storage.names(f"{home}/archive") for home in CHANGE_HOMES)
+def _has_archive(inputs: Inputs) -> bool:
+    return any(inputs.checkout.storage.names(f"{home}/archive") for home in CHANGE_HOMES)
 
 
-def sound_scene(evaluation: Evaluation, target: Target) -> Scene:
+def valid_context(evaluation: Evaluation, target: Target) -> MissionContext:
     """The target's scene, unless an error in its definition makes any record for it meaningless."""
-    scene = evaluation.scene(target)
-    if scene.mission.broken:
-        files = {scene.mission.file, *(sub.file for sub in scene.mission.sub_missions)}
+    context = evaluation.context(target)
+    if context.mission.broken:
+        files = {context.mission.file, *(sub.file for sub in context.mission.sub_missions)}
         errors = evaluation.board.errors
         raise GatedeckError(str(next((problem for problem in errors if problem.file in files), errors[0])))
-    return scene
+    return context

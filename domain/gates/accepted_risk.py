@@ -3,9 +3,9 @@
 from gatedeck.domain.gates.common import lacking_signatures
 from gatedeck.domain.model.board import ACCEPTED_RISK, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.records import RISK, WITHDRAWAL, Record, standing
+from gatedeck.domain.model.records import RISK, WITHDRAWAL, Record, unsuperseded
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.context import Scene, binding
+from gatedeck.domain.work.context import MissionContext, binding
 
 
 def dated_binding(gate: Gate) -> str:
@@ -13,45 +13,45 @@ def dated_binding(gate: Gate) -> str:
     return binding(gate.digest, "until")
 
 
-def risk_bindings(status: GateStatus, scene: Scene) -> list[str]:
+def risk_bindings(status: GateStatus, context: MissionContext) -> list[str]:
     if status.gate.is_runnable:
-        return scene.decision_bindings(status.gate)
+        return context.decision_bindings(status.gate)
     return list(status.bindings)
 
 
-def _covering_bindings(status: GateStatus, scene: Scene) -> list[str]:
-    return [*risk_bindings(status, scene), dated_binding(status.gate)]
+def _covering_bindings(status: GateStatus, context: MissionContext) -> list[str]:
+    return [*risk_bindings(status, context), dated_binding(status.gate)]
 
 
-def accepted_risks(status: GateStatus, scene: Scene) -> list[Record]:
-    if not (scene.ledger.has_kind(RISK) and scene.ledger.entries(status.id, RISK)):
+def accepted_risks(status: GateStatus, context: MissionContext) -> list[Record]:
+    if not (context.ledger.has_kind(RISK) and context.ledger.entries(status.id, RISK)):
         return []
-    bindings = _covering_bindings(status, scene)
+    bindings = _covering_bindings(status, context)
     return [
         record
-        for record in standing(
-            list(map(scene.ledger.open, scene.counted(status.id, RISK, WITHDRAWAL, bound_to=bindings)))
+        for record in unsuperseded(
+            list(map(context.ledger.open, context.valid_decisions(status.id, RISK, WITHDRAWAL, bound_to=bindings)))
         )
-        if record.kind == RISK and (record.data.get("until") or "9") >= scene.facts.today
+        if record.kind == RISK and (record.data.get("until") or "9") >= context.checkout.today
     ]
 
 
-def _with_unsigned_risk(status: GateStatus, scene: Scene) -> GateStatus:
-    if not (scene.ledger.has_kind(RISK) and scene.panel.keys and status.bindings):
+def _with_unsigned_risk(status: GateStatus, context: MissionContext) -> GateStatus:
+    if not (context.ledger.has_kind(RISK) and context.reviewers.keys and status.bindings):
         return status
-    bindings = _covering_bindings(status, scene)
-    if scene.ledger.entries(status.id, RISK, bound_to=bindings) and not scene.counted(
+    bindings = _covering_bindings(status, context)
+    if context.ledger.entries(status.id, RISK, bound_to=bindings) and not context.valid_decisions(
         status.id, RISK, WITHDRAWAL, bound_to=bindings
     ):
-        return status._replace(reason=f"{status.reason}; {lacking_signatures(scene)}")
+        return status._replace(reason=f"{status.reason}; {lacking_signatures(context)}")
     return status
 
 
-def with_accepted_risk(status: GateStatus, scene: Scene) -> GateStatus:
+def with_accepted_risk(status: GateStatus, context: MissionContext) -> GateStatus:
     if status.state == PASSED:
         return status
-    if not (risks := accepted_risks(status, scene)):
-        return _with_unsigned_risk(status, scene)
+    if not (risks := accepted_risks(status, context)):
+        return _with_unsigned_risk(status, context)
     risk = risks[-1]
     until = f" until {risk.data['until']}" if risk.data.get("until") else ""
     reason = f"{risk.who} accepted it{until}: {one_line(risk.data['reason'])} (it is {status.state})"

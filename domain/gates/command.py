@@ -5,7 +5,7 @@ from gatedeck.domain.model.board import COMMAND, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RUN, Record
 from gatedeck.domain.text import one_line, shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 
 def describe(run: Record) -> str:
@@ -24,12 +24,12 @@ def _choice(gate: Gate) -> str:
     return f"; {gate.notes['chosen_by']} chose `{one_line(gate.title, 60)}`" + "".join(typos)
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
     return judge_recorded(
         gate,
-        scene,
+        context,
         kinds=(RUN,),
-        bindings=(scene.content_binding(gate),),
+        bindings=(context.content_binding(gate),),
         waiting_on=COMMAND,
         remedy=f"gatedeck run {shell_word(gate.id)}",
         describe=lambda run: describe(run) + _choice(gate),

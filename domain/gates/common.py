@@ -6,27 +6,27 @@ from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.records import Record, Snapshot, standing
-from gatedeck.domain.text import counted, one_line, shell_word, some
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.model.records import Record, Snapshot, unsuperseded
+from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
+from gatedeck.domain.work.context import MissionContext
 
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
 
 
-def empty_scope(gate: Gate, scene: Scene) -> GateStatus | None:
-    if scene.tree.fingerprint(scene.scope(gate)).files:
+def empty_scope(gate: Gate, context: MissionContext) -> GateStatus | None:
+    if context.tree.fingerprint(context.scope(gate)).files:
         return None
-    patterns = some([glob.text for glob in gate.paths]) or "the workspace"
+    patterns = join_first([glob.text for glob in gate.paths]) or "the workspace"
     return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
 
 
-def lacking_signatures(scene: Scene) -> str:
-    return f"a decision is recorded, but not signed by {counted(scene.panel.quorum, 'listed reviewer')}"
+def lacking_signatures(context: MissionContext) -> str:
+    return f"a decision is recorded, but not signed by {pluralize(context.reviewers.quorum, 'listed reviewer')}"
 
 
 def judge_recorded(
     gate: Gate,
-    scene: Scene,
+    context: MissionContext,
     *,
     kinds: Sequence[str],
     bindings: Sequence[str],
@@ -34,30 +34,30 @@ def judge_recorded(
     remedy: str,
     describe: Callable[[Record], str],
 ) -> GateStatus:
-    if error := empty_scope(gate, scene):
+    if error := empty_scope(gate, context):
         return error
     unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
-    entries = scene.ledger.entries(gate.id, *kinds, bound_to=None if scene.shared else bindings)
-    entries = entries or scene.ledger.last(gate.id, *kinds)
+    entries = context.ledger.entries(gate.id, *kinds, bound_to=None if context.shared else bindings)
+    entries = entries or context.ledger.last(gate.id, *kinds)
     if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
-        signed = scene.counted(gate.id, *kinds)
+        signed = context.valid_decisions(gate.id, *kinds)
         if any(entry.binding in bindings and entry not in signed for entry in entries):
-            unmet = unmet._replace(reason=lacking_signatures(scene))
+            unmet = unmet._replace(reason=lacking_signatures(context))
         entries = signed
-    if scene.shared:
+    if context.shared:
         # As a clone would see it, but for failures: this checkout does not unlearn those.
-        entries = [entry for entry in entries if entry.folder != JOURNAL or scene.ledger.open(entry).failed]
+        entries = [entry for entry in entries if entry.folder != JOURNAL or context.ledger.open(entry).failed]
     current = [entry for entry in entries if entry.binding in bindings]
     if not current:
-        if "musts" in gate.notes and (status := _by_musts(unmet, scene, has_own=bool(entries))):
+        if "musts" in gate.notes and (status := _by_musts(unmet, context, has_own=bool(entries))):
             return status
-        status = _stale(unmet, scene.ledger.open(entries[-1]), scene) if entries else _with_foreign_result(unmet)
-        if unstaged := [path for path in scene.tree.unstaged if path in scene.scope(gate)]:
-            advice = f"stage or set aside {some(unstaged)} first, since a result is for the working files"
+        status = _stale(unmet, context.ledger.open(entries[-1]), context) if entries else _with_external_result(unmet)
+        if unstaged := [path for path in context.tree.unstaged if path in context.scope(gate)]:
+            advice = f"stage or set aside {join_first(unstaged)} first, since a result is for the working files"
             return status._replace(reason=f"{status.reason}; {advice}")
         return status
-    records = [scene.ledger.open(entry) for entry in current]
-    heads = standing(records)
+    records = [context.ledger.open(entry) for entry in current]
+    heads = unsuperseded(records)
     flaky = "run" in gate.spec and (
         any(record.data.get("flaky") for record in heads) or len({record.failed for record in records}) > 1
     )
@@ -71,11 +71,11 @@ def judge_recorded(
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
 
 
-def _by_musts(unmet: GateStatus, scene: Scene, *, has_own: bool) -> GateStatus | None:
+def _by_musts(unmet: GateStatus, context: MissionContext, *, has_own: bool) -> GateStatus | None:
     """musts' ledger is bound to content, as ours is. But it takes a pasted log for a run."""
     from gatedeck.domain.sources.musts.scope_hash import recorded_for_today
 
-    if not recorded_for_today(unmet.gate, scene.facts):
+    if not recorded_for_today(unmet.gate, context.checkout):
         return (
             None
             if has_own
@@ -88,29 +88,29 @@ def _by_musts(unmet: GateStatus, scene: Scene, *, has_own: bool) -> GateStatus |
     )
 
 
-def _with_foreign_result(unmet: GateStatus) -> GateStatus:
-    foreign = unmet.gate.foreign
-    if foreign is None or unmet.gate.kind == "review":
+def _with_external_result(unmet: GateStatus) -> GateStatus:
+    external = unmet.gate.external
+    if external is None or unmet.gate.kind == "review":
         return unmet
-    said = f"{foreign.tool} recorded a {'pass' if foreign.passed else 'failure'}"
-    reason = f"{said}: {one_line(foreign.detail)}" if foreign.detail else said
-    return unmet._replace(state=UNCONFIRMED if foreign.passed else FAILED, reason=reason)
+    said = f"{external.tool} recorded a {'pass' if external.passed else 'failure'}"
+    reason = f"{said}: {one_line(external.detail)}" if external.detail else said
+    return unmet._replace(state=UNCONFIRMED if external.passed else FAILED, reason=reason)
 
 
-def changes_since_snapshot(then: Snapshot | None, gate: Gate, scene: Scene) -> Changes | None:
+def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionContext) -> Changes | None:
     """The files in the gate's scope that differ from a snapshot of it."""
-    changes = scene.tree.changes_since(then) if then else None
-    scope = scene.scope(gate)
+    changes = context.tree.changes_since(then) if then else None
+    scope = context.scope(gate)
     return changes and {path: pair for path, pair in changes.items() if path in scope}
 
 
-def _stale(unmet: GateStatus, last: Record, scene: Scene) -> GateStatus:
+def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStatus:
     since = "since its task was set" if "task" in last.data else f"since it {'failed' if last.failed else 'passed'}"
-    changes = changes_since_snapshot(last.snapshot, unmet.gate, scene)
+    changes = changes_since_snapshot(last.snapshot, unmet.gate, context)
     if last.data.get("definition") != unmet.gate.digest[:16]:
         reason = f"its definition changed {since}"
     elif changes:
-        reason = f"{counted(len(changes), 'file')} changed {since}"
+        reason = f"{pluralize(len(changes), 'file')} changed {since}"
     else:
         changes, reason = None, f"its scope changed {since}"
     return unmet._replace(state=STALE, reason=reason, changed=None if changes is None else list(changes), record=last)

@@ -4,16 +4,16 @@ from gatedeck.domain.model.board import AGENT, ERROR, PASSED, PENDING, GateStatu
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.sources.from_ledger import DIRECT
 from gatedeck.domain.text import shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
-    is_direct = gate.owner == scene.mission.id and DIRECT in scene.mission.notes
-    if gate.owner == scene.mission.id and not is_direct:
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
+    is_direct = gate.owner == context.mission.id and DIRECT in context.mission.notes
+    if gate.owner == context.mission.id and not is_direct:
         return GateStatus(
             gate, ERROR, "this mission has no gates, so nothing can show it done", next="gatedeck validate"
         )
-    if scene.progress(gate.owner).done:
+    if context.work_state(gate.owner).done:
         return GateStatus(
             gate, PASSED, "complete" if is_direct else "declared complete; it has no gate that could check this"
         )

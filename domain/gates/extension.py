@@ -5,20 +5,20 @@ from gatedeck.domain.model.board import AGENT, COMMAND, PASSED, PENDING, GateSta
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import EVIDENCE, RUN, Record
 from gatedeck.domain.text import one_line, shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 
 def _describe(record: Record) -> str:
     return str(record.data.get("reading") or f"{record.who}: {one_line(record.data['text'])}")
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
     name = shell_word(gate.id)
     status = judge_recorded(
         gate,
-        scene,
+        context,
         kinds=(RUN, EVIDENCE),
-        bindings=(scene.content_binding(gate),),
+        bindings=(context.content_binding(gate),),
         waiting_on=COMMAND,
         remedy=f"gatedeck run {name}",
         describe=_describe,

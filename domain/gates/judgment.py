@@ -4,24 +4,24 @@ from gatedeck.domain.gates.common import judge_recorded
 from gatedeck.domain.model.board import HUMAN, PENDING, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import EVIDENCE, Record
-from gatedeck.domain.text import counted, one_line, shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.text import one_line, pluralize, shell_word
+from gatedeck.domain.work.context import MissionContext
 
 
 def _describe(evidence: Record) -> str:
     assets = evidence.data.get("assets")
-    attached = f" ({counted(len(assets), 'asset')})" if assets else ""
+    attached = f" ({pluralize(len(assets), 'asset')})" if assets else ""
     return f"{evidence.who}: {one_line(evidence.data['text'])}{attached}"
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
     answer = f"gatedeck evidence {shell_word(gate.id)}"
     by_human = gate.spec["judge"] == HUMAN
     status = judge_recorded(
         gate,
-        scene,
+        context,
         kinds=(EVIDENCE,),
-        bindings=scene.decision_bindings(gate) if by_human else (scene.content_binding(gate),),
+        bindings=context.decision_bindings(gate) if by_human else (context.content_binding(gate),),
         waiting_on=gate.spec["judge"],
         remedy=f'{answer} --text "..."' + "".join(f" --asset {kind.upper()}" for kind in gate.spec.get("assets", ())),
         describe=_describe,

@@ -9,7 +9,7 @@ from gatedeck.domain.gates.common import empty_scope
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.text import one_line, shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 
 def _verdict(answer: Any) -> tuple[bool, str]:
@@ -19,15 +19,15 @@ def _verdict(answer: Any) -> tuple[bool, str]:
     return passed, one_line(str(reason), 200)
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
-    if error := empty_scope(gate, scene):
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
+    if error := empty_scope(gate, context):
         return error
-    why, files = f"gatedeck why {shell_word(gate.id)}", list(scene.tree.files(scene.scope(gate)))
-    root = Path(scene.facts.storage.root)
+    why, files = f"gatedeck why {shell_word(gate.id)}", list(context.tree.files(context.scope(gate)))
+    root = Path(context.checkout.storage.root)
     try:
         passed, reason = plugins.call(gate.notes["plugin"], _verdict, root, files, gate.spec["with"])
     except GatedeckError as failure:
         return GateStatus(gate, ERROR, str(failure), next=why)
     if passed:
         return GateStatus(gate, PASSED, reason)
-    return GateStatus(gate, FAILED, reason, AGENT, why, bindings=(scene.content_binding(gate),))
+    return GateStatus(gate, FAILED, reason, AGENT, why, bindings=(context.content_binding(gate),))

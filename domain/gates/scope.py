@@ -6,49 +6,49 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PAS
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate, Globs
 from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.scope import is_in_bounds, names
+from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
 from gatedeck.domain.system.storage import lstat
-from gatedeck.domain.text import counted, one_line, shell_word, some
+from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
 from gatedeck.domain.work.changes import committed_since_definition
-from gatedeck.domain.work.context import Scene, binding
+from gatedeck.domain.work.context import MissionContext, binding
 from gatedeck.domain.work.ignored_files import forbidden_ignored, touched_since
 
 
-class Trespass(NamedTuple):
+class Violations(NamedTuple):
     forbidden: Changes
     outside: Changes
     ignored: list[str] | None
 
 
-def forbidden_lists(scene: Scene, owner_id: str) -> list[Globs]:
+def forbidden_lists(context: MissionContext, owner_id: str) -> list[Globs]:
     """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
-    owners = [scene.owner(one) for one in dict.fromkeys((scene.mission.id, owner_id))]
+    owners = [context.owner(one) for one in dict.fromkeys((context.mission.id, owner_id))]
     return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
 
 
 def is_forbidden(path: str, lists: list[Globs]) -> bool:
-    return any(names(globs, path) for globs in lists)
+    return any(matches_explicitly(globs, path) for globs in lists)
 
 
-def is_outside(path: str, scene: Scene, owner_id: str) -> bool:
-    return not is_in_bounds(path, scene.mission, [scene.subs[owner_id]] if owner_id in scene.subs else None)
+def is_outside(path: str, context: MissionContext, owner_id: str) -> bool:
+    return not is_in_bounds(path, context.mission, [context.subs[owner_id]] if owner_id in context.subs else None)
 
 
-def trespass(gate: Gate, scene: Scene) -> Trespass | None:
-    changes = scene.own_changes(gate.owner)
+def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
+    changes = context.own_changes(gate.owner)
     if changes is None:
         return None
-    lists = forbidden_lists(scene, gate.owner)
-    found = Trespass({}, {}, [])
-    if lists and scene.work(gate.owner).origin is None and scene.facts.trunk.is_checked_out:
-        committed = committed_since_definition(scene.facts, scene.mission.file)
+    lists = forbidden_lists(context, gate.owner)
+    found = Violations({}, {}, [])
+    if lists and context.work(gate.owner).origin is None and context.checkout.default_branch.is_checked_out:
+        committed = committed_since_definition(context.checkout, context.mission.file)
         changes = changes | {path: pair for path, pair in committed.items() if is_forbidden(path, lists)}
     for path, pair in changes.items():
         if is_forbidden(path, lists):
             found.forbidden[path] = pair
-        elif is_outside(path, scene, gate.owner):
+        elif is_outside(path, context, gate.owner):
             found.outside[path] = pair
-    touched = [touched_since(scene.facts, scene.work(gate.owner).origin, globs) for globs in lists]
+    touched = [touched_since(context.checkout, context.work(gate.owner).origin, globs) for globs in lists]
     if None in touched:
         return found._replace(ignored=None)
     return found._replace(ignored=sorted({path for paths in touched for path in paths or ()}))
@@ -57,40 +57,42 @@ def trespass(gate: Gate, scene: Scene) -> Trespass | None:
 def _sealed(gate: Gate, completion: Record) -> GateStatus:
     if risk := completion.data["risks"].get(gate.id):
         return GateStatus(gate, ACCEPTED_RISK, f"sealed at completion; {one_line(risk, 200)}", record=completion)
-    changed = counted(len(completion.data["changes"]), "file")
+    changed = pluralize(len(completion.data["changes"]), "file")
     return GateStatus(gate, PASSED, f"sealed at completion, {changed} changed", record=completion)
 
 
-def _strayed_on_its_own_branch(gate: Gate, scene: Scene, completion: Record) -> bool:
+def _violated_on_its_own_branch(gate: Gate, context: MissionContext, completion: Record) -> bool:
     """The seal shields finished work from what others do next. On a branch made for it, there are no others."""
-    if not scene.isolation(gate.owner):
+    if not context.isolation(gate.owner):
         return False
-    starts = (scene.progress(owner.id).first_start for owner in scene.mission.owners if owner.id != gate.owner)
-    if any(start and start.data["branch"] == scene.tree.branch for start in starts):
+    starts = (context.work_state(owner.id).first_start for owner in context.mission.owners if owner.id != gate.owner)
+    if any(start and start.data["branch"] == context.tree.branch for start in starts):
         return False
-    found = trespass(gate, scene)
-    strays = found.forbidden | found.outside if found else {}
-    return any(completion.changes.get(path) != pair for path, pair in strays.items())
+    found = find_violations(gate, context)
+    violations = found.forbidden | found.outside if found else {}
+    return any(completion.changes.get(path) != pair for path, pair in violations.items())
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
-    progress = scene.progress(gate.owner)
-    seal = progress.completion if gate.owner in scene.subs else None
-    if seal and not _strayed_on_its_own_branch(gate, scene, seal):
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
+    work_state = context.work_state(gate.owner)
+    seal = work_state.completion if gate.owner in context.subs else None
+    if seal and not _violated_on_its_own_branch(gate, context, seal):
         return _sealed(gate, seal)
-    if gate.owner in scene.blocked and not progress.first_start:
+    if gate.owner in context.blocked and not work_state.first_start:
         return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
     why = f"gatedeck why {shell_word(gate.id)}"
-    since, found = scene.work(gate.owner).since, trespass(gate, scene)
+    since, found = context.work(gate.owner).since, find_violations(gate, context)
     if found is None:
         return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", next=why)
 
     forbidden = [*found.forbidden, *(found.ignored or ())]
     if forbidden or found.outside:
-        faults = [f"forbidden: {some(forbidden)}"] if forbidden else []
-        faults += [f"outside the fence: {some(found.outside)}"] if found.outside else []
+        faults = [f"forbidden: {join_first(forbidden)}"] if forbidden else []
+        faults += [f"outside the fence: {join_first(found.outside)}"] if found.outside else []
         # An ignored file is bound by its time, as its content must leave no trace in a record.
-        times = [(stat := lstat(scene.facts.storage.path(path))) and stat.st_ctime_ns for path in found.ignored or ()]
+        times = [
+            (stat := lstat(context.checkout.storage.path(path))) and stat.st_ctime_ns for path in found.ignored or ()
+        ]
         after = {path: new for path, (_, new) in (found.forbidden | found.outside).items()}
         bound = binding(gate.digest, after, found.ignored or [], times)
         reason = f"{'; '.join(faults)}; since {since}"
@@ -99,7 +101,9 @@ def judge(gate: Gate, scene: Scene) -> GateStatus:
     reason = f"nothing out of bounds since {since}"
     if found.ignored is None:
         unjudged = [
-            path for globs in forbidden_lists(scene, gate.owner) for path in forbidden_ignored(scene.facts, globs)
+            path
+            for globs in forbidden_lists(context, gate.owner)
+            for path in forbidden_ignored(context.checkout, globs)
         ]
-        reason += f"; git-ignored {some(unjudged)} is judged only after a start here" if unjudged else ""
+        reason += f"; git-ignored {join_first(unjudged)} is judged only after a start here" if unjudged else ""
     return GateStatus(gate, PASSED, reason)

@@ -8,42 +8,42 @@ from gatedeck.domain.model.board import AGENT, FAILED, PASSED, PENDING, GateStat
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.deltas import ABSENT, BROKEN, DOUBT, EXISTS, DeltaState, Fault, delta_states
 from gatedeck.domain.model.records import SYNC, Record
-from gatedeck.domain.text import counted, shell_word
-from gatedeck.domain.work.context import Scene, binding
+from gatedeck.domain.text import pluralize, shell_word
+from gatedeck.domain.work.context import MissionContext, binding
 
 
-def judge(gate: Gate, scene: Scene) -> GateStatus:
+def judge(gate: Gate, context: MissionContext) -> GateStatus:
     deltas = delta_states(gate)
-    standing = [outstanding(gate, scene, delta) for delta in deltas]
+    results = [outstanding(gate, context, delta) for delta in deltas]
     bound = (binding(gate.digest, [(delta.digest, delta.baseline_digest) for delta in deltas]),)
-    waiting = [delta.file for delta, (is_published, _) in zip(deltas, standing, strict=True) if not is_published]
-    if faults := [fault for _, found in standing for fault in found]:
-        more = f" (and {counted(len(faults) - 1, 'more fault')})" if faults[1:] else ""
+    waiting = [delta.file for delta, (is_published, _) in zip(deltas, results, strict=True) if not is_published]
+    if faults := [fault for _, found in results for fault in found]:
+        more = f" (and {pluralize(len(faults) - 1, 'more fault')})" if faults[1:] else ""
         reason = f"cannot be synced: {faults[0].message}{more}"
         return GateStatus(gate, FAILED, reason, AGENT, f"gatedeck why {shell_word(gate.id)}", waiting, bound)
     if waiting:
-        reason = f"{counted(len(waiting), 'delta')} not published"
+        reason = f"{pluralize(len(waiting), 'delta')} not published"
         return GateStatus(gate, PENDING, reason, AGENT, f"gatedeck sync {shell_word(gate.owner)}", waiting, bound)
-    return GateStatus(gate, PASSED, f"{counted(len(deltas), 'delta')} published")
+    return GateStatus(gate, PASSED, f"{pluralize(len(deltas), 'delta')} published")
 
 
-def _syncs(gate: Gate, scene: Scene, delta: DeltaState) -> Iterator[dict[str, Any]]:
-    records: list[Record] = scene.ledger.records(gate.id, SYNC)
+def _syncs(gate: Gate, context: MissionContext, delta: DeltaState) -> Iterator[dict[str, Any]]:
+    records: list[Record] = context.ledger.records(gate.id, SYNC)
     return (record.data["deltas"][delta.file] for record in records if delta.file in record.data["deltas"])
 
 
-def _baseline_ever_had(scene: Scene, delta: DeltaState, name: str) -> bool:
+def _baseline_ever_had(context: MissionContext, delta: DeltaState, name: str) -> bool:
     def search() -> bool:
         escaped = re.sub(r"[.^$*+?()[\]{}|\\]", r"\\\g<0>", name)
         heading = f"^ *###([^:]*:|.*：)? *{escaped}[[:space:]#]*$"
-        return bool(scene.facts.git.ask("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
+        return bool(context.checkout.git.query("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
 
-    return scene.tree.remembered(f"had {delta.baseline} {name}", search)
+    return context.tree.remembered(f"had {delta.baseline} {name}", search)
 
 
-def outstanding(gate: Gate, scene: Scene, delta: DeltaState) -> tuple[bool, list[Fault]]:
+def outstanding(gate: Gate, context: MissionContext, delta: DeltaState) -> tuple[bool, list[Fault]]:
     """Whether the delta is published, and the faults that its history does not explain."""
-    syncs = list(_syncs(gate, scene, delta))
+    syncs = list(_syncs(gate, context, delta))
     # A later change may rework what this one published. Taking the publication back is another matter.
     is_taken_back = any(sync["replaced"].items() & delta.replaces.items() for sync in syncs)
     was_synced = any(sync["digest"] == delta.digest for sync in syncs)
@@ -55,6 +55,6 @@ def outstanding(gate: Gate, scene: Scene, delta: DeltaState) -> tuple[bool, list
         for fault in delta.faults
         if fault.kind != DOUBT
         and not (fault.kind == EXISTS and fault.name in ours)
-        and not (fault.kind == ABSENT and _baseline_ever_had(scene, delta, fault.name))
+        and not (fault.kind == ABSENT and _baseline_ever_had(context, delta, fault.name))
     ]
     return delta.is_published and not faults, faults

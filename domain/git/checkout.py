@@ -9,9 +9,9 @@ from typing import NamedTuple
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.git.default_branch import Destination, Trunk
+from gatedeck.domain.git.default_branch import DefaultBranch, Destination
 from gatedeck.domain.git.tree import Tree
-from gatedeck.domain.model.base_branch import Audit
+from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.records import Snapshot
 from gatedeck.domain.model.scope import bookkeeping
@@ -20,14 +20,14 @@ from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
 
 
-class Found(NamedTuple):
+class PathContent(NamedTuple):
     """What lies at a path. `content` is None for a folder."""
 
     content: bytes | None
     empty_folder: bool = False
 
 
-class Facts:
+class Checkout:
     def __init__(
         self,
         storage: Storage,
@@ -36,15 +36,15 @@ class Facts:
         tree: Tree,
         *,
         staged: bool = False,
-        audit: Audit | None = None,
+        base_branch: BaseBranch | None = None,
         destination: Destination | None = None,
     ) -> None:
         self.storage, self.git, self.tree = storage, git, tree
-        self.audit = audit
-        self.trunk = Trunk(git, tree)
+        self.base_branch = base_branch
+        self.default_branch = DefaultBranch(git, tree)
         # Set while `finish` merges.
         self.destination = destination
-        self._other_trunks: dict[str, Trunk] = {}
+        self._other_branches: dict[str, DefaultBranch] = {}
         self.cache, self._staged = cache, staged
         self._memos: dict[str, Memo] = {}
         # The files and folders that were read past git, for whoever watches for changes.
@@ -57,10 +57,10 @@ class Facts:
 
     def arrivals(self, start: str, start_branch: str, into: Destination | None = None) -> frozenset[str]:
         """The paths that others changed, on the default branch or on the one that the work goes `into`."""
-        arrived = self.trunk.arrivals(start, start_branch)
-        if into is None or into.branch in (self.trunk.name, self.tree.branch):
+        arrived = self.default_branch.arrivals(start, start_branch)
+        if into is None or into.branch in (self.default_branch.name, self.tree.branch):
             return arrived
-        other = self._other_trunks.setdefault(into.branch, Trunk(self.git, self.tree, into.branch))
+        other = self._other_branches.setdefault(into.branch, DefaultBranch(self.git, self.tree, into.branch))
         later = other.arrivals(into.fork, into.branch)
         # What the work did there before it left is still its own.
         earlier = self.tree.between(start, into.fork) if later and start != into.fork else {}
@@ -69,7 +69,7 @@ class Facts:
     @property
     def branch_point(self) -> str:
         """The commit where this branch left the default one, or else the last."""
-        return self.trunk.merge_base or self.tree.head
+        return self.default_branch.merge_base or self.tree.head
 
     def unlanded(self) -> Changes:
         return self.tree.changes_since(Snapshot(self.branch_point, {})) or {}
@@ -94,24 +94,24 @@ class Facts:
         return running_stems(self.storage)
 
     @cached_property
-    def checkout(self) -> str:
+    def id(self) -> str:
         """Tells worktrees apart without putting anybody's folder names into git."""
         return digest(self.storage.root, os.stat(self.git.layout.git_dir).st_ino)[:12]
 
-    def find(self, path: str, *, read: bool) -> Found | None:
+    def find(self, path: str, *, read: bool) -> PathContent | None:
         """Raises GatedeckError for a link out of the workspace, and for an unreadable file."""
         if self._staged and not self.git.is_ignored(path):
             if blob := self.tree.entry(path).partition(" ")[2]:
-                return Found(os.fsencode(self.git.run("cat-file", "blob", blob)) if read else b"")
-            return Found(None) if self.git.ask("ls-files", "--", f":(literal){path}/") else None
+                return PathContent(os.fsencode(self.git.run("cat-file", "blob", blob)) if read else b"")
+            return PathContent(None) if self.git.query("ls-files", "--", f":(literal){path}/") else None
         self.read_directly.add(path)
         if not os.path.exists(self.storage.path(path)):
             return None
         real = self.storage.contained(path)
         try:
             if os.path.isdir(real):
-                return Found(None, empty_folder=not os.listdir(real))
-            return Found(self.storage.read(path) if read and os.path.isfile(real) else b"")
+                return PathContent(None, empty_folder=not os.listdir(real))
+            return PathContent(self.storage.read(path) if read and os.path.isfile(real) else b"")
         except OSError as error:
             raise GatedeckError(f"cannot read {path}: {error.strerror}") from None
 

@@ -94,7 +94,7 @@ class Git:
     def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.start(*words, env=env)(stdin)
 
-    def ask(self, *words: str) -> str | None:
+    def query(self, *words: str) -> str | None:
         """The output of a question to which git answers "no" by failing."""
         try:
             return self.run(*words).removesuffix("\n")
@@ -103,7 +103,7 @@ class Git:
 
     def resolve(self, name: str) -> str:
         """The id of an object; empty if there is none of that name."""
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name) or ""
+        return self.query("rev-parse", "--verify", "--quiet", "--end-of-options", name) or ""
 
     def commit(self, revision: str) -> str:
         """The id of the commit that a user named."""
@@ -112,14 +112,14 @@ class Git:
         return found
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
-        return self.ask("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
+        return self.query("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
 
     def is_ignored(self, path: str) -> bool:
         # The second form is for a missing folder, which a pattern such as `dist/` would not match.
-        return self.ask("check-ignore", "--", f"./{path}", f"./{path}/") is not None
+        return self.query("check-ignore", "--", f"./{path}", f"./{path}/") is not None
 
     def is_shallow(self) -> bool:
-        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+        return self.query("rev-parse", "--is-shallow-repository") == "true"
 
     def worktrees(self) -> Iterator[tuple[str, str]]:
         """This workspace's folder in each worktree, with the branch there, or else the start of the commit's id."""

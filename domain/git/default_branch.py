@@ -19,7 +19,7 @@ class Destination(NamedTuple):
     fork: str
 
 
-class Trunk:
+class DefaultBranch:
     """With a `name`, another branch that work is to be merged into."""
 
     def __init__(self, git: Git, tree: Tree, name: str = "") -> None:
@@ -50,7 +50,7 @@ class Trunk:
         local = [ref.removeprefix("refs/heads/") for ref in self._branches if ref.startswith("refs/heads/")]
         if len(local) < 2:
             return self._tree.branch
-        configured = self._git.ask("config", "init.defaultBranch") or ""
+        configured = self._git.query("config", "init.defaultBranch") or ""
         return configured if configured in local else ""
 
     @property
@@ -74,7 +74,7 @@ class Trunk:
         return bases[-1] if is_newer else bases[0]
 
     def _base_of(self, tip: str, commits: list[str]) -> str:
-        ask = partial(self._git.ask, "merge-base", tip, *commits)
+        ask = partial(self._git.query, "merge-base", tip, *commits)
         # A shallow clone can be deepened, which brings other ancestors to the same commits.
         if tip == "MERGE_HEAD" or os.path.exists(f"{self._git.layout.common_dir}/shallow"):
             return ask() or ""
@@ -85,8 +85,8 @@ class Trunk:
         """In the middle of a merge, the tree already holds what that brings."""
         return [self._tree.head, *(["MERGE_HEAD"] if os.path.exists(f"{self._git.layout.git_dir}/MERGE_HEAD") else [])]
 
-    def holds(self, path: str) -> bool:
-        return any(self._git.ask("cat-file", "-e", f"{ref}:./{path}") is not None for ref in self.refs)
+    def contains(self, path: str) -> bool:
+        return any(self._git.query("cat-file", "-e", f"{ref}:./{path}") is not None for ref in self.refs)
 
     def arrivals(self, start: str, start_branch: str) -> frozenset[str]:
         """Paths whose content is that of commits which others put on the default branch after `start`."""
@@ -98,9 +98,9 @@ class Trunk:
             history = History(self._git, f"{start}..{self.merge_base}")
             commits, own = history.commits, set()
             if commits and self.is_checked_out:
-                own = history.own_on_trunk(self.name)
+                own = history.own_on_default_branch(self.name)
             elif commits:
-                own = history.own_off_trunk(self.name, self._tree.branch, start_branch)
+                own = history.own_on_other_branch(self.name, self._tree.branch, start_branch)
             brought = {path for commit, (_, paths) in commits.items() if commit not in own for path in paths}
             touched = {path for commit in own & commits.keys() for path in commits[commit].paths}
             differing = self._tree.changes_since(Snapshot(self.merge_base, {})) or {}

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes
 from gatedeck.domain.system.storage import STATE, lstat
@@ -17,52 +17,52 @@ OBJECTS = f"{STATE}/objects"
 _LARGEST_KEPT_FILE = 2**20
 
 
-def _store(facts: Facts, paths: Iterable[str], environment: dict[str, str]) -> None:
+def _store(checkout: Checkout, paths: Iterable[str], environment: dict[str, str]) -> None:
     files = []
     for path in paths:
-        mode = facts.tree.dirty[path][1].partition(" ")[0]
+        mode = checkout.tree.dirty[path][1].partition(" ")[0]
         if mode == LINK:
-            target = os.readlink(os.fsencode(facts.storage.path(path)))
-            facts.git.run("hash-object", "-w", "--stdin", stdin=target, env=environment)
+            target = os.readlink(os.fsencode(checkout.storage.path(path)))
+            checkout.git.run("hash-object", "-w", "--stdin", stdin=target, env=environment)
         elif mode not in ("", SUBMODULE):
             files.append(path)
-    facts.git.hash_files(files, "-w", env=environment)
+    checkout.git.hash_files(files, "-w", env=environment)
 
 
-def keep_uncommitted(facts: Facts, paths: Iterable[str]) -> None:
+def keep_uncommitted(checkout: Checkout, paths: Iterable[str]) -> None:
     """Save the uncommitted content that a record names, so that a later diff can show it."""
     small = [
         path
         for path in paths
-        if path in facts.tree.dirty
-        and (found := lstat(facts.storage.path(path)))
+        if path in checkout.tree.dirty
+        and (found := lstat(checkout.storage.path(path)))
         and found.st_size <= _LARGEST_KEPT_FILE
     ]
     if small:
-        folder = facts.storage.prepare(OBJECTS)
+        folder = checkout.storage.prepare(OBJECTS)
         os.makedirs(folder, exist_ok=True)
         # A file may vanish meanwhile; only a later diff is the poorer for it.
         with suppress(GitError, FileNotFoundError):
-            _store(facts, small, {"GIT_OBJECT_DIRECTORY": folder})
+            _store(checkout, small, {"GIT_OBJECT_DIRECTORY": folder})
 
 
-def _compare(facts: Facts, changes: Changes, *options: str) -> str | None:
+def _compare(checkout: Checkout, changes: Changes, *options: str) -> str | None:
     """None if some of the content is not in this repository, or there is no room to work in."""
     try:
-        return _compare_in_scratch(facts, changes, *options)
+        return _compare_in_scratch(checkout, changes, *options)
     except (GitError, OSError):
         return None
 
 
-def _compare_in_scratch(facts: Facts, changes: Changes, *options: str) -> str:
-    git = facts.git
+def _compare_in_scratch(checkout: Checkout, changes: Changes, *options: str) -> str:
+    git = checkout.git
     with tempfile.TemporaryDirectory(prefix="gatedeck-") as scratch:
         os.mkdir(f"{scratch}/info")
         with open(f"{scratch}/info/alternates", "wb") as alternates:
-            for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", facts.storage.path(OBJECTS))):
+            for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", checkout.storage.path(OBJECTS))):
                 alternates.write(os.fsencode(folder) + b"\n")
         objects = {"GIT_OBJECT_DIRECTORY": scratch}
-        _store(facts, (path for path in changes if path in facts.tree.dirty), objects)
+        _store(checkout, (path for path in changes if path in checkout.tree.dirty), objects)
         trees = []
         for side in (0, 1):
             index = objects | {"GIT_INDEX_FILE": f"{scratch}/index{side}"}
@@ -79,11 +79,11 @@ def _compare_in_scratch(facts: Facts, changes: Changes, *options: str) -> str:
         return Git(scratch).run(*words, env=objects | away)
 
 
-def patch(facts: Facts, changes: Changes) -> str:
+def patch(checkout: Checkout, changes: Changes) -> str:
     """A unified diff; for content that only another checkout has, just the names."""
     if not changes:
         return ""
-    text = _compare(facts, changes, "--patch", "--no-textconv")
+    text = _compare(checkout, changes, "--patch", "--no-textconv")
     if text is None:
         return "".join(f"{path}: changed; its earlier content is not in this checkout\n" for path in changes)
     # Git's four lines of heading become one. A line of content cannot pass for them: it starts with a sign.
@@ -91,19 +91,19 @@ def patch(facts: Facts, changes: Changes) -> str:
     return re.sub(r"(?m)^diff --git a/(.*) b/\1$", r"diff \1", text).rstrip("\n")
 
 
-def _count_lines(facts: Facts, changes: Changes) -> tuple[int, int] | None:
-    table = _compare(facts, changes, "--numstat")
+def _count_lines(checkout: Checkout, changes: Changes) -> tuple[int, int] | None:
+    table = _compare(checkout, changes, "--numstat")
     if table is None:
         return None
     rows = [row.split("\t") for row in table.split("\n") if row[:1].isdigit()]
     return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)
 
 
-def line_counts(facts: Facts, changes: Changes) -> tuple[int, int] | None:
+def line_counts(checkout: Checkout, changes: Changes) -> tuple[int, int] | None:
     """Lines added and removed, or None if some of the content is not in this repository."""
-    memo, key = facts.memo("lines"), digest(changes)[:24]
+    memo, key = checkout.memo("lines"), digest(changes)[:24]
     if changes and memo.get(key) is None:
-        if (counts := _count_lines(facts, changes)) is None:
+        if (counts := _count_lines(checkout, changes)) is None:
             return None
         memo.put(key, counts)
     added, removed = memo.get(key) or (0, 0)

@@ -124,7 +124,7 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
         return {}
     blobs = Memo(known, "blobs") if known else None
     recent = time.time_ns() - SETTLED_NS
-    modes_count = cache(lambda: git.ask("config", "--bool", "core.fileMode") != "false")
+    modes_count = cache(lambda: git.query("config", "--bool", "core.fileMode") != "false")
     entries: dict[str, str] = {}
     unhashed: dict[str, tuple[str, str]] = {}
     for path in paths:

@@ -11,7 +11,7 @@ from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.records import RULING, STAMP
 from gatedeck.domain.model.views import Decision
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
-from gatedeck.domain.system.storage import DECISIONS, Storage, exclusive
+from gatedeck.domain.system.storage import DECISIONS, Storage, lock_folder
 from gatedeck.domain.text import slug
 
 _FILE_NAME = r"(?i)MDR-(\d+)(?:-.*)?\.md"
@@ -105,7 +105,7 @@ def write_draft(storage: Storage, title: str, author: str, version: str, section
     body = "".join(f"**{name}:** {' '.join(value.split())}\n" for name, value in fields.items() if value)
     body += "".join(f"\n## {heading}\n\n{text.strip()}\n" for heading, text in sections.items())
     name = slug(title).encode()[:_LONGEST_SLUG_BYTES].decode(errors="ignore").strip("-") or "decision"
-    with exclusive(storage.root):
+    with lock_folder(storage.root):
         taken = (re.fullmatch(_FILE_NAME, other) for other in storage.names(DECISIONS))
         number = max((int(found[1]) for found in taken if found), default=0) + 1
         file = f"{DECISIONS}/MDR-{number:03}-{name}.md"

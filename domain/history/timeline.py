@@ -19,7 +19,7 @@ from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.views import Event
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.loader import HISTORY_FILE, compiled
-from gatedeck.domain.text import one_line, some
+from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
 
@@ -53,7 +53,7 @@ def _start(record: Record) -> str:
 
 def _approval(record: Record) -> str:
     amended = record.data.get("amended")
-    return f"approved{_said(record)}" + (f" ({some(amended)})" if amended else "")
+    return f"approved{_said(record)}" + (f" ({join_first(amended)})" if amended else "")
 
 
 _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
@@ -67,7 +67,7 @@ _WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     records.RELEASE: ("", lambda record: f"released{_said(record)}"),
     records.COMPLETION: (DONE, lambda record: f"completed, {record.data['outcome']}"),
     records.REOPENING: (FAILED, lambda record: f"reopened by {record.data['gate']}"),
-    records.GOALPOSTS: ("", lambda record: "gates and fences noted"),
+    records.PLAN_SNAPSHOT: ("", lambda record: "gates and fences noted"),
     records.REVIEW: (PASSED, lambda record: f"{'failed' if record.failed else 'passed'} by {review.describe(record)}"),
     records.CHOICE: (
         "",

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple, Self
 
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.agents import Seat, named_sessions
+from gatedeck.domain.model.agents import SessionLocation, named_sessions
 
 # What each coding agent sets in the shells that it starts.
 AGENT_VARIABLES = {
@@ -44,14 +44,18 @@ class Actor(NamedTuple):
     # The file of an SSH key to sign with, if not the usual one; and whether this act is a decision to sign.
     key: str = ""
     decides: bool = False
-    seat: Seat = Seat()
+    location: SessionLocation = SessionLocation()
     sessions: tuple[str, ...] = ()
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
         actor = cls(name or "", channel, AGENT_VARIABLES.get(agent_variable(), ""), bool(name))
         # The dashboard's pane is no agent's.
-        actor = actor if channel == DASHBOARD else actor._replace(seat=Seat.here(), sessions=named_sessions())
+        actor = (
+            actor
+            if channel == DASHBOARD
+            else actor._replace(location=SessionLocation.here(), sessions=named_sessions())
+        )
         return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
 
     @property
@@ -64,4 +68,4 @@ class Actor(NamedTuple):
 
 
 def user_name(git: Git) -> str:
-    return git.ask("config", "user.name") or os.environ.get("USER") or "unknown"
+    return git.query("config", "user.name") or os.environ.get("USER") or "unknown"

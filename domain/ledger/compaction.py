@@ -2,19 +2,19 @@
 
 from functools import cached_property
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import JOURNAL, Ledger
 from gatedeck.domain.model.board import Board
-from gatedeck.domain.model.records import RUN, Record, seal
+from gatedeck.domain.model.records import RUN, Record, encode_record
 from gatedeck.domain.system.storage import LEDGER
 
 
-class Tidier:
-    def __init__(self, facts: Facts, ledger: Ledger) -> None:
-        self._facts, self._ledger = facts, ledger
+class Compactor:
+    def __init__(self, checkout: Checkout, ledger: Ledger) -> None:
+        self._facts, self._ledger = checkout, ledger
 
     def _names(self, *words: str) -> set[str]:
-        listed = self._facts.git.ask(*words, "--", LEDGER) or ""
+        listed = self._facts.git.query(*words, "--", LEDGER) or ""
         return {line.rpartition("/")[2] for line in listed.split("\n")}
 
     @cached_property
@@ -22,7 +22,7 @@ class Tidier:
         """Committed records that another branch may have too. Removing those would litter this one's diff."""
         tree = self._facts.tree
         committed = self._names("ls-tree", "-r", "--name-only", "HEAD") - {""}
-        if not committed or not tree.branch or self._facts.trunk.is_checked_out:
+        if not committed or not tree.branch or self._facts.default_branch.is_checked_out:
             return committed
         others = (
             f"--exclude={tree.branch}",
@@ -60,7 +60,7 @@ class Tidier:
         fields = run._replace(
             sequence=self._ledger.last_sequence(run.subject) + 1, supersedes=[*run.supersedes, run.id]
         )
-        record, content = seal({key: value for key, value in fields._asdict().items() if key != "id"})
+        record, content = encode_record({key: value for key, value in fields._asdict().items() if key != "id"})
         for folder in (JOURNAL, LEDGER):
             self._facts.storage.write(f"{folder}/{record.file_name}", content)
         return record

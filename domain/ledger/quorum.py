@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Entry, Ledger
 from gatedeck.domain.ledger.signatures import is_genuine, signed_text
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.model.records import APPROVAL, GOALPOSTS, REJECTION, WITHDRAWAL, Record
-from gatedeck.domain.model.reviewers import Panel
+from gatedeck.domain.model.records import APPROVAL, PLAN_SNAPSHOT, REJECTION, WITHDRAWAL, Record
+from gatedeck.domain.model.reviewers import Reviewers
 
 
-def signer_of(record: Record, panel: Panel, facts: Facts) -> str | None:
+def signer_of(record: Record, reviewers: Reviewers, checkout: Checkout) -> str | None:
     signature = record.data.get("signature")
-    if not isinstance(signature, dict) or str(signature.get("key")) not in panel.keys:
+    if not isinstance(signature, dict) or str(signature.get("key")) not in reviewers.keys:
         return None
-    memo = facts.memo("signatures")
-    if facts.audit or memo.get(record.id) is None:
+    memo = checkout.memo("signatures")
+    if checkout.base_branch or memo.get(record.id) is None:
         memo.put(record.id, is_genuine(signature["key"], str(signature.get("ssh")), signed_text(record._asdict())))
     return signature["key"] if memo.get(record.id) else None
 
@@ -24,37 +24,38 @@ def is_refusal(record: Record) -> bool:
     return record.failed or record.kind in (REJECTION, WITHDRAWAL)
 
 
-def signers(records: Sequence[Record], binding: str, panel: Panel, facts: Facts) -> dict[str, str]:
+def signers(records: Sequence[Record], binding: str, reviewers: Reviewers, checkout: Checkout) -> dict[str, str]:
     """For each record that agrees to this content and that no refusal has overruled, who signed it."""
     overruled = {known for record in records if is_refusal(record) for known in record.supersedes}
     agreeing = (r for r in records if r.binding == binding and not is_refusal(r) and r.id not in overruled)
-    return {record.id: key for record in agreeing if (key := signer_of(record, panel, facts))}
+    return {record.id: key for record in agreeing if (key := signer_of(record, reviewers, checkout))}
 
 
-def counted(entries: Sequence[Entry], ledger: Ledger, panel: Panel, facts: Facts) -> list[Entry]:
+def with_quorum(entries: Sequence[Entry], ledger: Ledger, reviewers: Reviewers, checkout: Checkout) -> list[Entry]:
     """An agreement counts if a quorum signed it. A refusal always does: it can only hold work up."""
-    if not panel.keys:
+    if not reviewers.keys:
         return list(entries)
     records = [ledger.open(entry) for entry in entries]
     valid = {record.id for record in records if is_refusal(record)}
     for binding in {record.binding for record in records}:
-        signed = signers(records, binding, panel, facts)
-        valid |= signed.keys() if len(set(signed.values())) >= panel.quorum else set()
+        signed = signers(records, binding, reviewers, checkout)
+        valid |= signed.keys() if len(set(signed.values())) >= reviewers.quorum else set()
     return [entry for entry in entries if entry.id in valid]
 
 
-def panel_in_force(mission: Mission, ledger: Ledger, facts: Facts, joint: Panel) -> Panel:
+def reviewers_in_force(mission: Mission, ledger: Ledger, checkout: Checkout, joint: Reviewers) -> Reviewers:
     """The reviewers that the work began with, until they themselves approve a plan with others."""
-    if facts.audit:
-        return facts.audit.panels.get(mission.id, facts.audit.joint)
-    panel = Panel()
-    records = list(ledger.readable(ledger.entries(f"{mission.id}/plan", GOALPOSTS, APPROVAL))) if mission.id else []
+    if checkout.base_branch:
+        return checkout.base_branch.reviewers_by_mission.get(mission.id, checkout.base_branch.joint)
+    reviewers = Reviewers()
+    records = list(ledger.readable(ledger.entries(f"{mission.id}/plan", PLAN_SNAPSHOT, APPROVAL))) if mission.id else []
     for record in records:
-        listed = Panel.of(record.data["terms"].get(mission.id, {}))
+        listed = Reviewers.of(record.data["terms"].get(mission.id, {}))
         is_agreed = (
-            listed != panel and len(set(signers(records, record.binding, panel, facts).values())) >= panel.quorum
+            listed != reviewers
+            and len(set(signers(records, record.binding, reviewers, checkout).values())) >= reviewers.quorum
         )
-        if not panel.keys or (record.kind == APPROVAL and is_agreed):
-            panel = listed
-    own = Panel.of(mission.terms.get(mission.id, {}))
-    return panel if panel.keys else own if own.keys else joint
+        if not reviewers.keys or (record.kind == APPROVAL and is_agreed):
+            reviewers = listed
+    own = Reviewers.of(mission.terms.get(mission.id, {}))
+    return reviewers if reviewers.keys else own if own.keys else joint

@@ -8,7 +8,7 @@ from typing import Any
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.reviewers import Panel, bare_key
+from gatedeck.domain.model.reviewers import Reviewers, bare_key
 
 NAMESPACE = "gatedeck"
 
@@ -55,15 +55,17 @@ def _agents_keys() -> list[str]:
     return [bare_key(line) for line in listed.stdout.splitlines()]
 
 
-def sign(text: bytes, panel: Panel, git: Git, chosen: str, *, can_prompt: bool) -> dict[str, str]:
+def sign(text: bytes, reviewers: Reviewers, git: Git, chosen: str, *, can_prompt: bool) -> dict[str, str]:
     """With the `chosen` key file, or else the first listed key that is in ssh-agent or in a usual file."""
     from glob import glob
     from tempfile import NamedTemporaryFile
 
     chosen = chosen or os.environ.get("GATEDECK_KEY", "")
-    usual = [git.ask("config", "--path", "user.signingKey") or "", *sorted(glob(os.path.expanduser("~/.ssh/*.pub")))]
-    files = {key: path for path in reversed([chosen] if chosen else usual) if (key := _public_half(path)) in panel.keys}
-    in_agent = [key for key in _agents_keys() if key in panel.keys and (key in files or not chosen)]
+    usual = [git.query("config", "--path", "user.signingKey") or "", *sorted(glob(os.path.expanduser("~/.ssh/*.pub")))]
+    files = {
+        key: path for path in reversed([chosen] if chosen else usual) if (key := _public_half(path)) in reviewers.keys
+    }
+    in_agent = [key for key in _agents_keys() if key in reviewers.keys and (key in files or not chosen)]
     if not (key := next(iter([*in_agent, *files]), "")):
         where = f"{chosen} is not the key" if chosen else "ssh-agent and ~/.ssh hold no key"
         raise RefusedError(f"only a listed reviewer can decide this, and {where} of one; use --key FILE")

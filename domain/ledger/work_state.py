@@ -6,10 +6,10 @@ from typing import NamedTuple
 from gatedeck.domain.ledger.reader import DamagedRecordError, Ledger
 from gatedeck.domain.ledger.worktrees import Worktree
 from gatedeck.domain.model.definitions import Mission, Owner
-from gatedeck.domain.model.records import BINDING_LENGTH, COMPLETION, RELEASE, REOPENING, START, Record, standing
+from gatedeck.domain.model.records import BINDING_LENGTH, COMPLETION, RELEASE, REOPENING, START, Record, unsuperseded
 
 
-class Progress(NamedTuple):
+class WorkState(NamedTuple):
     """`claim` may come from any worktree; `held_here` is the claim as this one's ledger has it."""
 
     first_start: Record | None = None
@@ -17,7 +17,7 @@ class Progress(NamedTuple):
     held_here: Record | None = None
     completion: Record | None = None
     reopened: bool = False
-    foreign_done: bool = False
+    done_externally: bool = False
     # Completions and releases, each with the files that the work left behind.
     handovers: Sequence[Record] = ()
     claims: Sequence[Record] = ()
@@ -26,16 +26,16 @@ class Progress(NamedTuple):
 
     @property
     def done(self) -> bool:
-        return self.completion is not None or self.foreign_done
+        return self.completion is not None or self.done_externally
 
 
 def _last_start(claims: Sequence[Record]) -> Record | None:
-    return next((record for record in reversed(standing(claims)) if record.kind == START), None)
+    return next((record for record in reversed(unsuperseded(claims)) if record.kind == START), None)
 
 
 def _completion(owner: Owner, records: Sequence[Record]) -> tuple[Record | None, bool]:
     """The completion that stands, and whether a failure has reopened the work instead."""
-    heads = standing([record for record in records if record.kind in (COMPLETION, REOPENING)])
+    heads = unsuperseded([record for record in records if record.kind in (COMPLETION, REOPENING)])
     if any(record.kind == REOPENING for record in heads):
         return None, True
     # A mission that is rewritten after its completion is new work.
@@ -44,12 +44,12 @@ def _completion(owner: Owner, records: Sequence[Record]) -> tuple[Record | None,
     return (heads[-1] if heads else None), False
 
 
-def read_progress(owner: Owner, ledger: Ledger, elsewhere: Sequence[Worktree]) -> Progress:
+def read_work_state(owner: Owner, ledger: Ledger, elsewhere: Sequence[Worktree]) -> WorkState:
     kinds = (START, RELEASE, COMPLETION, REOPENING)
     try:
         records = ledger.records(owner.id, *kinds)
     except DamagedRecordError as damage:
-        return Progress(damage=damage)
+        return WorkState(damage=damage)
     completion, reopened = _completion(owner, records)
     own_claims = [record for record in records if record.kind in (START, RELEASE)]
 
@@ -62,13 +62,13 @@ def read_progress(owner: Owner, ledger: Ledger, elsewhere: Sequence[Worktree]) -
             completed_on = branch
     every_claim = sorted(claims.values(), key=lambda record: (record.sequence, record.id))
 
-    return Progress(
+    return WorkState(
         first_start=next((record for record in records if record.kind == START), None),
         claim=_last_start(every_claim),
         held_here=_last_start(own_claims),
         completion=completion,
         reopened=reopened,
-        foreign_done=bool(owner.foreign and owner.foreign.passed) and not reopened and not completion,
+        done_externally=bool(owner.external and owner.external.passed) and not reopened and not completion,
         handovers=[record for record in records if record.kind in (COMPLETION, RELEASE)],
         claims=every_claim,
         completed_on=completed_on,

@@ -17,5 +17,5 @@ class Worktree(NamedTuple):
 def other_worktrees(git: Git) -> list[Worktree]:
     if not os.path.isdir(f"{git.layout.common_dir}/worktrees"):
         return []
-    others = ((Storage(root, is_visited=True), branch) for root, branch in git.worktrees() if root != git.root)
+    others = ((Storage(root, is_other_worktree=True), branch) for root, branch in git.worktrees() if root != git.root)
     return [Worktree(branch, Ledger(storage, {}), storage) for storage, branch in others]

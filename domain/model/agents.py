@@ -16,7 +16,7 @@ def named_sessions() -> tuple[str, ...]:
     return tuple(filter(None, map(os.environ.get, _SESSION_VARIABLES)))
 
 
-class Seat(NamedTuple):
+class SessionLocation(NamedTuple):
     session: str = ""
     socket: str = ""
     pane: str = ""
@@ -86,7 +86,7 @@ class Session(NamedTuple):
     def counting_afresh(self, now: float) -> Self:
         return self._replace(holds=0, least_left=None, counted_from=now)
 
-    def shares_pane(self, other: "Seat | Session") -> bool:
+    def shares_pane(self, other: "SessionLocation | Session") -> bool:
         return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
 
     def gives_way_to(self, later: "Session") -> bool:
@@ -94,7 +94,7 @@ class Session(NamedTuple):
         return self.shares_pane(later) and not (self.is_pid_sure and later.pid not in (0, self.pid))
 
 
-class Outset(NamedTuple):
+class StartingTree(NamedTuple):
     """The tree when a session began."""
 
     head: str
@@ -107,7 +107,7 @@ class Question(NamedTuple):
     text: str
     by: str
     time: float
-    seat: Sequence[str]
+    location: Sequence[str]
     answer: str = ""
     answered_by: str = ""
 

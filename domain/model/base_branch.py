@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Mission, Terms
 from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.reviewers import Panel
+from gatedeck.domain.model.reviewers import Reviewers
 
 # The plan of a workspace's folder gates goes by this id, so that a change to them can be approved.
 FOLDER_PLAN = "MUSTS"
 
 
-class Audit(NamedTuple):
+class BaseBranch(NamedTuple):
     """`missions` and `terms` are of those that were open at the base; `closed` has the digests of the others."""
 
     commit: str
@@ -23,5 +23,5 @@ class Audit(NamedTuple):
     unclosed: Collection[str]
     # They count even if the branch has deleted them, or has not merged them yet.
     refusals: Sequence[Record]
-    panels: Mapping[str, Panel]
-    joint: Panel
+    reviewers_by_mission: Mapping[str, Reviewers]
+    joint: Reviewers

@@ -50,7 +50,7 @@ class GateStatus(NamedTuple):
     # For a review: whether a finding has failed so often that a human must step in.
     is_escalated: bool = False
     # For the plan gate: the sub-missions that it holds up, or None for all.
-    holds: frozenset[str] | None = None
+    blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the one that it stands so in, if not this one.
     worktree: str = ""
 
@@ -86,10 +86,10 @@ class GateStatus(NamedTuple):
     def can_be_risked(self) -> bool:
         return self.gate.kind not in ("plan", "removal") and self.state != PASSED and bool(self.bindings)
 
-    def holds_up(self, owner_id: str) -> bool:
+    def blocks(self, owner_id: str) -> bool:
         if self.gate.kind != "plan" or self.met():
             return False
-        return self.holds is None or owner_id in self.holds or owner_id == self.gate.owner
+        return self.blocked_subs is None or owner_id in self.blocked_subs or owner_id == self.gate.owner
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {

@@ -49,7 +49,7 @@ def _globs(rows: Sequence[Any]) -> Globs:
     return tuple(map(Glob._make, rows)) if rows else ()
 
 
-class Foreign(NamedTuple):
+class ExternalResult(NamedTuple):
     """What another tool recorded. It is bound to no content, so gatedeck cannot vouch for it."""
 
     tool: str
@@ -75,7 +75,7 @@ class Gate(NamedTuple):
     notes: Mapping[str, Any] = {}
     paths: Globs = ()
     exclude_paths: Globs = ()
-    foreign: Foreign | None = None
+    external: ExternalResult | None = None
 
     @property
     def name(self) -> str:
@@ -90,7 +90,7 @@ class Gate(NamedTuple):
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        return cls._make((*row[:-3], _globs(row[-3]), _globs(row[-2]), row[-1] and Foreign(*row[-1])))
+        return cls._make((*row[:-3], _globs(row[-3]), _globs(row[-2]), row[-1] and ExternalResult(*row[-1])))
 
 
 class SubMission(NamedTuple):
@@ -108,21 +108,21 @@ class SubMission(NamedTuple):
     fence: Globs | None = None
     forbidden_paths: Globs = ()
     gates: tuple[Gate, ...] = ()
-    foreign: Foreign | None = None
+    external: ExternalResult | None = None
 
     def subjects(self) -> set[str]:
         return {self.id, *(gate.id for gate in self.gates)}
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        *plain, fence, forbidden, gates, foreign = row
+        *plain, fence, forbidden, gates, external = row
         return cls._make(
             (
                 *plain,
                 None if fence is None else _globs(fence),
                 _globs(forbidden),
                 tuple(map(Gate.decode, gates)),
-                foreign and Foreign(*foreign),
+                external and ExternalResult(*external),
             )
         )
 
@@ -174,7 +174,7 @@ class Mission(NamedTuple):
     tasks: tuple[Task, ...] = ()
     gates: tuple[Gate, ...] = ()
     sub_missions: tuple[SubMission, ...] = ()
-    foreign: Foreign | None = None
+    external: ExternalResult | None = None
 
     @property
     def plan_gate(self) -> Gate | None:
@@ -196,7 +196,7 @@ class Mission(NamedTuple):
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        *plain, fence, forbidden, protected, shared, criteria, tasks, gates, subs, foreign = row
+        *plain, fence, forbidden, protected, shared, criteria, tasks, gates, subs, external = row
         return cls._make(
             (
                 *plain,
@@ -208,7 +208,7 @@ class Mission(NamedTuple):
                 tuple(map(Task._make, tasks)),
                 tuple(map(Gate.decode, gates)),
                 tuple(map(SubMission.decode, subs)),
-                foreign and Foreign(*foreign),
+                external and ExternalResult(*external),
             )
         )
 

@@ -23,7 +23,7 @@ START = "start"
 RELEASE = "release"
 COMPLETION = "completion"
 REOPENING = "reopening"
-GOALPOSTS = "goalposts"
+PLAN_SNAPSHOT = "goalposts"
 BASELINE = "baseline"
 REVIEW = "review"
 CHOICE = "choice"
@@ -114,7 +114,7 @@ def stem(subject: str) -> str:
     return f"{readable}_{hashlib.sha256(subject.encode(errors='surrogatepass')).hexdigest()[:8]}"
 
 
-def seal(fields: Mapping[str, Any]) -> tuple[Record, bytes]:
+def encode_record(fields: Mapping[str, Any]) -> tuple[Record, bytes]:
     """Give the fields a format version and a digest of themselves."""
     body = {"format": FORMAT, **fields}
     body["digest"] = digest(body)
@@ -148,7 +148,7 @@ def parse(content: bytes) -> Record:
     return Record(claimed[:16], *fields)
 
 
-def standing(records: Collection[Record]) -> list[Record]:
+def unsuperseded(records: Collection[Record]) -> list[Record]:
     """Those that none of the others supersedes."""
     superseded = {known for record in records for known in record.supersedes}
     return [record for record in records if record.id not in superseded]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 
-class Panel(NamedTuple):
+class Reviewers(NamedTuple):
     """Whose signatures count, and how many it takes. Without keys, any decision counts."""
 
     keys: frozenset[str] = frozenset()
@@ -15,11 +15,12 @@ class Panel(NamedTuple):
         return cls(frozenset(map(bare_key, terms.get("reviewers", "").splitlines())), int(terms.get("quorum", 1)))
 
     @classmethod
-    def joint(cls, panels: Iterable["Panel"]) -> Self:
+    def joint(cls, reviewers_by_mission: Iterable["Reviewers"]) -> Self:
         """For what names no reviewers of its own: all who are named anywhere, by the strictest quorum."""
-        named = [panel for panel in panels if panel.keys]
+        named = [reviewers for reviewers in reviewers_by_mission if reviewers.keys]
         return cls(
-            frozenset().union(*(panel.keys for panel in named)), max((panel.quorum for panel in named), default=1)
+            frozenset().union(*(reviewers.keys for reviewers in named)),
+            max((reviewers.quorum for reviewers in named), default=1),
         )
 
 

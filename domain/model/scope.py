@@ -46,7 +46,7 @@ def _matcher(regex: str) -> Callable[[str], object]:
     return re.compile(regex, re.DOTALL).search
 
 
-def deciding(globs: Iterable[Glob], path: str) -> Glob | None:
+def last_match(globs: Iterable[Glob], path: str) -> Glob | None:
     """The last pattern that matches, which has the final word."""
     found, folded = None, path.lower()
     for glob in globs:
@@ -56,11 +56,11 @@ def deciding(globs: Iterable[Glob], path: str) -> Glob | None:
 
 
 def matches(globs: Iterable[Glob], path: str) -> bool:
-    glob = deciding(globs, path)
+    glob = last_match(globs, path)
     return glob is not None and not glob.negated
 
 
-def names(globs: Globs, path: str) -> bool:
+def matches_explicitly(globs: Globs, path: str) -> bool:
     """Like `matches`, but a wildcard alone does not reach bookkeeping."""
     if mention := bookkeeping(path):
         return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
@@ -116,7 +116,7 @@ class Scope:
         self.key = hashlib.sha256(ascii(rules).encode()).hexdigest()[:20]
 
     def __contains__(self, path: str) -> bool:
-        included = names(self.paths, path) if self.paths else not bookkeeping(path)
+        included = matches_explicitly(self.paths, path) if self.paths else not bookkeeping(path)
         return included and not (self.exclude_paths and matches(self.exclude_paths, path))
 
     @cached_property
@@ -154,7 +154,7 @@ class Fences:
                 index[glob.prefix.rpartition("/")[0]].add(position)
         return index
 
-    def holders(self, path: str) -> int:
+    def containing(self, path: str) -> int:
         """Zero for a path that is in no fence, or is shared by all."""
         if path not in self._holders:
             bits, folder, subs = 0, path.lower(), self._mission.sub_missions
@@ -170,7 +170,7 @@ class Fences:
         if (listing, within.key) not in self._groups:
             groups = defaultdict(list)
             for path in within.select(listing):
-                groups[self.holders(path)].append(path)
+                groups[self.containing(path)].append(path)
             self._groups[listing, within.key] = {bits: listing.total(paths) for bits, paths in groups.items()}
         return self._groups[listing, within.key]
 
@@ -188,7 +188,7 @@ class SubMissionScope(Scope):
         return not holders or bool(holders & self._upstream)
 
     def __contains__(self, path: str) -> bool:
-        return self._keeps(self._fences.holders(path)) and path in self._whole
+        return self._keeps(self._fences.containing(path)) and path in self._whole
 
     def total(self, listing: Listing) -> Total:
         kept = [total for bits, total in self._fences.totals(listing, self._whole).items() if self._keeps(bits)]

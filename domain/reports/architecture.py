@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.scope import Scope
 
 TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$"
@@ -83,16 +83,18 @@ def _derive(files: Collection[str], read: Callable[[str], bytes]) -> dict[str, M
     return found
 
 
-def modules_now(facts: Facts) -> dict[str, Module]:
-    files = {path for path, entry in facts.tree.files(Scope()).items() if entry.startswith("100") and is_source(path)}
-    return _derive(files, facts.storage.read)
+def modules_now(checkout: Checkout) -> dict[str, Module]:
+    files = {
+        path for path, entry in checkout.tree.files(Scope()).items() if entry.startswith("100") and is_source(path)
+    }
+    return _derive(files, checkout.storage.read)
 
 
-def modules_at(facts: Facts, commit: str) -> dict[str, Module]:
-    entries = facts.tree.between("", commit) or {}
+def modules_at(checkout: Checkout, commit: str) -> dict[str, Module]:
+    entries = checkout.tree.between("", commit) or {}
     blobs = {path: new.split()[1] for path, (_, new) in entries.items() if new.startswith("100") and is_source(path)}
     stream = os.fsencode(
-        facts.git.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode())
+        checkout.git.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode())
     )
     contents, at = {}, 0
     for path in blobs:

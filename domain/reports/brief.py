@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED, GateStatus
 from gatedeck.domain.model.definitions import Mission, Owner
@@ -12,7 +12,7 @@ from gatedeck.domain.reports.explain import fence_in_words
 from gatedeck.domain.reports.resume import checkpoints
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.loader import compiled
-from gatedeck.domain.text import counted, one_line, shell_word
+from gatedeck.domain.text import one_line, pluralize, shell_word
 
 DEFAULT_BUDGET = 7900
 SMALLEST_BUDGET = 400
@@ -40,7 +40,7 @@ def fit(heading: str, parts: Sequence[Part], budget: int) -> Brief:
     def render() -> Brief:
         blocks = [heading, *(f"## {p.title}\n" + "\n".join(p.lines[: taken[p.title]]) for p in parts if taken[p.title])]
         cut = {p.title: len(p.lines) - taken[p.title] for p in parts if taken[p.title] < len(p.lines)}
-        notes = [f"{p.title}, {counted(cut[p.title], 'line')} ({p.more})" for p in parts if p.title in cut]
+        notes = [f"{p.title}, {pluralize(cut[p.title], 'line')} ({p.more})" for p in parts if p.title in cut]
         note = one_line("Left out to fit: " + "; ".join(notes) + ".", budget // 3)
         return Brief("\n\n".join([*blocks, *([note] if cut else ())]), cut)
 
@@ -58,11 +58,11 @@ def fit(heading: str, parts: Sequence[Part], budget: int) -> Brief:
     return render()
 
 
-def registries(facts: Facts) -> dict[str, Any]:
-    if not {"architecture", "interfaces", "traceability"} & set(facts.storage.names(".mission")):
+def registries(checkout: Checkout) -> dict[str, Any]:
+    if not {"architecture", "interfaces", "traceability"} & set(checkout.storage.names(".mission")):
         return {"modules": [], "functions": [], "traces": [], "pipeline": "", "problems": []}
     found: dict[str, Any] = compiled(
-        Reader(facts.storage), facts.cache, "mission_spec.registries.compile_registries", "all", ""
+        Reader(checkout.storage), checkout.cache, "mission_spec.registries.compile_registries", "all", ""
     )
     return found
 
@@ -82,25 +82,25 @@ def _gate_line(status: GateStatus) -> str:
 
 
 def _decisions(evaluation: Evaluation) -> Iterator[str]:
-    for decision in read_decisions(evaluation.facts.storage):
+    for decision in read_decisions(evaluation.checkout.storage):
         if decision.is_in_force:
             yield f"{decision.id} {decision.title}: {one_line(decision.section('Decision'), 200)}".removesuffix(": ")
     yield from evaluation.definitions.history.get("key_decisions", ())
 
 
 def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
-    scene, board = evaluation.scene(owner), evaluation.narrowed(owner)
-    mission, name = scene.mission, shell_word(owner.id)
+    context, board = evaluation.context(owner), evaluation.narrowed(owner)
+    mission, name = context.mission, shell_word(owner.id)
     goal = goal_lines(owner.goal) + ([] if owner is mission else [f"Part of {mission.id}:", *goal_lines(mission.goal)])
     yield Part("Goal", goal, 0.14, mission.file)
     unmet = sorted(board.unmet, key=lambda status: status.waiting_on == "human" and status.gate.kind != "plan")
     lines = [*bullets([*map(str, board.errors)]), *map(_gate_line, unmet)]
     yield Part("Unmet gates", lines, 0.24, f"gatedeck check {name}")
-    yield Part("Fence", bullets(fence_in_words(scene, owner).splitlines()), 0.08, f"gatedeck why {name}/scope")
+    yield Part("Fence", bullets(fence_in_words(context, owner).splitlines()), 0.08, f"gatedeck why {name}/scope")
     yield Part("Constraints", bullets(mission.constraints), 0.2, mission.file)
     yield Part(
         "Checkpoint",
-        bullets([f"next: {saved.next}" for saved in checkpoints(scene, owner.id)[:1]]),
+        bullets([f"next: {saved.next}" for saved in checkpoints(context, owner.id)[:1]]),
         0.05,
         "gatedeck resume",
     )
@@ -121,7 +121,7 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
 
 
 def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
-    history, known = evaluation.definitions.history, registries(evaluation.facts)
+    history, known = evaluation.definitions.history, registries(evaluation.checkout)
     yield Part("Decisions in force", bullets(_decisions(evaluation)), 0.1, ".mission/decisions/")
     latest = [
         f"{label}: {history[key]}"

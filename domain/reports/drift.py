@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
 from gatedeck.domain.model.definitions import Mission, Problem
 from gatedeck.domain.model.scope import Scope
@@ -19,7 +19,7 @@ from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.loader import HISTORY_FILE
 from gatedeck.domain.sources.mission_spec.headers import CURRENT_STATE, outdated_headers
 from gatedeck.domain.sources.mission_spec.versions import contract_of
-from gatedeck.domain.text import counted, one_line, some
+from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.workspace import Workspace
 
 PLAYBOOK = ".mission/reconstruction/REBUILD_PLAYBOOK.md"
@@ -33,7 +33,7 @@ def _warning(file: str, line: int | None, message: str, remedy: str = "correct i
     return Problem("warning", file, line, message, remedy)
 
 
-def _dead(facts: Facts, reference: str) -> str:
+def _dead(checkout: Checkout, reference: str) -> str:
     """Why `path`, `path#symbol` or `path::symbol` leads nowhere. A git-ignored path may just not be built yet."""
     found = re.match(r"([^\s#:]+)(?:(?:#|::|:(?!\d))([^\s]+))?", reference.strip("` "))
     if not found or "://" in reference or not re.search(r"[./]", found[1]) or re.search(r"[*<{~$]", found[1]):
@@ -41,10 +41,10 @@ def _dead(facts: Facts, reference: str) -> str:
     path = posixpath.normpath(found[1].lstrip("/"))
     if path.startswith(".."):
         return f"{path} is outside the workspace"
-    if not os.path.lexists(facts.storage.path(path)):
-        return "" if facts.git.is_ignored(path) else f"{path} is missing"
+    if not os.path.lexists(checkout.storage.path(path)):
+        return "" if checkout.git.is_ignored(path) else f"{path} is missing"
     words = re.findall(r"\w+", found[2] or "")
-    content = facts.find(path, read=True) if words and facts.tree.entry(path).startswith("100") else None
+    content = checkout.find(path, read=True) if words and checkout.tree.entry(path).startswith("100") else None
     text = content.content.decode(errors="replace") if content and content.content is not None else None
     flags = re.IGNORECASE if path.endswith(".md") else 0
     return (
@@ -54,24 +54,24 @@ def _dead(facts: Facts, reference: str) -> str:
     )
 
 
-def _architecture(facts: Facts, modules: Sequence[Mapping[str, Any]]) -> Iterator[Problem]:
+def _architecture(checkout: Checkout, modules: Sequence[Mapping[str, Any]]) -> Iterator[Problem]:
     by_path = {posixpath.normpath(module["path"]): module for module in modules if module["path"]}
-    derived = modules_now(facts) if by_path else {}
+    derived = modules_now(checkout) if by_path else {}
     names = {name for path, module in by_path.items() if path in derived for name in (module["id"], module["path"])}
     for path, module in by_path.items():
         place = module["file"], module["line"]
-        if not os.path.lexists(facts.storage.path(path)):
+        if not os.path.lexists(checkout.storage.path(path)):
             yield _warning(*place, f"{path} is missing")
         if path in derived:
             actual = [by_path[other] for other in derived[path].imports if other in by_path]
             declared = set(module["depends_on"])
             if lacking := [other["id"] for other in actual if not declared & {other["id"], other["path"]}]:
-                yield _warning(*place, f"{module['id']} imports {some(lacking)}, which its depends_on lacks")
+                yield _warning(*place, f"{module['id']} imports {join_first(lacking)}, which its depends_on lacks")
             if unused := sorted(declared & names - {name for other in actual for name in (other["id"], other["path"])}):
-                yield _warning(*place, f"{module['id']} no longer imports {some(unused)}")
+                yield _warning(*place, f"{module['id']} no longer imports {join_first(unused)}")
 
     # In any language: files of the registered kinds, in the folders that the registered ones are under.
-    files = facts.tree.files(Scope()) if by_path else {}
+    files = checkout.tree.files(Scope()) if by_path else {}
     kinds = {
         (path.partition("/")[0] if "/" in path else "", posixpath.splitext(path)[1])
         for path in by_path
@@ -93,50 +93,51 @@ def _architecture(facts: Facts, modules: Sequence[Mapping[str, Any]]) -> Iterato
         yield _warning(
             modules[0]["file"],
             None,
-            f"the registry lacks {some(unlisted, 10)}",
+            f"the registry lacks {join_first(unlisted, 10)}",
             "`gatedeck architecture` drafts their entries",
         )
 
 
-def _registries(facts: Facts) -> Iterator[Problem]:
-    known = registries(facts)
+def _registries(checkout: Checkout) -> Iterator[Problem]:
+    known = registries(checkout)
     yield from map(Problem._make, known["problems"])
-    yield from _architecture(facts, known["modules"])
+    yield from _architecture(checkout, known["modules"])
     for function in known["functions"]:
         symbol = (re.findall(r"\w+", function["name"].partition("(")[0]) or [""])[-1]
         outside = (":!.mission", ":!*.md", ":!mission*.yaml")
         if (
             symbol
-            and facts.git.ask("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *outside) is None
+            and checkout.git.query("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *outside)
+            is None
         ):
             yield _warning(function["file"], function["line"], f"no source file has '{function['name']}'")
     for trace in known["traces"]:
         yield from (
             _warning(trace["file"], trace["line"], why)
             for ref in (*trace["code"], *trace["tests"])
-            if (why := _dead(facts, ref))
+            if (why := _dead(checkout, ref))
         )
 
 
-def _lines(facts: Facts, file: str) -> Iterator[tuple[int, str]]:
+def _lines(checkout: Checkout, file: str) -> Iterator[tuple[int, str]]:
     with suppress(UnreadableFileError):
         yield from enumerate(
-            (Reader(facts.storage).content(file) or b"").decode("utf-8-sig", "replace").splitlines(), 1
+            (Reader(checkout.storage).content(file) or b"").decode("utf-8-sig", "replace").splitlines(), 1
         )
 
 
-def _dead_paths(facts: Facts, file: str) -> Iterator[Problem]:
-    tops = set(facts.storage.names(".")) if file == CURRENT_STATE else None
+def _dead_paths(checkout: Checkout, file: str) -> Iterator[Problem]:
+    tops = set(checkout.storage.names(".")) if file == CURRENT_STATE else None
     everywhere = None
-    for number, line in _lines(facts, file):
+    for number, line in _lines(checkout, file):
         for path in (span for span in re.findall(r"`([^`\s]+)`", line) if re.fullmatch(_PATH_LIKE, span)):
             if "/" not in path:
-                everywhere = everywhere or {posixpath.basename(known) for known in facts.tree.files(Scope())}
+                everywhere = everywhere or {posixpath.basename(known) for known in checkout.tree.files(Scope())}
             # A bare name may lie in any folder; and prose has slashes that are no paths, as in `origin/main`.
             is_a_path = (
                 path not in (everywhere or ()) if "/" not in path else tops is None or path.partition("/")[0] in tops
             )
-            if is_a_path and not path.startswith(("origin/", "@")) and (why := _dead(facts, path)):
+            if is_a_path and not path.startswith(("origin/", "@")) and (why := _dead(checkout, path)):
                 yield _warning(file, number, why)
 
 
@@ -144,7 +145,7 @@ def _claims(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
     met = {status.id for status in evaluation.board.gates if status.met()}
     actual = sum(gate in met for _, gate in contract.criteria), len(contract.criteria)
     is_open = any(status.gate.owner == contract.id for status in evaluation.board.gates)
-    for number, line in _lines(evaluation.facts, CURRENT_STATE) if is_open else ():
+    for number, line in _lines(evaluation.checkout, CURRENT_STATE) if is_open else ():
         claim = re.search(_CLAIM, line)
         if (
             claim
@@ -161,7 +162,7 @@ def _claims(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
 
 def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
     history, remedy = evaluation.definitions.history, "`gatedeck record` brings it up to date"
-    for file, line, _ in outdated_headers(evaluation.facts.storage, contract, contract.version):
+    for file, line, _ in outdated_headers(evaluation.checkout.storage, contract, contract.version):
         yield _warning(file, line, f"its version or title is not that of {contract.file}", remedy)
     lineage = contract.notes.get("lineage", {})
     if lineage.get("history", HISTORY_FILE).removeprefix("./") != HISTORY_FILE:
@@ -194,7 +195,7 @@ def _related_commits(workspace: Workspace) -> Iterator[Problem]:
     if not named or workspace.git.is_shallow():
         return
     commits = resolve_commits(workspace, (short for short, _ in named))
-    reachable = set((workspace.git.ask("rev-list", "HEAD") or "").split()) if commits else set()
+    reachable = set((workspace.git.query("rev-list", "HEAD") or "").split()) if commits else set()
     uses = Counter(commits[short].id for short, _ in named if short in commits)
     for what, found in {
         "not in this repository": [pair for pair in named if pair[0] not in commits],
@@ -204,22 +205,22 @@ def _related_commits(workspace: Workspace) -> Iterator[Problem]:
         "named more than once": [pair for pair in named if pair[0] in commits and uses[commits[pair[0]].id] > 1],
     }.items():
         if found:
-            listed = some(dict(found))
+            listed = join_first(dict(found))
             yield _warning(
-                HISTORY_FILE, found[0][1], f"{counted(len(dict(found)), 'related commit')} {what}: {listed}", ""
+                HISTORY_FILE, found[0][1], f"{pluralize(len(dict(found)), 'related commit')} {what}: {listed}", ""
             )
 
 
 def drift(workspace: Workspace, evaluation: Evaluation) -> Iterator[Problem]:
-    facts = evaluation.facts
+    checkout = evaluation.checkout
     for mission in evaluation.definitions.missions:
         for key, reference in mission.notes.get("design_refs", {}).items():
-            if why := _dead(facts, reference):
+            if why := _dead(checkout, reference):
                 yield _warning(mission.file, mission.notes["design_refs_line"], f"design_refs.{key}: {why}")
     yield from (
-        *_registries(facts),
-        *_dead_paths(facts, PLAYBOOK),
-        *_dead_paths(facts, CURRENT_STATE),
+        *_registries(checkout),
+        *_dead_paths(checkout, PLAYBOOK),
+        *_dead_paths(checkout, CURRENT_STATE),
         *_related_commits(workspace),
     )
     if contract := contract_of(evaluation.definitions):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Glob, Globs, SubMission
 from gatedeck.domain.model.scope import Scope, bookkeeping, matches
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 _ANY_PATH = "**"
 _FILLERS = "xq7_"
@@ -73,9 +73,9 @@ def _examples(a: Glob, b: Glob) -> Iterator[str]:
         yield from filter(None, (_common_path(x, y) for x in _forms(a.text) for y in _forms(b.text)))
 
 
-def _fenced_files(scene: Scene) -> dict[tuple[int, int], str]:
+def _fenced_files(context: MissionContext) -> dict[tuple[int, int], str]:
     """For each two positions in the mission whose fences share a real file, one such file."""
-    by_holders = {scene.fences.holders(path): path for path in scene.tree.files(Scope())}
+    by_holders = {context.fences.containing(path): path for path in context.tree.files(Scope())}
     return {
         pair: path
         for bits, path in by_holders.items()
@@ -96,16 +96,16 @@ def _meeting_patterns(subs: tuple[SubMission, ...]) -> Iterator[tuple[int, Glob,
                 yield position, glob, other_position, other
 
 
-def overlaps(scene: Scene) -> list[Overlap]:
-    subs = scene.mission.sub_missions
+def overlaps(context: MissionContext) -> list[Overlap]:
+    subs = context.mission.sub_missions
     if not any(sub.fence for sub in subs):
         return []
-    examples = _fenced_files(scene)
+    examples = _fenced_files(context)
     patterns: dict[tuple[int, int], set[str]] = defaultdict(set)
     for i, a, j, b in _meeting_patterns(subs):
         both, pair = (1 << i) | (1 << j), (min(i, j), max(i, j))
         for path in _examples(a, b):
-            if scene.fences.holders(path) & both == both:
+            if context.fences.containing(path) & both == both:
                 if pair not in examples or bookkeeping(examples[pair]):
                     examples[pair] = path
                 patterns[pair] |= {a.text, b.text}

@@ -33,7 +33,7 @@ def plan_of(evaluation: Evaluation, status: MissionStatus) -> Plan:
     levels: list[list[str]] = [[] for _ in range(max((sub.level + 1 for sub in subs), default=0))]
     for sub in subs:
         levels[sub.level].append(sub.id)
-    found = overlaps(evaluation.scene(status.mission))
+    found = overlaps(evaluation.context(status.mission))
     return Plan(status, [sub.id for sub in subs], levels, critical_path(subs), found)
 
 

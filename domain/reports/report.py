@@ -13,9 +13,9 @@ from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.metrics import number
 from gatedeck.domain.model.records import APPROVAL, BASELINE
 from gatedeck.domain.reports.architecture import TEST_FILE
-from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.closing import UNCHECKED
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 _TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
 
@@ -45,37 +45,37 @@ def _section(level: int, title: str, header: Sequence[str], rows: Sequence[Seque
     return [Heading(level, title), Table(header, rows)] if rows else []
 
 
-def _changes(scene: Scene, owner_id: str) -> Changes:
+def _changes(context: MissionContext, owner_id: str) -> Changes:
     try:
-        return scene.source_changes(owner_id) or {}
+        return context.source_changes(owner_id) or {}
     except DamagedRecordError:
         return {}
 
 
-def deleted_tests(scene: Scene) -> list[str]:
+def deleted_tests(context: MissionContext) -> list[str]:
     """Test files that are gone, and test cases that are gone from the test files that remain."""
-    changes = {path: pair for path, pair in _changes(scene, scene.mission.id).items() if re.search(TEST_FILE, path)}
+    changes = {path: pair for path, pair in _changes(context, context.mission.id).items() if re.search(TEST_FILE, path)}
     moved = {new for old, new in changes.values() if not old}
     files = [path for path, (old, new) in changes.items() if not new and old not in moved]
     cases = re.findall(
-        _TEST_CASE, patch(scene.facts, {path: pair for path, pair in changes.items() if path not in files})
+        _TEST_CASE, patch(context.checkout, {path: pair for path, pair in changes.items() if path not in files})
     )
     added = {function or text for sign, function, text in cases if sign == "+"}
     return files + [name for sign, function, text in cases if sign == "-" and (name := function or text) not in added]
 
 
-def _amendments(scene: Scene) -> Iterator[tuple[str, str]]:
-    gate = scene.mission.plan_gate
+def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
+    gate = context.mission.plan_gate
     assert gate is not None
-    for approval in scene.ledger.readable(scene.ledger.entries(gate.id, APPROVAL)):
+    for approval in context.ledger.readable(context.ledger.entries(gate.id, APPROVAL)):
         yield from ((what, f"approved by {approval.who}") for what in approval.data["amended"])
-    yield from ((f"{sub_id} added after work started", "not approved") for sub_id in scene.latecomers)
-    status = scene.statuses.get(gate.id)
+    yield from ((f"{sub_id} added after work started", "not approved") for sub_id in context.late_sub_missions)
+    status = context.statuses.get(gate.id)
     if status and status.changed:
-        yield from ((change.summary(scene.mission.id), "not approved") for change in plan.amendments(gate, scene))
+        yield from ((change.summary(context.mission.id), "not approved") for change in plan.amendments(gate, context))
 
 
-def _warnings(board: Board, scenes: Sequence[Scene]) -> list[Sequence[str]]:
+def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = [("error", problem.place, problem.message) for problem in board.errors]
     rows += [("accepted risk", status.id, status.reason) for status in board.gates if status.state == ACCEPTED_RISK]
     rows += [
@@ -83,16 +83,16 @@ def _warnings(board: Board, scenes: Sequence[Scene]) -> list[Sequence[str]]:
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
     rows += [("unchecked merge", status.id, status.reason) for status in board.missions if UNCHECKED in status.reason]
-    for scene in scenes:
-        mission_id = scene.mission.id
-        if completion := scene.progress(mission_id).completion:
+    for context in contexts:
+        mission_id = context.mission.id
+        if completion := context.work_state(mission_id).completion:
             shown = {row[1] for row in rows}
             rows += [
                 ("accepted risk", gate, why) for gate, why in completion.data["risks"].items() if gate not in shown
             ]
-        if scene.statuses:
-            rows += [("amended", mission_id, f"{what}; {verdict}") for what, verdict in _amendments(scene)]
-            rows += [("deleted test", mission_id, name) for name in deleted_tests(scene)]
+        if context.statuses:
+            rows += [("amended", mission_id, f"{what}; {verdict}") for what, verdict in _amendments(context)]
+            rows += [("deleted test", mission_id, name) for name in deleted_tests(context)]
     return rows
 
 
@@ -117,10 +117,10 @@ def _gate_row(status: GateStatus) -> Sequence[str]:
 _GATE_HEADER = ("Gate", "State", "Command", "Exit", "Commit", "Who", "Detail")
 
 
-def _metric_row(status: GateStatus, scene: Scene) -> Sequence[str]:
+def _metric_row(status: GateStatus, context: MissionContext) -> Sequence[str]:
     gate = status.gate
-    baselines = list(scene.ledger.readable(scene.ledger.entries(gate.id, BASELINE)))
-    before = metric.before_value(gate, scene) if status.state != "error" else None
+    baselines = list(context.ledger.readable(context.ledger.entries(gate.id, BASELINE)))
+    before = metric.before_value(gate, context) if status.state != "error" else None
     note = " (reset)" if baselines and baselines[-1].data["reset"] else ""
     limits = ", ".join(f"{key} {number(gate.spec[key])}" for key in ("min", "max", "target") if key in gate.spec)
     shown = ["" if value is None else number(value) for value in (before, status.value)]
@@ -133,23 +133,23 @@ def _metric_row(status: GateStatus, scene: Scene) -> Sequence[str]:
     )
 
 
-def _file_rows(status: MissionStatus, scene: Scene) -> list[Sequence[str]]:
+def _file_rows(status: MissionStatus, context: MissionContext) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = []
-    begun = [sub.id for sub in status.sub_missions if (p := scene.progress(sub.id)).first_start or p.completion]
+    begun = [sub.id for sub in status.sub_missions if (p := context.work_state(sub.id)).first_start or p.completion]
     claimed: set[str] = set()
-    for owner_id in (*begun, *([status.id] if len(status.sub_missions) == len(scene.subs) else [])):
-        for path, (old, new) in _changes(scene, owner_id).items():
+    for owner_id in (*begun, *([status.id] if len(status.sub_missions) == len(context.subs) else [])):
+        for path, (old, new) in _changes(context, owner_id).items():
             if owner_id != status.id or path not in claimed:
                 claimed.add(path)
                 rows.append((owner_id, path, "modified" if old and new else "added" if new else "deleted"))
     return rows
 
 
-def _mission_blocks(status: MissionStatus, scene: Scene, board: Board) -> Iterator[Block]:
+def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board) -> Iterator[Block]:
     yield Heading(2, f"{status.id}: {status.mission.title} ({status.state})")
     yield Paragraph(one_line(status.mission.goal, 1500))
     if status.state == CLOSED:
-        completion = scene.progress(status.id).completion
+        completion = context.work_state(status.id).completion
         sealed = completion.data["gates"] if completion else ()
         rows = [[str(gate.get(key, "")) for key in ("id", "state", "command", "exit_code")] for gate in sealed]
         yield from _section(3, "Gates at completion", _GATE_HEADER[:4], rows)
@@ -161,30 +161,30 @@ def _mission_blocks(status: MissionStatus, scene: Scene, board: Board) -> Iterat
         for sub in status.sub_missions
     ]
     yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
-    gates = [gate for gate in board.gates if gate.id in scene.statuses]
+    gates = [gate for gate in board.gates if gate.id in context.statuses]
     yield from _section(3, "Gates", _GATE_HEADER, [_gate_row(gate) for gate in gates])
-    metrics = [_metric_row(gate, scene) for gate in gates if gate.gate.kind == "metric"]
+    metrics = [_metric_row(gate, context) for gate in gates if gate.gate.kind == "metric"]
     yield from _section(3, "Metrics", ("Metric", "Before", "After", "Limits", "Source"), metrics)
-    yield from _section(3, "Changed files", ("Work", "File", "Change"), _file_rows(status, scene))
+    yield from _section(3, "Changed files", ("Work", "File", "Change"), _file_rows(status, context))
 
 
 def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
     """`board` is the evaluation's own, or a narrowed one."""
-    scenes = [evaluation.scene(status.mission) for status in board.missions]
+    contexts = [evaluation.context(status.mission) for status in board.missions]
     risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
-    verdict = ("Done" + (f", with {counted(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
-    tree = evaluation.facts.tree
+    verdict = ("Done" + (f", with {pluralize(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
+    tree = evaluation.checkout.tree
     where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}" + (
         " with uncommitted changes" if tree.dirty else ""
     )
     blocks: list[Block] = [
         Heading(1, f"gatedeck report: {verdict}"),
-        Paragraph(f"{len(board.gates) - len(board.unmet)} of {counted(len(board.gates), 'gate')} met, on {where}."),
-        *_section(2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, scenes)),
+        Paragraph(f"{len(board.gates) - len(board.unmet)} of {pluralize(len(board.gates), 'gate')} met, on {where}."),
+        *_section(2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, contexts)),
     ]
-    for status, scene in zip(board.missions, scenes, strict=True):
-        blocks += _mission_blocks(status, scene, board)
-    loose = [status for status in board.gates if not any(status.id in scene.statuses for scene in scenes)]
+    for status, context in zip(board.missions, contexts, strict=True):
+        blocks += _mission_blocks(status, context, board)
+    loose = [status for status in board.gates if not any(status.id in context.statuses for context in contexts)]
     return blocks + _section(
-        2, "Folder gates" if scenes else "Gates", _GATE_HEADER, [_gate_row(status) for status in loose]
+        2, "Folder gates" if contexts else "Gates", _GATE_HEADER, [_gate_row(status) for status in loose]
     )

@@ -8,7 +8,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import BLOCKED, CLOSED, ERROR, FINISHED, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.records import CHECKPOINT
 from gatedeck.domain.text import shell_word
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 
 TEXTS = ("next", "completed", "evidence", "risk")
 
@@ -26,14 +26,16 @@ class Checkpoint(NamedTuple):
     stale: bool
 
 
-def checkpoints(scene: Scene, owner_id: str) -> list[Checkpoint]:
+def checkpoints(context: MissionContext, owner_id: str) -> list[Checkpoint]:
     """Newest first."""
-    tasks = {task.text for task in scene.mission.tasks}
+    tasks = {task.text for task in context.mission.tasks}
     found = [
-        Checkpoint(**theirs) for theirs in scene.mission.notes.get("checkpoints", ()) if owner_id == scene.mission.id
+        Checkpoint(**theirs)
+        for theirs in context.mission.notes.get("checkpoints", ())
+        if owner_id == context.mission.id
     ]
     found.sort(key=lambda checkpoint: checkpoint.time)
-    for record in scene.ledger.readable(scene.ledger.entries(owner_id, CHECKPOINT)):
+    for record in context.ledger.readable(context.ledger.entries(owner_id, CHECKPOINT)):
         data = record.data
         is_stale = bool(data["task"]) and data["task_text"] not in tasks
         found.append(
@@ -82,7 +84,7 @@ class Resumption(NamedTuple):
 
 def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
     owner = work_in_hand(evaluation, name)
-    scene, status, board = evaluation.scene(owner), evaluation.owner_status(owner), evaluation.narrowed(owner)
+    context, status, board = evaluation.context(owner), evaluation.owner_status(owner), evaluation.narrowed(owner)
     todo = [gate for gate in board.unmet if gate.waiting_on != "human" and gate.state != ERROR]
     # A human's judgment of the finished work blocks nothing while there is work left to do.
     stopping = [
@@ -93,5 +95,5 @@ def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
     blockers = [*map(str, board.errors), *(f"{gate.id}: {gate.reason}; next: {gate.next}" for gate in stopping)]
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         blockers.append(f"it is blocked {status.reason}")
-    changes = {} if scene.progress(owner.id).damage or status.state == CLOSED else scene.source_changes(owner.id)
-    return Resumption(status, next(iter(checkpoints(scene, owner.id)), None), list(changes or ()), blockers, todo)
+    changes = {} if context.work_state(owner.id).damage or status.state == CLOSED else context.source_changes(owner.id)
+    return Resumption(status, next(iter(checkpoints(context, owner.id)), None), list(changes or ()), blockers, todo)

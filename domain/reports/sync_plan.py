@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates.specs import outstanding
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.deltas import DROPS, DeltaState, Fault, delta_states
@@ -41,14 +41,14 @@ class SyncPlan(NamedTuple):
 
 
 def plan_sync(evaluation: Evaluation, name: str | None) -> SyncPlan:
-    scene = sound_scene(evaluation, evaluation.owner(name))
-    gate = next((gate for gate in scene.mission.gates if gate.kind == "specs"), None)
-    if gate is None or gate.id not in scene.statuses:
-        raise RefusedError(f"{scene.mission.id} {'is closed' if gate else 'has no delta specs'}")
-    reader, publications, faults = Reader(scene.facts.storage), [], []
+    context = valid_context(evaluation, evaluation.owner(name))
+    gate = next((gate for gate in context.mission.gates if gate.kind == "specs"), None)
+    if gate is None or gate.id not in context.statuses:
+        raise RefusedError(f"{context.mission.id} {'is closed' if gate else 'has no delta specs'}")
+    reader, publications, faults = Reader(context.checkout.storage), [], []
     for compiled in delta_states(gate):
-        delta, after = try_delta(reader, compiled.file, scene.mission.notes["folder"])
-        is_published, found = outstanding(gate, scene, delta)
+        delta, after = try_delta(reader, compiled.file, context.mission.notes["folder"])
+        is_published, found = outstanding(gate, context, delta)
         faults += found
         if not is_published and after and not delta.is_published:
             publications.append(Publication(delta, reader.content(delta.baseline), after))

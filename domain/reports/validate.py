@@ -16,27 +16,27 @@ from gatedeck.domain.model.scope import Scope, bookkeeping
 from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
 from gatedeck.domain.system.storage import LEDGER
-from gatedeck.domain.text import counted, some
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.text import join_first, pluralize
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.scope_rules import carved_and_uncovered
 from gatedeck.domain.workspace import Workspace
 
 
-def fence_conflicts(scene: Scene) -> Iterator[Problem]:
-    for owner in scene.mission.owners:
+def fence_conflicts(context: MissionContext) -> Iterator[Problem]:
+    for owner in context.mission.owners:
         for glob in owner.fence or ():
-            if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(scene, owner.id)):
+            if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(context, owner.id)):
                 message = f"{owner.id} is allowed '{glob.text}', which is forbidden"
                 yield Problem(
                     "error", owner.file, owner.line, message, "forbidden beats allowed, so remove one of the two"
                 )
 
 
-def _fence_problems(scene: Scene) -> Iterator[Problem]:
-    yield from fence_conflicts(scene)
-    for first, second, _, example, concurrent in overlaps(scene):
+def _fence_problems(context: MissionContext) -> Iterator[Problem]:
+    yield from fence_conflicts(context)
+    for first, second, _, example, concurrent in overlaps(context):
         if concurrent and not bookkeeping(example):
-            sub = scene.subs[second]
+            sub = context.subs[second]
             message = f"{first} and {second} can run at once, and both fences hold {example}"
             yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")
 
@@ -48,7 +48,7 @@ def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
             yield Problem("warning", gate.file, gate.line, f"{gate.id} cannot be judged: {status.reason}")
         elif gate.kind != "file":
             for glob in gate.paths:
-                if not glob.negated and not evaluation.facts.tree.fingerprint(Scope((glob,))).files:
+                if not glob.negated and not evaluation.checkout.tree.fingerprint(Scope((glob,))).files:
                     yield Problem(
                         "warning",
                         gate.file,
@@ -61,16 +61,16 @@ def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
 def _carve_out_problems(evaluation: Evaluation) -> Iterator[Problem]:
     gates = [status.gate for status in evaluation.board.gates if "manifest" in status.gate.notes]
     for gate in gates:
-        for origin, paths in carved_and_uncovered(gate, evaluation.scene(gate), gates).items():
-            lost = f"{counted(len(paths), 'file')} of {gate.id}, {origin}"
-            message = f"no {gate.notes['uses']} check covers {lost}: {some(paths)}"
+        for origin, paths in carved_and_uncovered(gate, evaluation.context(gate), gates).items():
+            lost = f"{pluralize(len(paths), 'file')} of {gate.id}, {origin}"
+            message = f"no {gate.notes['uses']} check covers {lost}: {join_first(paths)}"
             yield Problem("warning", gate.file, gate.line, message, "widen the deeper check's `paths`")
 
 
 def _delta_problems(evaluation: Evaluation) -> Iterator[Problem]:
     for gate in (status.gate for status in evaluation.board.gates if status.gate.kind == "specs"):
         for delta in delta_states(gate):
-            faults = outstanding(gate, evaluation.scene(gate), delta)[1]
+            faults = outstanding(gate, evaluation.context(gate), delta)[1]
             yield from (Problem("error", *fault[:3]) for fault in faults)
             yield from (Problem("warning", *fault[:3]) for fault in delta.faults if fault.kind == DOUBT)
 
@@ -84,10 +84,10 @@ def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
 
 
 def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
-    facts, ledger = evaluation.facts, evaluation.ledger
+    checkout, ledger = evaluation.checkout, evaluation.ledger
     for record in ledger.readable(ledger.everything()):
         for asset in record.data.get("assets", ()):
-            if not os.path.isfile(facts.storage.path(asset["path"])):
+            if not os.path.isfile(checkout.storage.path(asset["path"])):
                 yield Problem(
                     "warning",
                     asset["path"],
@@ -96,7 +96,7 @@ def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
                     "commit .mission/assets/",
                 )
     yield from ledger.problems.values()
-    if facts.git.is_ignored(f"{LEDGER}/record.json"):
+    if checkout.git.is_ignored(f"{LEDGER}/record.json"):
         yield Problem(
             "warning",
             LEDGER,
@@ -129,7 +129,7 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
     problems = [*evaluation.board.problems, *_ledger_problems(evaluation), *_scope_problems(evaluation)]
     for status in evaluation.board.missions:
         if status.state != CLOSED:
-            problems += _fence_problems(evaluation.scene(status.mission))
+            problems += _fence_problems(evaluation.context(status.mission))
     problems += [
         *_carve_out_problems(evaluation),
         *_delta_problems(evaluation),
@@ -138,7 +138,7 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
         *_plugin_problems(workspace),
     ]
     if name is not None:
-        own = _home(evaluation.scene(evaluation.owner(name)).mission)
+        own = _home(evaluation.context(evaluation.owner(name)).mission)
         theirs = tuple({_home(status.mission) for status in evaluation.board.missions} - {own, ""})
         problems = [problem for problem in problems if not problem.file.startswith(theirs)]
     return sorted(dict.fromkeys(problems), key=lambda problem: problem.severity)

@@ -12,36 +12,36 @@ from gatedeck.domain.recorder import append_result
 from gatedeck.domain.runner.extension_protocol import BreachError, Conversation
 from gatedeck.domain.system.process import tail
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
 
 
-def ask_for_task(scene: Scene, status: GateStatus, actor: Actor, cancel: Event) -> Outcome:
+def ask_for_task(context: MissionContext, status: GateStatus, actor: Actor, cancel: Event) -> Outcome:
     gate = status.gate
-    conversation = Conversation(gate, scene, cancel)
+    conversation = Conversation(gate, context, cancel)
     try:
         task = conversation.resolve()
     except BreachError as breach:
         if cancel.is_set():
             return Outcome(gate, CANCELLED, "cancelled; nothing is recorded")
-        append_result(scene, RUN, status, actor, {"passed": False, "reading": str(breach)})
+        append_result(context, RUN, status, actor, {"passed": False, "reading": str(breach)})
         return Outcome(gate, FAILED, str(breach), conversation.log, ran=True)
     if status.met():
         return Outcome(gate, status.state, status.reason, conversation.log)
-    append_result(scene, RUN, status, actor, {"reading": "its extension set a task", "task": task.id[:200]})
+    append_result(context, RUN, status, actor, {"reading": "its extension set a task", "task": task.id[:200]})
     return Outcome(gate, PENDING, task.wording(), conversation.log, ran=True)
 
 
 def submit_to_extension(
-    workspace: Workspace, scene: Scene, status: GateStatus, actor: Actor, text: str, assets: Sequence[str]
+    workspace: Workspace, context: MissionContext, status: GateStatus, actor: Actor, text: str, assets: Sequence[str]
 ) -> None:
     """Returns only if the extension accepts the evidence, for content that did not move meanwhile."""
-    conversation = Conversation(status.gate, scene, Event())
+    conversation = Conversation(status.gate, context, Event())
     try:
         conversation.submit(conversation.resolve(), text, assets)
     except BreachError as breach:
-        append_result(scene, RUN, status, actor, {"passed": False, "reading": str(breach)})
+        append_result(context, RUN, status, actor, {"passed": False, "reading": str(breach)})
         said = one_line(tail(conversation.log, 3), 300)
         raise RefusedError(f"{status.id} failed: {breach}" + (f". Its log ends: {said}" if said else "")) from None
-    if workspace.refreshed(scene).content_binding(status.gate) not in status.bindings:
+    if workspace.refreshed(context).content_binding(status.gate) not in status.bindings:
         raise RefusedError(f"the files of {status.id} changed while its extension judged them; nothing is recorded")

@@ -14,7 +14,7 @@ from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.system.process import run_process
 from gatedeck.domain.system.run_locks import log_path
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 from pydantic import BaseModel, ValidationError
 
 _LARGEST_REPLY = 4 * 2**20
@@ -70,9 +70,9 @@ R = TypeVar("R", bound=_Reply)
 class Conversation:
     """With the extension of one gate, about that gate alone. What it says goes to the gate's log."""
 
-    def __init__(self, gate: Gate, scene: Scene, cancel: Event) -> None:
-        self._gate, self._scene, self._cancel = gate, scene, cancel
-        self._storage = scene.facts.storage
+    def __init__(self, gate: Gate, context: MissionContext, cancel: Event) -> None:
+        self._gate, self._context, self._cancel = gate, context, cancel
+        self._storage = context.checkout.storage
         self._storage.write(log_path(gate.id), b"", durable=False)
         self.log = self._storage.path(log_path(gate.id))
 
@@ -111,7 +111,7 @@ class Conversation:
         place = {"manifest_path": manifest, "scope_path": gate.owner, "depth": manifest.count("/")}
         request = {
             "capability": gate.spec["uses"],
-            "changed_files": list(self._scene.tree.files(self._scene.scope(gate))),
+            "changed_files": list(self._context.tree.files(self._context.scope(gate))),
             "checks": [{"id": gate.id, "local_id": gate.name, **place, "with": gate.spec["with"]}],
         }
         reply = self._call("resolve", request, [gate.owner], _Resolution)

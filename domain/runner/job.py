@@ -19,8 +19,8 @@ from gatedeck.domain.recorder import append_result
 from gatedeck.domain.system.process import Exit, execute, missing_program
 from gatedeck.domain.system.run_locks import log_path, mark_running, take_turn, trace_path
 from gatedeck.domain.system.storage import lstat
-from gatedeck.domain.text import some
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.text import join_first
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
 
 _POLL_SECONDS = 0.05
@@ -30,7 +30,7 @@ _CANNOT_START = (126, 127)
 
 class Task(NamedTuple):
     gate: Gate
-    scene: Scene
+    context: MissionContext
     force: bool
 
 
@@ -59,17 +59,17 @@ class Job:
             self._cancel.wait(_POLL_SECONDS)
         return [Outcome(task.gate, CANCELLED, "cancelled") for task in self._tasks]
 
-    def _scenes(self, tasks: Sequence[Task]) -> dict[str, Scene]:
+    def _contexts(self, tasks: Sequence[Task]) -> dict[str, MissionContext]:
         """For each gate, its scene as of now."""
-        fresh = {scene: self._workspace.refreshed(scene) for scene in {task.scene for task in tasks}}
-        return {task.gate.id: fresh[task.scene] for task in tasks}
+        fresh = {context: self._workspace.refreshed(context) for context in {task.context for task in tasks}}
+        return {task.gate.id: fresh[task.context] for task in tasks}
 
     def _run_in_turn(self, held: ExitStack, waited: bool) -> list[Outcome]:
-        before = self._scenes(self._tasks)
+        before = self._contexts(self._tasks)
         outcomes, due = [], []
         for task in self._tasks:
             status = _judged(task.gate, before[task.gate.id])
-            earlier = task.scene.statuses[task.gate.id].record
+            earlier = task.context.statuses[task.gate.id].record
             answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
             if status.state == ERROR or (answered and (waited or not task.force)):
                 outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
@@ -102,12 +102,12 @@ class Job:
         return execute(first.spec, storage.root, log, self._cancel, measure=first.kind == "metric"), began
 
     def _attempt(
-        self, tasks: Sequence[Task], before: dict[str, Scene], excused: frozenset[str] | None = None
+        self, tasks: Sequence[Task], before: dict[str, MissionContext], excused: frozenset[str] | None = None
     ) -> list[Outcome]:
         result, began = self._execute(tasks)
         if result.cancelled:
             return [Outcome(task.gate, CANCELLED, "cancelled; nothing is recorded") for task in tasks]
-        after = self._scenes(tasks)
+        after = self._contexts(tasks)
         outcomes, doubtful = [], []
         rewritten: set[str] = set()
         for task in tasks:
@@ -119,7 +119,7 @@ class Job:
             # The content is as it was, but was it so all along? Some commands rewrite files unchanged:
             # a second run tells that habit from an edit that somebody made and took back.
             touched = _touched(gate, now, began)
-            strange = touched - (_habit(gate, then) if excused is None else excused)
+            strange = touched - (_known_rewrites(gate, then) if excused is None else excused)
             if not strange:
                 outcomes.append(self._record(gate, then, result, touched))
             elif excused is None:
@@ -132,11 +132,15 @@ class Job:
     def _void(self, gate: Gate, moved: Sequence[str]) -> Outcome:
         remedy = "run it again; if the command writes them, git-ignore them or list them in `exclude_paths`"
         return Outcome(
-            gate, VOID, f"proves nothing: {some(moved, 5)} changed during the run; {remedy}", self._log(gate), moved
+            gate,
+            VOID,
+            f"proves nothing: {join_first(moved, 5)} changed during the run; {remedy}",
+            self._log(gate),
+            moved,
         )
 
-    def _record(self, gate: Gate, scene: Scene, result: Exit, touched: frozenset[str]) -> Outcome:
-        status = _judged(gate, scene)
+    def _record(self, gate: Gate, context: MissionContext, result: Exit, touched: frozenset[str]) -> Outcome:
+        status = _judged(gate, context)
         data: dict[str, Any] = {
             "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
             "command": gate.spec["run"],
@@ -147,34 +151,34 @@ class Job:
             if result.value is None:
                 data |= {"passed": False, "reading": "its last line ends in no plain number"}
             else:
-                ok, text = metric.reading(gate, scene, result.value)
+                ok, text = metric.reading(gate, context, result.value)
                 data |= {"passed": ok is not False, "value": result.value, "reading": text}
-        earlier = scene.ledger.records(gate.id, RUN, bound_to=status.bindings)
+        earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
         flaky = any(run.failed == data["passed"] or run.data.get("flaky") for run in earlier)
         extras = {"timed_out": result.timed_out, "flaky": flaky, "rewrites": sorted(touched)}
         extras["never_began"] = result.code in _CANNOT_START and bool(
             missing_program(gate.spec["run"], self._workspace.root)
         )
-        extras["failed_as"] = data["passed"] and _failed_as(gate, scene)
+        extras["failed_as"] = data["passed"] and _failed_as(gate, context)
         record = append_result(
-            scene, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
+            context, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
         )
         self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
         return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
 
 
-def _judged(gate: Gate, scene: Scene) -> GateStatus:
+def _judged(gate: Gate, context: MissionContext) -> GateStatus:
     try:
-        status = judge_of(gate.kind)(gate, scene)
+        status = judge_of(gate.kind)(gate, context)
     except DamagedRecordError as damage:
         return GateStatus(gate, ERROR, str(damage.problem))
     assert status is not None
     return status
 
 
-def _touched(gate: Gate, scene: Scene, began: int) -> frozenset[str]:
-    path_of = scene.facts.storage.path
-    files = scene.tree.files(scene.scope(gate))
+def _touched(gate: Gate, context: MissionContext, began: int) -> frozenset[str]:
+    path_of = context.checkout.storage.path
+    files = context.tree.files(context.scope(gate))
     return frozenset(
         path
         for path, entry in files.items()
@@ -182,17 +186,17 @@ def _touched(gate: Gate, scene: Scene, began: int) -> frozenset[str]:
     )
 
 
-def _habit(gate: Gate, scene: Scene) -> frozenset[str]:
+def _known_rewrites(gate: Gate, context: MissionContext) -> frozenset[str]:
     """The files that the gate's last run was seen to rewrite."""
-    runs = scene.ledger.readable(scene.ledger.last(gate.id, RUN))
+    runs = context.ledger.readable(context.ledger.last(gate.id, RUN))
     return frozenset(path for run in runs for path in run.data.get("rewrites", ()))
 
 
-def _failed_as(gate: Gate, scene: Scene) -> str:
+def _failed_as(gate: Gate, context: MissionContext) -> str:
     """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
-    for run in scene.ledger.readable(scene.ledger.last(gate.id, RUN)):
+    for run in context.ledger.readable(context.ledger.last(gate.id, RUN)):
         if run.failed and run.data["definition"] != gate.digest[:16]:
             return str(run.data.get("command", ""))
         if "failed_as" in run.data:
-            return str(run.data["failed_as"]) if gate.file in scene.facts.unlanded() else ""
+            return str(run.data["failed_as"]) if gate.file in context.checkout.unlanded() else ""
     return ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.ledger.compaction import Tidier
+from gatedeck.domain.ledger.compaction import Compactor
 from gatedeck.domain.model.board import ERROR, PASSED, Board, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
 from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, Outcome
@@ -39,7 +39,7 @@ class RunOptions(NamedTuple):
 DEFAULTS = RunOptions()
 
 
-def _likeness(gate: Gate) -> str:
+def _dedup_key(gate: Gate) -> str:
     """Gates that are alike in this share one run."""
     keys = ("run", "shell", "timeout", "needs", "alone")
     return repr((gate.kind, *map(gate.spec.get, keys))) if "run" in gate.spec else gate.id
@@ -50,8 +50,8 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
     if options.shard:
         index, count = options.shard
         runnable = [status for status in board.gates if status.gate.is_runnable]
-        ours = set(sorted({_likeness(status.gate) for status in runnable})[index - 1 :: count])
-        board = board._replace(gates=[status for status in runnable if _likeness(status.gate) in ours])
+        ours = set(sorted({_dedup_key(status.gate) for status in runnable})[index - 1 :: count])
+        board = board._replace(gates=[status for status in runnable if _dedup_key(status.gate) in ours])
     return board
 
 
@@ -59,7 +59,7 @@ def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
     """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
     if status.state != PASSED or "run" not in status.gate.spec:
         return status.met()
-    trace = evaluation.facts.storage.content(trace_path(status.id)) or b""
+    trace = evaluation.checkout.storage.content(trace_path(status.id)) or b""
     return trace.decode(errors="replace") in status.bindings
 
 
@@ -78,7 +78,7 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
     wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
     for status, forced in wanted:
         gate = status.gate
-        runnable = gate.is_runnable and status.state != ERROR and not evaluation.scene(gate).mission.broken
+        runnable = gate.is_runnable and status.state != ERROR and not evaluation.context(gate).mission.broken
         if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
             due[gate.id] = (gate, forced)
             needed = (statuses[other] for other in gate.spec.get("needs", ()) if other in statuses)
@@ -116,7 +116,7 @@ class _Scheduler:
     def _drive(self, due: dict[str, tuple[Gate, bool]]) -> None:
         alike = defaultdict(list)
         for gate, forced in due.values():
-            alike[_likeness(gate)].append((gate, forced))
+            alike[_dedup_key(gate)].append((gate, forced))
         waiting, unsettled = list(alike.values()), set(due)
         running, alone = 0, False
         while waiting or running:
@@ -145,7 +145,7 @@ class _Scheduler:
         elif lacking := [other for other in group[0][0].spec.get("needs", ()) if other not in self._met]:
             self._ended.put([Outcome(gate, NOT_RUN, f"it needs {lacking[0]}, which is unmet") for gate, _ in group])
         else:
-            tasks = [Task(gate, self._evaluation.scene(gate), forced) for gate, forced in group]
+            tasks = [Task(gate, self._evaluation.context(gate), forced) for gate, forced in group]
             job = Job(self._workspace, tasks, self._actor, self._cancel, self._tell)
             self._threads.append(Thread(target=self._work, args=(job.run,)))
             self._threads[-1].start()
@@ -164,15 +164,15 @@ def run_targets(
     due = _due(evaluation, covered(evaluation, targets, options), options)
     outcomes: list[Outcome] = []
     if due:
-        from gatedeck.domain.recorder import note_goalposts
+        from gatedeck.domain.recorder import record_plan_snapshot
 
         actor = actor or Actor.here(workspace.git)
-        for scene in {evaluation.scene(gate) for gate, _ in due.values()}:
-            note_goalposts(scene, actor)
+        for context in {evaluation.context(gate) for gate, _ in due.values()}:
+            record_plan_snapshot(context, actor)
         scheduler = _Scheduler(workspace, evaluation, actor, options)
         scheduler.run(due)
         outcomes, evaluation = scheduler.outcomes, workspace.evaluate()
-    tidier = Tidier(evaluation.facts, evaluation.ledger)
-    if tidier.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
+    compactor = Compactor(evaluation.checkout, evaluation.ledger)
+    if compactor.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
         evaluation = workspace.evaluate()
     return outcomes, evaluation

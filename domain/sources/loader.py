@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from gatedeck.domain import plugins
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.definitions import CONTRACT, Definitions, Gate, Mission, Problem
 from gatedeck.domain.model.records import stem
@@ -44,14 +44,14 @@ def _plugin_sources(cache: Cache) -> dict[str, str]:
     return known
 
 
-def _change_folders(reader: Reader, facts: Facts | None = None) -> Iterator[str]:
+def _change_folders(reader: Reader, checkout: Checkout | None = None) -> Iterator[str]:
     for home in CHANGE_HOMES:
         names = [name for name in reader.names(home) if name != "archive"]
         # Under audit, a change that this branch archived is judged like any other.
-        if facts and facts.audit:
+        if checkout and checkout.base_branch:
             archived = (f"archive/{name}" for name in reader.names(f"{home}/archive"))
-            at_base = f"{facts.audit.commit}:./{home}"
-            names += [name for name in archived if facts.git.ask("cat-file", "-e", f"{at_base}/{name}") is None]
+            at_base = f"{checkout.base_branch.commit}:./{home}"
+            names += [name for name in archived if checkout.git.query("cat-file", "-e", f"{at_base}/{name}") is None]
         yield from (
             f"{home}/{name}"
             for name in names
@@ -59,7 +59,7 @@ def _change_folders(reader: Reader, facts: Facts | None = None) -> Iterator[str]
         )
 
 
-def _discover(reader: Reader, cache: Cache, facts: Facts | None) -> Iterator[tuple[str, str, Any]]:
+def _discover(reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[tuple[str, str, Any]]:
     """Each source's module, its name in the cache, and what it starts from. Without `facts`, only the missions'."""
     top = reader.names(".")
     missions = [MISSION_FILE] if MISSION_FILE in top else []
@@ -72,14 +72,14 @@ def _discover(reader: Reader, cache: Cache, facts: Facts | None) -> Iterator[tup
     for name in reader.names(FORGE_MISSIONS):
         if reader.names(folder := f"{FORGE_MISSIONS}/{name}"):
             yield "missionforge.compile", folder, folder
-    yield from (("openspec.compile", folder, folder) for folder in _change_folders(reader, facts))
-    musts_files = facts.tree.named(_MUSTS_FILES) if facts else []
+    yield from (("openspec.compile", folder, folder) for folder in _change_folders(reader, checkout))
+    musts_files = checkout.tree.named(_MUSTS_FILES) if checkout else []
     if any(path.lower().endswith((".yml", ".yaml")) for path in musts_files):
         yield "musts.compile", "musts", musts_files
     for name, plugin in _plugin_sources(cache).items():
         if name in top:
             yield "plugin", name, [name, plugin]
-    if facts and HISTORY_FILE in top:
+    if checkout and HISTORY_FILE in top:
         yield "mission_spec.history", HISTORY_FILE, HISTORY_FILE
 
 
@@ -102,12 +102,12 @@ def is_in_use(storage: Storage, git: Git) -> bool:
     return (
         any(os.path.lexists(storage.path(marker)) for marker in (*ROOT_MARKERS, LEDGER))
         or any(_change_folders(Reader(storage)))
-        or bool(git.ask("ls-files", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/MUSTS.yml"))
+        or bool(git.query("ls-files", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/MUSTS.yml"))
     )
 
 
-def load_definitions(facts: Facts) -> Definitions:
-    return _load(Reader(facts.storage, facts.staged_definitions()), facts.cache, facts)
+def load_definitions(checkout: Checkout) -> Definitions:
+    return _load(Reader(checkout.storage, checkout.staged_definitions()), checkout.cache, checkout)
 
 
 def load_missions(storage: Storage, cache: Cache) -> Definitions:
@@ -115,10 +115,10 @@ def load_missions(storage: Storage, cache: Cache) -> Definitions:
     return _load(Reader(storage), cache, None)
 
 
-def _load(reader: Reader, cache: Cache, facts: Facts | None) -> Definitions:
+def _load(reader: Reader, cache: Cache, checkout: Checkout | None) -> Definitions:
     parts = [
         Definitions.decode(compiled(reader, cache, f"{module}.compile_source", name, start))
-        for module, name, start in _discover(reader, cache, facts)
+        for module, name, start in _discover(reader, cache, checkout)
     ]
     problems = [problem for part in parts for problem in part.problems]
     files_of: dict[str, str] = {}

@@ -52,7 +52,7 @@ class Cache:
 
     def put(self, name: str, key: str, value: object) -> None:
         # Making the folder anew would bring back a worktree that is being removed.
-        if self._storage.is_visited and not os.path.isdir(self._storage.path(CACHE)):
+        if self._storage.is_other_worktree and not os.path.isdir(self._storage.path(CACHE)):
             return
         body = json.dumps(value, separators=(",", ":")).encode()
         # Looking must work on a full disk and in a read-only checkout.

@@ -1,7 +1,7 @@
 """A folder of small JSON notes under `.mission/local/state/`."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,18 +14,22 @@ AGENTS = f"{STATE}/agents"
 N = TypeVar("N", bound=NamedTuple)
 
 
-class Shelf(Generic[N]):
+class JsonStore(Generic[N]):
     """Notes of one kind. A damaged one counts as absent: none of them can pass a gate."""
 
-    def __init__(self, kind: str, shape: Callable[..., N]) -> None:
+    def __init__(self, kind: str, shape: Callable[..., N], stored_keys: Mapping[str, str] = {}) -> None:
+        """`stored_keys` gives the key in the file of each field that goes by another name there."""
         self._kind, self._shape = kind, shape
+        self._stored_keys = stored_keys
+        self._field_names = {key: field for field, key in stored_keys.items()}
 
     def path(self, key: str) -> str:
         return f"{AGENTS}/{stem(key)}.{self._kind}"
 
     def _read(self, storage: Storage, path: str) -> N | None:
-        with suppress(OSError, ValueError, TypeError):
-            return self._shape(**json.loads(storage.read(path)))
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            stored = json.loads(storage.read(path))
+            return self._shape(**{self._field_names.get(key, key): value for key, value in stored.items()})
         return None
 
     def get(self, storage: Storage, key: str) -> N | None:
@@ -36,7 +40,8 @@ class Shelf(Generic[N]):
         return (note for name in names if (note := self._read(storage, f"{AGENTS}/{name}")))
 
     def put(self, storage: Storage, key: str, note: N, *, durable: bool = False) -> None:
-        storage.write(self.path(key), json.dumps(note._asdict()).encode(), durable=durable)
+        stored = {self._stored_keys.get(field, field): value for field, value in note._asdict().items()}
+        storage.write(self.path(key), json.dumps(stored).encode(), durable=durable)
 
     def remove(self, storage: Storage, key: str) -> None:
         storage.remove(self.path(key))

@@ -42,9 +42,9 @@ def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> N
 class Storage:
     """Reads and atomic writes, by paths relative to the workspace root."""
 
-    def __init__(self, root: str, *, is_visited: bool = False) -> None:
+    def __init__(self, root: str, *, is_other_worktree: bool = False) -> None:
         """`is_visited` is for a look from another worktree, during which this one can be removed."""
-        self.root, self.is_visited = root, is_visited
+        self.root, self.is_other_worktree = root, is_other_worktree
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"
@@ -113,7 +113,7 @@ class Storage:
 
 
 @contextmanager
-def exclusive(folder: str) -> Iterator[None]:
+def lock_folder(folder: str) -> Iterator[None]:
     """Hold a lock on a folder. It needs no write access, and ends with the process."""
     import fcntl
 

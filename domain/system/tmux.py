@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterable
 
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.model.agents import GONE, Agent, Seat, Session
+from gatedeck.domain.model.agents import GONE, Agent, Session, SessionLocation
 from gatedeck.domain.text import literal, one_line
 
 _PATIENCE_SECONDS = 1
@@ -79,7 +79,7 @@ def jump_to(agent: Agent) -> None:
     selected = _call(session.socket, "select-window", *target, ";", "select-pane", *target)
     if selected is None or selected.returncode:
         raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}")
-    if Seat.here().socket != session.socket:
+    if SessionLocation.here().socket != session.socket:
         raise RefusedError(f"{pane} is selected; to see it: tmux -S {session.socket} attach -t {pane}")
     _call(session.socket, "switch-client", *target)
 
@@ -89,7 +89,7 @@ def is_popup() -> bool:
 
 
 def announce(text: str) -> None:
-    if socket := Seat.here().socket:
+    if socket := SessionLocation.here().socket:
         # A message is a format for strftime too.
         _call(
             socket, "display-message", "-d", "4000", plain(f"gatedeck: {one_line(text, 160)}").replace("%", "%%") + " "
@@ -98,5 +98,5 @@ def announce(text: str) -> None:
 
 def fill_buffer(text: str) -> None:
     """By default tmux ignores the terminal's own way of copying."""
-    if socket := Seat.here().socket:
+    if socket := SessionLocation.here().socket:
         _call(socket, "load-buffer", "-w", "-", text=text)

@@ -2,45 +2,45 @@
 
 from collections.abc import Sequence
 
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.ledger.work_state import Progress
+from gatedeck.domain.ledger.work_state import WorkState
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, Record
 from gatedeck.domain.model.scope import bookkeeping
 from gatedeck.domain.system.storage import LEDGER
-from gatedeck.domain.text import some
+from gatedeck.domain.text import join_first
 
 UNCHECKED = "; merged with changes that its completion did not cover: "
 
 
-def _has_only_grown(facts: Facts, earlier: Sequence[str]) -> bool:
+def _has_only_grown(checkout: Checkout, earlier: Sequence[str]) -> bool:
     """Whether the default branch has all the commits and completions that it had."""
-    git, completions = facts.git, f"{LEDGER}/*.{COMPLETION}.*"
-    return len(earlier) == len(facts.trunk.commits) and all(
+    git, completions = checkout.git, f"{LEDGER}/*.{COMPLETION}.*"
+    return len(earlier) == len(checkout.default_branch.commits) and all(
         old == new
         or (
             git.is_ancestor(old, new)
-            and git.ask("diff", "--quiet", "--no-renames", "--diff-filter=D", old, new, "--", completions) is not None
+            and git.query("diff", "--quiet", "--no-renames", "--diff-filter=D", old, new, "--", completions) is not None
         )
-        for old, new in zip(earlier, facts.trunk.commits, strict=True)
+        for old, new in zip(earlier, checkout.default_branch.commits, strict=True)
     )
 
 
-def _landing(completion: Record, facts: Facts) -> list[str] | None:
+def _landing(completion: Record, checkout: Checkout) -> list[str] | None:
     """If it has closed its mission by being on the default branch: the files that came along unchecked."""
-    memo = facts.memo("closed")
-    if (commits := memo.get("commits")) != facts.trunk.commits:
-        if not _has_only_grown(facts, commits or ()):
+    memo = checkout.memo("closed")
+    if (commits := memo.get("commits")) != checkout.default_branch.commits:
+        if not _has_only_grown(checkout, commits or ()):
             memo.take_all()
-        memo.put("commits", facts.trunk.commits)
+        memo.put("commits", checkout.default_branch.commits)
     unchecked: list[str] | None = memo.get(completion.id)
     if (
         unchecked is None
-        and facts.trunk.holds(_path(completion))
-        and landed_unedited(completion, facts, facts.trunk.refs)
+        and checkout.default_branch.contains(_path(completion))
+        and landed_unedited(completion, checkout, checkout.default_branch.refs)
     ):
-        memo.put(completion.id, unchecked := [] if completion.snapshot else _merged_unchecked(completion, facts))
+        memo.put(completion.id, unchecked := [] if completion.snapshot else _merged_unchecked(completion, checkout))
     return unchecked
 
 
@@ -48,20 +48,22 @@ def _path(record: Record) -> str:
     return f"{LEDGER}/{record.file_name}"
 
 
-def closed_with(completion: Record, ledger: Ledger, facts: Facts) -> str | None:
+def closed_with(completion: Record, ledger: Ledger, checkout: Checkout) -> str | None:
     """Its outcome, if it has closed its mission: `finish` says so, or it has landed on the default branch."""
     outcome: str = completion.data["outcome"]
-    if facts.audit:
-        is_closed = completion.file_name in facts.audit.records and completion.id not in facts.audit.unclosed
+    if checkout.base_branch:
+        is_closed = (
+            completion.file_name in checkout.base_branch.records and completion.id not in checkout.base_branch.unclosed
+        )
         return outcome if is_closed else None
     if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
         return outcome
-    if (unchecked := _landing(completion, facts)) is None:
+    if (unchecked := _landing(completion, checkout)) is None:
         return None
-    return f"{outcome}{UNCHECKED}{some(unchecked)}" if unchecked else outcome
+    return f"{outcome}{UNCHECKED}{join_first(unchecked)}" if unchecked else outcome
 
 
-def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bool:
+def landed_unedited(completion: Record, checkout: Checkout, refs: Sequence[str]) -> bool:
     """One that was made on the default branch must be committed with the work's files, and no later edit.
 
     Work on another branch has a merge between its completion and its closing, which CI can guard. Work on
@@ -69,44 +71,44 @@ def landed_unedited(completion: Record, facts: Facts, refs: Sequence[str]) -> bo
     """
     if (then := completion.snapshot) is None:
         return True
-    git, uncommitted = facts.git, completion.changes.keys() & then.dirty.keys()
-    landed = git.ask("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *refs, "--", _path(completion))
+    git, uncommitted = checkout.git, completion.changes.keys() & then.dirty.keys()
+    landed = git.query("log", "-1", "--diff-filter=A", "--no-renames", "--format=%H", *refs, "--", _path(completion))
     passed: list[str] = []
     while landed:
         passed.append(f"^{landed}")
-        changes = facts.tree.between(then.head, landed) or {}
+        changes = checkout.tree.between(then.head, landed) or {}
         if any(
             not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()
         ):
             return False
         if not (missing := uncommitted - changes.keys()):
             return True
-        later = git.ask(
+        later = git.query(
             "rev-list", "--reverse", *passed, *refs, "--", *(f":(literal){file}" for file in sorted(missing)[:100])
         )
         landed = (later or "").partition("\n")[0]
     return False
 
 
-def _merged_unchecked(completion: Record, facts: Facts) -> list[str]:
+def _merged_unchecked(completion: Record, checkout: Checkout) -> list[str]:
     """The files that the commit which brought a branch's completion has otherwise than the completion saw them."""
     options = ("-1", "--first-parent", "-m", "--no-patch", "--diff-filter=A", "--no-renames", "--format=%H %P")
-    found = facts.git.ask("log", *options, *facts.trunk.refs, "--", _path(completion)) or ""
+    found = checkout.git.query("log", *options, *checkout.default_branch.refs, "--", _path(completion)) or ""
     merge, before, *_ = (*found.split(), "", "")
     seen = completion.changes
     return [
         path
-        for path, (old, new) in ((before and facts.tree.between(before, merge)) or {}).items()
+        for path, (old, new) in ((before and checkout.tree.between(before, merge)) or {}).items()
         # Where the default branch changed the file too, the merge's result is neither side's.
         if not bookkeeping(path) and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
     ]
 
 
-def retire_closed_rounds(mission: Mission, ledger: Ledger, facts: Facts) -> None:
+def retire_closed_rounds(mission: Mission, ledger: Ledger, checkout: Checkout) -> None:
     """A mission that is rewritten after it closed is new work: the claims and verdicts of the old are history."""
     earlier = [e for e in ledger.entries(mission.id, COMPLETION) if e.binding != mission.digest[:BINDING_LENGTH]]
     for completion in ledger.readable(reversed(earlier) if mission.terms else ()):
-        if closed_with(completion, ledger, facts):
+        if closed_with(completion, ledger, checkout):
             closings = ledger.entries(mission.id, CLOSING, bound_to=(completion.id,))
             last = max(completion.sequence, *(entry.sequence for entry in closings), 0)
             ledger.retire({**completion.data["seen"], mission.id: last})
@@ -118,9 +120,13 @@ def may_be_closed(mission: Mission, ledger: Ledger) -> bool:
     return bool(mission.notes.get("ending") or ledger.entries(mission.id, COMPLETION))
 
 
-def ending(mission: Mission, progress: Progress, ledger: Ledger, facts: Facts) -> str | None:
+def ending(mission: Mission, work_state: WorkState, ledger: Ledger, checkout: Checkout) -> str | None:
     """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
-    if progress.completion and (outcome := closed_with(progress.completion, ledger, facts)):
+    if work_state.completion and (outcome := closed_with(work_state.completion, ledger, checkout)):
         return outcome
     theirs: str = mission.notes.get("ending", "")
-    return theirs if theirs and (not facts.audit or facts.audit.closed.get(mission.id) == mission.digest) else None
+    return (
+        theirs
+        if theirs and (not checkout.base_branch or checkout.base_branch.closed.get(mission.id) == mission.digest)
+        else None
+    )

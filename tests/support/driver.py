@@ -40,7 +40,7 @@ class Driver:
         return styles()[0]
 
     async def press(self, *keys):
-        if self.app.keyboard.is_astray:
+        if self.app.type_ahead.is_astray:
             await asyncio.sleep(PAUSE_SECONDS)
         await self.pilot.press(*keys)
 

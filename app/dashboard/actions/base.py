@@ -33,7 +33,7 @@ def not_done(board: api.Board) -> RefusedError:
     return RefusedError("Not done: " + "; ".join(causes[:3]))
 
 
-class Intents:
+class KeyActions:
     """Each public method of a subclass is a key. One that cannot be taken raises RefusedError, saying why."""
 
     def __init__(

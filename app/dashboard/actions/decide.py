@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 
-from gatedeck.app.dashboard.actions.base import Intents, Step
+from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.app.dashboard.details import gate_headline
 from gatedeck.domain import api
 from gatedeck.domain.actions.decide.common import decided_gate
@@ -35,7 +35,7 @@ def _paths(typed: str, root: str) -> list[str]:
         raise GatedeckError("a quote in the assets is not closed") from None
 
 
-class DecideKeys(Intents):
+class DecideKeys(KeyActions):
     def evidence(self) -> Step:
         if self._decision:
             return self._edit_draft(self._decision)
@@ -99,7 +99,9 @@ class DecideKeys(Intents):
             or (choices[0] == "Reject" and self._status().state == "accepted-risk")
         )
         name = (
-            target.id if target and own else self._evaluation.scene(self._evaluation.owner(self._owner_id())).mission.id
+            target.id
+            if target and own
+            else self._evaluation.context(self._evaluation.owner(self._owner_id())).mission.id
         )
         gate = decided_gate(self._evaluation, name)
         form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from gatedeck.app.dashboard.actions.base import Intents, Step, not_done
+from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.app.dashboard.selection import worktree_of
 from gatedeck.domain import api
-from gatedeck.domain.actions.work.finish import prospect
+from gatedeck.domain.actions.work.finish import preview_merge
 from gatedeck.domain.actions.work.isolate import branch_for
 from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.reports.sync_plan import plan_sync
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
 
-class MergeKeys(Intents):
+class MergeKeys(KeyActions):
     def sync(self) -> Step:
         plan = plan_sync(self._evaluation, self._owner_id())
         if refusal := plan.refusal(drop_scenarios=True) or ("" if plan.publications else "Every delta is published."):
@@ -25,12 +25,12 @@ class MergeKeys(Intents):
             api.sync(
                 self._workspace, plan.gate.owner, drop_scenarios=bool(plan.faults), actor=self._actor, seen=plan.diff
             )
-            return f"Published {counted(len(plan.publications), 'baseline')}."
+            return f"Published {pluralize(len(plan.publications), 'baseline')}."
 
         sections = [Section("", plan.diff, DIFF)]
         if plan.faults:
             sections.insert(0, Section("Scenarios would be lost", plan.refusal()))
-        if unmet := self._evaluation.plan_holding(self._evaluation.owner(plan.gate.owner)):
+        if unmet := self._evaluation.blocking_plan(self._evaluation.owner(plan.gate.owner)):
             sections.insert(0, Section("Its plan is not approved", unmet.reason))
         return Step(
             act, Form(f"Sync {plan.gate.owner}", [], ["Drop them and publish" if plan.faults else "Publish"], sections)
@@ -50,12 +50,12 @@ class MergeKeys(Intents):
 
     def finish(self) -> Step:
         owner_id = self._owner_id()
-        seen = prospect(self._workspace, owner_id)
+        seen = preview_merge(self._workspace, owner_id)
         branch, is_linked = seen.evaluation.board.branch, seen.source.git.layout.is_linked_worktree
         is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            now = prospect(self._workspace, owner_id)
+            now = preview_merge(self._workspace, owner_id)
             if (now.changes, now.risks) != (seen.changes, seen.risks):
                 raise ChangedError(f"{owner_id} has changed")
             # A worktree is not removed from under this dashboard, or unasked from under its agent.
@@ -72,7 +72,7 @@ class MergeKeys(Intents):
         sections = [
             Section("", "Closes it, if its gates hold. There is nothing to merge." if branch == seen.into else what),
             *([Section("You would accept these risks", "\n".join(seen.risks))] if seen.risks else []),
-            Section("", patch(seen.evaluation.facts, seen.changes), DIFF),
+            Section("", patch(seen.evaluation.checkout, seen.changes), DIFF),
         ]
         choices = ["Finish", *(["Finish, and remove it"] if is_linked and is_elsewhere else [])]
         return Step(act, Form(f"Finish {owner_id}", [], choices, sections))

@@ -3,24 +3,24 @@
 import os
 from collections.abc import Mapping
 
-from gatedeck.app.dashboard.actions.base import Intents, Step
+from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.domain import api
 from gatedeck.domain.history.timeline import event_of
 from gatedeck.domain.reports.render import format_for, render, write_report
-from gatedeck.domain.text import comma_separated, counted
+from gatedeck.domain.text import comma_separated, pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
 
-class SetupKeys(Intents):
+class SetupKeys(KeyActions):
     def init(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
             draft = api.init(self._workspace, values["Goal"])
-            return f"Drafted {draft.file}, with {counted(len(draft.commands), 'command')}."
+            return f"Drafted {draft.file}, with {pluralize(len(draft.commands), 'command')}."
 
         return Step(act, Form("Draft mission.yaml", [Field("Goal", "what the work is for")], ["Draft"]))
 
     def add(self) -> Step:
-        mission = self._evaluation.scene(self._evaluation.owner(self._owner_id())).mission
+        mission = self._evaluation.context(self._evaluation.owner(self._owner_id())).mission
         after = self._target.id if self._target and self._target in mission.sub_missions else ""
         fields = [
             Field("Name", "one short word"),

@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping
 
-from gatedeck.app.dashboard.actions.base import Intents, Step, not_done
+from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.history.timeline import event_of
 from gatedeck.domain.ledger.actor import DASHBOARD, Actor
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
 
-class WorkKeys(Intents):
+class WorkKeys(KeyActions):
     def _ran(self, *names: str, force: bool = False) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
             options = self._options._replace(force=force)
             outcomes, _ = api.run(self._workspace, *names, actor=self._actor, options=options)
             if trouble := [outcome for outcome in outcomes if outcome.went_wrong]:
                 raise RefusedError("\n".join(f"{one.gate.id} {one.result}: {one.detail}" for one in trouble[:3]))
-            return f"Ran {counted(len(outcomes), 'gate')}." if outcomes else "No command gate is unmet."
+            return f"Ran {pluralize(len(outcomes), 'gate')}." if outcomes else "No command gate is unmet."
 
         return Step(act)
 

@@ -5,7 +5,7 @@ from gatedeck.domain.agents.messages import QUESTIONS
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import Question
-from gatedeck.domain.text import some
+from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace
 
 LONGEST_ANSWER = 1500
@@ -23,7 +23,7 @@ def answer(workspace: Workspace, text: str, question: str = "", *, actor: Actor 
         if question in ("", one.id) and not one.answer
     ]
     if len(found) != 1:
-        ids = some([one.id for _, one in found], 6)
+        ids = join_first([one.id for _, one in found], 6)
         raise RefusedError(f"say which, with --to: {ids}" if found else f"there is no open question {question}".strip())
     storage, asked = found[0]
     answered = asked._replace(answer=text.strip(), answered_by=actor.name)

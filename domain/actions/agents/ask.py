@@ -4,7 +4,7 @@ import os
 import time
 
 from gatedeck.domain.agents.messages import QUESTIONS
-from gatedeck.domain.agents.sessions import seat_of
+from gatedeck.domain.agents.sessions import location_of
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import Question
@@ -18,7 +18,9 @@ def ask(workspace: Workspace, text: str, *, wait: float = 0, actor: Actor | None
     if not text.strip():
         raise GatedeckError("the question must not be empty")
     actor = actor or Actor.here(workspace.git)
-    question = Question(os.urandom(3).hex(), text.strip(), actor.name, time.time(), seat_of(actor, workspace.storage))
+    question = Question(
+        os.urandom(3).hex(), text.strip(), actor.name, time.time(), location_of(actor, workspace.storage)
+    )
     QUESTIONS.put(workspace.storage, question.id, question, durable=True)
     deadline = time.monotonic() + wait
     while time.monotonic() < deadline and (now := QUESTIONS.get(workspace.storage, question.id)):

@@ -9,7 +9,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.reports.brief import Part, bullets, fit, goal_lines
 from gatedeck.domain.sources.common.markdown import Markdown
-from gatedeck.domain.system.storage import Storage, exclusive
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 _BEGIN, _END = "<!-- gatedeck:begin (written by `gatedeck export`; edits here are lost) -->", "<!-- gatedeck:end -->"
@@ -133,7 +133,7 @@ def export(workspace: Workspace, tools: Sequence[str] = (), *, check: bool = Fal
     if unknown := [tool for tool in tools if tool not in (*PLACES, "all")]:
         raise GatedeckError(f"there is no export for '{unknown[0]}'; choose from {', '.join(PLACES)}, or all")
     in_use = [tool for tool, place in PLACES.items() if place.sign in storage.names(".")]
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         files = _wanted(
             storage, list(PLACES) if "all" in tools else tools or in_use or ["codex"], _block(workspace.evaluate())
         )

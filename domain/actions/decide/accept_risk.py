@@ -7,7 +7,7 @@ from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.gates.accepted_risk import dated_binding, risk_bindings
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.records import RISK, Record
-from gatedeck.domain.recorder import append, note_goalposts
+from gatedeck.domain.recorder import append, record_plan_snapshot
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -25,15 +25,15 @@ def accept_risk(
     reason = required_text(reason, "the reason")
     evaluation = workspace.evaluate()
     gate = evaluation.gate(name)
-    scene, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
-    actor = as_human(scene, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")
+    context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
+    actor = as_human(context, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")
     if not status.can_be_risked:
         raise RefusedError(
             f"{gate.id} has no risk to accept: {status.reason}" + (f"; next: {status.next}" if status.next else "")
         )
-    if until and until.isoformat() < scene.facts.today:
+    if until and until.isoformat() < context.checkout.today:
         raise GatedeckError(f"{until} is in the past")
-    note_goalposts(scene, actor)
+    record_plan_snapshot(context, actor)
     data = {"reason": reason, "until": until and until.isoformat(), "state": status.state, "over": status.reason}
-    bound = dated_binding(gate) if until else risk_bindings(status, scene)[0]
-    return append(scene, RISK, gate.id, actor, data | {"changed": status.changed}, bound_to=bound)
+    bound = dated_binding(gate) if until else risk_bindings(status, context)[0]
+    return append(context, RISK, gate.id, actor, data | {"changed": status.changed}, bound_to=bound)

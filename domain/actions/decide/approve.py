@@ -20,14 +20,16 @@ def approve(
     """Approve a mission's plan, or pass a gate that a human judges."""
     evaluation = workspace.evaluate()
     gate = decided_gate(evaluation, name)
-    scene = prepare_decision(evaluation, gate, seen)
-    actor = as_human(scene, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
+    context = prepare_decision(evaluation, gate, seen)
+    actor = as_human(context, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
-        return decide_plan(workspace, scene, gate, APPROVAL, reason.strip(), actor)
+        return decide_plan(workspace, context, gate, APPROVAL, reason.strip(), actor)
     if gate.kind == "removal" or evaluation.status(gate).is_escalated:
         what = "its removal" if gate.kind == "removal" else "another review"
         data, bound = {"reason": reason.strip(), "amended": [what]}, evaluation.status(gate).bindings[0]
-        return append(scene, APPROVAL, gate.id, actor, data, bound_to=bound)
+        return append(context, APPROVAL, gate.id, actor, data, bound_to=bound)
     if gate.kind != "judgment":
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
-    return record_verdict(scene, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"})
+    return record_verdict(
+        context, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"}
+    )

@@ -5,27 +5,27 @@ from contextlib import suppress
 from typing import Any
 
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
 from gatedeck.domain.ledger.actor import RELAY, Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
-from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, RISK, WITHDRAWAL, Record, standing
-from gatedeck.domain.recorder import append, append_result, note_goalposts, plan_data, reopen
+from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, RISK, WITHDRAWAL, Record, unsuperseded
+from gatedeck.domain.recorder import append, append_result, plan_data, record_plan_snapshot, reopen
 from gatedeck.domain.text import one_line
 from gatedeck.domain.work import ignored_files
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
 
 
 def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
     """What `approve` or `reject` of this name is about: a mission's plan, or one gate."""
     target: Target = evaluation.owner(None) if name is None else evaluation.find_all(name)[-1]
-    gate = target if isinstance(target, Gate) else evaluation.scene(target).mission.plan_gate
+    gate = target if isinstance(target, Gate) else evaluation.context(target).mission.plan_gate
     assert gate is not None
-    if evaluation.scene(target).mission.id and evaluation.mission_status(target).state == CLOSED:
+    if evaluation.context(target).mission.id and evaluation.mission_status(target).state == CLOSED:
         raise RefusedError(f"{target.id} is closed")
     return gate
 
@@ -33,26 +33,27 @@ def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
 def shown_binding(evaluation: Evaluation, gate: Gate) -> str:
     """What to pass as `seen`, after showing this gate to a human."""
     if gate.kind == "plan":
-        return plan.plan_binding(evaluation.scene(gate))
+        return plan.plan_binding(evaluation.context(gate))
     return next(iter(evaluation.status(gate).bindings), "")
 
 
-def _may_relay(scene: Scene) -> bool:
+def _may_relay(context: MissionContext) -> bool:
     """An agent cannot grant itself this: the option must be in the plan that was approved or begun with."""
-    gate = scene.mission.plan_gate
-    if gate is None or not scene.mission.relay_decisions:
+    gate = context.mission.plan_gate
+    if gate is None or not context.mission.relay_decisions:
         return False
     return all(
-        "relay_decisions" in record.data["terms"].get(scene.mission.id, {}) for record in plan.baselines(gate, scene)
+        "relay_decisions" in record.data["terms"].get(context.mission.id, {})
+        for record in plan.baselines(gate, context)
     )
 
 
-def as_human(scene: Scene, actor: Actor, command: str) -> Actor:
+def as_human(context: MissionContext, actor: Actor, command: str) -> Actor:
     """The actor to put on a human decision. Refuses an agent, unless the mission lets it relay one."""
     if actor.is_human:
         return actor._replace(decides=True)
-    if _may_relay(scene):
-        return actor._replace(name=user_name(scene.facts.git), channel=RELAY, decides=True)
+    if _may_relay(context):
+        return actor._replace(name=user_name(context.checkout.git), channel=RELAY, decides=True)
     raise RefusedError(
         f"only a human can decide this, and this shell is an agent's ({agent_variable() or actor.agent} is set). "
         f"Ask your human to run `gatedeck {command}` in a terminal, without --confirm, and answer its prompt; "
@@ -60,14 +61,14 @@ def as_human(scene: Scene, actor: Actor, command: str) -> Actor:
     )
 
 
-def prepare_decision(evaluation: Evaluation, gate: Gate, seen: str | None) -> Scene:
-    scene = sound_scene(evaluation, gate)
-    status = scene.statuses.get(gate.id)
+def prepare_decision(evaluation: Evaluation, gate: Gate, seen: str | None) -> MissionContext:
+    context = valid_context(evaluation, gate)
+    status = context.statuses.get(gate.id)
     if status and status.state == ERROR:
         raise RefusedError(f"{gate.id} cannot be judged: {status.reason}")
     if seen is not None and seen != shown_binding(evaluation, gate):
         raise ChangedError(f"{gate.id} changed while you were deciding; look at it again")
-    return scene
+    return context
 
 
 def required_text(text: str, what: str) -> str:
@@ -76,49 +77,55 @@ def required_text(text: str, what: str) -> str:
     return text.strip()
 
 
-def _decide_plan_here(scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor, time: str = "") -> Record:
-    if (lacks := scene.mission.notes.get("lacks")) and kind == APPROVAL:
-        raise RefusedError(f"{scene.mission.id} cannot be approved without {' and '.join(lacks)}")
-    bound = plan.plan_binding(scene)
-    seen = [entry.id for entry in scene.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
-    amended = plan.amendments(gate, scene) if plan.baselines(gate, scene) else []
-    data = {"reason": reason, "amended": [change.summary(scene.mission.id) for change in amended]}
-    record = append(scene, kind, gate.id, actor, data | plan_data(scene), bound_to=bound, supersedes=seen, time=time)
-    ignored_files.remember(scene.facts, record, *{owner.forbidden_paths for owner in scene.mission.owners})
+def _decide_plan_here(
+    context: MissionContext, gate: Gate, kind: str, reason: str, actor: Actor, time: str = ""
+) -> Record:
+    if (lacks := context.mission.notes.get("lacks")) and kind == APPROVAL:
+        raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(lacks)}")
+    bound = plan.plan_binding(context)
+    seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
+    amended = plan.amendments(gate, context) if plan.baselines(gate, context) else []
+    data = {"reason": reason, "amended": [change.summary(context.mission.id) for change in amended]}
+    record = append(
+        context, kind, gate.id, actor, data | plan_data(context), bound_to=bound, supersedes=seen, time=time
+    )
+    ignored_files.remember(context.checkout, record, *{owner.forbidden_paths for owner in context.mission.owners})
     return record
 
 
-def decide_plan(workspace: Workspace, scene: Scene, gate: Gate, kind: str, reason: str, actor: Actor) -> Record:
+def decide_plan(
+    workspace: Workspace, context: MissionContext, gate: Gate, kind: str, reason: str, actor: Actor
+) -> Record:
     """Also in each worktree that has the very same plan. Each gets a record of its own, so their branches merge."""
-    record = _decide_plan_here(scene, gate, kind, reason, actor)
-    for worktree in () if workspace.is_audited else scene.elsewhere:
+    record = _decide_plan_here(context, gate, kind, reason, actor)
+    for worktree in () if workspace.is_verifying else context.elsewhere:
         # A worktree may be gone, or on a branch without this mission.
         with suppress(GatedeckError, OSError):
             there = Workspace(worktree.storage.root).evaluate()
-            theirs = there.scene(there.owner(gate.owner))
+            theirs = there.context(there.owner(gate.owner))
             if plan.plan_binding(theirs) == record.binding and there.mission_status(theirs.mission).state != CLOSED:
                 _decide_plan_here(theirs, gate, kind, reason, actor, record.time)
     return record
 
 
-def withdraw_risks(scene: Scene, status: GateStatus, actor: Actor, reason: str) -> Record | None:
-    risks = accepted_risks(status, scene)
-    completion = scene.progress(status.gate.owner).completion if scene.mission.id else None
+def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, reason: str) -> Record | None:
+    risks = accepted_risks(status, context)
+    completion = context.work_state(status.gate.owner).completion if context.mission.id else None
     sealed = status.record if completion and status.id in completion.data["risks"] else None
     if sealed:
-        risks = standing(scene.ledger.records(status.id, RISK, WITHDRAWAL))
+        risks = unsuperseded(context.ledger.records(status.id, RISK, WITHDRAWAL))
     withdrawals = [
-        append(scene, WITHDRAWAL, status.id, actor, {"reason": reason}, bound_to=risk.binding, supersedes=[risk.id])
+        append(context, WITHDRAWAL, status.id, actor, {"reason": reason}, bound_to=risk.binding, supersedes=[risk.id])
         for risk in risks
         if risk.kind == RISK
     ]
     if withdrawals:
-        reopen(scene, status.gate, actor)
+        reopen(context, status.gate, actor)
     return withdrawals[-1] if withdrawals else None
 
 
 def record_verdict(
-    scene: Scene,
+    context: MissionContext,
     status: GateStatus,
     actor: Actor,
     data: dict[str, Any],
@@ -127,18 +134,18 @@ def record_verdict(
 ) -> Record:
     gate = status.gate
     by_human = actor.is_human or actor.channel == RELAY
-    for earlier in standing(scene.ledger.records(gate.id, kind, bound_to=status.bindings)):
+    for earlier in unsuperseded(context.ledger.records(gate.id, kind, bound_to=status.bindings)):
         if earlier.failed and earlier.data.get("by_human") and not by_human:
             said = one_line(earlier.data["text"])
             raise RefusedError(
                 f"{earlier.who} failed {gate.id} on this very content ({said}); change the work, or ask them"
             )
     required = gate.spec.get("assets", ()) if data["passed"] and "adopted" not in data else ()
-    stored = [asset.store(scene.facts.storage) for asset in read_assets(assets, required)]
-    note_goalposts(scene, actor)
-    record = append_result(scene, kind, status, actor, data | {"assets": stored, "by_human": by_human})
+    stored = [asset.store(context.checkout.storage) for asset in read_assets(assets, required)]
+    record_plan_snapshot(context, actor)
+    record = append_result(context, kind, status, actor, data | {"assets": stored, "by_human": by_human})
     if record.failed and by_human:
-        withdraw_risks(scene, status, actor, data["text"])
+        withdraw_risks(context, status, actor, data["text"])
     return record
 
 

@@ -23,13 +23,13 @@ def reject(
     reason = required_text(reason, "the reason")
     evaluation = workspace.evaluate()
     gate = decided_gate(evaluation, name)
-    scene = prepare_decision(evaluation, gate, seen)
-    actor = as_human(scene, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")
+    context = prepare_decision(evaluation, gate, seen)
+    actor = as_human(context, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")
     if gate.kind == "plan":
-        return decide_plan(workspace, scene, gate, REJECTION, reason, actor)
+        return decide_plan(workspace, context, gate, REJECTION, reason, actor)
     status = evaluation.status(gate)
     if gate.kind == "judgment":
-        return record_verdict(scene, status, actor, {"passed": False, "text": reason})
-    if withdrawal := withdraw_risks(scene, status, actor, reason):
+        return record_verdict(context, status, actor, {"passed": False, "text": reason})
+    if withdrawal := withdraw_risks(context, status, actor, reason):
         return withdrawal
     raise RefusedError(f"{gate.id} is a {gate.kind} gate with no accepted risk, so there is nothing to reject")

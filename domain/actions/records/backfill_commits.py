@@ -8,7 +8,7 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.history.revisions import Commit, Revision, hashes_of, list_commits, read_revisions
 from gatedeck.domain.sources.common.yaml_edit import Editor
 from gatedeck.domain.sources.loader import HISTORY_FILE
-from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
 SURE = "auto-apply"
@@ -50,8 +50,8 @@ def _proposals(revisions: list[Revision], commits: list[Commit]) -> list[Proposa
 
 def backfill_commits(workspace: Workspace, *, apply: bool = False) -> list[Proposal]:
     """For each entry whose `related_commits` is empty. With `apply`, the sure ones are written."""
-    with exclusive(workspace.root):
-        head = workspace.facts().tree.head
+    with lock_folder(workspace.root):
+        head = workspace.checkout().tree.head
         if HISTORY_FILE not in workspace.storage.names("."):
             raise GatedeckError(f"there is no {HISTORY_FILE}; `gatedeck record` begins one")
         editor = Editor(HISTORY_FILE, workspace.storage.read(HISTORY_FILE))

@@ -11,7 +11,7 @@ from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RULING, STAMP, Record
 from gatedeck.domain.model.views import Decision
 from gatedeck.domain.recorder import append
-from gatedeck.domain.system.storage import DECISIONS, LEDGER, exclusive
+from gatedeck.domain.system.storage import DECISIONS, LEDGER, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 ACTIVE, SUPERSEDED, DEPRECATED = "Active", "Superseded", "Deprecated"
@@ -20,12 +20,12 @@ ACTIVE, SUPERSEDED, DEPRECATED = "Active", "Superseded", "Deprecated"
 def context_of(evaluation: Evaluation, gate: Gate) -> str:
     """What a decision about this gate starts from: its state, its accepted risk, or what changed in the plan."""
     status: GateStatus = evaluation.status(gate)
-    scene = evaluation.scene(gate)
+    context = evaluation.context(gate)
     text = f"The gate {gate.id} is {status.state}: {status.reason}."
     if gate.kind == "plan" and status.changed:
         text += (
             " The plan's changes: "
-            + ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, scene))
+            + ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, context))
             + "."
         )
     return text
@@ -47,7 +47,7 @@ def decide(
     if gate:
         about = evaluation.gate(gate)
         context = f"{context_of(evaluation, about)}\n\n{context}"
-        missions = [evaluation.scene(about).mission]
+        missions = [evaluation.context(about).mission]
     sections = {
         "Context": context or "[What makes this decision necessary?]",
         "Decision": decision or "[What is decided?]",
@@ -59,7 +59,7 @@ def decide(
     draft = write_draft(
         workspace.storage, title, actor.name, missions[0].version if len(missions) == 1 else "", sections
     )
-    append(evaluation.workspace_scene, STAMP, DECISIONS, actor, {"of": draft.file})
+    append(evaluation.workspace_context, STAMP, DECISIONS, actor, {"of": draft.file})
     return draft
 
 
@@ -72,7 +72,7 @@ def _unchanged(workspace: Workspace, name: str, seen: str | None) -> Decision:
 
 def edit_draft(workspace: Workspace, name: str, text: str, *, seen: str | None = None) -> Decision:
     """`seen` is the text that the edit began from."""
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         draft = _unchanged(workspace, name, seen)
         if not draft.is_draft:
             raise RefusedError(f"{draft.id} is {draft.status}; supersede it with a new one")
@@ -93,11 +93,11 @@ def rule_on(
 ) -> Record:
     """Make an MDR Active or Deprecated. An Active one may supersede another, and each then links to the other."""
     storage, evaluation = workspace.storage, workspace.evaluate()
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         found = _unchanged(workspace, name, seen)
-        scene = evaluation.only_scene
+        context = evaluation.only_context
         actor = as_human(
-            scene,
+            context,
             actor or Actor.here(workspace.git),
             f"decide --{'accept' if status == ACTIVE else 'deprecate'} {found.id}",
         )
@@ -116,7 +116,7 @@ def rule_on(
             "reason": reason.strip(),
             "meaning": meaning_of(found),
         }
-        record = append(scene, RULING, found.id, actor, data)
+        record = append(context, RULING, found.id, actor, data)
         try:
             storage.write_all(files)
         except BaseException:

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.agents.sessions import OUTSETS, SESSIONS, with_departures
+from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, with_departures
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.agents import GONE
 from gatedeck.domain.model.board import FAILED, RUNNING
-from gatedeck.domain.model.records import COMPLETION, RUN, Record, standing
+from gatedeck.domain.model.records import COMPLETION, RUN, Record, unsuperseded
 from gatedeck.domain.system.run_locks import LOGS, log_path
-from gatedeck.domain.system.storage import DRAFTS, LEDGER, exclusive, lstat
+from gatedeck.domain.system.storage import DRAFTS, LEDGER, lock_folder, lstat
 from gatedeck.domain.workspace import Workspace
 
 DEFAULT_DAYS = 14
@@ -29,7 +29,7 @@ class Pruning(NamedTuple):
 def _overrules_a_pass(runs: Sequence[Record]) -> bool:
     """Were such a failure gone, a merge or a checkout could bring the pass back."""
     has_pass = any(not run.failed for run in runs)
-    return any(run.failed and (has_pass or run.supersedes) for run in standing(runs))
+    return any(run.failed and (has_pass or run.supersedes) for run in unsuperseded(runs))
 
 
 def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
@@ -50,7 +50,7 @@ def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
 
 
 def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
-    storage, limit = evaluation.facts.storage, time.time() - days * 86400
+    storage, limit = evaluation.checkout.storage, time.time() - days * 86400
     in_use = {log_path(status.id) for status in evaluation.board.gates if status.state in (FAILED, RUNNING)}
     # A draft is a write that was cut short, unless it is of this very moment.
     for folder, before in ((LOGS, limit), (DRAFTS, time.time() - 60)):
@@ -59,13 +59,13 @@ def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
                 yield path
     for session in with_departures(SESSIONS.all(storage)):
         if session.seen < limit and (session.state == GONE or not session.is_pid_sure):
-            yield from (SESSIONS.path(session.id), OUTSETS.path(session.id))
+            yield from (SESSIONS.path(session.id), STARTING_TREES.path(session.id))
 
 
 def prune(workspace: Workspace, *, days: float = DEFAULT_DAYS, dry_run: bool = False) -> Pruning:
     """`days` is the age from which a log is old."""
     storage = workspace.storage
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         # A pass before any failure, so that being cut short leaves nothing greener than it was.
         spent = sorted(_spent_runs(evaluation), key=lambda run: (run.failed, run.sequence))

@@ -25,7 +25,7 @@ from gatedeck.domain.sources.mission_spec.versions import (
     as_last_recorded,
     last_history_commit,
 )
-from gatedeck.domain.system.storage import Storage, exclusive
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 _MOST_COMMITS = 100
@@ -55,10 +55,10 @@ def _next_version(last: str, written: str, changes: Sequence[Amendment], is_brea
 
 def _commits_since(workspace: Workspace, evaluation: Evaluation, revisions: Sequence[Revision]) -> list[str]:
     """Oldest first: what is newer than the last entry, and than every commit that an entry names."""
-    if not evaluation.facts.tree.head or not revisions:
+    if not evaluation.checkout.tree.head or not revisions:
         return []
     named = resolve_commits(workspace, (short for revision in revisions for short in hashes_of(revision)))
-    known = {commit.id for commit in named.values()} | {last_history_commit(evaluation.facts)} - {""}
+    known = {commit.id for commit in named.values()} | {last_history_commit(evaluation.checkout)} - {""}
     since = [f"--since={revisions[0]['time']}"] if revisions[0]["time"] else []
     found = list_commits(
         workspace,
@@ -113,10 +113,10 @@ def record(
     if version and not re.fullmatch(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", version):
         raise GatedeckError(f"'{version}' is no version; write it as 1.2.3")
     storage, actor = workspace.storage, actor or Actor.here(workspace.git)
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         evaluation, revisions = workspace.evaluate(), read_revisions(workspace)
         contract = valid_contract(evaluation)
-        earlier = as_last_recorded(evaluation.facts, evaluation.definitions.history, contract) if revisions else None
+        earlier = as_last_recorded(evaluation.checkout, evaluation.definitions.history, contract) if revisions else None
         changes = list(differences(earlier.terms, contract.terms)) if earlier else []
         delta = _criteria_delta(earlier, contract, is_first=not revisions)
         breaking = breaking or bool(delta["removed"])
@@ -156,9 +156,9 @@ def record(
             "snapshot_after": kept.file,
         }
         files = {kept.file: content} if kept.is_new else {}
-        files |= {file: mended for file, _, mended in outdated_headers(storage, contract, version)}
+        files |= {file: corrected for file, _, corrected in outdated_headers(storage, contract, version)}
         storage.write_all(
             files | {MISSION_FILE: content, HISTORY_FILE: _history_with(storage, contract, entry, len(revisions) + 1)}
         )
-        append(evaluation.scene(contract), STAMP, HISTORY_FILE, actor, {"of": entry["change_id"]})
+        append(evaluation.context(contract), STAMP, HISTORY_FILE, actor, {"of": entry["change_id"]})
     return entry

@@ -5,14 +5,14 @@ from itertools import count
 from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.sources.loader import MISSION_FILE
 from gatedeck.domain.sources.mission_spec.versions import (
     contract_of,
     snapshot_ending,
 )
-from gatedeck.domain.system.storage import SNAPSHOTS, Storage, exclusive
+from gatedeck.domain.system.storage import SNAPSHOTS, Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def valid_contract(evaluation: Evaluation) -> Mission:
         raise GatedeckError(str(errors[0]) if errors else f"there is no {MISSION_FILE}; run `gatedeck init`")
     if any(gate.kind == "completion" for gate in contract.gates):
         raise GatedeckError(f"{MISSION_FILE} does not say what done means yet; add `done_when` or `gates`")
-    return sound_scene(evaluation, contract).mission
+    return valid_context(evaluation, contract).mission
 
 
 def snapshot_for(storage: Storage, version: str, content: bytes) -> Snapshot:
@@ -42,7 +42,7 @@ def snapshot_for(storage: Storage, version: str, content: bytes) -> Snapshot:
 
 
 def snapshot(workspace: Workspace) -> Snapshot:
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         contract, content = valid_contract(workspace.evaluate()), workspace.storage.read(MISSION_FILE)
         kept = snapshot_for(workspace.storage, contract.version, content)
         if kept.is_new:

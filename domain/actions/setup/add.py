@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.model.definitions import Mission, SubMission
 from gatedeck.domain.reports.overlaps import wholly_forbidden
 from gatedeck.domain.sources.common.reader import Reader
@@ -15,7 +15,7 @@ from gatedeck.domain.sources.loader import FORGE_MISSIONS
 from gatedeck.domain.sources.mission_spec.compile import compile_source as compile_mission_spec
 from gatedeck.domain.sources.missionforge.compile import compile_source as compile_missionforge
 from gatedeck.domain.sources.openspec.compile import compile_source as compile_openspec
-from gatedeck.domain.system.storage import Storage, exclusive
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 
@@ -102,9 +102,9 @@ def compile_again(reader: Reader, mission: Mission) -> Mission:
 
 def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) -> SubMission:
     storage = workspace.storage
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
-        parent = sound_scene(evaluation, evaluation.owner(mission)).mission
+        parent = valid_context(evaluation, evaluation.owner(mission)).mission
         if not parent.terms or not parent.file.endswith((".yaml", ".yml")):
             raise RefusedError(f"{parent.id} has no YAML file to add to; a change folder can have a gatedeck.yaml")
         siblings = {sub.id for sub in parent.sub_missions}

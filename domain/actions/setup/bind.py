@@ -2,11 +2,11 @@
 
 from gatedeck.domain.actions.setup.add import compile_again
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.model.definitions import Criterion, Gate, Mission
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.yaml_edit import Editor
-from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
 
@@ -14,7 +14,7 @@ def _criterion(evaluation: Evaluation, name: str, mission_name: str | None) -> t
     """By its gate, by its text, or by its place in `done_when`, counted from 0 as refs count."""
     missions = [status.mission for status in evaluation.board.missions]
     missions = (
-        [evaluation.scene(evaluation.owner(mission_name)).mission] if mission_name or name.isdecimal() else missions
+        [evaluation.context(evaluation.owner(mission_name)).mission] if mission_name or name.isdecimal() else missions
     )
     found = [
         (mission, i) for mission in missions for i, one in enumerate(mission.criteria) if name in (str(i), one.text)
@@ -38,11 +38,11 @@ def bind(
     mission: str | None = None,
 ) -> Criterion:
     """To a new command or file gate, or to a `gate` that exists; with none of them, to the suggested command."""
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         owner, index = _criterion(evaluation, name, mission)
         text, gate_id = owner.criteria[index]
-        scene = sound_scene(evaluation, owner)
+        context = valid_context(evaluation, owner)
         prose: Gate | None = next((one for one in owner.gates if one.id == gate_id and "suggested" in one.notes), None)
         if prose is None:
             raise RefusedError(f"this criterion has its gate already, {gate_id}")
@@ -51,7 +51,7 @@ def bind(
             raise GatedeckError("say what decides it, with one of --run, --gate and --file")
 
         editor = Editor(owner.file, workspace.storage.read(owner.file))
-        link = evaluation.gate(gate).id.removeprefix(f"{scene.mission.id}/") if gate else prose.name
+        link = evaluation.gate(gate).id.removeprefix(f"{context.mission.id}/") if gate else prose.name
         editor.set(("mission", "done_when", index), {"text": text, "gate": link})
         if not gate:
             spec = {key: value for key, value in (("run", run), ("file", file), ("contains", contains)) if value}

@@ -10,11 +10,11 @@ from gatedeck.domain.actions.work.complete import complete
 from gatedeck.domain.actions.work.evidence import give_evidence
 from gatedeck.domain.actions.work.run import run
 from gatedeck.domain.actions.work.start import start
-from gatedeck.domain.agents.hooks import Caller, Supervisor
-from gatedeck.domain.agents.stop_hook import Holder
+from gatedeck.domain.agents.hooks import Caller, SessionHooks
+from gatedeck.domain.agents.stop_hook import StopHook
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.agents import Seat
+from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.workspace import Workspace
 
 _MISSION = """\
@@ -122,9 +122,9 @@ def build_demo(folder: str | None = None) -> Workspace:
     git.run("checkout", "--quiet", "-b", "checkout")
     approve(workspace, reason="The fences are right.", actor=Actor("demo", "demo"))
 
-    first, second = (Actor(name, "demo", "demo", seat=Seat(name)) for name in ("agent-1", "agent-2"))
+    first, second = (Actor(name, "demo", "demo", location=SessionLocation(name)) for name in ("agent-1", "agent-2"))
     for agent in (first, second):
-        Supervisor(workspace, Caller(agent.seat, "demo")).on_start()
+        SessionHooks(workspace, Caller(agent.location, "demo")).on_start()
     for name, work, actor in (("models", _MODELS_WORK, first), ("auth", _AUTH_WORK, second)):
         start(workspace, name, actor=actor)
         write(work)
@@ -137,6 +137,6 @@ def build_demo(folder: str | None = None) -> Workspace:
     start(workspace, "routes", actor=first)
     write(_ROUTES_WORK)
     run(workspace, "routes", actor=first)
-    Holder(workspace, Caller(first.seat, "demo")).on_stop("")
+    StopHook(workspace, Caller(first.location, "demo")).on_stop("")
     ask(workspace, "Should tokens expire? The mission does not say.", actor=second)
     return workspace

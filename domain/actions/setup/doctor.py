@@ -13,7 +13,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import agent_variable
 from gatedeck.domain.system.process import missing_program
 from gatedeck.domain.system.storage import LEDGER
-from gatedeck.domain.text import counted, some
+from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.workspace import Workspace
 
 OK, NOTE, FAULT = "ok", "warning", "error"
@@ -33,7 +33,7 @@ def _unless(is_well: object, topic: str, good: str, state: str, bad: str) -> Fin
 
 
 def _programs(workspace: Workspace) -> Iterator[Finding]:
-    version = workspace.git.ask("--version") or ""
+    version = workspace.git.query("--version") or ""
     is_recent = tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT
     yield _unless(is_recent, "git", version, FAULT, f"{version or 'git is missing'}; install 2.30 or later")
     for name, state, use in (
@@ -49,33 +49,33 @@ def _programs(workspace: Workspace) -> Iterator[Finding]:
 
 def _missing_programs(evaluation: Evaluation) -> Iterator[str]:
     for status in evaluation.board.gates:
-        name = missing_program(status.gate.spec.get("run", ""), evaluation.facts.storage.root)
+        name = missing_program(status.gate.spec.get("run", ""), evaluation.checkout.storage.root)
         # A script of the project's own may be what the work is to write.
         if name and "/" not in name:
             yield f"{name} (of {status.id})"
 
 
 def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]:
-    facts, board, git = evaluation.facts, evaluation.board, workspace.git
-    found = f"{counted(len(board.missions), 'mission')}, {counted(len(board.gates), 'gate')}"
+    checkout, board, git = evaluation.checkout, evaluation.board, workspace.git
+    found = f"{pluralize(len(board.missions), 'mission')}, {pluralize(len(board.gates), 'gate')}"
     yield _unless(not board.errors, "definitions", found, FAULT, str(next(iter(board.errors), "")))
     missing = list(_missing_programs(evaluation))
     yield _unless(
-        not missing, "commands", "each gate's first program is there", FAULT, f"not on the PATH: {some(missing)}"
+        not missing, "commands", "each gate's first program is there", FAULT, f"not on the PATH: {join_first(missing)}"
     )
     remedy = "none is known; run `git remote set-head origin --auto`, or set init.defaultBranch"
-    yield _unless(facts.trunk.name, "default branch", facts.trunk.name, NOTE, remedy)
+    yield _unless(checkout.default_branch.name, "default branch", checkout.default_branch.name, NOTE, remedy)
     yield _unless(not git.is_shallow(), "history", "whole", NOTE, "fences need more of it; run `git fetch --unshallow`")
-    name = git.ask("config", "user.name")
+    name = git.query("config", "user.name")
     yield _unless(name, "name", str(name), NOTE, "records will bear your login; set git's user.name")
     if not os.access(workspace.root, os.W_OK):
         yield Finding("ledger", FAULT, "the checkout is read-only, so nothing can be recorded")
     else:
-        is_ignored = facts.git.is_ignored(f"{LEDGER}/record.json")
+        is_ignored = checkout.git.is_ignored(f"{LEDGER}/record.json")
         yield _unless(
             not is_ignored, "ledger", LEDGER, FAULT, f"git ignores {LEDGER}, so no clone has it; stop ignoring it"
         )
-    if evaluation.world.joint_panel.keys:
+    if evaluation.inputs.all_reviewers.keys:
         path = shutil.which("ssh-keygen")
         yield _unless(path, "ssh-keygen", str(path), FAULT, "signed decisions need it; install OpenSSH's client")
     hooks = ", ".join(installed(workspace))

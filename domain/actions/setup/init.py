@@ -40,12 +40,14 @@ def _unused_id(workspace: Workspace, folder: str) -> str:
 
 
 def init(workspace: Workspace, goal: str = "") -> Draft:
-    facts = workspace.facts()
-    files = {path for path, entry in facts.tree.files(Scope()).items() if entry.startswith("100")}
+    checkout = workspace.checkout()
+    files = {path for path, entry in checkout.tree.files(Scope()).items() if entry.startswith("100")}
     chains = detect(
         workspace.storage, {path: None for path in sorted(files) if os.path.exists(workspace.storage.path(path))}
     )
-    litter = [pattern for chain in chains for pattern in chain.litter if not facts.git.is_ignored(pattern.strip("/"))]
+    litter = [
+        pattern for chain in chains for pattern in chain.litter if not checkout.git.is_ignored(pattern.strip("/"))
+    ]
     uses = Counter(role for chain in chains for role in chain.commands)
     gates: dict[str, dict[str, Any]] = {}
     criteria: list[Any] = []

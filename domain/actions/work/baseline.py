@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from threading import Event
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import BASELINE, Record
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.process import execute, tail
 from gatedeck.domain.system.run_locks import log_path
-from gatedeck.domain.text import one_line, some
+from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
 
@@ -35,20 +35,20 @@ def baseline(
     """Measure the target's metrics, taking `values` for those that nothing measures. All or none."""
     evaluation = workspace.evaluate()
     target = evaluation.owner(None) if name is None else evaluation.find(name)
-    scene = sound_scene(evaluation, target)
+    context = valid_context(evaluation, target)
     metrics = [status for status in evaluation.narrowed(target).gates if status.gate.kind == "metric"]
     typed = {}
     for gate_name, value in (values or {}).items():
         named = [status for status in metrics if f"/{status.id}".endswith(f"/{gate_name}") and status.reportable]
         if len(named) != 1:
-            choice = some([status.id for status in metrics if status.reportable], 6) or "none here"
+            choice = join_first([status.id for status in metrics if status.reportable], 6) or "none here"
             raise GatedeckError(f"'{gate_name}' is not one metric that takes a typed value ({choice})")
         typed[named[0].id] = value
 
     wanted = [status.gate for status in metrics if "run" in status.gate.spec or status.id in typed]
     if not wanted:
         raise RefusedError(f"{target.id} has no metric to measure; give a value with --value NAME=NUMBER")
-    frozen = {gate.id: scene.ledger.entries(gate.id, BASELINE) for gate in wanted}
+    frozen = {gate.id: context.ledger.entries(gate.id, BASELINE) for gate in wanted}
     due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.get("before") is None)]
     if not due or typed.keys() - {gate.id for gate in due}:
         raise RefusedError(f"the baseline of {target.id} is already taken; --reset takes it again, on the record")
@@ -56,7 +56,7 @@ def baseline(
     actor = actor or Actor.here(workspace.git)
     return [
         append(
-            scene,
+            context,
             BASELINE,
             gate.id,
             actor,

@@ -2,11 +2,11 @@
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.current_work import work_in_hand
-from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.records import CHECKPOINT, Record
 from gatedeck.domain.recorder import append
-from gatedeck.domain.text import some
+from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace
 
 
@@ -26,10 +26,12 @@ def checkpoint(
         raise GatedeckError("say what comes next, with --next")
     evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
-    scene = sound_scene(evaluation, owner)
-    tasks = {known.id: known.text for known in scene.mission.tasks if known.id}
+    context = valid_context(evaluation, owner)
+    tasks = {known.id: known.text for known in context.mission.tasks if known.id}
     if task and task not in tasks:
-        raise GatedeckError(f"{scene.mission.id} has no task {task}; it has {some(tasks, 10) or 'none with a number'}")
+        raise GatedeckError(
+            f"{context.mission.id} has no task {task}; it has {join_first(tasks, 10) or 'none with a number'}"
+        )
     data = {
         "task": task,
         "task_text": tasks.get(task, ""),
@@ -38,4 +40,4 @@ def checkpoint(
         "evidence": evidence,
         "risk": risk,
     }
-    return append(scene, CHECKPOINT, owner.id, actor or Actor.here(workspace.git), data)
+    return append(context, CHECKPOINT, owner.id, actor or Actor.here(workspace.git), data)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from gatedeck.domain.actions.work.start import workable_scene
+from gatedeck.domain.actions.work.start import workable_context
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
@@ -14,12 +14,12 @@ from gatedeck.domain.model.definitions import Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
 from gatedeck.domain.model.scope import Scope, bookkeeping
-from gatedeck.domain.recorder import append, note_goalposts, snapshot_of
+from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, run_targets
 from gatedeck.domain.sources.from_ledger import DIRECT
 from gatedeck.domain.text import shell_word
-from gatedeck.domain.work.context import Scene
-from gatedeck.domain.work.location import absence
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.location import other_location
 from gatedeck.domain.workspace import Workspace
 
 
@@ -38,34 +38,39 @@ def _summary(status: GateStatus) -> dict[str, Any]:
     return {"id": status.id, "state": status.state, "record": status.record and status.record.id, **evidence}
 
 
-def _changes(scene: Scene, owner: Owner, earlier: Record | None) -> Changes:
+def _changes(context: MissionContext, owner: Owner, earlier: Record | None) -> Changes:
     """Completing a sub-mission again adds the later fixes inside its fence, for which its siblings are then excused."""
     if earlier is None or isinstance(owner, Mission):
-        return scene.source_changes(owner.id) or {}
+        return context.source_changes(owner.id) or {}
     busy = sum(
-        bit for sub_id, bit in scene.bits.items() if scene.progress(sub_id).claim and not scene.progress(sub_id).done
+        bit
+        for sub_id, bit in context.bits.items()
+        if context.work_state(sub_id).claim and not context.work_state(sub_id).done
     )
     fixes = {
         path: pair
-        for path, pair in (scene.own_changes(owner.id) or {}).items()
-        if scene.fences.holders(path) & (scene.bits[owner.id] | busy) == scene.bits[owner.id] and not bookkeeping(path)
+        for path, pair in (context.own_changes(owner.id) or {}).items()
+        if context.fences.containing(path) & (context.bits[owner.id] | busy) == context.bits[owner.id]
+        and not bookkeeping(path)
     }
     return earlier.changes | fixes
 
 
-def _closing_terms(scene: Scene) -> dict[str, Any]:
+def _closing_terms(context: MissionContext) -> dict[str, Any]:
     """What `closing` needs of a mission's completion."""
     seen = {
-        subject: last for subject in sorted(scene.mission.subjects()) if (last := scene.ledger.last_sequence(subject))
+        subject: last
+        for subject in sorted(context.mission.subjects())
+        if (last := context.ledger.last_sequence(subject))
     }
-    on_trunk = snapshot_of(scene) if scene.facts.trunk.is_checked_out else {}
-    return {"seen": seen, "content": scene.tree.fingerprint(Scope()).digest[:BINDING_LENGTH], **on_trunk}
+    on_default_branch = snapshot_of(context) if context.checkout.default_branch.is_checked_out else {}
+    return {"seen": seen, "content": context.tree.fingerprint(Scope()).digest[:BINDING_LENGTH], **on_default_branch}
 
 
-def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
+def _record(context: MissionContext, owner: Owner, board: Board, actor: Actor) -> Record:
     risks = {status.id: status.reason for status in board.gates if status.state == ACCEPTED_RISK}
-    earlier = scene.progress(owner.id).completion
-    changes, closing = _changes(scene, owner, earlier), _closing_terms(scene) if isinstance(owner, Mission) else {}
+    earlier = context.work_state(owner.id).completion
+    changes, closing = _changes(context, owner, earlier), _closing_terms(context) if isinstance(owner, Mission) else {}
     if earlier and (earlier.data["risks"].keys(), earlier.changes, closing and earlier.data["content"]) == (
         risks.keys(),
         changes,
@@ -73,51 +78,51 @@ def _record(scene: Scene, owner: Owner, board: Board, actor: Actor) -> Record:
     ):
         return earlier
     unchecked = not isinstance(owner, Mission) and any(gate.kind == "completion" for gate in owner.gates)
-    origin = scene.work(owner.id).origin
+    origin = context.work(owner.id).origin
     data = {
         "outcome": "accepted-risk" if risks else "unchecked" if unchecked else "verified",
         "risks": risks,
-        "since": origin.data["commit"] if origin else scene.facts.branch_point,
+        "since": origin.data["commit"] if origin else context.checkout.branch_point,
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
         "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
         "changes": changes,
-        "content": scene.tree.fingerprint(Scope()).digest[:BINDING_LENGTH],
+        "content": context.tree.fingerprint(Scope()).digest[:BINDING_LENGTH],
         **closing,
     }
-    if noted := note_goalposts(scene, actor, starting=True):
+    if noted := record_plan_snapshot(context, actor, starting=True):
         closing.get("seen", {})[noted.subject] = noted.sequence
-    seen = [entry.id for entry in scene.ledger.entries(owner.id, COMPLETION, REOPENING)]
+    seen = [entry.id for entry in context.ledger.entries(owner.id, COMPLETION, REOPENING)]
     bound = owner.digest[:BINDING_LENGTH] if isinstance(owner, Mission) else ""
-    return append(scene, COMPLETION, owner.id, actor, data, bound_to=bound, supersedes=seen)
+    return append(context, COMPLETION, owner.id, actor, data, bound_to=bound, supersedes=seen)
 
 
 def _seal(evaluation: Evaluation, owner: Owner, actor: Actor, *, asked_for: bool) -> Record | None:
-    scene, board = workable_scene(evaluation, owner), evaluation.narrowed(owner)
-    if scene.work_is_absent(owner.id):
+    context, board = workable_context(evaluation, owner), evaluation.narrowed(owner)
+    if context.work_is_absent(owner.id):
         raise RefusedError(f"{owner.id} is complete, but its changes are not in this tree; merge or restore them")
     # Where a sub-mission has no gate, being told that it is complete is all there is to go on.
-    is_checked = DIRECT in scene.mission.notes and any("run" in status.gate.spec for status in board.gates)
+    is_checked = DIRECT in context.mission.notes and any("run" in status.gate.spec for status in board.gates)
     told = f"{owner.id}/completion" if asked_for and (is_checked or not isinstance(owner, Mission)) else ""
     if board.errors or any(status.id != told for status in board.unmet):
         return None
-    return _record(scene, owner, board, actor)
+    return _record(context, owner, board, actor)
 
 
-def _choose(scene: Scene, owner: Owner, command: str, actor: Actor) -> bool:
+def _choose(context: MissionContext, owner: Owner, command: str, actor: Actor) -> bool:
     """Put the command on the record as a gate of this work. False if it is one already."""
     if any(gate.spec.get("run") == command and "chosen_by" in gate.notes for gate in owner.gates):
         return False
     names = (f"{owner.id}/verify" + (f"-{number}" if number > 1 else "") for number in count(1))
-    gate_id = next(name for name in names if name not in owner.subjects() and not scene.ledger.last_sequence(name))
-    append(scene, CHOICE, owner.id, actor, {"gate": gate_id, "command": command})
+    gate_id = next(name for name in names if name not in owner.subjects() and not context.ledger.last_sequence(name))
+    append(context, CHOICE, owner.id, actor, {"gate": gate_id, "command": command})
     return True
 
 
-def _refuse_absent_work(scene: Scene, owner: Owner) -> None:
+def _refuse_absent_work(context: MissionContext, owner: Owner) -> None:
     for part in owner.owners if isinstance(owner, Mission) else [owner]:
-        if not scene.progress(part.id).done and (where := absence(scene, part.id)):
+        if not context.work_state(part.id).done and (where := other_location(context, part.id)):
             remedy = "merge that branch"
-            if not scene.progress(part.id).completed_on:
+            if not context.work_state(part.id).completed_on:
                 remedy = f"complete it there, or `gatedeck start {shell_word(part.id)} --take-over`"
             raise RefusedError(f"{part.id} is {where}, and this tree lacks that work; {remedy}")
 
@@ -139,11 +144,11 @@ def complete(
     if evaluation.mission_status(owner).state == CLOSED:
         if verify.strip():
             raise RefusedError(f"{owner.id} is closed, so nothing more is run for it; start another change")
-        scene = evaluation.scene(owner)
-        return Completion(scene.progress(scene.mission.id).completion, evaluation.narrowed(owner))
-    _refuse_absent_work(workable_scene(evaluation, owner), owner)
+        context = evaluation.context(owner)
+        return Completion(context.work_state(context.mission.id).completion, evaluation.narrowed(owner))
+    _refuse_absent_work(workable_context(evaluation, owner), owner)
     actor = actor or Actor.here(workspace.git)
-    if verify.strip() and _choose(evaluation.scene(owner), owner, verify.strip(), actor):
+    if verify.strip() and _choose(evaluation.context(owner), owner, verify.strip(), actor):
         evaluation = workspace.evaluate()
         owner = evaluation.owner(owner.id)
     outcomes, evaluation = run_targets(workspace, evaluation, [owner], actor, options)

@@ -40,25 +40,25 @@ def give_evidence(
     """Answer a judgment, report a value that nothing measures, or adopt another tool's verdict."""
     evaluation = workspace.evaluate()
     gate = evaluation.gate(name)
-    scene, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
+    context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
     if "run" in gate.spec:
         raise RefusedError(f"only a run passes {gate.id}: gatedeck run {shell_word(gate.id)}")
     if not status.takes_evidence:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which takes no evidence: {status.reason}")
     actor = actor or Actor.here(workspace.git)
     if is_for_a_human(gate, adopt) or "builtin" in gate.spec:
-        actor = as_human(scene, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
+        actor = as_human(context, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
 
     data: dict[str, Any] = {"passed": not fail, "text": text.strip()}
     if adopt:
-        if status.state != UNCONFIRMED or gate.foreign is None or fail:
+        if status.state != UNCONFIRMED or gate.external is None or fail:
             raise RefusedError(f"{gate.id} has no other tool's pass to adopt")
-        data |= {"adopted": gate.foreign.file, "text": data["text"] or f"adopted from {gate.foreign.tool}"}
-        value = gate.foreign.value
+        data |= {"adopted": gate.external.file, "text": data["text"] or f"adopted from {gate.external.tool}"}
+        value = gate.external.value
     if gate.kind == "metric":
         if value is None or not isfinite(value):
             raise GatedeckError(f"{gate.id} is a metric; report its number with --value")
-        ok, reading = metric.reading(gate, scene, value)
+        ok, reading = metric.reading(gate, context, value)
         data |= {"passed": ok is not False and not fail, "value": value, "reading": reading}
     elif value is not None:
         raise GatedeckError(f"{gate.id} is a judgment, which takes --text and no --value")
@@ -66,7 +66,7 @@ def give_evidence(
         from gatedeck.domain.runner.extension import submit_to_extension
 
         read_assets(assets, ())
-        submit_to_extension(workspace, scene, status, actor, data["text"], assets)
+        submit_to_extension(workspace, context, status, actor, data["text"], assets)
     else:
         required_text(data["text"], "the evidence's text")
-    return record_verdict(scene, status, actor, data, assets)
+    return record_verdict(context, status, actor, data, assets)

@@ -32,7 +32,7 @@ from gatedeck.domain.recorder import append
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
 from gatedeck.domain.sources.loader import HISTORY_FILE, MORE_MISSIONS
 from gatedeck.domain.system.storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
-from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.work.location import isolated_in, unmerged_isolation
 from gatedeck.domain.workspace import Workspace
 
@@ -53,18 +53,18 @@ class Finish(NamedTuple):
 def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
     evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
-    if worktree := isolated_in(evaluation.scene(owner), owner.id):
+    if worktree := isolated_in(evaluation.context(owner), owner.id):
         there = Workspace(worktree.storage.root)
         evaluation = there.evaluate()
         return there, evaluation, evaluation.owner(owner.id)
-    if branch := unmerged_isolation(evaluation.scene(owner), owner.id):
+    if branch := unmerged_isolation(evaluation.context(owner), owner.id):
         raise RefusedError(f"{owner.id} is on the branch {branch}, which is not merged; switch to it, and finish there")
     return workspace, evaluation, owner
 
 
 def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str]) -> list[str]:
     """What goes into the merge uncommitted. The drafts of other missions do not."""
-    mission = evaluation.scene(owner).mission
+    mission = evaluation.context(owner).mission
     folder = mission.notes.get("folder") or posixpath.dirname(mission.file)
     places = [f"{place}/" for place in (LEDGER, ASSETS, DECISIONS, SNAPSHOTS, "openspec/specs", folder)]
     return [
@@ -76,14 +76,14 @@ def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str])
     ]
 
 
-def _strays(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
+def _violations(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
     """A `scope` gate sees nothing before the start, nor after a sub-mission's seal. The merge brings that too."""
-    listed = evaluation.facts.git.run("ls-tree", "--name-only", "-z", target, "--", f"{LEDGER}/").split("\0")
+    listed = evaluation.checkout.git.run("ls-tree", "--name-only", "-z", target, "--", f"{LEDGER}/").split("\0")
     own = f"{LEDGER}/{stem(owner.id)}."
     records = {posixpath.basename(path) for path in listed if not path.startswith(own)}
-    scenes = [evaluation.scene(status.mission) for status in evaluation.board.missions if status.state != CLOSED]
-    found = out_of_bounds(scenes, Base(target, records, {}))
-    return next((status.changed or () for scene, status in found if scene is evaluation.scene(owner)), ())
+    contexts = [evaluation.context(status.mission) for status in evaluation.board.missions if status.state != CLOSED]
+    found = out_of_bounds(contexts, Base(target, records, {}))
+    return next((status.changed or () for context, status in found if context is evaluation.context(owner)), ())
 
 
 class _Finisher:
@@ -97,8 +97,8 @@ class _Finisher:
     def _folder_gates(self, merged: Changes) -> RunReport:
         """Of all that the merge brings, which may be more than the work did since it started."""
         evaluation = self._source.evaluate()
-        scene = evaluation.workspace_scene
-        touched = [s.gate for s in scene.statuses.values() if any(path in scene.scope(s.gate) for path in merged)]
+        context = evaluation.workspace_context
+        touched = [s.gate for s in context.statuses.values() if any(path in context.scope(s.gate) for path in merged)]
         if not touched:
             return RunReport((), Board())
         outcomes, evaluation = run_targets(self._source, evaluation, touched, self._actor, self._options)
@@ -106,7 +106,7 @@ class _Finisher:
 
     def verified(self, target: str = "") -> Completion:
         """Complete the work on today's content, and close its mission. `target` is the commit that it goes into."""
-        merged = (target and self._source.facts().tree.changes_since(Snapshot(target, {}))) or {}
+        merged = (target and self._source.checkout().tree.changes_since(Snapshot(target, {}))) or {}
         outcomes, board = self._folder_gates(merged)
         if board.unmet:
             return Completion(None, board, outcomes)
@@ -115,18 +115,20 @@ class _Finisher:
         if done.record is None:
             return done
         evaluation = self._source.evaluate()
-        scene, actor = evaluation.scene(self._owner), self._actor
+        context, actor = evaluation.context(self._owner), self._actor
         risks = done.record.data["risks"] | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
-        cause = f"rests on accepted risks ({some(risks)})"
-        if strays := target and _strays(evaluation, self._owner, target):
-            cause = risks[f"{self._owner.id}/scope"] = f"is on a branch that went out of bounds ({some(strays)})"
+        cause = f"rests on accepted risks ({join_first(risks)})"
+        if violations := target and _violations(evaluation, self._owner, target):
+            cause = risks[f"{self._owner.id}/scope"] = (
+                f"is on a branch that went out of bounds ({join_first(violations)})"
+            )
         if risks:
             if not self._with_risks:
                 raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
-            actor = as_human(scene, actor, f"finish {shell_word(self._owner.id)}")
+            actor = as_human(context, actor, f"finish {shell_word(self._owner.id)}")
         if isinstance(self._owner, Mission) or risks:
             data = {"risks": risks, "closes": isinstance(self._owner, Mission)}
-            self._closing = append(scene, CLOSING, self._owner.id, actor, data, bound_to=done.record.id)
+            self._closing = append(context, CLOSING, self._owner.id, actor, data, bound_to=done.record.id)
         return done
 
     def take_back(self) -> None:
@@ -140,13 +142,13 @@ def _tidy_up(
     if target is None:
         # The merge has these already. Staged, they are no obstacle to switching to it.
         source.git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records))
-        if source.git.ask("switch", "--quiet", "--no-overwrite-ignore", into) is None:
+        if source.git.query("switch", "--quiet", "--no-overwrite-ignore", into) is None:
             return f"You are still on {branch}."
     elif not source.git.layout.is_linked_worktree:
         return f"You are still on {branch}."
     elif kept := remove(source, target):
         return f"The worktree {source.root} is kept: {kept}."
-    (target or source).git.ask("branch", "--quiet", "--delete", branch)
+    (target or source).git.query("branch", "--quiet", "--delete", branch)
     return (
         f"Removed the branch and its worktree; go on in {target.root}."
         if target
@@ -154,7 +156,7 @@ def _tidy_up(
     )
 
 
-class Prospect(NamedTuple):
+class MergePreview(NamedTuple):
     """What `finish` would merge, for a human to read first. `changes` is empty with nothing to merge."""
 
     source: Workspace
@@ -165,18 +167,18 @@ class Prospect(NamedTuple):
 
 
 def _destination(evaluation: Evaluation, owner: Owner) -> str:
-    isolation = evaluation.scene(owner).isolation(owner.id)
-    return str(isolation.data["into"]) if isolation else evaluation.facts.trunk.name
+    isolation = evaluation.context(owner).isolation(owner.id)
+    return str(isolation.data["into"]) if isolation else evaluation.checkout.default_branch.name
 
 
-def prospect(workspace: Workspace, name: str) -> Prospect:
+def preview_merge(workspace: Workspace, name: str) -> MergePreview:
     source, evaluation, owner = _where_the_work_is(workspace, name)
-    into, tree = _destination(evaluation, owner), evaluation.facts.tree
-    fork = "" if into == tree.branch else source.git.ask("merge-base", f"refs/heads/{into}", "HEAD")
+    into, tree = _destination(evaluation, owner), evaluation.checkout.tree
+    fork = "" if into == tree.branch else source.git.query("merge-base", f"refs/heads/{into}", "HEAD")
     changes = (fork and tree.changes_since(Snapshot(fork, {}))) or {}
     risks = [f"{s.id}: {s.reason}" for s in evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
-    risks += [f"out of bounds: {path}" for path in (_strays(evaluation, owner, fork) if fork else ())]
-    return Prospect(source, evaluation, into, changes, risks)
+    risks += [f"out of bounds: {path}" for path in (_violations(evaluation, owner, fork) if fork else ())]
+    return MergePreview(source, evaluation, into, changes, risks)
 
 
 def finish(
@@ -194,11 +196,11 @@ def finish(
     source, evaluation, owner = _where_the_work_is(workspace, name)
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed already")
-    git, branch, isolation = source.git, evaluation.facts.tree.branch, evaluation.scene(owner).isolation(owner.id)
+    git, branch, isolation = source.git, evaluation.checkout.tree.branch, evaluation.context(owner).isolation(owner.id)
     into = into or _destination(evaluation, owner)
-    destination = evaluation.scene(owner).destination
+    destination = evaluation.context(owner).destination
     if destination is None or destination.branch != into:
-        destination = Destination(into, git.ask("merge-base", f"refs/heads/{into}", "HEAD") or "")
+        destination = Destination(into, git.query("merge-base", f"refs/heads/{into}", "HEAD") or "")
     finisher = _Finisher(source.bound_for(destination), owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()
@@ -206,9 +208,11 @@ def finish(
 
     if not branch or not (before := git.resolve(f"refs/heads/{into}")):
         raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
-    if loose := [path for path in sorted({*uncommitted(git), *evaluation.facts.tree.dirty}) if not bookkeeping(path)]:
-        raise RefusedError(f"commit the work first: {some(loose)}")
-    parents, target = list(dict.fromkeys([before, evaluation.facts.tree.head])), checkout_of(git, into)
+    if loose := [
+        path for path in sorted({*uncommitted(git), *evaluation.checkout.tree.dirty}) if not bookkeeping(path)
+    ]:
+        raise RefusedError(f"commit the work first: {join_first(loose)}")
+    parents, target = list(dict.fromkeys([before, evaluation.checkout.tree.head])), checkout_of(git, into)
     carried = isolation.data["carried"] if isolation else {}
     try:
         with trial_merge(git, branch, before):
@@ -216,7 +220,9 @@ def finish(
             if record is None:
                 return Finish("", board, outcomes)
             if moved := [path for path in uncommitted(git, "--untracked-files=no") if not bookkeeping(path)]:
-                raise RefusedError(f"{some(moved)} changed meanwhile, so the gates did not see what would be merged")
+                raise RefusedError(
+                    f"{join_first(moved)} changed meanwhile, so the gates did not see what would be merged"
+                )
             records = _own_bookkeeping(evaluation, owner, uncommitted(git))
             merge = commit_merge(git, parents, records, f"Merge {branch}: {' '.join(owner.title.split())}")
         if target:
@@ -226,7 +232,7 @@ def finish(
     except BaseException:
         finisher.take_back()
         raise
-    folder = evaluation.scene(owner).mission.notes.get("folder", "")
+    folder = evaluation.context(owner).mission.notes.get("folder", "")
     remove = partial(remove_worktree, folder=folder, carried=carried, merged=records)
     after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
     return Finish(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gatedeck.domain.agents.claims import CLAIMS
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
 from gatedeck.domain.model.records import ISOLATION
@@ -37,25 +37,25 @@ def files_under(workspace: Workspace, folder: str) -> list[str]:
 
 def _uncommitted_definitions(workspace: Workspace, evaluation: Evaluation, owner: Owner) -> list[str]:
     """All that the plan is bound to, and the records of it. Other changes' folders stay behind."""
-    scene = evaluation.scene(owner)
+    context = evaluation.context(owner)
     others = tuple(
         f"{s.mission.notes['folder']}/"
         for s in evaluation.board.missions
-        if s.id != scene.mission.id and "folder" in s.mission.notes
+        if s.id != context.mission.id and "folder" in s.mission.notes
     )
-    protected = scene.mission.protected_paths
+    protected = context.mission.protected_paths
     paths = [
         path
-        for path in scene.tree.dirty
+        for path in context.tree.dirty
         if (bookkeeping(path) or matches(protected, path)) and not path.startswith(others)
     ]
-    paths += [path for path in scene.tree.ignored if path == scene.mission.file]
-    if "folder" in scene.mission.notes:
-        paths += files_under(workspace, scene.mission.notes["folder"])
-    subjects = scene.mission.subjects()
+    paths += [path for path in context.tree.ignored if path == context.mission.file]
+    if "folder" in context.mission.notes:
+        paths += files_under(workspace, context.mission.notes["folder"])
+    subjects = context.mission.subjects()
     records = list(
-        scene.ledger.readable(
-            entry for subject in subjects for entry in scene.ledger.entries(subject) if entry.folder == LEDGER
+        context.ledger.readable(
+            entry for subject in subjects for entry in context.ledger.entries(subject) if entry.folder == LEDGER
         )
     )
     assets = [
@@ -91,11 +91,11 @@ def isolate(
     """With `worktree`, in that new folder; if it is empty, in one beside this checkout."""
     evaluation, git = workspace.evaluate(), workspace.git
     owner = work_in_hand(evaluation, name)
-    scene = sound_scene(evaluation, owner)
+    context = valid_context(evaluation, owner)
     branch = branch or branch_for(owner.id)
-    if not scene.tree.head or not scene.tree.branch:
+    if not context.tree.head or not context.tree.branch:
         raise RefusedError("work is isolated from a branch with a commit; make one first")
-    if branch.startswith("-") or git.ask("check-ref-format", f"refs/heads/{branch}") is None:
+    if branch.startswith("-") or git.query("check-ref-format", f"refs/heads/{branch}") is None:
         raise RefusedError(f"git takes no branch called '{branch}'; choose one with --branch")
     if git.resolve(f"refs/heads/{branch}"):
         raise RefusedError(f"the branch {branch} exists; switch to it, or choose another with --branch")
@@ -112,14 +112,14 @@ def isolate(
         try:
             git.run("worktree", "add", "--quiet", "-b", branch, folder)
         except GitError:
-            git.ask("branch", "--quiet", "--delete", branch)
+            git.query("branch", "--quiet", "--delete", branch)
             raise
         there = Workspace(os.path.normpath(f"{folder}/{git.layout.prefix}"))
         carried = _carry(workspace, there, _uncommitted_definitions(workspace, evaluation, owner))
         if note := CLAIMS.get(workspace.storage, owner.id):
             CLAIMS.put(there.storage, owner.id, note)
             CLAIMS.remove(workspace.storage, owner.id)
-    data = {"into": scene.tree.branch, "carried": carried}
-    append(there.refreshed(scene), ISOLATION, owner.id, actor or Actor.here(git), data)
-    left = [path for path in scene.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]
+    data = {"into": context.tree.branch, "carried": carried}
+    append(there.refreshed(context), ISOLATION, owner.id, actor or Actor.here(git), data)
+    left = [path for path in context.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]
     return Isolation(owner.id, branch, there.root, left)

@@ -2,7 +2,7 @@
 
 from gatedeck.domain.actions.work.start import claims_locked
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.evaluation.result import sound_scene
+from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FINISHED
 from gatedeck.domain.model.records import RELEASE, Record
@@ -15,12 +15,12 @@ def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> R
     """Give claimed work back. What it left inside its fence is not blamed on its siblings."""
     with claims_locked(workspace) as evaluation:
         owner = evaluation.owner(name)
-        scene = sound_scene(evaluation, owner)
-        progress = scene.progress(owner.id)
-        if progress.claim is None or evaluation.owner_status(owner).state in FINISHED:
+        context = valid_context(evaluation, owner)
+        work_state = context.work_state(owner.id)
+        if work_state.claim is None or evaluation.owner_status(owner).state in FINISHED:
             raise RefusedError(f"nobody holds {owner.id}")
-        changes = (scene.source_changes(owner.id) if progress.first_start else None) or {}
+        changes = (context.source_changes(owner.id) if work_state.first_start else None) or {}
         left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
-        data = {"holder": progress.claim.data["holder"], "changes": left}
+        data = {"holder": work_state.claim.data["holder"], "changes": left}
         actor = actor or Actor.here(workspace.git)
-        return append(scene, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in progress.claims])
+        return append(context, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in work_state.claims])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gatedeck.domain.actions.decide.common import as_human, record_verdict
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates.registry import judge_of
 from gatedeck.domain.gates.review import published_specs, review_binding, stuck_findings, under_review
 from gatedeck.domain.ledger.actor import Actor
@@ -13,8 +13,8 @@ from gatedeck.domain.model.board import CLOSED, HUMAN, GateStatus
 from gatedeck.domain.model.definitions import Gate, Owner
 from gatedeck.domain.model.records import REVIEW, Record
 from gatedeck.domain.sources.from_ledger import review_gate
-from gatedeck.domain.text import shell_word, slug, some
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.text import join_first, shell_word, slug
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
 
 
@@ -25,8 +25,8 @@ def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed")
     gate = next((gate for gate in owner.gates if gate.kind == "review"), review_gate(owner))
-    scene = sound_scene(evaluation, owner)
-    status = scene.statuses.get(gate.id) or judge_of("review")(gate, scene)
+    context = valid_context(evaluation, owner)
+    status = context.statuses.get(gate.id) or judge_of("review")(gate, context)
     assert status is not None
     return status
 
@@ -42,16 +42,16 @@ def read_findings(texts: Sequence[str]) -> dict[str, str]:
     return findings
 
 
-def _with_earlier_ids(findings: Mapping[str, str], scene: Scene, gate: Gate) -> dict[str, str]:
+def _with_earlier_ids(findings: Mapping[str, str], context: MissionContext, gate: Gate) -> dict[str, str]:
     """The same words under a fresh id are the same finding."""
-    earlier = scene.ledger.readable(scene.ledger.entries(gate.id, REVIEW))
+    earlier = context.ledger.readable(context.ledger.entries(gate.id, REVIEW))
     ids = {slug(text): known for record in earlier for known, text in record.data["findings"].items() if text}
     return {ids.get(slug(text), finding): text for finding, text in findings.items()}
 
 
-def _did_the_work(scene: Scene, owner_id: str, actor: Actor) -> bool:
-    owners = scene.mission.owners if owner_id == scene.mission.id else [scene.owner(owner_id), scene.mission]
-    starts = (claim for owner in owners for claim in scene.progress(owner.id).claims if claim.kind == "start")
+def _did_the_work(context: MissionContext, owner_id: str, actor: Actor) -> bool:
+    owners = context.mission.owners if owner_id == context.mission.id else [context.owner(owner_id), context.mission]
+    starts = (claim for owner in owners for claim in context.work_state(owner.id).claims if claim.kind == "start")
     # An agent that gives no name may be any of the sessions of its kind.
     return any(
         claim.data["holder"] == actor.name
@@ -76,9 +76,9 @@ def review(
     """`adjudicate` is a human's say that a review may follow three failures of one finding."""
     evaluation = workspace.evaluate()
     status = review_status(evaluation, name)
-    gate, scene = status.gate, evaluation.scene(evaluation.owner(status.gate.owner))
+    gate, context = status.gate, evaluation.context(evaluation.owner(status.gate.owner))
     commit = base and workspace.git.commit(base)
-    if not (under_review(gate, scene, commit) or published_specs(gate, scene)):
+    if not (under_review(gate, context, commit) or published_specs(gate, context)):
         raise RefusedError(
             f"{gate.owner} has changed no file, so there is nothing to review; --base REF widens the range"
         )
@@ -86,23 +86,23 @@ def review(
         raise RefusedError(f"{gate.id} cannot be judged: {status.reason}")
     if seen is not None and seen != status.bindings[0]:
         raise ChangedError(f"{gate.id} changed while you were reviewing; look at it again")
-    found = _with_earlier_ids(read_findings(findings or ([] if passed else [text])), scene, gate)
+    found = _with_earlier_ids(read_findings(findings or ([] if passed else [text])), context, gate)
     if bool(found) == passed:
         raise GatedeckError("a passing review has no finding" if passed else "say what must be mended, with --finding")
 
     actor = actor or Actor.here(workspace.git)
-    stuck = stuck_findings(gate, scene)
+    stuck = stuck_findings(gate, context)
     if stuck and not adjudicate:
-        raise RefusedError(f"{some(stuck)} failed three reviews, so a human decides: {status.next}")
+        raise RefusedError(f"{join_first(stuck)} failed three reviews, so a human decides: {status.next}")
     if stuck or (passed and gate.spec["by"] == HUMAN):
-        actor = as_human(scene, actor, f"review {shell_word(gate.owner)} --verdict ...")
-    is_own = _did_the_work(scene, gate.owner, actor)
+        actor = as_human(context, actor, f"review {shell_word(gate.owner)} --verdict ...")
+    is_own = _did_the_work(context, gate.owner, actor)
     if passed and is_own and gate.spec["by"] == "another":
         raise RefusedError(f"{actor.name} did this work, and the mission asks for another reviewer")
 
-    origin = scene.work(gate.owner).origin
-    since = commit or (origin.data["commit"] if origin else scene.facts.branch_point)
+    origin = context.work(gate.owner).origin
+    since = commit or (origin.data["commit"] if origin else context.checkout.branch_point)
     data = {"passed": passed, "text": text.strip(), "findings": found, "self_review": is_own, "since": since}
     data |= {key: value for key, value in (("base", commit), ("adjudicates", bool(stuck))) if value}
-    bindings = list(dict.fromkeys([review_binding(gate, scene, commit), *status.bindings]))
-    return record_verdict(scene, status._replace(bindings=bindings), actor, data, assets, REVIEW)
+    bindings = list(dict.fromkeys([review_binding(gate, context, commit), *status.bindings]))
+    return record_verdict(context, status._replace(bindings=bindings), actor, data, assets, REVIEW)

@@ -6,73 +6,75 @@ from typing import Any
 
 from gatedeck.domain.agents.claims import note_claim
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, sound_scene
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates.scope import forbidden_lists
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import BLOCKED, FINISHED, SubStatus
 from gatedeck.domain.model.definitions import Owner, SubMission
 from gatedeck.domain.model.records import START, Record
-from gatedeck.domain.recorder import append, note_goalposts, snapshot_of
+from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
 from gatedeck.domain.sources.from_ledger import DIRECT, direct_change
-from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import is_name, shell_word
 from gatedeck.domain.work import ignored_files
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
 
 
 @contextmanager
 def claims_locked(workspace: Workspace) -> Iterator[Evaluation]:
-    with exclusive(workspace.git.layout.common_dir):
+    with lock_folder(workspace.git.layout.common_dir):
         yield workspace.evaluate()
 
 
-def workable_scene(evaluation: Evaluation, owner: Owner) -> Scene:
+def workable_context(evaluation: Evaluation, owner: Owner) -> MissionContext:
     """Refuses work that is blocked, or that its plan holds up."""
-    scene = sound_scene(evaluation, owner)
-    if damage := scene.progress(owner.id).damage:
+    context = valid_context(evaluation, owner)
+    if damage := context.work_state(owner.id).damage:
         raise GatedeckError(str(damage.problem))
-    if plan := evaluation.plan_holding(owner):
+    if plan := evaluation.blocking_plan(owner):
         raise RefusedError(f"{owner.id} waits for its plan: {plan.reason}; a human runs `{plan.next}`")
     status = evaluation.owner_status(owner)
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         raise RefusedError(f"{owner.id} is blocked {status.reason}")
-    return scene
+    return context
 
 
-def _starting_point(scene: Scene, claims: Sequence[Record]) -> dict[str, Any]:
+def _starting_point(context: MissionContext, claims: Sequence[Record]) -> dict[str, Any]:
     """Today's tree, unless it holds commits that were made under an earlier claim in another worktree."""
     for then in filter(None, (claim.snapshot for claim in claims)):
-        if then.head != scene.tree.head and scene.facts.git.is_ancestor(then.head, "HEAD"):
+        if then.head != context.tree.head and context.checkout.git.is_ancestor(then.head, "HEAD"):
             return {"snapshot": then._asdict()}
-    return snapshot_of(scene)
+    return snapshot_of(context)
 
 
 def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) -> Record:
-    scene = workable_scene(evaluation, owner)
-    progress = scene.progress(owner.id)
-    if evaluation.owner_status(owner).state in FINISHED or progress.completed_on:
-        where = f" on {progress.completed_on}; merge that branch" if progress.completed_on else ""
+    context = workable_context(evaluation, owner)
+    work_state = context.work_state(owner.id)
+    if evaluation.owner_status(owner).state in FINISHED or work_state.completed_on:
+        where = f" on {work_state.completed_on}; merge that branch" if work_state.completed_on else ""
         raise RefusedError(f"{owner.id} is already done{where}")
-    identity = {"holder": actor.name, "checkout": scene.facts.checkout}
-    if (held := progress.claim) and not take_over:
-        is_the_same = held == progress.held_here and held.data["holder"] == actor.name
+    identity = {"holder": actor.name, "checkout": context.checkout.id}
+    if (held := work_state.claim) and not take_over:
+        is_the_same = held == work_state.held_here and held.data["holder"] == actor.name
         if is_the_same and actor.is_named:
-            return note_claim(scene.facts.storage, held, actor)
+            return note_claim(context.checkout.storage, held, actor)
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
         remedy = f"if that is you, carry on; {remedy}" if is_the_same else remedy
         raise RefusedError(f"{owner.id} is held by {held.holder}, since {held.age} ago; {remedy}")
 
-    note_goalposts(scene, actor, starting=True)
+    record_plan_snapshot(context, actor, starting=True)
     data = identity | ({"taken_from": held.data["holder"]} if held else {})
-    data |= {"takes_over": scene.facts.checkout} if take_over or progress.claims else {}
+    data |= {"takes_over": context.checkout.id} if take_over or work_state.claims else {}
     # Only the first start is the starting point, but a worktree that has not seen it needs its own.
-    point = {} if progress.first_start else _starting_point(scene, progress.claims)
-    record = append(scene, START, owner.id, actor, data | point, supersedes=[claim.id for claim in progress.claims])
+    point = {} if work_state.first_start else _starting_point(context, work_state.claims)
+    record = append(context, START, owner.id, actor, data | point, supersedes=[claim.id for claim in work_state.claims])
     if point:
-        owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *scene.subs]
-        ignored_files.remember(scene.facts, record, *{globs for one in owners for globs in forbidden_lists(scene, one)})
-    return note_claim(scene.facts.storage, record, actor)
+        owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *context.subs]
+        ignored_files.remember(
+            context.checkout, record, *{globs for one in owners for globs in forbidden_lists(context, one)}
+        )
+    return note_claim(context.checkout.storage, record, actor)
 
 
 def start(
@@ -89,17 +91,17 @@ def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | 
         raise GatedeckError("a direct change needs a name of letters, digits, `-`, `_` and `.`, and a scope in words")
     actor = actor or Actor.here(workspace.git)
     with claims_locked(workspace) as evaluation:
-        ledgers = [evaluation.ledger, *(worktree.ledger for worktree in evaluation.world.elsewhere)]
+        ledgers = [evaluation.ledger, *(worktree.ledger for worktree in evaluation.inputs.elsewhere)]
         if any(ledger.entries(name) for ledger in ledgers) or any(
             status.id == name for status in evaluation.board.missions
         ):
             raise RefusedError(
                 f"{name} exists, and its scope cannot be changed; start it without --scope, or choose another name"
             )
-        scene = Scene(direct_change(name, scope.strip()), evaluation.world)
-        note_goalposts(scene, actor, starting=True)
-        data = {"holder": actor.name, "checkout": scene.facts.checkout, "scope": scope.strip(), **snapshot_of(scene)}
-        return note_claim(workspace.storage, append(scene, START, name, actor, data, bound_to=DIRECT), actor)
+        context = MissionContext(direct_change(name, scope.strip()), evaluation.inputs)
+        record_plan_snapshot(context, actor, starting=True)
+        data = {"holder": actor.name, "checkout": context.checkout.id, "scope": scope.strip(), **snapshot_of(context)}
+        return note_claim(workspace.storage, append(context, START, name, actor, data, bound_to=DIRECT), actor)
 
 
 def claim_next(workspace: Workspace, mission: str | None = None, *, actor: Actor | None = None) -> Record | None:

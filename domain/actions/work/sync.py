@@ -5,7 +5,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.records import SYNC
 from gatedeck.domain.recorder import append
 from gatedeck.domain.reports.sync_plan import SyncPlan, plan_sync
-from gatedeck.domain.system.storage import exclusive
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
 
@@ -18,7 +18,7 @@ def sync(
     seen: str | None = None,
 ) -> SyncPlan:
     """`seen` is the diff that was previewed; any other is refused."""
-    with exclusive(workspace.root):
+    with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         plan = plan_sync(evaluation, name)
         if refusal := plan.refusal(drop_scenarios):
@@ -29,5 +29,5 @@ def sync(
             workspace.storage.write_all({delta.baseline: after for delta, _, after in plan.publications})
             deltas = {d.file: {"digest": d.digest, "replaced": d.replaces} for d, _, _ in plan.publications}
             data = {"deltas": deltas, "dropped": [fault.message.partition(";")[0] for fault in plan.faults]}
-            append(evaluation.scene(plan.gate), SYNC, plan.gate.id, actor or Actor.here(workspace.git), data)
+            append(evaluation.context(plan.gate), SYNC, plan.gate.id, actor or Actor.here(workspace.git), data)
     return plan

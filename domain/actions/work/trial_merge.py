@@ -9,7 +9,7 @@ from gatedeck.domain.actions.work.isolate import files_under
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.git.client import Git, path_lines
 from gatedeck.domain.system.storage import LOCAL, STATE
-from gatedeck.domain.text import one_line, some
+from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
 # What installers and test runs leave in a checkout, and can make again: by its name, or by a file in it.
@@ -33,16 +33,18 @@ def _refuse_overwriting_ignored(git: Git, target: str) -> None:
     tracked = set(git.run("ls-files", "-z", "--full-name", ":/").split("\0"))
     top = git.run("rev-parse", "--show-toplevel").removesuffix("\n")
     if in_the_way := [path for path in added if path not in tracked and os.path.isfile(f"{top}/{path}")]:
-        raise RefusedError(f"the merge would overwrite {some(in_the_way)}, which is in no commit; move it away first")
+        raise RefusedError(
+            f"the merge would overwrite {join_first(in_the_way)}, which is in no commit; move it away first"
+        )
 
 
 def _leave_trial(git: Git, branch: str, trial: str, merged: str) -> None:
     has_commits = git.commit(trial) != merged
-    if git.ask("switch", "--quiet", branch) is None:
+    if git.query("switch", "--quiet", branch) is None:
         git.run("stash", "push", "--quiet", "--message", "gatedeck: edited during a trial merge")
         git.run("switch", "--quiet", branch)
         if not has_commits:
-            git.ask("branch", "--quiet", "-D", trial)
+            git.query("branch", "--quiet", "-D", trial)
         raise RefusedError("files were edited during the trial merge, so nothing is merged; `git stash` has the edits")
     if has_commits:
         raise RefusedError(f"somebody committed during the trial merge, so nothing is merged; {trial} has the commits")
@@ -57,15 +59,15 @@ def trial_merge(git: Git, branch: str, target: str) -> Iterator[None]:
         return
     _refuse_overwriting_ignored(git, target)
     trial, merged = f"gatedeck-trial/{branch}", git.commit("HEAD")
-    if git.ask("switch", "--quiet", "--create", trial) is None:
+    if git.query("switch", "--quiet", "--create", trial) is None:
         raise RefusedError(f"{trial} is left from an earlier trial merge; take what you need from it, and delete it")
     try:
         try:
             git.run("merge", "--quiet", "--no-edit", "--no-ff", "--no-verify", "--no-gpg-sign", target)
         except GitError as error:
             conflicts = git.run("diff", "--name-only", "--diff-filter=U").splitlines()
-            git.ask("merge", "--abort")
-            cause = f"they conflict in {some(conflicts)}" if conflicts else one_line(str(error), 300)
+            git.query("merge", "--abort")
+            cause = f"they conflict in {join_first(conflicts)}" if conflicts else one_line(str(error), 300)
             remedy = f"merge the target into {branch} yourself, and finish again"
             raise RefusedError(f"cannot merge: {cause}; {remedy}") from None
         merged = git.commit("HEAD")
@@ -81,7 +83,7 @@ def commit_merge(git: Git, parents: list[str], records: list[str], message: str)
         git.run("read-tree", "HEAD", env=index)
         git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records), env=index)
         tree = git.run("write-tree", env=index).strip()
-    signing = ["-S"] if git.ask("config", "--bool", "commit.gpgSign") == "true" else []
+    signing = ["-S"] if git.query("config", "--bool", "commit.gpgSign") == "true" else []
     return git.run(
         "commit-tree", *signing, *(word for parent in parents for word in ("-p", parent)), "-m", message, tree
     ).strip()
@@ -98,7 +100,7 @@ def _set_aside(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> d
         if blob in (carried.get(path), git.resolve(f"{merge}:./{path}")):
             aside[path] = storage.read(path)
             storage.write(f"{STATE}/before-finish/{path}", aside[path])
-            if git.ask("restore", "--source=HEAD", "--staged", "--worktree", "--", f":(literal){path}") is None:
+            if git.query("restore", "--source=HEAD", "--staged", "--worktree", "--", f":(literal){path}") is None:
                 storage.remove(path)
     return aside
 
@@ -150,6 +152,6 @@ def remove_worktree(
             if not all(file.startswith(f"{folder}/") for file in files_under(source, path) or [""])
         ]
     if precious := precious + [path for path in loose if path not in merged]:
-        return f"it holds files that are in no commit: {some(precious)}"
+        return f"it holds files that are in no commit: {join_first(precious)}"
     top = source.git.run("rev-parse", "--show-toplevel").removesuffix("\n")
-    return "" if target.git.ask("worktree", "remove", "--force", top) is not None else "git would not remove it"
+    return "" if target.git.query("worktree", "remove", "--force", top) is not None else "git would not remove it"

@@ -12,12 +12,12 @@ from gatedeck.domain.gates import plan
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.quorum import is_refusal
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.base_branch import FOLDER_PLAN, Audit
+from gatedeck.domain.model.base_branch import FOLDER_PLAN, BaseBranch
 from gatedeck.domain.model.board import CLOSED, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.definitions import Mission, Terms, canonical_text
 from gatedeck.domain.model.outcome import Outcome
-from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record, standing
-from gatedeck.domain.model.reviewers import Panel
+from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record, unsuperseded
+from gatedeck.domain.model.reviewers import Reviewers
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, covered, run_targets
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.closing import landed_unedited
@@ -68,7 +68,7 @@ class _Revision(NamedTuple):
 
 def _standing_refusals(ledger: Ledger) -> list[Record]:
     decisions = [entry for entry in ledger.everything() if entry.kind in _DECISIONS]
-    return [record for record in standing(list(ledger.readable(decisions))) if is_refusal(record)]
+    return [record for record in unsuperseded(list(ledger.readable(decisions))) if is_refusal(record)]
 
 
 def _revision(workspace: Workspace, commit: str, ref: str) -> _Revision:
@@ -78,12 +78,12 @@ def _revision(workspace: Workspace, commit: str, ref: str) -> _Revision:
             raise GatedeckError(f"the definitions at {ref} cannot be read: {errors[0]}")
         terms, closed, unclosed = {}, {}, set()
         for status in evaluation.board.missions:
-            scene = evaluation.scene(status.mission)
-            completion = scene.progress(status.id).completion
-            if status.state == CLOSED or (completion and landed_unedited(completion, evaluation.facts, ["HEAD"])):
+            context = evaluation.context(status.mission)
+            completion = context.work_state(status.id).completion
+            if status.state == CLOSED or (completion and landed_unedited(completion, evaluation.checkout, ["HEAD"])):
                 closed[status.id] = status.mission.digest
             else:
-                terms[status.id] = plan.current_terms(scene)
+                terms[status.id] = plan.current_terms(context)
                 unclosed |= {completion.id} if completion else set()
         if folder_gates := {f"gate {gate.id}": canonical_text(gate) for gate in evaluation.definitions.folder_gates}:
             terms[FOLDER_PLAN] = {FOLDER_PLAN: folder_gates}
@@ -91,17 +91,17 @@ def _revision(workspace: Workspace, commit: str, ref: str) -> _Revision:
         return _Revision(missions, terms, records, _standing_refusals(evaluation.ledger), closed, unclosed)
 
 
-def audit_of(workspace: Workspace, ref: str) -> Audit:
+def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
     """Reviewers and refusals are those of `ref` itself; the goalposts, those of the commit where the branch left it."""
     tip = workspace.git.commit(ref)
-    fork = workspace.git.ask("merge-base", tip, "HEAD")
+    fork = workspace.git.query("merge-base", tip, "HEAD")
     if not fork:
         raise GatedeckError(f"HEAD shares no commit with {ref} here; fetch the whole history")
     base = _revision(workspace, fork, ref)
     newest = base if tip == fork else _revision(workspace, tip, ref)
-    listed = {mission.id: Panel.of(mission.terms.get(mission.id, {})) for mission in newest.missions}
-    panels = {mission_id: panel for mission_id, panel in listed.items() if panel.keys}
-    return Audit(
+    listed = {mission.id: Reviewers.of(mission.terms.get(mission.id, {})) for mission in newest.missions}
+    reviewers_by_mission = {mission_id: reviewers for mission_id, reviewers in listed.items() if reviewers.keys}
+    return BaseBranch(
         commit=fork,
         records=base.records,
         missions={mission.id: mission for mission in base.missions if mission.id not in base.closed},
@@ -109,8 +109,8 @@ def audit_of(workspace: Workspace, ref: str) -> Audit:
         closed=base.closed,
         unclosed=base.unclosed,
         refusals=newest.refusals,
-        panels=panels,
-        joint=Panel.joint(panels.values()),
+        reviewers_by_mission=reviewers_by_mission,
+        joint=Reviewers.joint(reviewers_by_mission.values()),
     )
 
 
@@ -133,27 +133,27 @@ def verify(
     options: RunOptions = DEFAULTS,
 ) -> Verification:
     """With `cold`, HEAD is judged in a clean checkout, where nothing that is uncommitted or ignored can help."""
-    audit, actor = audit_of(workspace, base), actor or Actor.here(workspace.git)
+    base_branch, actor = read_base_branch(workspace, base), actor or Actor.here(workspace.git)
     with ExitStack() as stack:
         here = stack.enter_context(clean_checkout(workspace, workspace.git.commit("HEAD"))) if cold else workspace
-        audited = here.under(audit)
-        evaluation = audited.evaluate()
+        verifying = here.under(base_branch)
+        evaluation = verifying.evaluate()
         targets = [target for name in names for target in evaluation.find_all(name)]
-        outcomes, evaluation = run_targets(audited, evaluation, targets, actor, options._replace(force=True))
+        outcomes, evaluation = run_targets(verifying, evaluation, targets, actor, options._replace(force=True))
         board = covered(evaluation, targets, options)
         # Whatever was asked for, and in every shard, no goalpost may have moved.
         others = evaluation.covering(targets).gates if options.shard else ()
         extra = [
             s
             for s in (*evaluation.board.gates, *others)
-            if s.gate.kind in ("plan", "removal") and s.gate.owner in audit.terms and s.changed
+            if s.gate.kind in ("plan", "removal") and s.gate.owner in base_branch.terms and s.changed
         ]
         extra += [status for status in others if not status.gate.is_runnable]
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))
         gates = list(_distrusted(board, outcomes))
         if cold:
             outcomes = [outcome._replace(log=_kept_log(workspace, here, outcome)) for outcome in outcomes]
-    return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(audit.joint.keys))
+    return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(base_branch.joint.keys))
 
 
 def _kept_log(workspace: Workspace, temporary: Workspace, outcome: Outcome) -> str:

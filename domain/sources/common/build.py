@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import (
-    Foreign,
+    ExternalResult,
     Gate,
     Globs,
     Mission,
@@ -58,13 +58,15 @@ def make_gate(
     title: str = "",
     paths: Globs = (),
     exclude_paths: Globs = (),
-    foreign: Foreign | None = None,
+    external: ExternalResult | None = None,
 ) -> Gate:
     meaning = digest(
         kind, spec, [[glob.regex, glob.negated] for glob in paths], [[g.regex, g.negated] for g in exclude_paths]
     )
     title = title or spec.get("ask") or spec.get("run") or spec.get("file") or spec.get("uses") or name
-    return Gate(f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, {}, paths, exclude_paths, foreign)
+    return Gate(
+        f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, {}, paths, exclude_paths, external
+    )
 
 
 def sh_command(document: Document, line: int | None, command: str) -> dict[str, Any]:

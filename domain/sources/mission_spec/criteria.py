@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Criterion, Foreign, Gate
+from gatedeck.domain.model.definitions import Criterion, ExternalResult, Gate
 from gatedeck.domain.sources.common.build import IMPLIED, make_gate, sh_command
 from gatedeck.domain.sources.common.globs import literal_glob
 from gatedeck.domain.sources.common.reader import Reader
@@ -77,9 +77,11 @@ class CriteriaCompiler:
         self.gates[gate.name] = gate
         return gate.id
 
-    def _add_judgment(self, name: str, judge: str, ask: str, line: int | None, foreign: Foreign | None = None) -> str:
+    def _add_judgment(
+        self, name: str, judge: str, ask: str, line: int | None, external: ExternalResult | None = None
+    ) -> str:
         spec = {"judge": judge, "ask": " ".join(ask.split())}
-        return self._add(make_gate(self._id, name, "judgment", spec, (self._document.file, line), foreign=foreign))
+        return self._add(make_gate(self._id, name, "judgment", spec, (self._document.file, line), external=external))
 
     def _add_command(self, name: str, command: str, title: str, line: int | None) -> str:
         spec = sh_command(self._document, line, command)
@@ -98,7 +100,7 @@ class CriteriaCompiler:
             gate_id = self._add_judgment(name, judge, ask, item.line(), self._verdict(item.name))
         self._evals.setdefault(item.name, gate_id)
 
-    def _verdict(self, name: str) -> Foreign | None:
+    def _verdict(self, name: str) -> ExternalResult | None:
         file = f"{_VERDICTS}/{name}.result.yaml"
         if "/" in name or "\0" in name or not self._reader.has(file):
             return None
@@ -110,7 +112,7 @@ class CriteriaCompiler:
             )
             return None
         reason, time = (str(data.get(key) or "") for key in ("reason", "evaluated_at"))
-        return Foreign("Mission Spec", passed == "true", file, reason, time)
+        return ExternalResult("Mission Spec", passed == "true", file, reason, time)
 
     def _refs(self, entry: MissionEntry) -> dict[int, Ref]:
         refs: dict[int, Ref] = {}

@@ -14,15 +14,15 @@ _VERSION = rb"(?<![A-Za-z] )(?<![A-Za-z])(Version:[*\s]*v?)(\d+\.\d+\.\d+)"
 _TITLE = rb"^(\s*(?:[-*+]\s*)?\*\*Title:\*\*[ \t]*)(.*?)(?=\s*$)"
 
 
-def _mended(file: str, lines: list[bytes], version: bytes, title: bytes) -> list[bytes]:
-    mended = list(lines)
+def _corrected(file: str, lines: list[bytes], version: bytes, title: bytes) -> list[bytes]:
+    corrected = list(lines)
     if version:
-        mended[:_HEADER_LINES] = [
+        corrected[:_HEADER_LINES] = [
             re.sub(_VERSION, lambda found: found[1] + version, line) for line in lines[:_HEADER_LINES]
         ]
     for row in [row for row, line in enumerate(lines) if file == CURRENT_STATE and re.match(_TITLE, line)][:1]:
-        mended[row] = re.sub(_TITLE, lambda found: found[1] + title, mended[row])
-    return mended
+        corrected[row] = re.sub(_TITLE, lambda found: found[1] + title, corrected[row])
+    return corrected
 
 
 def outdated_headers(storage: Storage, mission: Mission, version: str) -> Iterator[tuple[str, int, bytes]]:
@@ -32,6 +32,6 @@ def outdated_headers(storage: Storage, mission: Mission, version: str) -> Iterat
     )
     for file in (file for file in files if file.endswith((".md", ".yaml", ".yml"))):
         lines = storage.read(file).splitlines(keepends=True)
-        mended = _mended(file, lines, version.encode(), " ".join(mission.title.split()).encode())
-        if changed := [row for row, line in enumerate(lines) if line != mended[row]]:
-            yield file, changed[0] + 1, b"".join(mended)
+        corrected = _corrected(file, lines, version.encode(), " ".join(mission.title.split()).encode())
+        if changed := [row for row, line in enumerate(lines) if line != corrected[row]]:
+            yield file, changed[0] + 1, b"".join(corrected)

@@ -9,7 +9,7 @@ from gatedeck.domain.model.definitions import Definitions, Problem
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document
 from gatedeck.domain.sources.common.yaml_read import Items, Map
-from gatedeck.domain.text import counted, one_line
+from gatedeck.domain.text import one_line, pluralize
 
 _REQUIRED = ("change_id", "semantic_version", "date", "author", "change_type", "intent", "persistence", "breaking")
 _KNOWN = {
@@ -174,7 +174,7 @@ def compile_source(reader: Reader, path: str) -> Definitions:
                 places["a change_id that is used twice"].append(entry.line)
         for oddity, lines in places.items():
             document.warn(
-                lines[0], oddity + (f", here and in {counted(len(lines) - 1, 'other place')}" if lines[1:] else "")
+                lines[0], oddity + (f", here and in {pluralize(len(lines) - 1, 'other place')}" if lines[1:] else "")
             )
         _check_meta(document, data.get("meta"), summary)
     return Definitions(problems=tuple(problem._replace(severity="warning") for problem in problems), history=summary)

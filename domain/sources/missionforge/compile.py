@@ -71,7 +71,7 @@ def _test_gate(document: Document, entry: _Common, command: str, verdict: Verdic
         return []
     line = entry.line("test_command")
     spec = sh_command(document, line, command)
-    return [make_gate(entry.id, "test", "command", spec, (document.file, line), foreign=verdict.test)]
+    return [make_gate(entry.id, "test", "command", spec, (document.file, line), external=verdict.test)]
 
 
 def _metric_spec(name: str, metric: _Metric, subs: Sequence[SubMission] = ()) -> dict[str, Any]:
@@ -95,8 +95,8 @@ def _metric_gates(
         place = (document.file, entry.line(key, name))
         gate_name = re.sub(r"[\s/]+", "_", name) + ("-metric" if name in ("test", *IMPLIED) else "")
         check_name(document, place[1], "a metric's name", gate_name)
-        spec, foreign = _metric_spec(name, metric, subs), verdict.metrics.get(name)
-        gate = make_gate(entry.id, gate_name, "metric", spec, place, title=metric.description, foreign=foreign)
+        spec, external = _metric_spec(name, metric, subs), verdict.metrics.get(name)
+        gate = make_gate(entry.id, gate_name, "metric", spec, place, title=metric.description, external=external)
         gates.append(gate._replace(notes={"before": verdict.before.get(name)}))
     return gates
 
@@ -149,7 +149,7 @@ class _MissionCompiler:
             shared_paths=_globs(document, parent, "shared_paths"),
             gates=tuple(gates),
             sub_missions=tuple(subs),
-            foreign=verdict.overall,
+            external=verdict.overall,
         )
         return assemble(draft, self.problems)
 
@@ -202,7 +202,7 @@ class _MissionCompiler:
             fence=_globs(document, child, "allowed_paths"),
             forbidden_paths=_globs(document, child, "forbidden_paths"),
             gates=(*_test_gate(document, child, command, verdict), *_metric_gates(document, child, "metrics", verdict)),
-            foreign=verdict.overall,
+            external=verdict.overall,
         )
 
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from gatedeck.domain.model.definitions import Foreign, Globs
+from gatedeck.domain.model.definitions import ExternalResult, Globs
 from gatedeck.domain.model.metrics import read_number
-from gatedeck.domain.model.scope import names
+from gatedeck.domain.model.scope import matches_explicitly
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
 from pydantic import BaseModel, ValidationError
@@ -52,9 +52,9 @@ class _OlderValidation(BaseModel):
 
 
 class Verdict(NamedTuple):
-    overall: Foreign | None = None
-    test: Foreign | None = None
-    metrics: Mapping[str, Foreign] = {}
+    overall: ExternalResult | None = None
+    test: ExternalResult | None = None
+    metrics: Mapping[str, ExternalResult] = {}
     before: Mapping[str, float] = {}
 
 
@@ -95,12 +95,14 @@ def read_verdict(document: Document, reader: Reader, owner_id: str, command: str
     found = _load(document, reader, owner_id, *shapes)
     if isinstance(found, _OlderValidation):
         passed = found.passed and found.metrics.get("tests_passed") is not False
-        return Verdict(Foreign(TOOL, passed, document.file, "PASSED" if passed else "FAILED", found.timestamp or ""))
+        return Verdict(
+            ExternalResult(TOOL, passed, document.file, "PASSED" if passed else "FAILED", found.timestamp or "")
+        )
     if not isinstance(found, _Validation) or found.status == "captured":
         return Verdict()
 
-    def recorded(passed: bool, detail: str = "", value: float | None = None) -> Foreign:
-        return Foreign(TOOL, passed, document.file, detail, found.timestamp or "", value)
+    def recorded(passed: bool, detail: str = "", value: float | None = None) -> ExternalResult:
+        return ExternalResult(TOOL, passed, document.file, detail, found.timestamp or "", value)
 
     evidence = found.deterministic_evidence
     result = evidence.test_results or found.parent_test
@@ -108,7 +110,7 @@ def read_verdict(document: Document, reader: Reader, owner_id: str, command: str
     status = found.status.upper()
     if status == "PASSED" and not tests_passed:
         status = "PASSED despite a failed test"
-    elif status == "PASSED" and any(names(forbidden, path.strip('"')) for path in evidence.files_changed):
+    elif status == "PASSED" and any(matches_explicitly(forbidden, path.strip('"')) for path in evidence.files_changed):
         status = "PASSED despite a forbidden change"
     return Verdict(
         recorded(status == "PASSED", status),

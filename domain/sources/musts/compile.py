@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Definitions, Gate, Globs, Problem
-from gatedeck.domain.model.scope import deciding, folder_glob
+from gatedeck.domain.model.scope import folder_glob, last_match
 from gatedeck.domain.sources.common.build import check_commands, make_gate
 from gatedeck.domain.sources.common.capabilities import resolve_capability
 from gatedeck.domain.sources.common.reader import Reader
@@ -85,7 +85,7 @@ class _Compiler:
         # A folder with its own `.musts/` is another workspace.
         if any(self._reader.has(f"{ancestor}/.musts") for ancestor in ancestors):
             return None
-        if (rule := deciding(self._ignored, path)) and not rule.negated:
+        if (rule := last_match(self._ignored, path)) and not rule.negated:
             document.warn(None, f"its checks do not count, since '{rule.text}' in {rule.origin} hides it")
         elif name != MANIFEST:
             document.error(None, f"a manifest is read only under the name {MANIFEST}", "rename it")

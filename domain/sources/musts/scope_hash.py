@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.git.checkout import Facts
+from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Gate, Glob
 from gatedeck.domain.model.scope import Scope, matches
 
@@ -43,14 +43,14 @@ def scope_hash(file_digests: Mapping[str, str], ending: Iterable[str]) -> str:
     return blake3_of(*files, terminated(ending))
 
 
-def _hashes_now(facts: Facts, scope: Scope, endings: Any) -> list[str]:
-    known = facts.memo("blake3")
-    ignored = set(facts.git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").split("\0"))
+def _hashes_now(checkout: Checkout, scope: Scope, endings: Any) -> list[str]:
+    known = checkout.memo("blake3")
+    ignored = set(checkout.git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").split("\0"))
     digests = {}
-    for path, entry in facts.tree.files(scope).items():
+    for path, entry in checkout.tree.files(scope).items():
         if entry.startswith("100") and path not in ignored:
             if known.get(entry) is None:
-                found = facts.find(path, read=True)
+                found = checkout.find(path, read=True)
                 known.put(entry, blake3_of(found.content or b"" if found else b""))
             digests[path] = known.get(entry)
     # Our files may have come after musts' record, or before it.
@@ -58,10 +58,10 @@ def _hashes_now(facts: Facts, scope: Scope, endings: Any) -> list[str]:
     return [scope_hash(files, ending) for files in file_sets for ending in endings]
 
 
-def recorded_for_today(gate: Gate, facts: Facts) -> bool:
+def recorded_for_today(gate: Gate, checkout: Checkout) -> bool:
     musts, scope = gate.notes["musts"], _MustsScope(gate)
-    key = digest(facts.tree.fingerprint(scope).digest, musts["endings"])[:24]
-    memo = facts.memo("musts")
+    key = digest(checkout.tree.fingerprint(scope).digest, musts["endings"])[:24]
+    memo = checkout.memo("musts")
     if memo.get(key) is None:
-        memo.put(key, _hashes_now(facts, scope, musts["endings"]))
+        memo.put(key, _hashes_now(checkout, scope, musts["endings"]))
     return not set(memo.get(key)).isdisjoint(musts["hashes"])

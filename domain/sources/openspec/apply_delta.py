@@ -8,7 +8,7 @@ from gatedeck.domain.model.deltas import ABSENT, DROPS, EXISTS
 from gatedeck.domain.sources.common.markdown import Markdown
 from gatedeck.domain.sources.openspec.delta import Delta, operation_of
 from gatedeck.domain.sources.openspec.requirements import Block, blocks, resembles, sections
-from gatedeck.domain.text import some
+from gatedeck.domain.text import join_first
 
 _STOCK_PURPOSE = "To be written: say what this capability is for."
 
@@ -86,7 +86,7 @@ class _Publisher:
             self._note_change(new.name, old)
             lost = Counter(one.name for one in old.scenarios) - Counter(one.name for one in new.scenarios)
             if dropped := [f"'{name}'" for name in lost]:
-                message = f"'{new.name}' would lose the scenario {some(dropped, 20)}"
+                message = f"'{new.name}' would lose the scenario {join_first(dropped, 20)}"
                 self._delta.fault(new.start + 1, f"{message}; list it, or sync with --drop-scenarios", DROPS, new.name)
 
     def _remove(self, name: str, line: int) -> None:

@@ -148,7 +148,7 @@ class _Change:
         mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review, is_direct=not is_planned))
         theirs = {"plan": (approval, {}), "review": review}
         gates = [
-            gate._replace(foreign=theirs[gate.kind][0], notes=theirs[gate.kind][1]) if gate.kind in theirs else gate
+            gate._replace(external=theirs[gate.kind][0], notes=theirs[gate.kind][1]) if gate.kind in theirs else gate
             for gate in mission.gates
         ]
         return Definitions((mission._replace(gates=tuple(gates)),), (), tuple(self.problems))

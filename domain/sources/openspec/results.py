@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from gatedeck.domain.model.definitions import Foreign, Problem
+from gatedeck.domain.model.definitions import ExternalResult, Problem
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
 
@@ -103,7 +103,7 @@ class Recorded:
             or self.state.get("workflow") in ("quick", "tweak", "lightweight")
         )
 
-    def approval(self, before_tasks: Sequence[bytes], tasks: bytes, contract: bytes | None) -> Foreign | None:
+    def approval(self, before_tasks: Sequence[bytes], tasks: bytes, contract: bytes | None) -> ExternalResult | None:
         """`passed` tells whether its hashes still hold. Ticks and line ends do not count against them."""
         if not self.plan:
             return None
@@ -117,9 +117,9 @@ class Recorded:
                 _line_end_variants(contract) if contract else [None],
             )
         )
-        return Foreign(TOOL, holds, f"{self._sdd}/execution-plan.json", str(self.plan.get("rationale") or ""))
+        return ExternalResult(TOOL, holds, f"{self._sdd}/execution-plan.json", str(self.plan.get("rationale") or ""))
 
-    def review(self, plan_holds: bool) -> tuple[Foreign | None, dict[str, Any]]:
+    def review(self, plan_holds: bool) -> tuple[ExternalResult | None, dict[str, Any]]:
         """The verdict that decides, with notes for the gate. Where waves are reviewed, each must have passed."""
         waves = [str(wave.get("id")) for wave in self.plan.get("waves") or () if isinstance(wave, dict)]
         waves = ["final"] if self.plan.get("review_policy") == "final" else waves
@@ -136,9 +136,11 @@ class Recorded:
         if not failed and (not reviews or len(reviews) < len(waves)):
             return None, {"strikes": strikes}
         file, review = (failed or reviews)[-1]
-        foreign = Foreign(TOOL, not failed, file, str(review.get("issue") or ""), str(review.get("recorded_at") or ""))
+        external = ExternalResult(
+            TOOL, not failed, file, str(review.get("issue") or ""), str(review.get("recorded_at") or "")
+        )
         is_for_another_plan = not plan_holds or review.get("plan_hash") != self.plan["hash"]
-        return foreign, {"strikes": strikes, "head": review["head"], "is_for_another_plan": is_for_another_plan}
+        return external, {"strikes": strikes, "head": review["head"], "is_for_another_plan": is_for_another_plan}
 
     def _checked_review(self, file: str) -> Mapping[str, Any]:
         review = self._json(file)
@@ -173,7 +175,7 @@ class Recorded:
                 found.append({"task": fields["task_id"], **texts, "time": when, "by": TOOL, "stale": is_stale})
         return found
 
-    def ending(self, approval: Foreign | None) -> str:
+    def ending(self, approval: ExternalResult | None) -> str:
         """How the change was closed, if it was."""
         if self.state.get("state") not in ("closing", "abandoned"):
             return ""

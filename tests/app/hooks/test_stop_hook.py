@@ -8,9 +8,9 @@ from unittest.mock import ANY
 import pytest
 from changes import change
 from gatedeck.domain.agents.hooks import Caller
-from gatedeck.domain.agents.stop_hook import Holder
+from gatedeck.domain.agents.stop_hook import StopHook
 from gatedeck.domain.agents.stop_policy import duties
-from gatedeck.domain.model.agents import Seat
+from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.workspace import Workspace
 from long import seeds
 from repo import Repo, wait_until
@@ -202,7 +202,7 @@ def test_a_bad_payload_traps_nobody(shop, event, text):
 
 
 def test_a_bug_traps_nobody(agent, monkeypatch):
-    monkeypatch.setattr(Holder, "_verdict", lambda *_: 1 / 0)
+    monkeypatch.setattr(StopHook, "_verdict", lambda *_: 1 / 0)
     result = agent.repo("hook", "stop", stdin=json.dumps(payload("claude", "one", str(agent.repo.root), "stop")))
     assert (result.code, result.json) == (0, {}) and "a bug in gatedeck" in result.err
 
@@ -332,9 +332,11 @@ def test_a_stop_that_judges_only_some_gates_finds_the_duties_that_judging_all_wo
     paths = ["a/f", "a/g", "b/f", "c/f", "d/f"] * 3 + ["secret", "stray"]
 
     def duties_of(agent, *, is_whole):
-        holder = Holder(Workspace.open(repo.root), Caller(Seat(agent.session), "claude"))
+        holder = StopHook(Workspace.open(repo.root), Caller(SessionLocation(agent.session), "claude"))
         evaluation = holder._survey.evaluate() if is_whole else holder._partial
-        found = duties(holder._session, holder._changes, evaluation, holder._company, holder._own, holder._claims)
+        found = duties(
+            holder._session, holder._changes, evaluation, holder._present_sessions, holder._own, holder._claims
+        )
         return found, len(evaluation.board.gates)
 
     spared = 0

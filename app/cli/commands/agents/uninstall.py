@@ -9,7 +9,7 @@ from gatedeck.app.cli.render import print_sections
 from gatedeck.domain.actions.agents.install import TARGETS, Edit, install, plan_installation
 from gatedeck.domain.agents.vendors import WIRINGS
 from gatedeck.domain.model.views import DIFF, Section
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import WARN
 
 
@@ -41,7 +41,7 @@ class Uninstall(Command):
             if self.terminal.can_ask and not args.confirm:
                 self.terminal.confirm("Make these changes?")
             install(plan)
-        summary = f"{'It would change' if args.dry_run else 'Changed'} {counted(len(plan.edits), 'file')}."
+        summary = f"{'It would change' if args.dry_run else 'Changed'} {pluralize(len(plan.edits), 'file')}."
         shown = {"written": not args.dry_run, "files": {edit.path: edit.diff for edit in plan.edits}}
         self.terminal.result(shown, summary if plan.edits else "There is nothing to change.")
         if args.agent in WIRINGS and not self.removes:

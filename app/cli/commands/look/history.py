@@ -10,11 +10,11 @@ from gatedeck.domain.history.revisions import changelog, read_revisions
 from gatedeck.domain.history.timeline import KINDS, current_phase, history
 from gatedeck.domain.model.views import Event
 from gatedeck.domain.text import one_line, read_day
-from gatedeck.widgets.symbols import BOLD, DIM, mark_of
+from gatedeck.widgets.symbols import BOLD, DIM, symbol_of
 
 
 def _row(event: Event) -> list[Span]:
-    shape, _, tone = mark_of(event.state)
+    shape, _, tone = symbol_of(event.state)
     return [(event.local_time, DIM), (shape, tone), event.kind, event.summary]
 
 
@@ -86,8 +86,8 @@ class History(Command):
 
         if more:
             raise GatedeckError("--diff takes one version or revision, or two")
-        facts = self.workspace.facts()
-        changes = list(differences(contract_at(facts, old).terms, contract_at(facts, new).terms))
+        checkout = self.workspace.checkout()
+        changes = list(differences(contract_at(checkout, old).terms, contract_at(checkout, new).terms))
         if self.terminal.as_json:
             self.terminal.json({"schema": 1, "changes": [change._asdict() for change in changes]})
         else:

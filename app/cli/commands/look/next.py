@@ -6,7 +6,7 @@ from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_problems
 from gatedeck.domain.model.board import FINISHED, Board, MissionStatus, SubStatus
 from gatedeck.domain.text import one_line, shell_word
-from gatedeck.widgets.symbols import BUSY, work_mark, work_note
+from gatedeck.widgets.symbols import BUSY, work_note, work_symbol
 
 
 class Next(Command):
@@ -44,7 +44,7 @@ class Next(Command):
     ) -> None:
         rows = []
         for status in (*ready, *waiting):
-            shape, word, tone = work_mark(status)
+            shape, word, tone = work_symbol(status)
             rows.append(((f"{shape} {word}", tone), status.id, one_line(status.owner.title, 48), work_note(status)))
         self.out.table(rows, indent="")
         print_problems(self.out, board.errors)

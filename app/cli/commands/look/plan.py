@@ -25,7 +25,7 @@ class Plan(Command):
         if self.args.mission or self.args.format:
             missions = [evaluation.mission_status(evaluation.owner(self.args.mission))]
         plans = [plan_of(evaluation, status) for status in missions]
-        conflicts = [problem for status in missions for problem in fence_conflicts(evaluation.scene(status.mission))]
+        conflicts = [problem for status in missions for problem in fence_conflicts(evaluation.context(status.mission))]
         errors = evaluation.board.errors + conflicts
         if self.args.format:
             self.out.line(EXPORTS[self.args.format](plans[0]))

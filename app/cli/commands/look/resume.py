@@ -6,8 +6,8 @@ from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.commands.work.checkpoint import checkpoint_text
 from gatedeck.app.cli.render import print_problems, state_span
 from gatedeck.domain.reports.resume import resume
-from gatedeck.domain.text import one_line, some
-from gatedeck.widgets.symbols import BAD, BOLD, BUSY, work_mark, work_note
+from gatedeck.domain.text import join_first, one_line
+from gatedeck.widgets.symbols import BAD, BOLD, BUSY, work_note, work_symbol
 
 
 class Resume(Command):
@@ -23,7 +23,7 @@ class Resume(Command):
         if self.terminal.as_json:
             self.terminal.json({"schema": 1, **where.as_json()})
         else:
-            _, word, tone = work_mark(where.status)
+            _, word, tone = work_symbol(where.status)
             self.out.line(
                 (where.status.id, BOLD),
                 f"  {one_line(where.status.owner.title)}  ",
@@ -33,7 +33,7 @@ class Resume(Command):
             if where.checkpoint:
                 self.out.line(checkpoint_text(where.checkpoint))
             if where.changed:
-                self.out.line(f"Changed so far: {some(where.changed, 12)}")
+                self.out.line(f"Changed so far: {join_first(where.changed, 12)}")
             for blocker in where.blockers:
                 self.out.line(("Blocked: ", BAD), blocker)
             self.out.table([(state_span(status.state), status.id, status.reason) for status in where.todo])

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_problems
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 
 
 class Validate(Command):
@@ -24,7 +24,9 @@ class Validate(Command):
         if not self.terminal.as_json:
             print_problems(self.out, problems)
         summary = (
-            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}." if problems else "No problems."
+            f"{pluralize(errors, 'error')}, {pluralize(len(problems) - errors, 'warning')}."
+            if problems
+            else "No problems."
         )
         self.terminal.result({"valid": not code, "problems": [problem._asdict() for problem in problems]}, summary)
         return code

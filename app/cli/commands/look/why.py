@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_problems, print_sections, state_span
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.work.context import Scene
+from gatedeck.domain.work.context import MissionContext
 from gatedeck.widgets.symbols import BOLD, BUSY
 
 
@@ -29,10 +29,10 @@ class Why(Command):
 
         evaluation = self.workspace.evaluate()
         gate = evaluation.gate(self.args.gate)
-        status, scene = evaluation.status(gate), evaluation.scene(gate)
+        status, context = evaluation.status(gate), evaluation.context(gate)
         self.warn_if_elsewhere(evaluation, gate)
         if self.args.files:
-            return self._explain_files(gate, scene)
+            return self._explain_files(gate, context)
         sections = explain_gate(evaluation, gate)
         if self.terminal.as_json:
             patterns = {key: [glob.text for glob in getattr(gate, key)] for key in ("paths", "exclude_paths")}
@@ -41,8 +41,8 @@ class Why(Command):
                     "schema": 1,
                     **status.as_json(),
                     "definition": {"file": gate.file, "line": gate.line, **gate.spec},
-                    "scope": patterns | {"files": list(scene.tree.files(scene.scope(gate)))},
-                    "results": [event.as_json() for event in past_results(gate, scene)],
+                    "scope": patterns | {"files": list(context.tree.files(context.scope(gate)))},
+                    "results": [event.as_json() for event in past_results(gate, context)],
                     "sections": [section._asdict() for section in sections],
                 }
             )
@@ -54,12 +54,12 @@ class Why(Command):
         print_problems(self.terminal.err, evaluation.board.errors)
         return 2 if evaluation.board.errors else 0
 
-    def _explain_files(self, gate: Gate, scene: Scene) -> int:
+    def _explain_files(self, gate: Gate, context: MissionContext) -> int:
         from gatedeck.domain.work.scope_rules import rule_for
 
         here = os.path.realpath(self.args.directory)
         paths = [os.path.relpath(os.path.join(here, file), self.workspace.root) for file in self.args.files]
-        rules = [(path, *rule_for(gate, scene, path)) for path in paths]
+        rules = [(path, *rule_for(gate, context, path)) for path in paths]
         self.terminal.result(
             {
                 "id": gate.id,

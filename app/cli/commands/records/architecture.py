@@ -20,10 +20,12 @@ class Architecture(Command):
         from gatedeck.domain.reports import architecture
         from gatedeck.domain.sources.mission_spec.registries import ARCHITECTURE
 
-        facts = self.workspace.facts()
-        now = architecture.modules_now(facts)
+        checkout = self.workspace.checkout()
+        now = architecture.modules_now(checkout)
         if self.args.diff:
-            changes = list(architecture.compare(architecture.modules_at(facts, facts.git.commit(self.args.diff)), now))
+            changes = list(
+                architecture.compare(architecture.modules_at(checkout, checkout.git.commit(self.args.diff)), now)
+            )
             self.terminal.result(
                 {"changes": changes},
                 *((f"{line}\n", diff_tone(line)) for line in changes),
@@ -35,7 +37,7 @@ class Architecture(Command):
         text = architecture.draft_registry(now)
         if self.args.write:
             try:
-                facts.storage.write(ARCHITECTURE, text.encode(), replace=False)
+                checkout.storage.write(ARCHITECTURE, text.encode(), replace=False)
             except FileExistsError:
                 raise RefusedError(f"{ARCHITECTURE} exists and is left alone; `gatedeck validate` checks it") from None
         self.terminal.result(

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
-from gatedeck.domain.text import counted, some
+from gatedeck.domain.text import join_first, pluralize
 from gatedeck.widgets.symbols import DIM, GOOD
 
 
@@ -27,12 +27,12 @@ class BackfillCommits(Command):
                 (
                     p.change_id,
                     (p.status, GOOD if p.status == SURE else DIM),
-                    some([f"{c.short} {c.subject[:40]}" for c in p.candidates], 2),
+                    join_first([f"{c.short} {c.subject[:40]}" for c in p.candidates], 2),
                 )
                 for p in proposals
             ]
             self.out.table(rows, indent="")
-        sure = counted(sum(proposal.status == SURE for proposal in proposals), "entry", "entries")
+        sure = pluralize(sum(proposal.status == SURE for proposal in proposals), "entry", "entries")
         self.terminal.result(
             {"applied": self.args.apply, "entries": entries},
             f"Filled {sure}." if self.args.apply else f"--apply would fill {sure}.",

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.domain.actions.records.prune import DEFAULT_DAYS, prune
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 
 
 class Prune(Command):
@@ -19,10 +19,10 @@ class Prune(Command):
     def run(self) -> int:
         runs, others = prune(self.workspace, days=self.args.days, dry_run=self.args.dry_run)
         count = len({path.rpartition("/")[2] for path in runs})
-        old = counted(len(others), "old log or note", "old logs and notes")
+        old = pluralize(len(others), "old log or note", "old logs and notes")
         verb = "It would remove" if self.args.dry_run else "Removed"
         self.terminal.result(
             {"removed": not self.args.dry_run, "runs": runs, "others": others},
-            f"{verb} {counted(count, 'superseded run')} and {old}.",
+            f"{verb} {pluralize(count, 'superseded run')} and {old}.",
         )
         return 0

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 
 
 class Record(Command):
@@ -27,7 +27,7 @@ class Record(Command):
             ", ".join(f"{len(texts)} {verb}" for verb, texts in entry["done_when_delta"].items() if texts)
             or "unchanged"
         )
-        commits = counted(len(entry["related_commits"]), "commit")
+        commits = pluralize(len(entry["related_commits"]), "commit")
         self.terminal.result(
             entry, f"Recorded {entry['change_id']} as {entry['semantic_version']}, with {commits}; criteria: {delta}."
         )

@@ -26,7 +26,7 @@ class Add(Command):
     def _interview(self) -> None:
         args, ask = self.args, self.terminal.ask
         evaluation = self.workspace.evaluate()
-        mission = evaluation.scene(evaluation.owner(args.mission)).mission
+        mission = evaluation.context(evaluation.owner(args.mission)).mission
         self.terminal.err.line(f"A new sub-mission of {mission.id}: {mission.title}")
         args.name = ask("Short name:")
         args.title = args.title or ask("Title:")

@@ -3,7 +3,7 @@
 from gatedeck.app.cli.command import Command
 from gatedeck.app.settings import read_settings, settings_file
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import BAD, GOOD, WARN
 
 _MARKS = {"ok": ("✓ ok", GOOD), "warning": ("? warning", WARN), "error": ("✗ error", BAD)}
@@ -25,5 +25,7 @@ class Doctor(Command):
         if not self.terminal.as_json:
             self.out.table([(_MARKS[state], topic, text) for topic, state, text in findings], indent="")
         shown = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
-        self.terminal.result(shown, f"{counted(faults, 'thing')} to mend." if faults else "Nothing stands in the way.")
+        self.terminal.result(
+            shown, f"{pluralize(faults, 'thing')} to mend." if faults else "Nothing stands in the way."
+        )
         return int(bool(faults))

@@ -55,7 +55,7 @@ class Checkpoint(Command):
             )
             return 0
         owner = work_in_hand(evaluation := self.workspace.evaluate(), target)
-        found = [saved for saved in checkpoints(evaluation.scene(owner), owner.id) if task in ("", saved.task)]
+        found = [saved for saved in checkpoints(evaluation.context(owner), owner.id) if task in ("", saved.task)]
         if verb == "list":
             lines = "\n".join(f"{_heading(saved)}: {one_line(saved.next)}" for saved in found)
             self.terminal.result(

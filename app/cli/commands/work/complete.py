@@ -3,10 +3,10 @@
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.render import exit_code
-from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify
 from gatedeck.domain.model.board import CLOSED
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import GOOD, WARN
 
 
@@ -22,7 +22,7 @@ class Complete(RunningCommand):
     def run(self) -> int:
         from gatedeck.domain.actions.work.complete import complete
 
-        with Progress(self.terminal.err) as progress:
+        with RunProgress(self.terminal.err) as progress:
             record, board, outcomes = complete(
                 self.workspace,
                 self.args.target,
@@ -38,6 +38,6 @@ class Complete(RunningCommand):
         elif record:
             outcome = (record.data["outcome"], GOOD if record.data["outcome"] == "verified" else WARN)
             self.out.line(
-                f"Completed {record.subject}: ", outcome, f", {counted(len(record.data['changes']), 'file')} changed."
+                f"Completed {record.subject}: ", outcome, f", {pluralize(len(record.data['changes']), 'file')} changed."
             )
         return exit_code(board)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import add_confirmation
 from gatedeck.app.cli.render import exit_code
-from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify
 from gatedeck.domain.ledger.actor import PROMPT
 
@@ -26,7 +26,7 @@ class Finish(RunningCommand):
         from gatedeck.domain.actions.work.finish import RiskError, finish
 
         def attempt(channel: str, with_risks: bool) -> Finished:
-            with Progress(self.terminal.err) as progress:
+            with RunProgress(self.terminal.err) as progress:
                 choices = {key: getattr(self.args, key) for key in ("into", "verify", "keep")}
                 return finish(
                     self.workspace,

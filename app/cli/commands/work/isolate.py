@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
-from gatedeck.domain.text import shell_word, some
+from gatedeck.domain.text import join_first, shell_word
 from gatedeck.widgets.symbols import BUSY, WARN
 
 
@@ -32,5 +32,5 @@ class Isolate(Command):
             *going,
         )
         if made.left_behind:
-            self.terminal.err.line((f"These uncommitted edits stay here: {some(made.left_behind, 5)}", WARN))
+            self.terminal.err.line((f"These uncommitted edits stay here: {join_first(made.left_behind, 5)}", WARN))
         return 0

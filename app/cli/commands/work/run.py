@@ -5,7 +5,7 @@ from typing import Any
 
 from gatedeck.app.cli.ci_options import add_ci_options, serve_ci
 from gatedeck.app.cli.render import exit_code
-from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, read_shard
 from gatedeck.domain.actions.work.run import run
 from gatedeck.domain.runner.scheduler import RunReport
@@ -30,7 +30,7 @@ class Run(RunningCommand):
         RunningCommand.arguments(parser)
 
     def _once(self, **options: Any) -> RunReport:
-        with Progress(self.terminal.err) as progress:
+        with RunProgress(self.terminal.err) as progress:
             return run(
                 self.workspace,
                 *self.args.targets,

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_sections
 from gatedeck.domain.model.views import DIFF, Section
-from gatedeck.domain.text import counted
+from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import WARN
 
 
@@ -35,13 +35,13 @@ class Sync(Command):
         if args.dry_run:
             shown = {"published": [], "files": files, "diff": plan.diff, "faults": refusal.splitlines()}
             self.terminal.result(
-                shown, refusal or f"Nothing is written; a sync would change {counted(len(files), 'file')}."
+                shown, refusal or f"Nothing is written; a sync would change {pluralize(len(files), 'file')}."
             )
             return int(bool(refusal))
         if files and not refusal and self.terminal.can_ask and not args.confirm:
             self.terminal.confirm("Publish this?")
         sync(self.workspace, args.target, drop_scenarios=args.drop_scenarios, actor=self.actor(), seen=plan.diff)
-        self.terminal.result({"published": files, "diff": plan.diff}, f"Published {counted(len(files), 'baseline')}.")
-        if still_open := sum(not task.done for task in evaluation.scene(plan.gate).mission.tasks):
-            self.terminal.err.line((f"The change is not done: it has {counted(still_open, 'open task')}.", WARN))
+        self.terminal.result({"published": files, "diff": plan.diff}, f"Published {pluralize(len(files), 'baseline')}.")
+        if still_open := sum(not task.done for task in evaluation.context(plan.gate).mission.tasks):
+            self.terminal.err.line((f"The change is not done: it has {pluralize(still_open, 'open task')}.", WARN))
         return 0

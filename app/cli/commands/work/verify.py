@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.ci_options import add_ci_options, serve_ci
 from gatedeck.app.cli.render import exit_code
-from gatedeck.app.cli.run_progress import Progress
+from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, read_shard
 from gatedeck.widgets.symbols import WARN
 
@@ -33,7 +33,7 @@ class Verify(RunningCommand):
         from gatedeck.domain.actions.work.verify import verify
 
         args = self.args
-        with Progress(self.terminal.err) as progress:
+        with RunProgress(self.terminal.err) as progress:
             options = self.options(progress)._replace(shard=args.shard)
             board, outcomes, signed = verify(
                 self.workspace,

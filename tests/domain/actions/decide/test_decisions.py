@@ -107,7 +107,7 @@ def test_a_dated_risk_covers_any_content_until_its_day_is_over(shop, monkeypatch
     assert "in the past" in shop("accept-risk", "tests", "--reason", "r", "--until", "2001-01-01", "--confirm").err
     shop.ok("accept-risk", "tests", "--reason", "Later", "--until", today + datetime.timedelta(1), "--confirm")
     assert shop.write("a.py", "changed").state("tests") == "accepted-risk"
-    monkeypatch.setattr("gatedeck.domain.git.checkout.Facts.today", str(today + datetime.timedelta(2)))
+    monkeypatch.setattr("gatedeck.domain.git.checkout.Checkout.today", str(today + datetime.timedelta(2)))
     assert shop.state("tests") == "pending"
 
 

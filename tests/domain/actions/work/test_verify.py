@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from changes import change, tick
-from gatedeck.domain.model.records import seal
+from gatedeck.domain.model.records import encode_record
 from repo import wait_until
 
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
@@ -45,7 +45,9 @@ def forge(repo, path, **changes):
     """What any process can do: write a record that is whole and well-formed."""
     fields = {key: value for key, value in json.loads(path.read_text()).items() if key not in ("format", "digest")}
     data = fields["data"] | changes.pop("data", {})
-    record, content = seal(fields | {"sequence": 99, "supersedes": [path.name.split(".")[4]], "data": data} | changes)
+    record, content = encode_record(
+        fields | {"sequence": 99, "supersedes": [path.name.split(".")[4]], "data": data} | changes
+    )
     repo.write(f".mission/ledger/{record.file_name}", content)
 
 
