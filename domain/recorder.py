@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
@@ -13,6 +13,7 @@ from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.ledger.signatures import sign, signed_text
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.record_data import PlanData, ReopeningData, ResultData, WithSnapshot
 from gatedeck.domain.model.records import (
     APPROVAL,
     COMPLETION,
@@ -21,6 +22,7 @@ from gatedeck.domain.model.records import (
     RUN,
     WITHDRAWAL,
     Record,
+    RecordKind,
     encode_record,
 )
 from gatedeck.domain.model.scope import Scope
@@ -29,14 +31,16 @@ from gatedeck.domain.work.context import MissionContext, binding
 
 # Past this, a result keeps only its fingerprint, and cannot list what changed once it is stale.
 _MOST_DIRTY_PATHS = 1000
+D = TypeVar("D", bound=Mapping[str, object])
+R = TypeVar("R", bound=ResultData)
 
 
 def append(
     context: MissionContext,
-    kind: str,
+    kind: RecordKind[D],
     subject: str,
     actor: Actor,
-    data: Mapping[str, Any],
+    data: D,
     *,
     bound_to: str = "",
     supersedes: Iterable[str] = (),
@@ -66,21 +70,21 @@ def append(
     return record
 
 
-def snapshot_of(context: MissionContext, scope: Scope | None = None) -> dict[str, Any]:
+def snapshot_of(context: MissionContext, scope: Scope | None = None) -> WithSnapshot:
     snapshot = context.tree.snapshot(scope)
     if scope is not None and len(snapshot.dirty) > _MOST_DIRTY_PATHS:
         return {}
     keep_uncommitted(context.checkout, snapshot.dirty)
-    return {"snapshot": snapshot._asdict()}
+    return {"snapshot": snapshot.stored()}
 
 
-def append_result(
-    context: MissionContext, kind: str, status: GateStatus, actor: Actor, data: Mapping[str, Any]
-) -> Record:
+def append_result(context: MissionContext, kind: RecordKind[R], status: GateStatus, actor: Actor, data: R) -> Record:
     """A result for today's content, which supersedes those seen for it. A failure reopens finished work."""
     gate = status.gate
-    seen = [entry.id for entry in context.ledger.entries(gate.id, *{RUN, kind}, bound_to=status.bindings)]
-    data = {**data, "definition": gate.digest[:16], **snapshot_of(context, context.scope(gate))}
+    seen = [entry.id for entry in context.ledger.entries(gate.id, *{str(RUN), str(kind)}, bound_to=status.bindings)]
+    data["definition"] = gate.digest[:16]
+    if snapshot := snapshot_of(context, context.scope(gate)).get("snapshot"):
+        data["snapshot"] = snapshot
     if "manifest" in gate.notes:
         data["manifest"] = gate.file
     record = append(context, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen)
@@ -93,10 +97,10 @@ def reopen(context: MissionContext, gate: Gate, actor: Actor) -> None:
     for owner_id in dict.fromkeys((gate.owner, context.mission.id)):
         if context.mission.id and context.work_state(owner_id).done:
             completions = [entry.id for entry in context.ledger.entries(owner_id, COMPLETION)]
-            append(context, REOPENING, owner_id, actor, {"gate": gate.id}, supersedes=completions)
+            append(context, REOPENING, owner_id, actor, ReopeningData(gate=gate.id), supersedes=completions)
 
 
-def plan_data(context: MissionContext, scope: Scope | None = None) -> dict[str, Any]:
+def plan_data(context: MissionContext, scope: Scope | None = None) -> PlanData:
     return {"file": context.mission.file, "terms": plan.current_terms(context), **snapshot_of(context, scope)}
 
 

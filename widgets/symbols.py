@@ -55,7 +55,7 @@ def work_symbol(status: SubStatus | MissionStatus) -> Symbol:
 
 
 def work_note(status: SubStatus | MissionStatus) -> str:
-    held = f"{status.claim.data['holder']}, {status.claim.age}" if status.claim else ""
+    held = f"{status.claim.holder}, {status.claim.age}" if status.claim else ""
     return "; ".join(filter(None, (held, status.reason)))
 
 

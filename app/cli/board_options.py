@@ -18,10 +18,10 @@ def warn_of_other_worktrees(command: Command, board: Board) -> None:
     if not command.args.target:
         return
     claims = [unit.claim for mission in board.missions for unit in mission.with_subs if unit.claim]
-    away = [claim for claim in claims if claim.data["branch"] != board.branch]
+    away = [claim for claim in claims if claim.branch != board.branch]
     roots = {branch: root for root, branch in command.workspace.git.worktrees()} if away else {}
     for claim in away:
-        if root := roots.get(claim.data["branch"]):
+        if root := roots.get(claim.branch):
             there = f"gatedeck -C {shell_word(root)} {command.args.command} {shell_word(claim.subject)}"
             command.terminal.err.line(
                 (f"{claim.subject} is held in another worktree; to judge it there: {there}", WARN)

@@ -7,7 +7,7 @@ from gatedeck.app.cli.render import print_sections, state_span
 from gatedeck.domain.actions.decide.common import as_human, shown_binding
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.ledger.actor import PROMPT, Actor, agent_variable
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import EVIDENCE, REVIEW, RISK, Record

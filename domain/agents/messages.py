@@ -28,16 +28,20 @@ def questions_of(
     return [question for question in questions if is_own(SessionLocation(*question.location))]
 
 
-def _wording(record: Record) -> str:
-    data = record.data
+def _message(record: Record) -> str:
+    """Words a refusal for the agent. A verdict that an agent gave on its own work is no news to it."""
     if record.kind == REVIEW:
-        findings = "; ".join(f"{name}: {text}" if text else name for name, text in data["findings"].items())
-        said = f"Findings: {findings}" + (f". Summary: {data['text']}" if data["text"] else "")
-        return "" if data["self_review"] else f"{record.who} failed the review {record.subject}. {said}"
+        review = record.data_of(REVIEW)
+        if review["self_review"]:
+            return ""
+        findings = "; ".join(f"{name}: {text}" if text else name for name, text in review["findings"].items())
+        summary = f". Summary: {record.comment}" if record.comment else ""
+        return f"{record.who} failed the review {record.subject}. Findings: {findings}{summary}"
     if record.kind == WITHDRAWAL:
-        return f"{record.who} withdrew the accepted risk of {record.subject}: {data['reason']}"
-    is_news = record.kind == REJECTION or data.get("by_human")
-    return f"{record.who} rejected {record.subject}: {data.get('reason') or data['text']}" if is_news else ""
+        return f"{record.who} withdrew the accepted risk of {record.subject}: {record.comment}"
+    if record.kind == REJECTION or record.by_human:
+        return f"{record.who} rejected {record.subject}: {record.comment}"
+    return ""
 
 
 def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bool:
@@ -61,5 +65,5 @@ def refusals_for(
     )
     for record in ledger.readable(fresh):
         is_refusal = record.failed or record.kind == WITHDRAWAL
-        if is_refusal and record.time > began and _concerns(record.subject, own, claims) and (text := _wording(record)):
+        if is_refusal and record.time > began and _concerns(record.subject, own, claims) and (text := _message(record)):
             yield record.id, text

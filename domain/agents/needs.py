@@ -77,7 +77,7 @@ def _unmerged(room: Room) -> Iterator[Need]:
 def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
     for sub in (sub for mission in evaluation.board.missions for sub in mission.sub_missions if sub.state == READY):
         for record in evaluation.context(sub.sub).work_state(sub.id).claims[-1:]:
-            is_made_here = record.data["branch"] == evaluation.board.branch
+            is_made_here = record.branch == evaluation.board.branch
             if record.kind == RELEASE and record.actor["role"] == "agent" and record.changes and is_made_here:
                 since = _last_change(evaluation, f"{LEDGER}/{record.file_name}")
                 yield Need("abandoned", since, f"{record.who} gave {sub.id} back unfinished", root, sub)

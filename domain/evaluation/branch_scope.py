@@ -31,7 +31,7 @@ class _Claim:
             if any(entry.name not in base.records for entry in context.ledger.entries(owner.id, START, COMPLETION))
         }
         approvals = [context.ledger.open(entry) for entry in context.valid_decisions(f"{mission.id}/plan", APPROVAL)]
-        agreed = {*base.terms.get(mission.id, ()), *(name for record in approvals for name in record.data["terms"])}
+        agreed = {*base.terms.get(mission.id, ()), *(name for record in approvals for name in record.terms)}
         self.is_agreed = mission.id in agreed
         subs = [sub for sub in mission.sub_missions if self.worked & {sub.id, mission.id}]
         # A fence that the branch drew for itself does not widen one that a human agreed to.
@@ -49,7 +49,7 @@ def _violations(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str
         for owner in context.mission.owners
         for entry in context.valid_decisions(f"{owner.id}/scope", RISK)
         if entry.name not in base.records
-        for path in context.ledger.open(entry).data["changed"]
+        for path in context.ledger.open(entry).data_of(RISK)["changed"] or ()
     }
     excusing = [claim, *(other for other in others if other.worked and (other.is_agreed or not claim.is_agreed))]
 

@@ -13,7 +13,7 @@ def _candidates(evaluation: Evaluation) -> Sequence[MissionStatus | SubStatus]:
     """What is held in this checkout, or has this branch for its own; else the active missions; else the open ones."""
     missions = evaluation.board.missions
     everything = [status for mission in missions for status in mission.with_subs]
-    held = [status for status in everything if status.claim and status.claim.data["checkout"] == evaluation.checkout.id]
+    held = [status for status in everything if status.claim and status.claim.checkout == evaluation.checkout.id]
     held = held or [status for status in everything if evaluation.context(status.owner).isolation(status.id)]
     return held or [one for one in missions if one.state == ACTIVE] or [one for one in missions if one.state != CLOSED]
 

@@ -84,7 +84,7 @@ def judge_mission(context: MissionContext, focus: Focus) -> tuple[MissionStatus,
 def _finished_state(work_state: WorkState, gates: Sequence[GateStatus]) -> str | None:
     if not work_state.done or any(status.state == FAILED and status.record for status in gates):
         return None
-    risky = work_state.completion and work_state.completion.data["risks"]
+    risky = work_state.completion and work_state.completion.risks
     return ACCEPTED_RISK if risky or any(status.state == ACCEPTED_RISK for status in gates) else DONE
 
 
@@ -94,11 +94,11 @@ def _judge_sub(
     work_state = context.work_state(sub.id)
     if state := _finished_state(work_state, gates):
         if work_state.completion and context.work_is_absent(sub.id):
-            where = work_state.completion.data["branch"] or "another checkout"
+            where = work_state.completion.branch or "another checkout"
             return SubStatus(sub, ACTIVE, reason=f"completed on {where}, but this tree does not hold that work")
         if not work_state.completion:
             return SubStatus(sub, state, True, f"passed in {sub.external.tool}" if sub.external else "")
-        note = "" if work_state.completion.data["changes"] else "it changed no file"
+        note = "" if work_state.completion.changes else "it changed no file"
         return SubStatus(sub, state, not all(status.met() for status in gates), note)
 
     if waits_for:

@@ -1,6 +1,7 @@
 """What the ledger knows and the definitions no longer do. Nobody abandons unmet work unseen."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
@@ -12,6 +13,7 @@ from gatedeck.domain.model.records import (
     PLAN_SNAPSHOT,
     REOPENING,
     RUN,
+    RecordKind,
     stem,
     unsuperseded,
 )
@@ -50,7 +52,7 @@ def _is_settled(mission_id: str, inputs: Inputs) -> bool:
     """Abandoned with a human's approval, completed, or archived by OpenSpec."""
     ledger = inputs.ledger
     last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
-    abandoned = any(r.kind == APPROVAL and "mission" not in r.data["terms"].get(mission_id, {}) for r in last)
+    abandoned = any(r.kind == APPROVAL and "mission" not in r.terms.get(mission_id, {}) for r in last)
     return abandoned or _was_completed(mission_id, ledger) or _is_archived(mission_id, inputs.checkout)
 
 
@@ -65,13 +67,14 @@ def removed_missions(definitions: Definitions, inputs: Inputs) -> Iterator[Missi
             known.add(stem(f"{mission_id}/plan"))
             at_base = base_branch.missions.get(mission_id)
             yield _placeholder(mission_id, at_base.file if at_base else "MUSTS.yml", needs_approval=bool(at_base))
-    for kind in (PLAN_SNAPSHOT, APPROVAL):
+    kinds: list[RecordKind[Any]] = [PLAN_SNAPSHOT, APPROVAL]
+    for kind in kinds:
         unknown = (e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known)
         for record in ledger.readable(unknown):
             known.add(stem(record.subject))
             mission_id = record.subject.removesuffix("/plan")
-            if "terms" in record.data and not _is_settled(mission_id, inputs):
-                yield _placeholder(mission_id, record.data["file"])
+            if record.terms and not _is_settled(mission_id, inputs):
+                yield _placeholder(mission_id, record.data_of(kind)["file"])
 
 
 def removed_folder_gates(definitions: Definitions, inputs: Inputs) -> Iterator[Gate]:
@@ -82,7 +85,7 @@ def removed_folder_gates(definitions: Definitions, inputs: Inputs) -> Iterator[G
     for subject_stem in sorted(set(inputs.ledger.stems) - set(map(stem, known))):
         shared = [entry for entry in inputs.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
         for record in inputs.ledger.readable(shared[-1:]):
-            manifest = record.data.get("manifest")
+            manifest = record.result.get("manifest")
             if manifest and inputs.checkout.tree.fingerprint(Scope((folder_glob(manifest.rpartition("/")[0]),))).files:
                 owner = record.subject.rpartition("/")[0]
                 yield Gate(record.subject, owner, "removal", "Its removal is approved", {}, "", manifest, None)

@@ -139,7 +139,7 @@ class Evaluation:
             in (
                 status.gate.owner,
                 *status.gate.notes.get("aliases", ()),
-                status.record and status.record.data.get("task"),
+                status.record and status.record.task,
             )
             and status.gate in targets
         ]

@@ -32,7 +32,7 @@ def accepted_risks(status: GateStatus, context: MissionContext) -> list[Record]:
         for record in unsuperseded(
             list(map(context.ledger.open, context.valid_decisions(status.id, RISK, WITHDRAWAL, bound_to=bindings)))
         )
-        if record.kind == RISK and (record.data.get("until") or "9") >= context.checkout.today
+        if record.kind == RISK and (record.data_of(RISK).get("until") or "9") >= context.checkout.today
     ]
 
 
@@ -53,6 +53,6 @@ def with_accepted_risk(status: GateStatus, context: MissionContext) -> GateStatu
     if not (risks := accepted_risks(status, context)):
         return _with_unsigned_risk(status, context)
     risk = risks[-1]
-    until = f" until {risk.data['until']}" if risk.data.get("until") else ""
-    reason = f"{risk.who} accepted it{until}: {one_line(risk.data['reason'])} (it is {status.state})"
+    until = f" until {risk.data_of(RISK)['until']}" if risk.data_of(RISK).get("until") else ""
+    reason = f"{risk.who} accepted it{until}: {one_line(risk.comment)} (it is {status.state})"
     return status._replace(state=ACCEPTED_RISK, reason=reason, waiting_on=None, next=None, record=risk)

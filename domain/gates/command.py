@@ -9,10 +9,12 @@ from gatedeck.domain.work.context import MissionContext
 
 
 def describe(run: Record) -> str:
-    if run.data.get("timed_out"):
-        return f"timed out after {run.data['seconds']:.0f}s"
-    result: str = run.data.get("reading") or f"exit {run.data['exit_code']} in {run.data['seconds']:.1f}s"
-    if earlier := run.data.get("failed_as"):
+    if run.data_of(RUN).get("timed_out"):
+        return f"timed out after {run.data_of(RUN)['seconds']:.0f}s"
+    result: str = (
+        run.result.get("reading") or f"exit {run.data_of(RUN)['exit_code']} in {run.data_of(RUN)['seconds']:.1f}s"
+    )
+    if earlier := run.data_of(RUN).get("failed_as"):
         return f"{result}; redefined after `{one_line(earlier, 60)}` failed"
     return result
 

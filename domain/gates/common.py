@@ -6,7 +6,7 @@ from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.records import Record, Snapshot, unsuperseded
+from gatedeck.domain.model.records import RUN, Record, Snapshot, unsuperseded
 from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
 from gatedeck.domain.work.context import MissionContext
 
@@ -59,13 +59,13 @@ def judge_recorded(
     records = [context.ledger.open(entry) for entry in current]
     heads = unsuperseded(records)
     flaky = "run" in gate.spec and (
-        any(record.data.get("flaky") for record in heads) or len({record.failed for record in records}) > 1
+        any(record.data_of(RUN).get("flaky") for record in heads) or len({record.failed for record in records}) > 1
     )
     note = "; flaky: it both passed and failed on this content" if flaky else ""
     if failure := next((record for record in heads if record.failed), None):
         return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
     # An extension's task, once answered, is done with.
-    heads.sort(key=lambda record: "task" not in record.data)
+    heads.sort(key=lambda record: record.task is None)
     if any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current):
         note += LOCAL_ONLY
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
@@ -105,9 +105,9 @@ def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionCo
 
 
 def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStatus:
-    since = "since its task was set" if "task" in last.data else f"since it {'failed' if last.failed else 'passed'}"
+    since = "since its task was set" if last.task is not None else f"since it {'failed' if last.failed else 'passed'}"
     changes = changes_since_snapshot(last.snapshot, unmet.gate, context)
-    if last.data.get("definition") != unmet.gate.digest[:16]:
+    if last.result.get("definition") != unmet.gate.digest[:16]:
         reason = f"its definition changed {since}"
     elif changes:
         reason = f"{pluralize(len(changes), 'file')} changed {since}"

@@ -9,7 +9,7 @@ from gatedeck.domain.work.context import MissionContext
 
 
 def _describe(record: Record) -> str:
-    return str(record.data.get("reading") or f"{record.who}: {one_line(record.data['text'])}")
+    return str(record.result.get("reading") or f"{record.who}: {one_line(record.comment)}")
 
 
 def judge(gate: Gate, context: MissionContext) -> GateStatus:

@@ -9,9 +9,9 @@ from gatedeck.domain.work.context import MissionContext
 
 
 def _describe(evidence: Record) -> str:
-    assets = evidence.data.get("assets")
+    assets = evidence.assets
     attached = f" ({pluralize(len(assets), 'asset')})" if assets else ""
-    return f"{evidence.who}: {one_line(evidence.data['text'])}{attached}"
+    return f"{evidence.who}: {one_line(evidence.comment)}{attached}"
 
 
 def judge(gate: Gate, context: MissionContext) -> GateStatus:

@@ -6,7 +6,7 @@ from gatedeck.domain.git.diff import line_counts
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import Reading, assess
-from gatedeck.domain.model.records import BASELINE, EVIDENCE, unsuperseded
+from gatedeck.domain.model.records import BASELINE, COMPLETION, EVIDENCE, unsuperseded
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.branch_changes import after_the_seal, before_the_start
 from gatedeck.domain.work.context import MissionContext, binding
@@ -14,7 +14,7 @@ from gatedeck.domain.work.context import MissionContext, binding
 
 def before_value(gate: Gate, context: MissionContext) -> float | None:
     frozen = unsuperseded(context.ledger.records(gate.id, BASELINE))
-    value: float | None = frozen[-1].data["value"] if frozen else gate.notes.get("before")
+    value: float | None = frozen[-1].data_of(BASELINE)["value"] if frozen else gate.notes.get("before")
     return None if "builtin" in gate.spec else value
 
 
@@ -23,7 +23,7 @@ def _starting_values(gate: Gate, context: MissionContext) -> list[float]:
     base_branch, taken = context.checkout.base_branch, context.ledger.records(gate.id, BASELINE)
     if base_branch and context.reviewers.keys:
         taken = [record for record in taken if record.file_name in base_branch.records]
-    values = [gate.notes.get("before"), *(record.data["value"] for record in taken)]
+    values = [gate.notes.get("before"), *(record.data_of(BASELINE)["value"] for record in taken)]
     return [value for value in values if value is not None]
 
 
@@ -46,7 +46,7 @@ def _settled(status: GateStatus, context: MissionContext, value: float, source: 
 
 
 def _from_record(status: GateStatus, context: MissionContext, source: str = "") -> GateStatus:
-    value = status.record and status.record.data.get("value")
+    value = status.record.result.get("value") if status.record else None
     source = "redefined after it failed" if status.was_redefined else source
     if status.state == PASSED and value is not None:
         return _settled(status, context, value, source)
@@ -62,7 +62,7 @@ def _reported(gate: Gate, context: MissionContext) -> GateStatus:
         bindings=(context.content_binding(gate),),
         waiting_on=AGENT,
         remedy=f"{answer} --value NUMBER",
-        describe=lambda record: f"{record.data['reading']}; self-reported by {record.who}",
+        describe=lambda record: f"{record.result['reading']}; self-reported by {record.who}",
     )._replace(self_reported=True, reportable=True)
     if status.record:
         return _from_record(status, context, f"self-reported by {one_line(status.record.who)}, not measured")
@@ -91,12 +91,13 @@ def _counted(gate: Gate, context: MissionContext) -> GateStatus:
         return _reported(gate, context)
     if gate.owner in context.blocked and not work_state.first_start:
         return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
-    sealed = work_state.completion.data["counts"].get(gate.id) if work_state.completion else None
+    sealed = work_state.completion.data_of(COMPLETION)["counts"].get(gate.id) if work_state.completion else None
     changes = context.source_changes(gate.owner)
     if missed := before_the_start(context, gate.owner, with_dirt=True) | after_the_seal(context, gate.owner):
         sealed, changes = None, None if changes is None else changes | missed
     if changes and (gate.paths or gate.exclude_paths):
         changes = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
+    value: float | None
     if sealed is not None and gate.owner in context.subs:
         value, source = sealed, "sealed at completion"
     else:

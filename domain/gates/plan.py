@@ -39,7 +39,7 @@ def plan_binding(context: MissionContext) -> str:
 
 
 def _amendments_since(record: Record, context: MissionContext) -> list[Amendment]:
-    found = list(differences(record.data["terms"], current_terms(context)))
+    found = list(differences(record.terms, current_terms(context)))
     if base_branch := context.checkout.base_branch:
         # What the base has is not this branch's doing, whatever a reflog would say.
         base = base_branch.terms.get(context.mission.id, {})
@@ -49,7 +49,7 @@ def _amendments_since(record: Record, context: MissionContext) -> list[Amendment
             if not (one.protected_path and base.get(one.owner, {}).get(one.name, "") == one.after and base)
         ]
     if any(amendment.protected_path for amendment in found) and (then := record.snapshot):
-        arrived = context.checkout.arrivals(then.head, record.data["branch"], context.destination)
+        arrived = context.checkout.arrivals(then.head, record.branch, context.destination)
         return [amendment for amendment in found if amendment.protected_path not in arrived]
     return found
 
@@ -100,7 +100,7 @@ def amendments(gate: Gate, context: MissionContext) -> list[Amendment]:
         for record in known
         if record.binding != plan_binding(context)
         for amendment in _amendments_since(record, context)
-        if record.kind == APPROVAL or _weakens_plan(amendment, record.data["terms"])
+        if record.kind == APPROVAL or _weakens_plan(amendment, record.terms)
     }
     return list(found)
 
@@ -149,7 +149,7 @@ def judge(gate: Gate, context: MissionContext) -> GateStatus | None:
 
     what = join_first([amendment.summary(mission.id) for amendment in changes], 2)
     if rejection:
-        state, reason = FAILED, f"{rejection.who} rejected it: {one_line(rejection.data['reason'])}"
+        state, reason = FAILED, f"{rejection.who} rejected it: {one_line(rejection.comment)}"
     elif approval and changes:
         state, reason = STALE, f"{what} since its approval"
     elif theirs and not theirs.passed:
@@ -174,5 +174,5 @@ def judge(gate: Gate, context: MissionContext) -> GateStatus | None:
 
 
 def _approved(gate: Gate, approval: Record, bindings: Sequence[str]) -> GateStatus:
-    why = f": {one_line(approval.data['reason'])}" if approval.data["reason"] else ""
+    why = f": {one_line(approval.comment)}" if approval.comment else ""
     return GateStatus(gate, PASSED, f"{approval.who} approved it{why}", bindings=bindings, record=approval)

@@ -40,10 +40,13 @@ def strikes(gate: Gate, context: MissionContext) -> Counter[str]:
     counts: Counter[str] = Counter(gate.notes.get("strikes", {}))
     for entry in sorted([*context.ledger.entries(gate.id, REVIEW), *context.valid_decisions(gate.id, APPROVAL)]):
         record = context.ledger.open(entry)
-        if record.failed and not record.data.get("adjudicates"):
-            counts.update(record.data["findings"].keys())
-        else:
-            counts = Counter(record.data.get("findings", {}).keys())
+        if record.kind == APPROVAL:
+            counts.clear()
+            continue
+        review = record.data_of(REVIEW)
+        if not record.failed or review.get("adjudicates"):
+            counts.clear()
+        counts.update(review["findings"].keys())
     return counts
 
 
@@ -52,8 +55,10 @@ def stuck_findings(gate: Gate, context: MissionContext) -> list[str]:
 
 
 def describe(review: Record) -> str:
-    who = review.who + (" (self-review)" if review.data["self_review"] else "")
-    said = "; ".join(filter(None, (join_first(review.data["findings"]) * review.failed, one_line(review.data["text"]))))
+    who = review.who + (" (self-review)" if review.data_of(REVIEW)["self_review"] else "")
+    said = "; ".join(
+        filter(None, (join_first(review.data_of(REVIEW)["findings"]) * review.failed, one_line(review.comment)))
+    )
     return f"{who}: {said}" if said else who
 
 
@@ -78,7 +83,7 @@ def _held_to_the_branch(status: GateStatus, context: MissionContext) -> GateStat
     early = [path for path in before_the_start(context, gate.owner, with_dirt=False) if path in context.scope(gate)]
     if not (base_branch and early and status.record):
         return status
-    base = status.record.data.get("base")
+    base = status.record.data_of(REVIEW).get("base")
     if base and context.checkout.git.is_ancestor(base, base_branch.commit):
         return status
     return status._replace(
@@ -93,7 +98,7 @@ def _held_to_the_branch(status: GateStatus, context: MissionContext) -> GateStat
 def judge(gate: Gate, context: MissionContext) -> GateStatus:
     last = context.ledger.entries(gate.id, REVIEW)[-1:]
     bases: Sequence[str] = list(
-        dict.fromkeys(["", *(context.ledger.open(entry).data.get("base", "") for entry in last)])
+        dict.fromkeys(["", *(context.ledger.open(entry).data_of(REVIEW).get("base", "") for entry in last)])
     )
     status = judge_recorded(
         gate,

@@ -55,9 +55,9 @@ def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
 
 
 def _sealed(gate: Gate, completion: Record) -> GateStatus:
-    if risk := completion.data["risks"].get(gate.id):
+    if risk := completion.risks.get(gate.id):
         return GateStatus(gate, ACCEPTED_RISK, f"sealed at completion; {one_line(risk, 200)}", record=completion)
-    changed = pluralize(len(completion.data["changes"]), "file")
+    changed = pluralize(len(completion.changes), "file")
     return GateStatus(gate, PASSED, f"sealed at completion, {changed} changed", record=completion)
 
 
@@ -66,7 +66,7 @@ def _violated_on_its_own_branch(gate: Gate, context: MissionContext, completion:
     if not context.isolation(gate.owner):
         return False
     starts = (context.work_state(owner.id).first_start for owner in context.mission.owners if owner.id != gate.owner)
-    if any(start and start.data["branch"] == context.tree.branch for start in starts):
+    if any(start and start.branch == context.tree.branch for start in starts):
         return False
     found = find_violations(gate, context)
     violations = found.forbidden | found.outside if found else {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gatedeck.domain.model.board import AGENT, FAILED, PASSED, PENDING, GateStatus
 from gatedeck.domain.model.definitions import Gate
@@ -10,6 +10,9 @@ from gatedeck.domain.model.deltas import ABSENT, BROKEN, DOUBT, EXISTS, DeltaSta
 from gatedeck.domain.model.records import SYNC, Record
 from gatedeck.domain.text import pluralize, shell_word
 from gatedeck.domain.work.context import MissionContext, binding
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.record_data import PublishedDelta
 
 
 def judge(gate: Gate, context: MissionContext) -> GateStatus:
@@ -19,7 +22,7 @@ def judge(gate: Gate, context: MissionContext) -> GateStatus:
     waiting = [delta.file for delta, (is_published, _) in zip(deltas, results, strict=True) if not is_published]
     if faults := [fault for _, found in results for fault in found]:
         more = f" (and {pluralize(len(faults) - 1, 'more fault')})" if faults[1:] else ""
-        reason = f"cannot be synced: {faults[0].message}{more}"
+        reason = f"cannot be synced: {faults[0].text}{more}"
         return GateStatus(gate, FAILED, reason, AGENT, f"gatedeck why {shell_word(gate.id)}", waiting, bound)
     if waiting:
         reason = f"{pluralize(len(waiting), 'delta')} not published"
@@ -27,9 +30,11 @@ def judge(gate: Gate, context: MissionContext) -> GateStatus:
     return GateStatus(gate, PASSED, f"{pluralize(len(deltas), 'delta')} published")
 
 
-def _syncs(gate: Gate, context: MissionContext, delta: DeltaState) -> Iterator[dict[str, Any]]:
+def _syncs(gate: Gate, context: MissionContext, delta: DeltaState) -> "Iterator[PublishedDelta]":
     records: list[Record] = context.ledger.records(gate.id, SYNC)
-    return (record.data["deltas"][delta.file] for record in records if delta.file in record.data["deltas"])
+    return (
+        record.data_of(SYNC)["deltas"][delta.file] for record in records if delta.file in record.data_of(SYNC)["deltas"]
+    )
 
 
 def _baseline_ever_had(context: MissionContext, delta: DeltaState, name: str) -> bool:

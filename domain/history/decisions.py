@@ -42,10 +42,14 @@ def _parse(file: str, number: int, content: bytes) -> Decision:
 
 def _doubt(decision: Decision, drafted: Collection[str], ledger: Ledger) -> str:
     """One that was never gatedeck's draft is taken at its word."""
-    rulings = [r for r in ledger.readable(ledger.entries(decision.id, RULING)) if r.data["file"] == decision.file]
-    if not rulings or rulings[-1].data["status"] != "Active":
+    rulings = [
+        r for r in ledger.readable(ledger.entries(decision.id, RULING)) if r.data_of(RULING)["file"] == decision.file
+    ]
+    if not rulings or rulings[-1].data_of(RULING)["status"] != "Active":
         return "no human has accepted it" if rulings or decision.file in drafted else ""
-    return "it was edited after it was accepted" if rulings[-1].data["meaning"] != meaning_of(decision) else ""
+    return (
+        "it was edited after it was accepted" if rulings[-1].data_of(RULING)["meaning"] != meaning_of(decision) else ""
+    )
 
 
 def read_decisions(storage: Storage) -> list[Decision]:
@@ -59,7 +63,7 @@ def read_decisions(storage: Storage) -> list[Decision]:
                 )
     if any(decision.is_in_force for decision in found):
         ledger = Ledger(storage, {})
-        drafted = {stamp.data["of"] for stamp in ledger.readable(ledger.entries(DECISIONS, STAMP))}
+        drafted = {stamp.data_of(STAMP)["of"] for stamp in ledger.readable(ledger.entries(DECISIONS, STAMP))}
         found = [one._replace(doubt=_doubt(one, drafted, ledger)) if one.is_in_force else one for one in found]
     return sorted(found, key=lambda decision: (decision.number, decision.file), reverse=True)
 

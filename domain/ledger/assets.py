@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.model.record_data import StoredAsset
 from gatedeck.domain.system.storage import ASSETS, Storage
 
 LARGEST_ASSET = 50 * 2**20
@@ -37,7 +38,7 @@ class Asset(NamedTuple):
             return False
         return kind != "log" or b"\0" not in self.content
 
-    def store(self, storage: Storage) -> dict[str, str]:
+    def store(self, storage: Storage) -> StoredAsset:
         suffix = re.search(r"\.[A-Za-z0-9]{1,8}$|$", self.name)
         path = f"{ASSETS}/{hashlib.sha256(self.content).hexdigest()}{suffix[0].lower() if suffix else ''}"
         storage.write(path, self.content)

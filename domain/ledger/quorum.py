@@ -50,7 +50,7 @@ def reviewers_in_force(mission: Mission, ledger: Ledger, checkout: Checkout, joi
     reviewers = Reviewers()
     records = list(ledger.readable(ledger.entries(f"{mission.id}/plan", PLAN_SNAPSHOT, APPROVAL))) if mission.id else []
     for record in records:
-        listed = Reviewers.of(record.data["terms"].get(mission.id, {}))
+        listed = Reviewers.of(record.terms.get(mission.id, {}))
         is_agreed = (
             listed != reviewers
             and len(set(signers(records, record.binding, reviewers, checkout).values())) >= reviewers.quorum

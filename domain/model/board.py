@@ -1,11 +1,14 @@
 """The result of an evaluation: what the dashboard, the commands and the reports all show."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, SubMission
-from gatedeck.domain.model.records import Record
+from gatedeck.domain.model.records import RUN, Record
 from gatedeck.domain.text import shell_word
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.record_data import RunData
 
 PASSED = "passed"
 ACCEPTED_RISK = "accepted-risk"
@@ -74,9 +77,16 @@ class GateStatus(NamedTuple):
         return self.next is not None and not self.next.endswith(f" why {shell_word(self.id)}")
 
     @property
+    def run(self) -> "RunData":
+        """The data of the run that this status rests on; empty if it rests on none."""
+        if self.record is None or self.record.kind != RUN:
+            return {}
+        return self.record.data_of(RUN)
+
+    @property
     def was_redefined(self) -> bool:
         """It failed, and passed only once its definition had changed."""
-        return self.state == PASSED and self.record is not None and "failed_as" in self.record.data
+        return self.state == PASSED and "failed_as" in self.run
 
     @property
     def takes_evidence(self) -> bool:
@@ -143,7 +153,7 @@ class SubStatus(NamedTuple):
             "depends_on": self.sub.depends_on,
             "blocked_by": self.blocked_by,
             "reason": self.reason,
-            "holder": self.claim and self.claim.data["holder"],
+            "holder": self.claim and self.claim.holder,
             "held_since": self.claim and self.claim.time,
         }
 
@@ -185,7 +195,7 @@ class MissionStatus(NamedTuple):
             "source": self.mission.file,
             "state": self.state,
             "recheck": self.recheck,
-            "holder": self.claim and self.claim.data["holder"],
+            "holder": self.claim and self.claim.holder,
             "reason": self.reason,
             "tasks": [task._asdict() for task in self.mission.tasks],
             "criteria": [criterion._asdict() for criterion in self.mission.criteria],

@@ -20,6 +20,11 @@ class Fault(NamedTuple):
     message: str
     kind: str
     name: str
+    remedy: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.message}; {self.remedy}" if self.remedy else self.message
 
 
 class DeltaState(NamedTuple):

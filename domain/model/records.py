@@ -5,35 +5,49 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from gatedeck.domain.digest import digest
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.text import age
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model import record_data as shapes
 
 FORMAT = 1
 BINDING_LENGTH = 32
 
-RUN = "run"
-EVIDENCE = "evidence"
-APPROVAL = "approval"
-REJECTION = "rejection"
-RISK = "accepted-risk"
-WITHDRAWAL = "withdrawal"
-START = "start"
-RELEASE = "release"
-COMPLETION = "completion"
-REOPENING = "reopening"
-PLAN_SNAPSHOT = "goalposts"
-BASELINE = "baseline"
-REVIEW = "review"
-CHOICE = "choice"
-SYNC = "sync"
-CHECKPOINT = "checkpoint"
-ISOLATION = "isolation"
-CLOSING = "closing"
-RULING = "ruling"
+D = TypeVar("D")
+
+
+class RecordKind(str, Generic[D]):
+    """The name of a kind of record. It tells mypy which keys that kind has under `data`."""
+
+
+RUN: "RecordKind[shapes.RunData]" = RecordKind("run")
+EVIDENCE: "RecordKind[shapes.EvidenceData]" = RecordKind("evidence")
+APPROVAL: "RecordKind[shapes.DecisionData]" = RecordKind("approval")
+REJECTION: "RecordKind[shapes.DecisionData]" = RecordKind("rejection")
+RISK: "RecordKind[shapes.RiskData]" = RecordKind("accepted-risk")
+WITHDRAWAL: "RecordKind[shapes.WithdrawalData]" = RecordKind("withdrawal")
+START: "RecordKind[shapes.StartData]" = RecordKind("start")
+RELEASE: "RecordKind[shapes.ReleaseData]" = RecordKind("release")
+COMPLETION: "RecordKind[shapes.CompletionData]" = RecordKind("completion")
+REOPENING: "RecordKind[shapes.ReopeningData]" = RecordKind("reopening")
+# The plan as it stood when work started, or grew.
+PLAN_SNAPSHOT: "RecordKind[shapes.PlanData]" = RecordKind("goalposts")
+BASELINE: "RecordKind[shapes.BaselineData]" = RecordKind("baseline")
+REVIEW: "RecordKind[shapes.ReviewData]" = RecordKind("review")
+# A command that `--verify` added.
+CHOICE: "RecordKind[shapes.ChoiceData]" = RecordKind("choice")
+SYNC: "RecordKind[shapes.SyncData]" = RecordKind("sync")
+CHECKPOINT: "RecordKind[shapes.CheckpointData]" = RecordKind("checkpoint")
+ISOLATION: "RecordKind[shapes.IsolationData]" = RecordKind("isolation")
+CLOSING: "RecordKind[shapes.ClosingData]" = RecordKind("closing")
+# A human changed the status of a decision record.
+RULING: "RecordKind[shapes.RulingData]" = RecordKind("ruling")
 # Gives the time of day to what is dated by the day alone: a revision, or a decision record.
-STAMP = "stamp"
+STAMP: "RecordKind[shapes.StampData]" = RecordKind("stamp")
 
 SHAPE = {
     "kind": str,
@@ -57,9 +71,12 @@ class Snapshot(NamedTuple):
     head: str
     dirty: Mapping[str, Sequence[str]]
 
+    def stored(self) -> "shapes.StoredSnapshot":
+        return {"head": self.head, "dirty": self.dirty}
+
 
 class Record(NamedTuple):
-    """`binding` digests what the record is about; `sequence` counts the subject's records, as no clock can."""
+    """One entry of the ledger. `binding` digests what it is about, and `sequence` orders its subject's records."""
 
     id: str
     kind: str
@@ -69,25 +86,92 @@ class Record(NamedTuple):
     time: str
     actor: Mapping[str, str]
     supersedes: Sequence[str]
-    data: Mapping[str, Any]
+    data: Mapping[str, object]
+
+    def data_of(self, kind: RecordKind[D]) -> D:
+        """Gives `data` with the keys of this kind, which must be the record's own."""
+        assert self.kind == kind, f"{self.id} is a {self.kind} record, not a {kind} record"
+        return cast(D, self.data)
+
+    # The keys that several kinds share.
+
+    def _shared(self, key: str, default: D) -> D:
+        return cast(D, self.data.get(key, default))
 
     @property
-    def file_name(self) -> str:
-        return f"{stem(self.subject)}.{self.sequence:03}.{self.kind}.{self.binding}.{self.id}.json"
+    def branch(self) -> str:
+        return self._shared("branch", "")
+
+    @property
+    def commit(self) -> str:
+        return self._shared("commit", "")
+
+    @property
+    def result(self) -> "shapes.ResultData":
+        """The keys that runs, evidence and reviews share. Other kinds have none of them."""
+        return cast("shapes.ResultData", self.data)
 
     @property
     def failed(self) -> bool:
         return self.kind == REJECTION or self.data.get("passed") is False
 
     @property
+    def task(self) -> str | None:
+        """The id of the task that an extension set in this run, if it is such a run."""
+        return self.data_of(RUN).get("task") if self.kind == RUN else None
+
+    @property
+    def comment(self) -> str:
+        """What its author wrote: the text of a verdict, or the reason for a decision."""
+        return self._shared("text", "") or self._shared("reason", "")
+
+    @property
+    def by_human(self) -> bool:
+        """Whether it is a verdict that a human gave."""
+        return self._shared("by_human", False)
+
+    @property
+    def assets(self) -> "Sequence[shapes.StoredAsset]":
+        return self._shared("assets", [])
+
+    @property
+    def terms(self) -> Mapping[str, Mapping[str, str]]:
+        """The plan that a plan snapshot, or a decision on a plan, is about."""
+        return self._shared("terms", {})
+
+    @property
+    def risks(self) -> Mapping[str, str]:
+        """The accepted risks that a completion or a closing rests on, by gate."""
+        return self._shared("risks", {})
+
+    @property
     def snapshot(self) -> Snapshot | None:
-        stored = self.data.get("snapshot")
+        stored = cast("shapes.WithSnapshot", self.data).get("snapshot")
         return Snapshot(stored["head"], stored["dirty"]) if stored else None
 
     @property
-    def changes(self) -> dict[str, tuple[str, str]]:
-        """Of a completion or a release: the entries of the files that the work changed, before and after."""
-        return {path: (old, new) for path, (old, new) in self.data["changes"].items()}
+    def changes(self) -> Changes:
+        """The files that the work changed, as a completion or a release has them."""
+        stored: shapes.StoredChanges = self._shared("changes", {})
+        return {path: (old, new) for path, (old, new) in stored.items()}
+
+    @property
+    def holder(self) -> str:
+        """Who claimed the work that a start or a release is about."""
+        return self._shared("holder", "")
+
+    @property
+    def checkout(self) -> str:
+        """The id of the checkout in which a start was made."""
+        return self._shared("checkout", "")
+
+    @property
+    def holder_and_branch(self) -> str:
+        return f"{self.holder} on {self.branch}" if self.branch else self.holder
+
+    @property
+    def file_name(self) -> str:
+        return f"{stem(self.subject)}.{self.sequence:03}.{self.kind}.{self.binding}.{self.id}.json"
 
     @property
     def age(self) -> str:
@@ -96,15 +180,11 @@ class Record(NamedTuple):
         return age((datetime.now(UTC) - datetime.fromisoformat(self.time)).total_seconds())
 
     @property
-    def holder(self) -> str:
-        """Of a start: who holds the work, and where."""
-        branch = self.data["branch"]
-        return f"{self.data['holder']} on {branch}" if branch else str(self.data["holder"])
-
-    @property
     def who(self) -> str:
         name = self.actor.get("name", "someone")
-        return f"{name} (relayed by {self.actor['agent']})" if self.actor.get("channel") == "relay" else name
+        if self.actor.get("channel") == "relay":
+            return f"{name} (relayed by {self.actor['agent']})"
+        return name
 
 
 @cache

@@ -25,7 +25,7 @@ def junit(board: Board, output: Mapping[str, str]) -> str:
         verdict = "skipped" if status.state in (ACCEPTED_RISK, SKIPPED) else ""
         if not status.met(board.strict):
             verdict = "error" if status.state in (ERROR, RUNNING) else "failure"
-        seconds = status.record.data.get("seconds", 0) if status.record else 0
+        seconds = status.run.get("seconds", 0)
         element = case(status.gate.owner, status.id, verdict, f"{status.state}: {status.reason}", seconds)
         element.text = _xml_text(output.get(status.id, "")) if verdict else None
     for problem in board.errors:

@@ -6,7 +6,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates import plan, review, scope
 from gatedeck.domain.gates.common import changes_since_snapshot
 from gatedeck.domain.git.diff import patch
-from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.amendments import PROTECTED, Amendment
 from gatedeck.domain.model.board import FAILED, RUNNING, STALE, GateStatus
@@ -120,8 +120,8 @@ def _evidence_sections(status: GateStatus, context: MissionContext, log_lines: i
         changes = context.work(gate.owner).changes or {}
         in_scope = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
         yield Section("Changed by this work", patch(context.checkout, in_scope), DIFF)
-    if record and (said := record.data.get("text") or record.data.get("reason")):
-        assets = "".join(f"\nasset: {asset['name']} ({asset['path']})" for asset in record.data.get("assets", ()))
+    if record and (said := record.comment):
+        assets = "".join(f"\nasset: {asset['name']} ({asset['path']})" for asset in record.assets)
         yield Section(f"{record.who}, {record.age} ago", said + assets)
     if gate.is_runnable:
         latest = context.ledger.last(gate.id, RUN)
@@ -143,8 +143,8 @@ def _evidence_sections(status: GateStatus, context: MissionContext, log_lines: i
 
 def _review_sections(gate: Gate, context: MissionContext) -> Iterator[Section]:
     earlier = list(context.ledger.readable(context.ledger.entries(gate.id, REVIEW)))
-    yield from (Section(f"{record.who}, {record.age} ago", record.data["text"]) for record in earlier[-1:])
-    texts = {finding: text for record in earlier for finding, text in record.data["findings"].items()}
+    yield from (Section(f"{record.who}, {record.age} ago", record.comment) for record in earlier[-1:])
+    texts = {finding: text for record in earlier for finding, text in record.data_of(REVIEW)["findings"].items()}
     lines = (
         f"{finding}, {pluralize(count, 'time')}: {texts.get(finding, '')}"
         for finding, count in review.strikes(gate, context).items()
@@ -215,7 +215,7 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     claim = evaluation.owner_status(owner).claim
     proposal = _document(context, "proposal.md") if isinstance(owner, Mission) else ""
     sections = [
-        Section("Held by", f"{claim.holder}, for {claim.age}" if claim else ""),
+        Section("Held by", f"{claim.holder_and_branch}, for {claim.age}" if claim else ""),
         Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(context, owner.id)[:1])),
         Section("proposal.md", proposal, MARKDOWN) if proposal else Section("Goal", owner.goal.strip()),
     ]

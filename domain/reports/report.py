@@ -11,7 +11,7 @@ from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board, GateStatus, MissionStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.metrics import number
-from gatedeck.domain.model.records import APPROVAL, BASELINE
+from gatedeck.domain.model.records import APPROVAL, BASELINE, COMPLETION
 from gatedeck.domain.reports.architecture import TEST_FILE
 from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.closing import UNCHECKED
@@ -68,7 +68,7 @@ def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
     gate = context.mission.plan_gate
     assert gate is not None
     for approval in context.ledger.readable(context.ledger.entries(gate.id, APPROVAL)):
-        yield from ((what, f"approved by {approval.who}") for what in approval.data["amended"])
+        yield from ((what, f"approved by {approval.who}") for what in approval.data_of(APPROVAL)["amended"])
     yield from ((f"{sub_id} added after work started", "not approved") for sub_id in context.late_sub_missions)
     status = context.statuses.get(gate.id)
     if status and status.changed:
@@ -87,9 +87,7 @@ def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence
         mission_id = context.mission.id
         if completion := context.work_state(mission_id).completion:
             shown = {row[1] for row in rows}
-            rows += [
-                ("accepted risk", gate, why) for gate, why in completion.data["risks"].items() if gate not in shown
-            ]
+            rows += [("accepted risk", gate, why) for gate, why in completion.risks.items() if gate not in shown]
         if context.statuses:
             rows += [("amended", mission_id, f"{what}; {verdict}") for what, verdict in _amendments(context)]
             rows += [("deleted test", mission_id, name) for name in deleted_tests(context)]
@@ -97,21 +95,13 @@ def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence
 
 
 def _gate_row(status: GateStatus) -> Sequence[str]:
-    record = status.record
-    data = record.data if record else {}
-    commit = (data.get("commit") or "")[:8] + (
-        " + edits" if record and record.snapshot and record.snapshot.dirty else ""
-    )
-    command = status.gate.spec.get("run", "")
-    return (
-        status.id,
-        status.state,
-        command,
-        str(data.get("exit_code", "")),
-        commit,
-        record.who if record else "",
-        status.reason,
-    )
+    commit = who = ""
+    if record := status.record:
+        commit, who = record.commit[:8], record.who
+        if record.snapshot and record.snapshot.dirty:
+            commit += " + edits"
+    exit_code = str(status.run.get("exit_code", ""))
+    return status.id, status.state, status.gate.spec.get("run", ""), exit_code, commit, who, status.reason
 
 
 _GATE_HEADER = ("Gate", "State", "Command", "Exit", "Commit", "Who", "Detail")
@@ -121,7 +111,7 @@ def _metric_row(status: GateStatus, context: MissionContext) -> Sequence[str]:
     gate = status.gate
     baselines = list(context.ledger.readable(context.ledger.entries(gate.id, BASELINE)))
     before = metric.before_value(gate, context) if status.state != "error" else None
-    note = " (reset)" if baselines and baselines[-1].data["reset"] else ""
+    note = " (reset)" if baselines and baselines[-1].data_of(BASELINE)["reset"] else ""
     limits = ", ".join(f"{key} {number(gate.spec[key])}" for key in ("min", "max", "target") if key in gate.spec)
     shown = ["" if value is None else number(value) for value in (before, status.value)]
     return (
@@ -150,7 +140,7 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
     yield Paragraph(one_line(status.mission.goal, 1500))
     if status.state == CLOSED:
         completion = context.work_state(status.id).completion
-        sealed = completion.data["gates"] if completion else ()
+        sealed = completion.data_of(COMPLETION)["gates"] if completion else ()
         rows = [[str(gate.get(key, "")) for key in ("id", "state", "command", "exit_code")] for gate in sealed]
         yield from _section(3, "Gates at completion", _GATE_HEADER[:4], rows)
         return

@@ -36,11 +36,18 @@ def checkpoints(context: MissionContext, owner_id: str) -> list[Checkpoint]:
     ]
     found.sort(key=lambda checkpoint: checkpoint.time)
     for record in context.ledger.readable(context.ledger.entries(owner_id, CHECKPOINT)):
-        data = record.data
+        data = record.data_of(CHECKPOINT)
         is_stale = bool(data["task"]) and data["task_text"] not in tasks
         found.append(
             Checkpoint(
-                task=data["task"], time=record.time, by=record.who, stale=is_stale, **{key: data[key] for key in TEXTS}
+                data["task"],
+                data["next"],
+                data["completed"],
+                data["evidence"],
+                data["risk"],
+                record.time,
+                record.who,
+                is_stale,
             )
         )
     return found[::-1]

@@ -37,7 +37,7 @@ class SyncPlan(NamedTuple):
 
     def refusal(self, drop_scenarios: bool = False) -> str:
         faults = [fault for fault in self.faults if not (drop_scenarios and fault.kind == DROPS)]
-        return "\n".join(f"{fault.file}:{fault.line or 1}: {fault.message}" for fault in faults)
+        return "\n".join(f"{fault.file}:{fault.line or 1}: {fault.text}" for fault in faults)
 
 
 def plan_sync(evaluation: Evaluation, name: str | None) -> SyncPlan:

@@ -71,8 +71,10 @@ def _delta_problems(evaluation: Evaluation) -> Iterator[Problem]:
     for gate in (status.gate for status in evaluation.board.gates if status.gate.kind == "specs"):
         for delta in delta_states(gate):
             faults = outstanding(gate, evaluation.context(gate), delta)[1]
-            yield from (Problem("error", *fault[:3]) for fault in faults)
-            yield from (Problem("warning", *fault[:3]) for fault in delta.faults if fault.kind == DOUBT)
+            yield from (Problem("error", fault.file, fault.line, fault.text) for fault in faults)
+            yield from (
+                Problem("warning", fault.file, fault.line, fault.text) for fault in delta.faults if fault.kind == DOUBT
+            )
 
 
 def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
@@ -86,7 +88,7 @@ def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
 def _ledger_problems(evaluation: Evaluation) -> Iterator[Problem]:
     checkout, ledger = evaluation.checkout, evaluation.ledger
     for record in ledger.readable(ledger.everything()):
-        for asset in record.data.get("assets", ()):
+        for asset in record.assets:
             if not os.path.isfile(checkout.storage.path(asset["path"])):
                 yield Problem(
                     "warning",

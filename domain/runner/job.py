@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from threading import Event
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gatedeck.domain.gates import command, metric
 from gatedeck.domain.gates.common import changes_since_snapshot
@@ -14,6 +14,7 @@ from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
+from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
 from gatedeck.domain.system.process import Exit, execute, missing_program
@@ -141,7 +142,7 @@ class Job:
 
     def _record(self, gate: Gate, context: MissionContext, result: Exit, touched: frozenset[str]) -> Outcome:
         status = _judged(gate, context)
-        data: dict[str, Any] = {
+        data: RunData = {
             "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
             "command": gate.spec["run"],
             "exit_code": result.code,
@@ -154,15 +155,17 @@ class Job:
                 ok, text = metric.reading(gate, context, result.value)
                 data |= {"passed": ok is not False, "value": result.value, "reading": text}
         earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
-        flaky = any(run.failed == data["passed"] or run.data.get("flaky") for run in earlier)
-        extras = {"timed_out": result.timed_out, "flaky": flaky, "rewrites": sorted(touched)}
-        extras["never_began"] = result.code in _CANNOT_START and bool(
-            missing_program(gate.spec["run"], self._workspace.root)
-        )
-        extras["failed_as"] = data["passed"] and _failed_as(gate, context)
-        record = append_result(
-            context, RUN, status, self._actor, data | {key: value for key, value in extras.items() if value}
-        )
+        if result.timed_out:
+            data["timed_out"] = True
+        if any(run.failed == data["passed"] or run.data_of(RUN).get("flaky") for run in earlier):
+            data["flaky"] = True
+        if touched:
+            data["rewrites"] = sorted(touched)
+        if result.code in _CANNOT_START and missing_program(gate.spec["run"], self._workspace.root):
+            data["never_began"] = True
+        if data["passed"] and (failed_as := _failed_as(gate, context)):
+            data["failed_as"] = failed_as
+        record = append_result(context, RUN, status, self._actor, data)
         self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
         return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
 
@@ -189,14 +192,14 @@ def _touched(gate: Gate, context: MissionContext, began: int) -> frozenset[str]:
 def _known_rewrites(gate: Gate, context: MissionContext) -> frozenset[str]:
     """The files that the gate's last run was seen to rewrite."""
     runs = context.ledger.readable(context.ledger.last(gate.id, RUN))
-    return frozenset(path for run in runs for path in run.data.get("rewrites", ()))
+    return frozenset(path for run in runs for path in run.data_of(RUN).get("rewrites", ()))
 
 
 def _failed_as(gate: Gate, context: MissionContext) -> str:
     """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
     for run in context.ledger.readable(context.ledger.last(gate.id, RUN)):
-        if run.failed and run.data["definition"] != gate.digest[:16]:
-            return str(run.data.get("command", ""))
-        if "failed_as" in run.data:
-            return str(run.data["failed_as"]) if gate.file in context.checkout.unlanded() else ""
+        if run.failed and run.result["definition"] != gate.digest[:16]:
+            return str(run.data_of(RUN).get("command", ""))
+        if "failed_as" in run.data_of(RUN):
+            return str(run.data_of(RUN)["failed_as"]) if gate.file in context.checkout.unlanded() else ""
     return ""

@@ -48,10 +48,10 @@ def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
     choices: Sequence[Record] = list(ledger.readable(ledger.entries(owner.id, CHOICE)))
     replaced: list[str] = []
     for choice in choices:
-        gate_id, command = choice.data["gate"], choice.data["command"]
+        gate_id, command = choice.data_of(CHOICE)["gate"], choice.data_of(CHOICE)["command"]
         if choice is not choices[-1]:
             runs = list(ledger.readable(ledger.entries(gate_id, RUN)))
-            if runs and all("never_began" in run.data for run in runs):
+            if runs and all("never_began" in run.data_of(RUN) for run in runs):
                 replaced.append(command)
                 continue
         spec, file = {"run": command}, f"{LEDGER}/{choice.file_name}"
@@ -75,7 +75,9 @@ def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
     missions = {mission.id: mission for mission in definitions.missions}
     for start in ledger.readable(entry for entry in ledger.everything(START) if entry.binding == DIRECT):
         if start.subject not in missions:
-            missions[start.subject] = direct_change(start.subject, start.data["scope"], f"{LEDGER}/{start.file_name}")
+            missions[start.subject] = direct_change(
+                start.subject, start.data_of(START)["scope"], f"{LEDGER}/{start.file_name}"
+            )
     if ledger.has_kind(CHOICE) or ledger.has_kind(REVIEW):
         for mission in missions.values():
             subs = tuple(_extended(sub, ledger) for sub in mission.sub_missions)

@@ -37,7 +37,7 @@ def changes_after(checkout: Checkout, then: Snapshot, branch: str, into: Destina
 def since_record(checkout: Checkout, origin: Record, into: Destination | None) -> WorkChanges | None:
     """From a start or an approval. None if a rebase or a squash has left this clone without its commit."""
     then = origin.snapshot
-    changes = changes_after(checkout, then, origin.data["branch"], into) if then else None
+    changes = changes_after(checkout, then, origin.branch, into) if then else None
     return None if changes is None else WorkChanges(_name(origin), changes, origin)
 
 
@@ -47,17 +47,13 @@ def since_record_was_committed(checkout: Checkout, origin: Record, into: Destina
     parents = (
         checkout.git.query("log", "-1", "--diff-filter=A", "--no-renames", "--format=%P", "--", path) or ""
     ).split()
-    changes = changes_after(checkout, Snapshot(parents[0], {}), origin.data["branch"], into) if parents else None
+    changes = changes_after(checkout, Snapshot(parents[0], {}), origin.branch, into) if parents else None
     return None if changes is None else WorkChanges(f"the commit that recorded {_name(origin)}", changes, origin)
 
 
 def under_judgment(checkout: Checkout, start: Record, into: Destination | None) -> Changes | None:
     """What a human's decision on started work covers. Here, edits from before the start count too."""
-    changes = (
-        changes_after(checkout, Snapshot(start.snapshot.head, {}), start.data["branch"], into)
-        if start.snapshot
-        else None
-    )
+    changes = changes_after(checkout, Snapshot(start.snapshot.head, {}), start.branch, into) if start.snapshot else None
     if changes is None and (work := since_record_was_committed(checkout, start, into)):
         return work.changes
     return changes

@@ -50,7 +50,7 @@ def _path(record: Record) -> str:
 
 def closed_with(completion: Record, ledger: Ledger, checkout: Checkout) -> str | None:
     """Its outcome, if it has closed its mission: `finish` says so, or it has landed on the default branch."""
-    outcome: str = completion.data["outcome"]
+    outcome: str = completion.data_of(COMPLETION)["outcome"]
     if checkout.base_branch:
         is_closed = (
             completion.file_name in checkout.base_branch.records and completion.id not in checkout.base_branch.unclosed
@@ -111,7 +111,7 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, checkout: Checkout) -
         if closed_with(completion, ledger, checkout):
             closings = ledger.entries(mission.id, CLOSING, bound_to=(completion.id,))
             last = max(completion.sequence, *(entry.sequence for entry in closings), 0)
-            ledger.retire({**completion.data["seen"], mission.id: last})
+            ledger.retire({**completion.data_of(COMPLETION)["seen"], mission.id: last})
             return
 
 

@@ -65,14 +65,14 @@ class MissionContext:
     def isolation(self, owner_id: str) -> Record | None:
         """The record that put this work on the branch that is checked out."""
         records = list(self.ledger.readable(self.ledger.entries(owner_id, ISOLATION)))
-        return next((record for record in reversed(records) if record.data["branch"] == self.tree.branch), None)
+        return next((record for record in reversed(records) if record.branch == self.tree.branch), None)
 
     @cached_property
     def destination(self) -> Destination | None:
         """The branch that this one is to be merged into, if that is known. Under audit, only the base is."""
         owners = self.mission.owners if self.ledger.has_kind(ISOLATION) and not self.checkout.base_branch else ()
         isolations = filter(None, (self.isolation(owner.id) for owner in owners))
-        recorded = (Destination(record.data["into"], record.data["commit"]) for record in isolations)
+        recorded = (Destination(record.data_of(ISOLATION)["into"], record.commit) for record in isolations)
         return self.checkout.destination or next(recorded, None)
 
     @cached_property
@@ -172,7 +172,7 @@ class MissionContext:
         for sub_id, bit in self.bits.items():
             work_state = self.work_state(sub_id)
             claim = None if work_state.completion else work_state.held_here
-            if claim and (claim.data["checkout"] == self.checkout.id or claim.data["branch"] == self.tree.branch != ""):
+            if claim and (claim.checkout == self.checkout.id or claim.branch == self.tree.branch != ""):
                 held |= bit
             if self.subs[sub_id].external:
                 finished |= bit
@@ -183,9 +183,7 @@ class MissionContext:
         """Sub-missions that were added after work began, and that no human has approved."""
         plan = f"{self.mission.id}/plan"
         known = self.ledger.entries(plan, APPROVAL)[-1:] or self.ledger.entries(plan, PLAN_SNAPSHOT)[:1]
-        return [
-            sub_id for entry in known for sub_id in self.subs if sub_id not in self.ledger.open(entry).data["terms"]
-        ]
+        return [sub_id for entry in known for sub_id in self.subs if sub_id not in self.ledger.open(entry).terms]
 
     @cached_property
     def _handed_over(self) -> dict[tuple[str, str], int]:

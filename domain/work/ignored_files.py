@@ -86,7 +86,7 @@ def touched_since(checkout: Checkout, origin: Record | None, globs: Globs) -> li
         before = json.loads(checkout.storage.read(_place(origin))) if origin else None
     except (FileNotFoundError, ValueError):
         before = None
-    if before is None and origin and origin.data.get("checkout") == checkout.id:
+    if before is None and origin and origin.checkout == checkout.id:
         from datetime import datetime
 
         # The digests were deleted, so the files' times are all that is left to go by.

@@ -1,7 +1,7 @@
 """Where a piece of work is, if not in this checkout."""
 
 from gatedeck.domain.ledger.worktrees import Worktree
-from gatedeck.domain.model.records import ISOLATION, stem
+from gatedeck.domain.model.records import ISOLATION, START, stem
 from gatedeck.domain.model.scope import bookkeeping, matches
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import MissionContext
@@ -11,7 +11,7 @@ def isolated_in(context: MissionContext, owner_id: str) -> Worktree | None:
     """The other worktree that has out a branch which `isolate` made for this work."""
     for worktree in () if context.isolation(owner_id) else context.elsewhere:
         records = worktree.ledger.readable(worktree.ledger.entries(owner_id, ISOLATION))
-        if any(record.data["branch"] == worktree.branch for record in records):
+        if any(record.branch == worktree.branch for record in records):
             return worktree
     return None
 
@@ -21,7 +21,7 @@ def unmerged_isolation(context: MissionContext, owner_id: str) -> str:
     if context.isolation(owner_id):
         return ""
     git, pattern = context.checkout.git, f"{LEDGER}/{stem(owner_id)}.*.{ISOLATION}.*"
-    branches = [record.data["branch"] for record in context.ledger.records(owner_id, ISOLATION)]
+    branches = [record.branch for record in context.ledger.records(owner_id, ISOLATION)]
     branches += (git.query("log", "--format=%S", "--branches", "--not", "HEAD", "--", pattern) or "").split()
     return next((name for name in branches if git.query("rev-list", "-1", f"HEAD..refs/heads/{name}", "--")), "")
 
@@ -32,8 +32,8 @@ def other_location(context: MissionContext, owner_id: str) -> str:
     if work_state.completed_on:
         return f"done on {work_state.completed_on}"
     if work_state.claim and work_state.claim != work_state.held_here:
-        return f"held by {work_state.claim.holder}, in another worktree"
-    if work_state.claim and work_state.claim.data.get("takes_over") == context.checkout.id:
+        return f"held by {work_state.claim.holder_and_branch}, in another worktree"
+    if work_state.claim and work_state.claim.data_of(START).get("takes_over") == context.checkout.id:
         return ""
     for one in dict.fromkeys((owner_id, context.mission.id)):
         if not context.ledger.entries(one, ISOLATION) and (worktree := isolated_in(context, one)):

@@ -12,7 +12,7 @@ from gatedeck.domain.actions.records.decide import context_of
 from gatedeck.domain.actions.work.review import review_status
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate

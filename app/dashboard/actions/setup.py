@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.domain import api
-from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.reports.render import format_for, render, write_report
 from gatedeck.domain.text import comma_separated, pluralize
 from gatedeck.widgets.form_dialog import Field, Form

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.history.timeline import event_of
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.ledger.actor import DASHBOARD, Actor
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
@@ -46,7 +46,7 @@ class WorkKeys(KeyActions):
 
         if claim is None:
             return Step(act)
-        title = f"Take {owner.id} over from {claim.holder}, who has held it for {claim.age}"
+        title = f"Take {owner.id} over from {claim.holder_and_branch}, who has held it for {claim.age}"
         return Step(act, Form(title, [Field("Holder", "the new holder's name")], ["Take over"]))
 
     def release(self) -> Step:
@@ -56,9 +56,12 @@ class WorkKeys(KeyActions):
         def act(choice: str, values: Mapping[str, str]) -> str:
             return event_of(api.release(self._workspace, owner.id, actor=self._actor)).summary
 
-        if claim is None or (claim.actor["role"] == "human" and claim.data["holder"] == self._actor.name):
+        if claim is None or (claim.actor["role"] == "human" and claim.holder == self._actor.name):
             return Step(act)
-        return Step(act, Form(f"Take {owner.id} from {claim.holder}, who has held it for {claim.age}", [], ["Release"]))
+        return Step(
+            act,
+            Form(f"Take {owner.id} from {claim.holder_and_branch}, who has held it for {claim.age}", [], ["Release"]),
+        )
 
     def complete(self) -> Step:
         owner = self._evaluation.owner(self._owner_id())

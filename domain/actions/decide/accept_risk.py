@@ -6,6 +6,7 @@ from gatedeck.domain.actions.decide.common import as_human, prepare_decision, re
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.gates.accepted_risk import dated_binding, risk_bindings
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.record_data import RiskData
 from gatedeck.domain.model.records import RISK, Record
 from gatedeck.domain.recorder import append, record_plan_snapshot
 from gatedeck.domain.text import shell_word
@@ -34,6 +35,12 @@ def accept_risk(
     if until and until.isoformat() < context.checkout.today:
         raise GatedeckError(f"{until} is in the past")
     record_plan_snapshot(context, actor)
-    data = {"reason": reason, "until": until and until.isoformat(), "state": status.state, "over": status.reason}
+    data: RiskData = {
+        "reason": reason,
+        "until": until.isoformat() if until else None,
+        "state": status.state,
+        "over": status.reason,
+        "changed": status.changed,
+    }
     bound = dated_binding(gate) if until else risk_bindings(status, context)[0]
-    return append(context, RISK, gate.id, actor, data | {"changed": status.changed}, bound_to=bound)
+    return append(context, RISK, gate.id, actor, data, bound_to=bound)

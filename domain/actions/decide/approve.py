@@ -3,7 +3,8 @@
 from gatedeck.domain.actions.decide.common import as_human, decide_plan, decided_gate, prepare_decision, record_verdict
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.records import APPROVAL, Record
+from gatedeck.domain.model.record_data import DecisionData, EvidenceData
+from gatedeck.domain.model.records import APPROVAL, EVIDENCE, Record
 from gatedeck.domain.recorder import append
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
@@ -26,10 +27,11 @@ def approve(
         return decide_plan(workspace, context, gate, APPROVAL, reason.strip(), actor)
     if gate.kind == "removal" or evaluation.status(gate).is_escalated:
         what = "its removal" if gate.kind == "removal" else "another review"
-        data, bound = {"reason": reason.strip(), "amended": [what]}, evaluation.status(gate).bindings[0]
+        data: DecisionData = {"reason": reason.strip(), "amended": [what]}
+        bound = evaluation.status(gate).bindings[0]
         return append(context, APPROVAL, gate.id, actor, data, bound_to=bound)
     if gate.kind != "judgment":
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
     return record_verdict(
-        context, evaluation.status(gate), actor, {"passed": True, "text": reason.strip() or "approved"}
+        context, EVIDENCE, evaluation.status(gate), actor, EvidenceData(passed=True, text=reason.strip() or "approved")
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TypeVar
 
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
@@ -12,12 +12,23 @@ from gatedeck.domain.ledger.actor import RELAY, Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
-from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, RISK, WITHDRAWAL, Record, unsuperseded
+from gatedeck.domain.model.record_data import DecisionData, VerdictData, WithdrawalData
+from gatedeck.domain.model.records import (
+    APPROVAL,
+    REJECTION,
+    RISK,
+    WITHDRAWAL,
+    Record,
+    RecordKind,
+    unsuperseded,
+)
 from gatedeck.domain.recorder import append, append_result, plan_data, record_plan_snapshot, reopen
 from gatedeck.domain.text import one_line
 from gatedeck.domain.work import ignored_files
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
+
+V = TypeVar("V", bound=VerdictData)
 
 
 def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
@@ -43,8 +54,7 @@ def _may_relay(context: MissionContext) -> bool:
     if gate is None or not context.mission.relay_decisions:
         return False
     return all(
-        "relay_decisions" in record.data["terms"].get(context.mission.id, {})
-        for record in plan.baselines(gate, context)
+        "relay_decisions" in record.terms.get(context.mission.id, {}) for record in plan.baselines(gate, context)
     )
 
 
@@ -78,23 +88,25 @@ def required_text(text: str, what: str) -> str:
 
 
 def _decide_plan_here(
-    context: MissionContext, gate: Gate, kind: str, reason: str, actor: Actor, time: str = ""
+    context: MissionContext, gate: Gate, kind: RecordKind[DecisionData], reason: str, actor: Actor, time: str = ""
 ) -> Record:
     if (lacks := context.mission.notes.get("lacks")) and kind == APPROVAL:
         raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(lacks)}")
     bound = plan.plan_binding(context)
     seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
     amended = plan.amendments(gate, context) if plan.baselines(gate, context) else []
-    data = {"reason": reason, "amended": [change.summary(context.mission.id) for change in amended]}
-    record = append(
-        context, kind, gate.id, actor, data | plan_data(context), bound_to=bound, supersedes=seen, time=time
-    )
+    data: DecisionData = {
+        "reason": reason,
+        "amended": [change.summary(context.mission.id) for change in amended],
+        **plan_data(context),
+    }
+    record = append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
     ignored_files.remember(context.checkout, record, *{owner.forbidden_paths for owner in context.mission.owners})
     return record
 
 
 def decide_plan(
-    workspace: Workspace, context: MissionContext, gate: Gate, kind: str, reason: str, actor: Actor
+    workspace: Workspace, context: MissionContext, gate: Gate, kind: RecordKind[DecisionData], reason: str, actor: Actor
 ) -> Record:
     """Also in each worktree that has the very same plan. Each gets a record of its own, so their branches merge."""
     record = _decide_plan_here(context, gate, kind, reason, actor)
@@ -111,11 +123,19 @@ def decide_plan(
 def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, reason: str) -> Record | None:
     risks = accepted_risks(status, context)
     completion = context.work_state(status.gate.owner).completion if context.mission.id else None
-    sealed = status.record if completion and status.id in completion.data["risks"] else None
+    sealed = status.record if completion and status.id in completion.risks else None
     if sealed:
         risks = unsuperseded(context.ledger.records(status.id, RISK, WITHDRAWAL))
     withdrawals = [
-        append(context, WITHDRAWAL, status.id, actor, {"reason": reason}, bound_to=risk.binding, supersedes=[risk.id])
+        append(
+            context,
+            WITHDRAWAL,
+            status.id,
+            actor,
+            WithdrawalData(reason=reason),
+            bound_to=risk.binding,
+            supersedes=[risk.id],
+        )
         for risk in risks
         if risk.kind == RISK
     ]
@@ -125,25 +145,21 @@ def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, re
 
 
 def record_verdict(
-    context: MissionContext,
-    status: GateStatus,
-    actor: Actor,
-    data: dict[str, Any],
-    assets: Sequence[str] = (),
-    kind: str = EVIDENCE,
+    context: MissionContext, kind: RecordKind[V], status: GateStatus, actor: Actor, data: V, assets: Sequence[str] = ()
 ) -> Record:
     gate = status.gate
     by_human = actor.is_human or actor.channel == RELAY
     for earlier in unsuperseded(context.ledger.records(gate.id, kind, bound_to=status.bindings)):
-        if earlier.failed and earlier.data.get("by_human") and not by_human:
-            said = one_line(earlier.data["text"])
+        if earlier.failed and earlier.by_human and not by_human:
+            said = one_line(earlier.comment)
             raise RefusedError(
                 f"{earlier.who} failed {gate.id} on this very content ({said}); change the work, or ask them"
             )
     required = gate.spec.get("assets", ()) if data["passed"] and "adopted" not in data else ()
     stored = [asset.store(context.checkout.storage) for asset in read_assets(assets, required)]
     record_plan_snapshot(context, actor)
-    record = append_result(context, kind, status, actor, data | {"assets": stored, "by_human": by_human})
+    data["assets"], data["by_human"] = stored, by_human
+    record = append_result(context, kind, status, actor, data)
     if record.failed and by_human:
         withdraw_risks(context, status, actor, data["text"])
     return record

@@ -11,7 +11,8 @@ from gatedeck.domain.actions.decide.common import (
 )
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.records import REJECTION, Record
+from gatedeck.domain.model.record_data import EvidenceData
+from gatedeck.domain.model.records import EVIDENCE, REJECTION, Record
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -29,7 +30,7 @@ def reject(
         return decide_plan(workspace, context, gate, REJECTION, reason, actor)
     status = evaluation.status(gate)
     if gate.kind == "judgment":
-        return record_verdict(context, status, actor, {"passed": False, "text": reason})
+        return record_verdict(context, EVIDENCE, status, actor, EvidenceData(passed=False, text=reason))
     if withdrawal := withdraw_risks(context, status, actor, reason):
         return withdrawal
     raise RefusedError(f"{gate.id} is a {gate.kind} gate with no accepted risk, so there is nothing to reject")

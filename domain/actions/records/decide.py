@@ -8,6 +8,7 @@ from gatedeck.domain.history.decisions import find_decision, meaning_of, with_fi
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.record_data import RulingData, StampData
 from gatedeck.domain.model.records import RULING, STAMP, Record
 from gatedeck.domain.model.views import Decision
 from gatedeck.domain.recorder import append
@@ -59,7 +60,7 @@ def decide(
     draft = write_draft(
         workspace.storage, title, actor.name, missions[0].version if len(missions) == 1 else "", sections
     )
-    append(evaluation.workspace_context, STAMP, DECISIONS, actor, {"of": draft.file})
+    append(evaluation.workspace_context, STAMP, DECISIONS, actor, StampData(of=draft.file))
     return draft
 
 
@@ -109,10 +110,10 @@ def rule_on(
         files = {found.file: with_fields(storage.read(found.file), status, "Supersedes", old)}
         if old:
             files[old.file] = with_fields(storage.read(old.file), SUPERSEDED, "Superseded by", found)
-        data = {
+        data: RulingData = {
             "file": found.file,
             "status": status,
-            "supersedes": old and old.id,
+            "supersedes": old.id if old else None,
             "reason": reason.strip(),
             "meaning": meaning_of(found),
         }

@@ -36,13 +36,13 @@ def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
     """The runs of one gate on one content stay together or go together."""
     ledger, gates = evaluation.ledger, evaluation.board.gates
     completions = ledger.readable(ledger.everything(COMPLETION))
-    cited = {gate["record"] for record in completions for gate in record.data["gates"]}
+    cited = {gate["record"] for record in completions for gate in record.data_of(COMPLETION)["gates"]}
     cited |= {status.record.id for status in gates if status.record}
     current = {(status.id, binding) for status in gates for binding in status.bindings}
     groups, last_of_branch = defaultdict(list), {}
     for run in ledger.readable(ledger.everything(RUN)):
         groups[run.subject, run.binding].append(run)
-        last_of_branch[run.subject, run.data["branch"]] = run.id
+        last_of_branch[run.subject, run.branch] = run.id
     cited |= set(last_of_branch.values())
     for key, runs in groups.items():
         if key not in current and cited.isdisjoint(run.id for run in runs) and not _overrules_a_pass(runs):

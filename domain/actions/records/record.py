@@ -15,6 +15,7 @@ from gatedeck.domain.history.revisions import Revision, hashes_of, list_commits,
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.amendments import Amendment, differences
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.record_data import StampData
 from gatedeck.domain.model.records import STAMP
 from gatedeck.domain.recorder import append
 from gatedeck.domain.sources.common.yaml_edit import Editor, block
@@ -160,5 +161,5 @@ def record(
         storage.write_all(
             files | {MISSION_FILE: content, HISTORY_FILE: _history_with(storage, contract, entry, len(revisions) + 1)}
         )
-        append(evaluation.context(contract), STAMP, HISTORY_FILE, actor, {"of": entry["change_id"]})
+        append(evaluation.context(contract), STAMP, HISTORY_FILE, actor, StampData(of=str(entry["change_id"])))
     return entry

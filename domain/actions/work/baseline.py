@@ -7,6 +7,7 @@ from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.record_data import BaselineData
 from gatedeck.domain.model.records import BASELINE, Record
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.process import execute, tail
@@ -60,11 +61,11 @@ def baseline(
             BASELINE,
             gate.id,
             actor,
-            {
-                "value": taken[gate.id],
-                "self_reported": gate.id in typed,
-                "reset": bool(frozen[gate.id]) or gate.notes.get("before") is not None,
-            },
+            BaselineData(
+                value=taken[gate.id],
+                self_reported=gate.id in typed,
+                reset=bool(frozen[gate.id]) or gate.notes.get("before") is not None,
+            ),
             supersedes=[entry.id for entry in frozen[gate.id]],
         )
         for gate in due

@@ -4,6 +4,7 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.record_data import CheckpointData
 from gatedeck.domain.model.records import CHECKPOINT, Record
 from gatedeck.domain.recorder import append
 from gatedeck.domain.text import join_first
@@ -32,7 +33,7 @@ def checkpoint(
         raise GatedeckError(
             f"{context.mission.id} has no task {task}; it has {join_first(tasks, 10) or 'none with a number'}"
         )
-    data = {
+    data: CheckpointData = {
         "task": task,
         "task_text": tasks.get(task, ""),
         "next": next,

@@ -1,8 +1,8 @@
 """Closing work: run what is unmet, and record the completion only if nothing remains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gatedeck.domain.actions.work.start import workable_context
 from gatedeck.domain.errors import RefusedError
@@ -10,8 +10,9 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, FINISHED, Board, GateStatus
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.definitions import Mission, Owner
+from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.model.record_data import ChoiceData, CompletedGate, CompletionData
 from gatedeck.domain.model.records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
 from gatedeck.domain.model.scope import Scope, bookkeeping
 from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
@@ -31,11 +32,16 @@ class Completion(NamedTuple):
     outcomes: Sequence[Outcome] = ()
 
 
-def _summary(status: GateStatus) -> dict[str, Any]:
-    run = status.record.data if status.record else {}
-    evidence = {key: run[key] for key in ("command", "exit_code", "value") if key in run}
-    evidence |= {key: value for key, value in status.gate.notes.items() if key == "chosen_by"}
-    return {"id": status.id, "state": status.state, "record": status.record and status.record.id, **evidence}
+def _summary(status: GateStatus) -> CompletedGate:
+    record = status.record
+    summary: CompletedGate = {"id": status.id, "state": status.state, "record": record.id if record else None}
+    if "command" in status.run:
+        summary["command"], summary["exit_code"] = status.run["command"], status.run["exit_code"]
+    if record and "value" in record.result:
+        summary["value"] = record.result["value"]
+    if "chosen_by" in status.gate.notes:
+        summary["chosen_by"] = status.gate.notes["chosen_by"]
+    return summary
 
 
 def _changes(context: MissionContext, owner: Owner, earlier: Record | None) -> Changes:
@@ -56,43 +62,45 @@ def _changes(context: MissionContext, owner: Owner, earlier: Record | None) -> C
     return earlier.changes | fixes
 
 
-def _closing_terms(context: MissionContext) -> dict[str, Any]:
-    """What `closing` needs of a mission's completion."""
-    seen = {
-        subject: last
-        for subject in sorted(context.mission.subjects())
-        if (last := context.ledger.last_sequence(subject))
-    }
-    on_default_branch = snapshot_of(context) if context.checkout.default_branch.is_checked_out else {}
-    return {"seen": seen, "content": context.tree.fingerprint(Scope()).digest[:BINDING_LENGTH], **on_default_branch}
+def _outcome(owner: Owner, risks: Mapping[str, str]) -> str:
+    if risks:
+        return "accepted-risk"
+    if isinstance(owner, SubMission) and any(gate.kind == "completion" for gate in owner.gates):
+        return "unchecked"
+    return "verified"
+
+
+def _says_the_same(earlier: Record, owner: Owner, data: CompletionData) -> bool:
+    if earlier.risks.keys() != data["risks"].keys() or earlier.changes != data["changes"]:
+        return False
+    return isinstance(owner, SubMission) or earlier.data_of(COMPLETION)["content"] == data["content"]
 
 
 def _record(context: MissionContext, owner: Owner, board: Board, actor: Actor) -> Record:
     risks = {status.id: status.reason for status in board.gates if status.state == ACCEPTED_RISK}
-    earlier = context.work_state(owner.id).completion
-    changes, closing = _changes(context, owner, earlier), _closing_terms(context) if isinstance(owner, Mission) else {}
-    if earlier and (earlier.data["risks"].keys(), earlier.changes, closing and earlier.data["content"]) == (
-        risks.keys(),
-        changes,
-        closing and closing["content"],
-    ):
-        return earlier
-    unchecked = not isinstance(owner, Mission) and any(gate.kind == "completion" for gate in owner.gates)
-    origin = context.work(owner.id).origin
-    data = {
-        "outcome": "accepted-risk" if risks else "unchecked" if unchecked else "verified",
+    earlier, origin = context.work_state(owner.id).completion, context.work(owner.id).origin
+    data: CompletionData = {
+        "outcome": _outcome(owner, risks),
         "risks": risks,
-        "since": origin.data["commit"] if origin else context.checkout.branch_point,
+        "since": origin.commit if origin else context.checkout.branch_point,
         "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
         "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
-        "changes": changes,
+        "changes": _changes(context, owner, earlier),
         "content": context.tree.fingerprint(Scope()).digest[:BINDING_LENGTH],
-        **closing,
     }
-    if noted := record_plan_snapshot(context, actor, starting=True):
-        closing.get("seen", {})[noted.subject] = noted.sequence
+    if earlier and _says_the_same(earlier, owner, data):
+        return earlier
+    plan_snapshot = record_plan_snapshot(context, actor, starting=True)
+    bound = ""
+    if isinstance(owner, Mission):
+        bound = owner.digest[:BINDING_LENGTH]
+        sequences = {subject: context.ledger.last_sequence(subject) for subject in sorted(owner.subjects())}
+        data["seen"] = {subject: last for subject, last in sequences.items() if last}
+        if plan_snapshot:
+            data["seen"][plan_snapshot.subject] = plan_snapshot.sequence
+        if context.checkout.default_branch.is_checked_out:
+            data["snapshot"] = snapshot_of(context)["snapshot"]
     seen = [entry.id for entry in context.ledger.entries(owner.id, COMPLETION, REOPENING)]
-    bound = owner.digest[:BINDING_LENGTH] if isinstance(owner, Mission) else ""
     return append(context, COMPLETION, owner.id, actor, data, bound_to=bound, supersedes=seen)
 
 
@@ -114,7 +122,7 @@ def _choose(context: MissionContext, owner: Owner, command: str, actor: Actor) -
         return False
     names = (f"{owner.id}/verify" + (f"-{number}" if number > 1 else "") for number in count(1))
     gate_id = next(name for name in names if name not in owner.subjects() and not context.ledger.last_sequence(name))
-    append(context, CHOICE, owner.id, actor, {"gate": gate_id, "command": command})
+    append(context, CHOICE, owner.id, actor, ChoiceData(gate=gate_id, command=command))
     return True
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import isfinite
-from typing import Any
 
 from gatedeck.domain.actions.decide.common import (
     as_human,
@@ -16,7 +15,8 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import HUMAN, UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.records import Record
+from gatedeck.domain.model.record_data import EvidenceData
+from gatedeck.domain.model.records import EVIDENCE, Record
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -49,7 +49,7 @@ def give_evidence(
     if is_for_a_human(gate, adopt) or "builtin" in gate.spec:
         actor = as_human(context, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
 
-    data: dict[str, Any] = {"passed": not fail, "text": text.strip()}
+    data: EvidenceData = {"passed": not fail, "text": text.strip()}
     if adopt:
         if status.state != UNCONFIRMED or gate.external is None or fail:
             raise RefusedError(f"{gate.id} has no other tool's pass to adopt")
@@ -69,4 +69,4 @@ def give_evidence(
         submit_to_extension(workspace, context, status, actor, data["text"], assets)
     else:
         required_text(data["text"], "the evidence's text")
-    return record_verdict(context, status, actor, data, assets)
+    return record_verdict(context, EVIDENCE, status, actor, data, assets)

@@ -26,7 +26,8 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
-from gatedeck.domain.model.records import CLOSING, Record, Snapshot, stem
+from gatedeck.domain.model.record_data import ClosingData
+from gatedeck.domain.model.records import CLOSING, ISOLATION, Record, Snapshot, stem
 from gatedeck.domain.model.scope import bookkeeping
 from gatedeck.domain.recorder import append
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
@@ -116,7 +117,7 @@ class _Finisher:
             return done
         evaluation = self._source.evaluate()
         context, actor = evaluation.context(self._owner), self._actor
-        risks = done.record.data["risks"] | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
+        risks = dict(done.record.risks) | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
         cause = f"rests on accepted risks ({join_first(risks)})"
         if violations := target and _violations(evaluation, self._owner, target):
             cause = risks[f"{self._owner.id}/scope"] = (
@@ -127,7 +128,7 @@ class _Finisher:
                 raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
             actor = as_human(context, actor, f"finish {shell_word(self._owner.id)}")
         if isinstance(self._owner, Mission) or risks:
-            data = {"risks": risks, "closes": isinstance(self._owner, Mission)}
+            data: ClosingData = {"risks": risks, "closes": isinstance(self._owner, Mission)}
             self._closing = append(context, CLOSING, self._owner.id, actor, data, bound_to=done.record.id)
         return done
 
@@ -168,7 +169,7 @@ class MergePreview(NamedTuple):
 
 def _destination(evaluation: Evaluation, owner: Owner) -> str:
     isolation = evaluation.context(owner).isolation(owner.id)
-    return str(isolation.data["into"]) if isolation else evaluation.checkout.default_branch.name
+    return str(isolation.data_of(ISOLATION)["into"]) if isolation else evaluation.checkout.default_branch.name
 
 
 def preview_merge(workspace: Workspace, name: str) -> MergePreview:
@@ -213,7 +214,7 @@ def finish(
     ]:
         raise RefusedError(f"commit the work first: {join_first(loose)}")
     parents, target = list(dict.fromkeys([before, evaluation.checkout.tree.head])), checkout_of(git, into)
-    carried = isolation.data["carried"] if isolation else {}
+    carried = isolation.data_of(ISOLATION)["carried"] if isolation else {}
     try:
         with trial_merge(git, branch, before):
             record, board, outcomes = finisher.verified(before)

@@ -10,6 +10,7 @@ from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
+from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
 from gatedeck.domain.model.scope import bookkeeping, matches
 from gatedeck.domain.recorder import append
@@ -58,12 +59,7 @@ def _uncommitted_definitions(workspace: Workspace, evaluation: Evaluation, owner
             entry for subject in subjects for entry in context.ledger.entries(subject) if entry.folder == LEDGER
         )
     )
-    assets = [
-        asset["path"]
-        for record in records
-        for asset in record.data.get("assets", ())
-        if asset["path"].startswith(ASSETS)
-    ]
+    assets = [asset["path"] for record in records for asset in record.assets if asset["path"].startswith(ASSETS)]
     return sorted({*paths, *assets, *(f"{LEDGER}/{record.file_name}" for record in records)})
 
 
@@ -119,7 +115,7 @@ def isolate(
         if note := CLAIMS.get(workspace.storage, owner.id):
             CLAIMS.put(there.storage, owner.id, note)
             CLAIMS.remove(workspace.storage, owner.id)
-    data = {"into": context.tree.branch, "carried": carried}
+    data: IsolationData = {"into": context.tree.branch, "carried": carried}
     append(there.refreshed(context), ISOLATION, owner.id, actor or Actor.here(git), data)
     left = [path for path in context.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]
     return Isolation(owner.id, branch, there.root, left)

@@ -5,6 +5,7 @@ from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FINISHED
+from gatedeck.domain.model.record_data import ReleaseData
 from gatedeck.domain.model.records import RELEASE, Record
 from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
@@ -21,6 +22,6 @@ def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> R
             raise RefusedError(f"nobody holds {owner.id}")
         changes = (context.source_changes(owner.id) if work_state.first_start else None) or {}
         left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
-        data = {"holder": work_state.claim.data["holder"], "changes": left}
+        data: ReleaseData = {"holder": work_state.claim.holder, "changes": left}
         actor = actor or Actor.here(workspace.git)
         return append(context, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in work_state.claims])

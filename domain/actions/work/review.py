@@ -11,6 +11,7 @@ from gatedeck.domain.gates.review import published_specs, review_binding, stuck_
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import CLOSED, HUMAN, GateStatus
 from gatedeck.domain.model.definitions import Gate, Owner
+from gatedeck.domain.model.record_data import ReviewData
 from gatedeck.domain.model.records import REVIEW, Record
 from gatedeck.domain.sources.from_ledger import review_gate
 from gatedeck.domain.text import join_first, shell_word, slug
@@ -45,7 +46,9 @@ def read_findings(texts: Sequence[str]) -> dict[str, str]:
 def _with_earlier_ids(findings: Mapping[str, str], context: MissionContext, gate: Gate) -> dict[str, str]:
     """The same words under a fresh id are the same finding."""
     earlier = context.ledger.readable(context.ledger.entries(gate.id, REVIEW))
-    ids = {slug(text): known for record in earlier for known, text in record.data["findings"].items() if text}
+    ids = {
+        slug(text): known for record in earlier for known, text in record.data_of(REVIEW)["findings"].items() if text
+    }
     return {ids.get(slug(text), finding): text for finding, text in findings.items()}
 
 
@@ -54,7 +57,7 @@ def _did_the_work(context: MissionContext, owner_id: str, actor: Actor) -> bool:
     starts = (claim for owner in owners for claim in context.work_state(owner.id).claims if claim.kind == "start")
     # An agent that gives no name may be any of the sessions of its kind.
     return any(
-        claim.data["holder"] == actor.name
+        claim.holder == actor.name
         or (not (actor.is_named or actor.is_human) and claim.actor.get("agent") == actor.agent)
         for claim in starts
     )
@@ -101,8 +104,17 @@ def review(
         raise RefusedError(f"{actor.name} did this work, and the mission asks for another reviewer")
 
     origin = context.work(gate.owner).origin
-    since = commit or (origin.data["commit"] if origin else context.checkout.branch_point)
-    data = {"passed": passed, "text": text.strip(), "findings": found, "self_review": is_own, "since": since}
-    data |= {key: value for key, value in (("base", commit), ("adjudicates", bool(stuck))) if value}
+    since = commit or (origin.commit if origin else context.checkout.branch_point)
+    data: ReviewData = {
+        "passed": passed,
+        "text": text.strip(),
+        "findings": found,
+        "self_review": is_own,
+        "since": since,
+    }
+    if commit:
+        data["base"] = commit
+    if stuck:
+        data["adjudicates"] = True
     bindings = list(dict.fromkeys([review_binding(gate, context, commit), *status.bindings]))
-    return record_verdict(context, status._replace(bindings=bindings), actor, data, assets, REVIEW)
+    return record_verdict(context, REVIEW, status._replace(bindings=bindings), actor, data, assets)

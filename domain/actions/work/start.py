@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from gatedeck.domain.agents.claims import note_claim
 from gatedeck.domain.errors import GatedeckError, RefusedError
@@ -11,6 +10,7 @@ from gatedeck.domain.gates.scope import forbidden_lists
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import BLOCKED, FINISHED, SubStatus
 from gatedeck.domain.model.definitions import Owner, SubMission
+from gatedeck.domain.model.record_data import StartData, StoredSnapshot
 from gatedeck.domain.model.records import START, Record
 from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
 from gatedeck.domain.sources.from_ledger import DIRECT, direct_change
@@ -40,12 +40,12 @@ def workable_context(evaluation: Evaluation, owner: Owner) -> MissionContext:
     return context
 
 
-def _starting_point(context: MissionContext, claims: Sequence[Record]) -> dict[str, Any]:
+def _starting_point(context: MissionContext, claims: Sequence[Record]) -> StoredSnapshot:
     """Today's tree, unless it holds commits that were made under an earlier claim in another worktree."""
     for then in filter(None, (claim.snapshot for claim in claims)):
         if then.head != context.tree.head and context.checkout.git.is_ancestor(then.head, "HEAD"):
-            return {"snapshot": then._asdict()}
-    return snapshot_of(context)
+            return then.stored()
+    return snapshot_of(context)["snapshot"]
 
 
 def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) -> Record:
@@ -54,22 +54,25 @@ def _claim(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bool) 
     if evaluation.owner_status(owner).state in FINISHED or work_state.completed_on:
         where = f" on {work_state.completed_on}; merge that branch" if work_state.completed_on else ""
         raise RefusedError(f"{owner.id} is already done{where}")
-    identity = {"holder": actor.name, "checkout": context.checkout.id}
     if (held := work_state.claim) and not take_over:
-        is_the_same = held == work_state.held_here and held.data["holder"] == actor.name
+        is_the_same = held == work_state.held_here and held.holder == actor.name
         if is_the_same and actor.is_named:
             return note_claim(context.checkout.storage, held, actor)
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
         remedy = f"if that is you, carry on; {remedy}" if is_the_same else remedy
-        raise RefusedError(f"{owner.id} is held by {held.holder}, since {held.age} ago; {remedy}")
+        raise RefusedError(f"{owner.id} is held by {held.holder_and_branch}, since {held.age} ago; {remedy}")
 
     record_plan_snapshot(context, actor, starting=True)
-    data = identity | ({"taken_from": held.data["holder"]} if held else {})
-    data |= {"takes_over": context.checkout.id} if take_over or work_state.claims else {}
+    data: StartData = {"holder": actor.name, "checkout": context.checkout.id}
     # Only the first start is the starting point, but a worktree that has not seen it needs its own.
-    point = {} if work_state.first_start else _starting_point(context, work_state.claims)
-    record = append(context, START, owner.id, actor, data | point, supersedes=[claim.id for claim in work_state.claims])
-    if point:
+    if not work_state.first_start:
+        data["snapshot"] = _starting_point(context, work_state.claims)
+    if held:
+        data["taken_from"] = held.holder
+    if take_over or work_state.claims:
+        data["takes_over"] = context.checkout.id
+    record = append(context, START, owner.id, actor, data, supersedes=[claim.id for claim in work_state.claims])
+    if not work_state.first_start:
         owners = [owner.id] if isinstance(owner, SubMission) else [owner.id, *context.subs]
         ignored_files.remember(
             context.checkout, record, *{globs for one in owners for globs in forbidden_lists(context, one)}
@@ -100,7 +103,12 @@ def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | 
             )
         context = MissionContext(direct_change(name, scope.strip()), evaluation.inputs)
         record_plan_snapshot(context, actor, starting=True)
-        data = {"holder": actor.name, "checkout": context.checkout.id, "scope": scope.strip(), **snapshot_of(context)}
+        data: StartData = {
+            "holder": actor.name,
+            "checkout": context.checkout.id,
+            "scope": scope.strip(),
+            "snapshot": snapshot_of(context)["snapshot"],
+        }
         return note_claim(workspace.storage, append(context, START, name, actor, data, bound_to=DIRECT), actor)
 
 

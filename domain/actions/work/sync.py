@@ -2,6 +2,7 @@
 
 from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.record_data import PublishedDelta, SyncData
 from gatedeck.domain.model.records import SYNC
 from gatedeck.domain.recorder import append
 from gatedeck.domain.reports.sync_plan import SyncPlan, plan_sync
@@ -27,7 +28,7 @@ def sync(
             raise ChangedError("the specs changed while you were reading; look at them again")
         if plan.publications:
             workspace.storage.write_all({delta.baseline: after for delta, _, after in plan.publications})
-            deltas = {d.file: {"digest": d.digest, "replaced": d.replaces} for d, _, _ in plan.publications}
-            data = {"deltas": deltas, "dropped": [fault.message.partition(";")[0] for fault in plan.faults]}
+            deltas = {d.file: PublishedDelta(digest=d.digest, replaced=d.replaces) for d, _, _ in plan.publications}
+            data: SyncData = {"deltas": deltas, "dropped": [fault.message for fault in plan.faults]}
             append(evaluation.context(plan.gate), SYNC, plan.gate.id, actor or Actor.here(workspace.git), data)
     return plan

@@ -87,7 +87,7 @@ class _Publisher:
             lost = Counter(one.name for one in old.scenarios) - Counter(one.name for one in new.scenarios)
             if dropped := [f"'{name}'" for name in lost]:
                 message = f"'{new.name}' would lose the scenario {join_first(dropped, 20)}"
-                self._delta.fault(new.start + 1, f"{message}; list it, or sync with --drop-scenarios", DROPS, new.name)
+                self._delta.fault(new.start + 1, message, DROPS, new.name, "list it, or sync with --drop-scenarios")
 
     def _remove(self, name: str, line: int) -> None:
         if block := self._existing(name, line):

@@ -41,8 +41,8 @@ class Delta:
             self._read(section)
         self._check_names()
 
-    def fault(self, line: int | None, message: str, kind: str = BROKEN, name: str = "") -> None:
-        self.faults.append(Fault(self.file, line, message, kind, name))
+    def fault(self, line: int | None, message: str, kind: str = BROKEN, name: str = "", remedy: str = "") -> None:
+        self.faults.append(Fault(self.file, line, message, kind, name, remedy))
 
     def _read(self, section: Section) -> None:
         heading = section.heading

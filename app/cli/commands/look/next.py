@@ -23,8 +23,8 @@ class Next(Command):
             from gatedeck.domain.actions.work.start import claim_next
 
             if claim := claim_next(self.workspace, self.args.mission, actor=self.actor()):
-                shown = {"claimed": claim.subject, "holder": claim.data["holder"]}
-                self.terminal.result(shown, f"Started {claim.subject} as {claim.data['holder']}.")
+                shown = {"claimed": claim.subject, "holder": claim.holder}
+                self.terminal.result(shown, f"Started {claim.subject} as {claim.holder}.")
                 return 0
         evaluation = self.workspace.evaluate()
         board = evaluation.narrowed(evaluation.owner(self.args.mission)) if self.args.mission else evaluation.board

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.domain.model.metrics import number, read_number
+from gatedeck.domain.model.records import BASELINE
 
 
 def _named_value(text: str) -> tuple[str, float]:
@@ -36,8 +37,11 @@ class Baseline(Command):
         args = self.args
         taken = baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
         lines = (
-            f"{r.subject}: {number(r.data['value'])}" + (" (self-reported)" if r.data["self_reported"] else "")
+            f"{r.subject}: {number(r.data_of(BASELINE)['value'])}"
+            + (" (self-reported)" if r.data_of(BASELINE)["self_reported"] else "")
             for r in taken
         )
-        self.terminal.result({"baseline": {record.subject: record.data["value"] for record in taken}}, "\n".join(lines))
+        self.terminal.result(
+            {"baseline": {record.subject: record.data_of(BASELINE)["value"] for record in taken}}, "\n".join(lines)
+        )
         return 0

@@ -6,6 +6,7 @@ from gatedeck.app.cli.render import exit_code
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify
 from gatedeck.domain.model.board import CLOSED
+from gatedeck.domain.model.records import COMPLETION
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import GOOD, WARN
 
@@ -30,14 +31,22 @@ class Complete(RunningCommand):
                 actor=self.actor(),
                 options=self.options(progress),
             )
-        self.show(outcomes, board, completed=record and record.subject, outcome=record and record.data["outcome"])
+        self.show(
+            outcomes,
+            board,
+            completed=record and record.subject,
+            outcome=record and record.data_of(COMPLETION)["outcome"],
+        )
         if self.terminal.as_json:
             return exit_code(board)
         if board.missions[0].state == CLOSED:
             self.out.line(f"{board.missions[0].id} was closed already: {board.missions[0].reason}. Nothing was run.")
         elif record:
-            outcome = (record.data["outcome"], GOOD if record.data["outcome"] == "verified" else WARN)
+            outcome = (
+                record.data_of(COMPLETION)["outcome"],
+                GOOD if record.data_of(COMPLETION)["outcome"] == "verified" else WARN,
+            )
             self.out.line(
-                f"Completed {record.subject}: ", outcome, f", {pluralize(len(record.data['changes']), 'file')} changed."
+                f"Completed {record.subject}: ", outcome, f", {pluralize(len(record.changes), 'file')} changed."
             )
         return exit_code(board)

@@ -16,6 +16,6 @@ class Release(Command):
 
     def run(self) -> int:
         record = release(self.workspace, self.args.target, actor=self.actor())
-        shown = {"released": record.subject, "holder": record.data["holder"], "record": record.id}
-        self.terminal.result(shown, f"Released {record.subject}, which {record.data['holder']} held.")
+        shown = {"released": record.subject, "holder": record.holder, "record": record.id}
+        self.terminal.result(shown, f"Released {record.subject}, which {record.holder} held.")
         return 0

@@ -25,8 +25,8 @@ class Start(Command):
         else:
             claim = start_direct(self.workspace, args.target or "", args.scope, actor=self.actor())
         self.terminal.result(
-            {"claimed": claim.subject, "holder": claim.data["holder"], "record": claim.id},
-            f"Started {claim.subject} as {claim.data['holder']}. When it is done: ",
+            {"claimed": claim.subject, "holder": claim.holder, "record": claim.id},
+            f"Started {claim.subject} as {claim.holder}. When it is done: ",
             (f"gatedeck complete {shell_word(claim.subject)}" + (" --verify COMMAND" if args.scope else ""), BUSY),
         )
         return 0

@@ -1,0 +1,190 @@
+"""The keys that each kind of record has under `data`. Users have stored these, so none may be renamed.
+
+Every record also has `branch` and `commit`, and a signed one has `signature`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NotRequired, TypedDict
+
+# For each path, its entry before and after.
+StoredChanges = Mapping[str, Sequence[str]]
+
+
+class StoredSnapshot(TypedDict):
+    head: str
+    dirty: StoredChanges
+
+
+class StoredAsset(TypedDict):
+    name: str
+    path: str
+
+
+class WithSnapshot(TypedDict, total=False):
+    snapshot: StoredSnapshot
+
+
+class ResultData(WithSnapshot, total=False):
+    """What runs, evidence and reviews share. `definition` is the start of the gate's digest."""
+
+    passed: bool
+    definition: str
+    # The file that defines a folder gate.
+    manifest: str
+    value: float
+    # The result in words, where an exit code does not say it.
+    reading: str
+
+
+class RunData(ResultData, total=False):
+    command: str
+    exit_code: int
+    seconds: float
+    timed_out: bool
+    flaky: bool
+    # The files that the command wrote again without changing them.
+    rewrites: list[str]
+    # The command's program was not found.
+    never_began: bool
+    # The command that failed before the gate was redefined.
+    failed_as: str
+    # The id of the task that an extension set.
+    task: str
+
+
+class VerdictData(ResultData):
+    text: str
+    assets: NotRequired[list[StoredAsset]]
+    by_human: NotRequired[bool]
+
+
+class EvidenceData(VerdictData):
+    # The other tool's file whose pass a human adopted.
+    adopted: NotRequired[str]
+
+
+class ReviewData(VerdictData):
+    findings: dict[str, str]
+    self_review: bool
+    since: str
+    base: NotRequired[str]
+    adjudicates: NotRequired[bool]
+
+
+class PlanData(WithSnapshot, total=False):
+    file: str
+    terms: Mapping[str, Mapping[str, str]]
+
+
+class DecisionData(PlanData):
+    """An approval or a rejection. Only a decision on a plan has the plan's keys."""
+
+    reason: str
+    amended: list[str]
+
+
+class RiskData(TypedDict):
+    reason: str
+    until: str | None
+    # The gate's state, reason and changed files when the risk was accepted.
+    state: str
+    over: str
+    changed: Sequence[str] | None
+
+
+class WithdrawalData(TypedDict):
+    reason: str
+
+
+class StartData(WithSnapshot):
+    holder: str
+    checkout: str
+    taken_from: NotRequired[str]
+    # The checkout that took the work over.
+    takes_over: NotRequired[str]
+    # What a direct change is to do.
+    scope: NotRequired[str]
+
+
+class ReleaseData(TypedDict):
+    holder: str
+    changes: StoredChanges
+
+
+class CompletedGate(TypedDict):
+    id: str
+    state: str
+    record: str | None
+    command: NotRequired[str]
+    exit_code: NotRequired[int]
+    value: NotRequired[float]
+    chosen_by: NotRequired[str]
+
+
+class CompletionData(WithSnapshot):
+    outcome: str
+    risks: dict[str, str]
+    since: str
+    gates: list[CompletedGate]
+    counts: dict[str, float | None]
+    changes: StoredChanges
+    content: str
+    # For a mission: the last sequence number of each of its subjects.
+    seen: NotRequired[dict[str, int]]
+
+
+class ReopeningData(TypedDict):
+    gate: str
+
+
+class BaselineData(TypedDict):
+    value: float
+    self_reported: bool
+    reset: bool
+
+
+class ChoiceData(TypedDict):
+    gate: str
+    command: str
+
+
+class PublishedDelta(TypedDict):
+    digest: str
+    replaced: dict[str, str]
+
+
+class SyncData(TypedDict):
+    deltas: dict[str, PublishedDelta]
+    dropped: list[str]
+
+
+class CheckpointData(TypedDict):
+    task: str
+    task_text: str
+    next: str
+    completed: str
+    evidence: str
+    risk: str
+
+
+class IsolationData(TypedDict):
+    into: str
+    # The blob id of each uncommitted file that was copied to the worktree.
+    carried: dict[str, str]
+
+
+class ClosingData(TypedDict):
+    risks: dict[str, str]
+    closes: bool
+
+
+class RulingData(TypedDict):
+    file: str
+    status: str
+    supersedes: str | None
+    reason: str
+    meaning: str
+
+
+class StampData(TypedDict):
+    of: str
