@@ -13,7 +13,7 @@ from gatedeck.domain.actions.records.decide import decide, edit_draft, rule_on
 from gatedeck.domain.actions.records.prune import prune
 from gatedeck.domain.actions.records.record import record
 from gatedeck.domain.actions.records.snapshot import snapshot
-from gatedeck.domain.actions.setup.add import NewSubMission, add
+from gatedeck.domain.actions.setup.add import add
 from gatedeck.domain.actions.setup.bind import bind
 from gatedeck.domain.actions.setup.init import init
 from gatedeck.domain.actions.work.baseline import baseline
@@ -35,7 +35,7 @@ from gatedeck.domain.history.timeline import history
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import Agent, Need
 from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.definitions import NewSubMission, Problem
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.views import Event

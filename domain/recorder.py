@@ -85,7 +85,7 @@ def append_result(context: MissionContext, kind: RecordKind[R], status: GateStat
     data["definition"] = gate.digest[:16]
     if snapshot := snapshot_of(context, context.scope(gate)).get("snapshot"):
         data["snapshot"] = snapshot
-    if "manifest" in gate.notes:
+    if gate.notes.is_folder_gate:
         data["manifest"] = gate.file
     record = append(context, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen)
     if record.failed and not accepted_risks(status, context):
@@ -119,5 +119,8 @@ def record_plan_snapshot(context: MissionContext, actor: Actor, *, starting: boo
     known = plan.baselines(gate, context)
     if not (all(plan.has_grown(record, context) for record in known) and (known or starting)):
         return None
-    data, older = plan_data(context, Scope(context.mission.protected_paths)), [record.id for record in known]
+    data, older = (
+        plan_data(context, context.checkout.scope(context.mission.protected_paths)),
+        [record.id for record in known],
+    )
     return append(context, PLAN_SNAPSHOT, gate.id, actor, data, bound_to=plan.plan_binding(context), supersedes=older)

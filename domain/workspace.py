@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Self
 
 from gatedeck.domain.errors import GatedeckError, GitError
+from gatedeck.domain.evaluation.recorded_definitions import with_recorded
 from gatedeck.domain.evaluation.result import Evaluation, Survey
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
@@ -19,24 +20,26 @@ from gatedeck.domain.ledger.worktrees import other_worktrees
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import Board
 from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.reviewers import Reviewers
-from gatedeck.domain.sources.from_ledger import with_recorded
-from gatedeck.domain.sources.loader import ROOT_MARKERS, load_definitions
+from gatedeck.domain.sources.loader import find_metadata, load_definitions
+from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.work.context import Inputs, MissionContext
 
 
 def _is_root(folder: str) -> bool:
-    if any(os.path.lexists(f"{folder}/{marker}") for marker in ROOT_MARKERS):
+    if any(os.path.lexists(f"{folder}/{marker}") for known in FORMATS for marker in known.root_markers):
         return True
     if not os.path.isfile(f"{folder}/.git"):
         return os.path.exists(f"{folder}/.git")
     # A linked worktree is a workspace of its own. A submodule is one only if it has checks.
     with open(f"{folder}/.git", "rb") as link:
         is_submodule = re.search(rb"/modules/(?!.*/worktrees/)", link.read())
-    return not is_submodule or os.path.exists(f"{folder}/MUSTS.yml")
+    markers = (marker for known in FORMATS for marker in known.submodule_markers)
+    return not is_submodule or any(os.path.exists(f"{folder}/{marker}") for marker in markers)
 
 
 class Workspace:
@@ -62,8 +65,8 @@ class Workspace:
         start = folder = os.path.realpath(path)
         if not os.path.isdir(start):
             raise GatedeckError(f"{os.fspath(path)} is not a folder")
-        # MissionForge keeps a `mission.yaml` of its own in there.
-        folder = folder.partition("/.missionforge/")[0]
+        for private in (name for known in FORMATS for name in known.private_folders):
+            folder = folder.partition(f"/{private}/")[0]
         while not _is_root(folder):
             if folder == os.path.dirname(folder):
                 return cls(start)
@@ -87,6 +90,9 @@ class Workspace:
         others = evaluation.inputs.elsewhere if evaluation else other_worktrees(self.git)
         return [self.storage, *(worktree.storage for worktree in others)]
 
+    def metadata(self) -> Metadata:
+        return find_metadata(self.storage, self.cache)
+
     def checkout(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Checkout:
         tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged, meanwhile=meanwhile))
         return Checkout(
@@ -94,6 +100,7 @@ class Workspace:
             self.git,
             self.cache,
             tree,
+            self.metadata(),
             staged=staged,
             base_branch=self._base_branch,
             destination=self._destination,

@@ -34,6 +34,8 @@ class Form(NamedTuple):
     complaint: str = ""
     # The gates that it shows, as they stood.
     covers: Sequence[GateStatus] = ()
+    # The words that begin its title, for the title of a dialog about several gates.
+    verb: str = ""
 
     def edits(self, values: Mapping[str, str]) -> dict[str, str]:
         return {one.name: values[one.name] for one in self.fields if values[one.name] != literal(one.value).strip()}

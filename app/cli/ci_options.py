@@ -19,8 +19,7 @@ def serve_ci(command: Command, board: Board) -> None:
         return
     from gatedeck.domain.reports import ci
     from gatedeck.domain.reports.render import write_report
-    from gatedeck.domain.system.process import tail
-    from gatedeck.domain.system.run_locks import log_path
+    from gatedeck.domain.system.logs import log_path, tail
 
     workspace = command.workspace
     if command.args.junit:

@@ -105,7 +105,7 @@ def print_unmet(out: Printer, board: Board) -> None:
         if not status.met(board.strict) or status.state in (ACCEPTED_RISK, SKIPPED) or status.was_redefined:
             mark, gate_id, reason = _gate_cells(status)
             out.line(mark, "  ", (str(gate_id), BOLD), ": ", reason)
-            if status.changed and status.gate.kind not in ("scope", "plan"):
+            if status.changed and not status.traits.names_offending_files:
                 out.line((f"    changed: {join_first(status.changed, 5)}", DIM))
             if status.next:
                 out.line("    next: ", (status.next, BUSY))

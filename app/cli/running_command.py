@@ -40,7 +40,7 @@ class RunningCommand(Command):
     def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
         for outcome in outcomes:
             if outcome.result == FAILED:
-                from gatedeck.domain.system.process import tail
+                from gatedeck.domain.system.logs import tail
 
                 self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
                 self.terminal.err.line(tail(outcome.log, _TAIL_LINES) or "(no output)")

@@ -110,7 +110,7 @@ class ActionRunner:
         sections = [part for form in forms for part in (Section(f"── {form.title}", ""), *form.sections)]
         choices = [choice for choice in forms[0].choices if all(choice in form.choices for form in forms)]
         covers = [one for form in forms for one in form.covers]
-        title = f"{forms[0].title.partition(marked[0].id)[0]}{pluralize(len(marked), 'gate')}"
+        title = f"{forms[0].verb} {pluralize(len(marked), 'gate')}"
         return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
 
     def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gatedeck.app.dashboard.selection import assets_in
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates.sections import comment
 from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import RUNNING, Board, GateStatus, SubStatus, needs_human
 from gatedeck.domain.model.definitions import Problem
@@ -83,7 +84,10 @@ def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
     if status.state == RUNNING:
         return Detail(f"{title}, running", [part._replace(title="") for part in sections if part.form == LOG], True)
     shown = pictures(status.record.data if status.record else {}, evaluation.checkout.storage)
-    said = next((at + 1 for at, part in enumerate(sections) if "\nasset: " in part.body), 0)
+    # The pictures follow the text that they were attached to.
+    said = next(
+        (at + 1 for at, part in enumerate(sections) if status.record and part.body == comment(status.record).body), 0
+    )
     return Detail(title, [gate_headline(status), *sections[:said], *shown, *sections[said:]])
 
 

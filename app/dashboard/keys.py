@@ -64,14 +64,6 @@ PANE_KEYS: dict[str, Sequence[BindingType]] = {
     "Gates": GatesPane.BINDINGS,
     "Details": DetailPane.BINDINGS,
 }
-_FOR_KIND = {
-    "plan": ["approve", "reject"],
-    "removal": ["approve"],
-    "review": ["review"],
-    "specs": ["sync"],
-    "tasks": ["edit"],
-    "completion": ["complete"],
-}
 
 
 def _is_a_key(name: str) -> bool:
@@ -101,9 +93,9 @@ def _for_gate(status: GateStatus) -> list[str]:
     suits = {
         "run": status.gate.is_runnable,
         "evidence": status.takes_evidence,
-        **dict.fromkeys(["approve"] if status.is_escalated else _FOR_KIND.get(status.gate.kind, []), True),
+        **dict.fromkeys(["approve"] if status.is_escalated else status.traits.actions, True),
         "reject" if is_accepted else "accept-risk": is_accepted or (status.can_be_risked and status.state != RUNNING),
-        "bind": status.gate.notes.get("suggested"),
+        "bind": status.gate.notes.suggested_command,
         "open": assets_of(status),
         "run-all": status.waiting_on != HUMAN,
         "decide": True,

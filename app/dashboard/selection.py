@@ -38,7 +38,7 @@ def place_of(item: Item | None) -> tuple[str, int | None] | None:
     if isinstance(item, Decision):
         return item.file, None
     if isinstance(item, MissionTask):
-        return next((gate.file, item.task.line) for gate in item.mission.mission.gates if gate.kind == "tasks")
+        return item.mission.mission.notes.tasks_file, item.task.line
     found = item if isinstance(item, Problem) else target_of(item)
     return (found.file, found.line) if found and found.file != "." else None
 

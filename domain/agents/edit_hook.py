@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gatedeck.domain.agents import edit_policy
+from gatedeck.domain.agents.edit_policy import Objection
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.model.agents import WORKING
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.work.closing import may_be_closed
 from gatedeck.domain.workspace import Workspace
 
@@ -31,29 +34,39 @@ class EditHook(SessionHooks):
             return edit_policy.open_missions(self._survey.evaluate(lambda gate, context: False))
         return [mission for mission in self._missions if not mission.broken]
 
-    def _objection(self, path: str, *, is_edit: bool) -> str:
-        def against(missions: Sequence[Mission]) -> str:
+    @cached_property
+    def _metadata(self) -> Metadata:
+        return self._workspace.metadata()
+
+    def _objection(self, path: str, *, is_edit: bool) -> Objection | None:
+        def against(missions: Sequence[Mission]) -> Objection | None:
             ids = {mission.id for mission in missions}
             claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
-            return edit_policy.forbidding(path, missions, claims) or (
-                edit_policy.fencing(path, claims) if is_edit else ""
-            )
+            if forbidden := edit_policy.forbidding(path, missions, claims, self._metadata):
+                return forbidden
+            return edit_policy.fencing(path, claims, self._metadata) if is_edit else None
 
         # Nearly every edit is in bounds, and for those git need not be asked.
         if not against(self._missions) or pause_of(self._workspace):
-            return ""
+            return None
         missions = self._open_missions()
-        is_unjudged = self._workspace.git.is_ignored(path) and not edit_policy.forbidding(path, missions, self._own)
-        return "" if is_unjudged else against(missions)
+        # No fence judges a file that git ignores.
+        if self._workspace.git.is_ignored(path) and not edit_policy.forbidding(
+            path, missions, self._own, self._metadata
+        ):
+            return None
+        return against(missions)
 
-    def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> str:
+    def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> Objection | None:
         judge = EditHook(there, self._caller)
         is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
         if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
-            return f"{path} is in another worktree. You hold {self._own[0].owner.id} in {self._workspace.root}."
-        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else ""
+            return Objection(
+                f"{path} is in another worktree", f"You hold {self._own[0].owner.id} in {self._workspace.root}."
+            )
+        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else None
 
-    def _objections(self, writes: Writes) -> Iterator[str]:
+    def _objections(self, writes: Writes) -> Iterator[Objection | None]:
         if any(
             edit_policy.is_the_record(os.path.realpath(path))
             for path in (*writes.edits, *writes.shell_writes, *writes.shell_removals)
@@ -86,13 +99,13 @@ class EditHook(SessionHooks):
         """Why the tool must not run, and any news."""
         self._note_starting_tree()
         writes = self._found(writes)
-        objection = next(filter(None, self._objections(writes)), "")
+        objection = next(filter(None, self._objections(writes)), None)
         paths = (
             os.path.relpath(os.path.realpath(p), self._workspace.root) for p in (*writes.edits, *writes.shell_writes)
         )
         with self._updating():
             if objection:
-                self._becomes(WORKING, f"refused: {objection.partition('. ')[0]}")
+                self._becomes(WORKING, f"refused: {objection.cause}")
             else:
                 edited = list(dict.fromkeys([*self._session.edited, *paths]))[-_MOST_EDITS:]
                 self._session = self._session._replace(
@@ -100,4 +113,4 @@ class EditHook(SessionHooks):
                 )
                 if self._session.state != WORKING:
                     self._becomes(WORKING)
-            return objection and f"gatedeck: {objection}", self._news() if can_tell else ""
+            return f"gatedeck: {objection}" if objection else "", self._news() if can_tell else ""

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import CLOSED, FAILED
 from gatedeck.domain.model.definitions import Mission, Owner, SubMission
+from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
 from gatedeck.domain.system.storage import LEDGER, LOCAL
 from gatedeck.domain.text import join_first, one_line, shell_word
@@ -19,9 +21,19 @@ def is_the_record(path: str) -> bool:
     )
 
 
-RECORD_OBJECTION = (
-    "Only gatedeck writes under .mission/ledger/ and .mission/local/. Use `gatedeck run`, `evidence` or `complete`; "
-    'for a human\'s decision, `gatedeck ask "..."`.'
+class Objection(NamedTuple):
+    """Why an edit is refused, and what the agent can do about it."""
+
+    cause: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.advice}"
+
+
+RECORD_OBJECTION = Objection(
+    "Only gatedeck writes under .mission/ledger/ and .mission/local/",
+    'Use `gatedeck run`, `evidence` or `complete`; for a human\'s decision, `gatedeck ask "..."`.',
 )
 _WAY_OUT = 'If it must change, ask your human with `gatedeck ask "..."`. To undo an earlier edit, use `git restore`.'
 
@@ -30,25 +42,25 @@ def _owners(claim: Claim) -> Sequence[Owner]:
     return [claim.mission, claim.owner]
 
 
-def _permits(claim: Claim, path: str) -> bool:
+def _permits(claim: Claim, path: str, metadata: Metadata) -> bool:
     subs = [claim.owner] if isinstance(claim.owner, SubMission) else claim.mission.sub_missions or None
-    return is_in_bounds(path, claim.mission, subs)
+    return is_in_bounds(path, claim.mission, subs, metadata)
 
 
-def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim]) -> str:
+def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim], metadata: Metadata) -> Objection | None:
     """Of the claimed work; without a claim, of any of the missions."""
     owners = [owner for claim in claims for owner in _owners(claim)] or missions
-    found = next((owner for owner in owners if matches_explicitly(owner.forbidden_paths, path)), None)
-    return f"{path} is among the forbidden paths of {found.id}. {_WAY_OUT}" if found else ""
+    found = next((owner for owner in owners if matches_explicitly(owner.forbidden_paths, path, metadata)), None)
+    return Objection(f"{path} is among the forbidden paths of {found.id}", _WAY_OUT) if found else None
 
 
-def fencing(path: str, claims: Sequence[Claim]) -> str:
-    if not claims or any(_permits(claim, path) for claim in claims):
-        return ""
+def fencing(path: str, claims: Sequence[Claim], metadata: Metadata) -> Objection | None:
+    if not claims or any(_permits(claim, path, metadata) for claim in claims):
+        return None
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
     held = join_first([claim.owner.id for claim in claims])
-    return f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else "") + f". {_WAY_OUT}"
+    return Objection(f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else ""), _WAY_OUT)
 
 
 def open_missions(evaluation: Evaluation) -> list[Mission]:
@@ -61,13 +73,16 @@ def commit_objections(evaluation: Evaluation) -> Iterator[str]:
     """Of an evaluation of the index. Unfinished work is no objection, nor is a fence that nobody has claimed."""
     yield from map(str, evaluation.board.file_errors)
     for status in evaluation.board.gates:
-        if status.gate.kind == "scope" and status.state == FAILED:
+        if status.traits.guards_paths and status.state == FAILED:
             context, owner_id = evaluation.context(status.gate), status.gate.owner
             staged = [path for path in status.changed or () if path in context.tree.dirty]
             if not context.work_state(owner_id).held_here:
                 is_missions = owner_id == context.mission.id
                 staged = [
-                    path for path in staged if is_missions and matches_explicitly(context.mission.forbidden_paths, path)
+                    path
+                    for path in staged
+                    if is_missions
+                    and matches_explicitly(context.mission.forbidden_paths, path, context.checkout.metadata)
                 ]
             if staged:
                 why = f"gatedeck why {shell_word(status.id)}"

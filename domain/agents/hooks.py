@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gatedeck.domain.agents import messages
 from gatedeck.domain.agents.claims import CLAIMS, Claim, ClaimNote, claims_here, claims_of
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, has_died, present, session_called
+from gatedeck.domain.evaluation.recorded_definitions import with_recorded
 from gatedeck.domain.evaluation.result import Survey
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.agents import (
@@ -25,7 +26,6 @@ from gatedeck.domain.model.agents import (
     StartingTree,
 )
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.sources.from_ledger import with_recorded
 from gatedeck.domain.sources.loader import is_in_use, load_missions
 from gatedeck.domain.system.json_store import AGENTS
 from gatedeck.domain.system.pids import pid_space, serves_many_panes

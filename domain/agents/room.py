@@ -15,7 +15,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, GONE, HELD, IDLE, WAITING, WORKING, Agent, Question, Session
 from gatedeck.domain.model.board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.system.json_store import AGENTS
-from gatedeck.domain.text import join_first, shell_word
+from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace
 
 # How long an agent is still listed once it is gone: if it left nothing unmet, and if it did.
@@ -98,8 +98,7 @@ def _held_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[Miss
 
 
 def _standing_in(root: str, status: GateStatus) -> GateStatus:
-    remedy = status.next and status.next.replace("gatedeck ", f"gatedeck -C {shell_word(root)} ", 1)
-    return status._replace(worktree=root, next=remedy)
+    return status._replace(worktree=root, step=status.step._replace(folder=root) if status.step else None)
 
 
 def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
@@ -125,7 +124,7 @@ def _overlaid(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
             is_alike = same and (same.state, same.bindings) == (status.state, status.bindings)
             if status.gate.owner in owners:
                 gates[status.id] = _standing_in(root, status)
-            elif not (status.met() or is_alike) and (status.id in awaited or status.gate.kind in ("plan", "removal")):
+            elif not (status.met() or is_alike) and (status.id in awaited or status.traits.guards_definitions):
                 extra.setdefault((status.id, status.state, *status.bindings), _standing_in(root, status))
     return home.board._replace(missions=list(missions.values()), gates=[*gates.values(), *extra.values()])
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES
 from gatedeck.domain.evaluation.result import Evaluation, bounding_gate
-from gatedeck.domain.gates.scope import forbidden_lists, is_forbidden, is_outside
+from gatedeck.domain.gates.registry import kind_of
+from gatedeck.domain.gates.scope import is_forbidden, is_outside
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.agents import Session
 from gatedeck.domain.model.board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
@@ -17,12 +18,9 @@ from gatedeck.domain.model.scope import matches
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.changes import changes_after
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.scope_rules import forbidden_lists
 
 LONGEST_REPLY = 1900
-# These are about a piece of work as a whole, and say nothing of somebody who merely edited a file.
-_OF_WHOLE_WORK = ("tasks", "specs", "review", "completion")
-# These name the files that they fail on. Whoever holds a part of a mission answers for the mission's own.
-_BOUNDS = ("plan", "scope")
 
 
 class Duties(NamedTuple):
@@ -75,18 +73,18 @@ def _reaches(gate: Gate, context: MissionContext, changed: Collection[str]) -> b
     """Whether these files can bear on the gate, whatever its state."""
     sub = context.subs.get(gate.owner)
     is_begun = bool(context.mission.id and context.work_state(gate.owner).held_here)
-    if gate.kind in _OF_WHOLE_WORK and not is_begun:
+    if kind_of(gate).traits.judges_whole_work and not is_begun:
         return False
     is_inside = sub is None or sub.fence is None or any(matches(sub.fence, path) for path in changed)
-    if gate.kind in _BOUNDS:
+    if kind_of(gate).traits.names_offending_files:
         return is_begun or is_inside
     return (is_inside or bool(gate.paths)) and any(path in context.scope(gate) for path in changed)
 
 
 def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
     gate, context = status.gate, evaluation.context(status.gate)
-    if gate.kind in _BOUNDS:
-        about = status.changed or ((context.mission.file,) if gate.kind == "plan" else ())
+    if kind_of(gate).traits.names_offending_files:
+        about = status.changed or ((context.mission.file,) if status.traits.blocks_work else ())
         if not any(path in changed for path in about):
             return False
     return gate.owner not in context.blocked and _reaches(gate, context, changed)
@@ -95,7 +93,10 @@ def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[
 def _could_violate(gate: Gate, context: MissionContext, changes: Changes) -> bool:
     """Far less than the gate itself asks, which has to learn from git what the work as a whole changed."""
     lists = forbidden_lists(context, gate.owner)
-    return any(is_forbidden(path, lists) or is_outside(path, context, gate.owner) for path in changes)
+    return any(
+        is_forbidden(path, lists, context.checkout.metadata) or is_outside(path, context, gate.owner)
+        for path in changes
+    )
 
 
 def may_be_a_duty(gate: Gate, context: MissionContext, changes: Changes, own: Sequence[Claim]) -> bool:
@@ -103,11 +104,13 @@ def may_be_a_duty(gate: Gate, context: MissionContext, changes: Changes, own: Se
     if not changes:
         return False
     if not own:
-        return _reaches(gate, context, changes) and (gate.kind != "scope" or _could_violate(gate, context, changes))
+        return _reaches(gate, context, changes) and (
+            not kind_of(gate).traits.guards_paths or _could_violate(gate, context, changes)
+        )
     held = (claim.owner for claim in own if claim.mission.id == context.mission.id)
     return not context.mission.id or any(
         owner.id in (gate.owner, context.mission.id)
-        or gate.kind == "plan"
+        or kind_of(gate).traits.blocks_work
         or gate.id == bounding_gate(context.mission, owner)
         for owner in held
     )
@@ -118,13 +121,13 @@ def _is_turned_down(status: GateStatus) -> bool:
 
 
 def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
-    if status.gate.kind == "scope" and status.changed and not any(path in changed for path in status.changed):
+    if status.traits.guards_paths and status.changed and not any(path in changed for path in status.changed):
         # Another's stray edit is not for it to undo, unless git ignores the file, and so nothing tells whose it is.
         return any(not evaluation.checkout.tree.entry(path) for path in status.changed)
     context = evaluation.context(status.gate)
-    if status.gate.kind == "review" and status.gate.spec["by"] == "another" and status.state != FAILED:
+    if kind_of(status.gate).needs_someone_else(status):
         return False
-    is_held_up = context.mission.id and status.gate.kind not in ("scope", "plan")
+    is_held_up = context.mission.id and not status.traits.names_offending_files
     if is_held_up and evaluation.blocking_plan(context.owner(status.gate.owner)):
         return False
     is_its_turn = status.waiting_on in (COMMAND, AGENT) or _is_turned_down(status)
@@ -167,16 +170,19 @@ def duties(
     held = {unit.id for mission in board.missions for unit in mission.with_subs if unit.claim}
     if own:
         unmet = evaluation.covering([evaluation.owner(claim.owner.id) for claim in own]).unmet
-        borrowed = {f"{claim.mission.id}/{kind}" for claim in own for kind in _BOUNDS}
+        # Whoever has claimed a part of a mission answers for the mission's own plan and scope too.
+        borrowed = {
+            s.id
+            for s in unmet
+            if s.traits.names_offending_files and any(s.gate.owner == claim.mission.id for claim in own)
+        }
     else:
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
     unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
     running, unmet = [s.id for s in unmet if s.state == RUNNING], [s for s in unmet if s.state != RUNNING]
     todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
-    tasks = (task for s in todo if s.gate.kind == "tasks" for task in evaluation.context(s.gate).mission.tasks)
-    return Duties(
-        todo, [status for status in unmet if status not in todo], running, len(todo) + sum(not t.done for t in tasks)
-    )
+    open_items = sum(kind_of(s.gate).open_items(s, evaluation.context(s.gate)) for s in todo)
+    return Duties(todo, [status for status in unmet if status not in todo], running, len(todo) + open_items)
 
 
 def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.gates.scope import forbidden_lists, is_forbidden
+from gatedeck.domain.gates.scope import is_forbidden
 from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Terms
+from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import APPROVAL, COMPLETION, RISK, START, Snapshot
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
-from gatedeck.domain.text import join_first, shell_word
+from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.scope_rules import forbidden_lists
 
 
 class Base(NamedTuple):
@@ -38,8 +40,12 @@ class _Claim:
         self._subs = [sub for sub in subs if sub.id in agreed] or subs
 
     def permits(self, path: str) -> bool:
-        subs = (sub for sub in self._subs if not is_forbidden(path, forbidden_lists(self.context, sub.id)))
-        return is_in_bounds(path, self.context.mission, subs if self._subs else None)
+        subs = (
+            sub
+            for sub in self._subs
+            if not is_forbidden(path, forbidden_lists(self.context, sub.id), self.context.checkout.metadata)
+        )
+        return is_in_bounds(path, self.context.mission, subs if self._subs else None, self.context.checkout.metadata)
 
 
 def _violations(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str, str]:
@@ -55,7 +61,7 @@ def _violations(claim: _Claim, others: Sequence[_Claim], base: Base) -> dict[str
 
     def is_violation(path: str) -> bool:
         is_outside = bool(claim.worked) and not any(one.permits(path) for one in excusing)
-        return is_outside or matches_explicitly(context.mission.forbidden_paths, path)
+        return is_outside or matches_explicitly(context.mission.forbidden_paths, path, context.checkout.metadata)
 
     changes = context.tree.changes_since(Snapshot(base.commit, {})) or {}
     return {path: after for path, (_, after) in changes.items() if path not in accepted and is_violation(path)}
@@ -66,13 +72,13 @@ def out_of_bounds(contexts: Sequence[MissionContext], base: Base) -> Iterator[tu
     claims = [_Claim(context, base) for context in contexts]
     for claim in claims:
         met = (
-            s for s in claim.context.statuses.values() if s.gate.kind == "scope" and s.state in (PASSED, ACCEPTED_RISK)
+            s for s in claim.context.statuses.values() if s.traits.guards_paths and s.state in (PASSED, ACCEPTED_RISK)
         )
         gate = next((status.gate for status in sorted(met, key=lambda s: s.gate.owner not in claim.worked)), None)
         if gate and (violations := _violations(claim, claims, base)):
-            remedy = f'gatedeck accept-risk {shell_word(gate.id)} --base {base.commit[:12]} --reason "..."'
+            step = NextStep("accept-risk", gate.id, ("--base", base.commit[:12], "--reason", SOME_TEXT))
             reason = f"out of bounds on this branch: {join_first(violations)}"
             yield (
                 claim.context,
-                GateStatus(gate, FAILED, reason, AGENT, remedy, list(violations), (binding(violations),)),
+                GateStatus(gate, FAILED, reason, AGENT, step, list(violations), (binding(violations),)),
             )

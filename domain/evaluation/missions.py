@@ -58,7 +58,7 @@ def judge_mission(context: MissionContext, focus: Focus) -> tuple[MissionStatus,
     mission = context.mission
     work_state = context.work_state(mission.id)
     if how := ending(mission, work_state, context.ledger, context.checkout):
-        return MissionStatus(mission, CLOSED, reason=how), []
+        return MissionStatus(mission, CLOSED, reason=str(how), unchecked_files=how.unchecked_files), []
 
     gates_of = _within(focus, context)
     subs: dict[str, SubStatus] = {}

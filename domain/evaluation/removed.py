@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, Mission
 from gatedeck.domain.model.records import (
@@ -17,8 +16,9 @@ from gatedeck.domain.model.records import (
     stem,
     unsuperseded,
 )
-from gatedeck.domain.model.scope import Scope, folder_glob
-from gatedeck.domain.sources.loader import CHANGE_HOMES
+from gatedeck.domain.model.scope import folder_glob
+from gatedeck.domain.sources.musts.format import MANIFEST
+from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import Inputs
 
@@ -38,22 +38,14 @@ def _placeholder(mission_id: str, file: str, *, needs_approval: bool = True) -> 
     return Mission(mission_id, title, "", file, needs_approval=needs_approval, gates=gates)
 
 
-def _is_archived(mission_id: str, checkout: Checkout) -> bool:
-    """On the default branch. Until then, moving a folder is only a way to abandon its gates."""
-    return any(
-        checkout.default_branch.contains(f"{home}/archive/{name}")
-        for home in CHANGE_HOMES
-        for name in checkout.storage.names(f"{home}/archive")
-        if mission_id == (name[11:] if name[:4].isdecimal() else name)
-    )
-
-
 def _is_settled(mission_id: str, inputs: Inputs) -> bool:
     """Abandoned with a human's approval, completed, or archived by OpenSpec."""
     ledger = inputs.ledger
     last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
     abandoned = any(r.kind == APPROVAL and "mission" not in r.terms.get(mission_id, {}) for r in last)
-    return abandoned or _was_completed(mission_id, ledger) or _is_archived(mission_id, inputs.checkout)
+    if abandoned or _was_completed(mission_id, ledger):
+        return True
+    return any(known.is_archived(mission_id, inputs.checkout) for known in FORMATS)
 
 
 def removed_missions(definitions: Definitions, inputs: Inputs) -> Iterator[Mission]:
@@ -66,7 +58,7 @@ def removed_missions(definitions: Definitions, inputs: Inputs) -> Iterator[Missi
         if base_branch and stem(f"{mission_id}/plan") not in known:
             known.add(stem(f"{mission_id}/plan"))
             at_base = base_branch.missions.get(mission_id)
-            yield _placeholder(mission_id, at_base.file if at_base else "MUSTS.yml", needs_approval=bool(at_base))
+            yield _placeholder(mission_id, at_base.file if at_base else MANIFEST, needs_approval=bool(at_base))
     kinds: list[RecordKind[Any]] = [PLAN_SNAPSHOT, APPROVAL]
     for kind in kinds:
         unknown = (e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known)
@@ -86,6 +78,11 @@ def removed_folder_gates(definitions: Definitions, inputs: Inputs) -> Iterator[G
         shared = [entry for entry in inputs.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
         for record in inputs.ledger.readable(shared[-1:]):
             manifest = record.result.get("manifest")
-            if manifest and inputs.checkout.tree.fingerprint(Scope((folder_glob(manifest.rpartition("/")[0]),))).files:
+            if (
+                manifest
+                and inputs.checkout.tree.fingerprint(
+                    inputs.checkout.scope((folder_glob(manifest.rpartition("/")[0]),))
+                ).files
+            ):
                 owner = record.subject.rpartition("/")[0]
                 yield Gate(record.subject, owner, "removal", "Its removal is approved", {}, "", manifest, None)

@@ -9,9 +9,19 @@ from gatedeck.domain.evaluation.missions import Focus, every_gate, judge_gates, 
 from gatedeck.domain.evaluation.removed import removed_folder_gates, removed_missions
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.model.definitions import NO_DEFINITIONS, Definitions, Gate, Mission, Owner, SubMission, Target
-from gatedeck.domain.sources.loader import CHANGE_HOMES
+from gatedeck.domain.model.definitions import (
+    NO_DEFINITIONS,
+    Definitions,
+    Gate,
+    Mission,
+    Owner,
+    SubMission,
+    Target,
+    gate_named,
+)
+from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.mission_spec.versions import unrecorded_change
+from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import Inputs, MissionContext
 
@@ -138,7 +148,7 @@ class Evaluation:
             if name.rstrip("/")
             in (
                 status.gate.owner,
-                *status.gate.notes.get("aliases", ()),
+                *status.gate.notes.aliases,
                 status.record and status.record.task,
             )
             and status.gate in targets
@@ -222,11 +232,12 @@ class Evaluation:
 
 def bounding_gate(mission: Mission, owner: Owner) -> str:
     """Without a fence of its own, it is the mission's `scope` that keeps a sub-mission off the forbidden paths."""
-    return f"{owner.id if any(gate.kind == 'scope' for gate in owner.gates) else mission.id}/scope"
+    return f"{owner.id if gate_named(owner, 'scope') else mission.id}/scope"
 
 
 def _has_archive(inputs: Inputs) -> bool:
-    return any(inputs.checkout.storage.names(f"{home}/archive") for home in CHANGE_HOMES)
+    reader = Reader(inputs.checkout.storage)
+    return any(known.has_archived_work(reader) for known in FORMATS)
 
 
 def valid_context(evaluation: Evaluation, target: Target) -> MissionContext:

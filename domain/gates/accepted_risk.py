@@ -1,6 +1,6 @@
 """Accepted risks, which can stand in for any gate but the plan."""
 
-from gatedeck.domain.gates.common import lacking_signatures
+from gatedeck.domain.gates.recorded import lacking_signatures
 from gatedeck.domain.model.board import ACCEPTED_RISK, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RISK, WITHDRAWAL, Record, unsuperseded
@@ -55,4 +55,4 @@ def with_accepted_risk(status: GateStatus, context: MissionContext) -> GateStatu
     risk = risks[-1]
     until = f" until {risk.data_of(RISK)['until']}" if risk.data_of(RISK).get("until") else ""
     reason = f"{risk.who} accepted it{until}: {one_line(risk.comment)} (it is {status.state})"
-    return status._replace(state=ACCEPTED_RISK, reason=reason, waiting_on=None, next=None, record=risk)
+    return status._replace(state=ACCEPTED_RISK, reason=reason, waiting_on=None, step=None, record=risk)

@@ -1,10 +1,12 @@
 """A command that must exit 0. Nothing but a run by gatedeck passes it."""
 
-from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.gates.recorded import judge_recorded
 from gatedeck.domain.model.board import COMMAND, GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
-from gatedeck.domain.text import one_line, shell_word
+from gatedeck.domain.text import one_line
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -19,20 +21,29 @@ def describe(run: Record) -> str:
     return result
 
 
-def _choice(gate: Gate) -> str:
-    if "chosen_by" not in gate.notes:
+def _who_chose(gate: Gate) -> str:
+    """Words the origin of a command that `--verify` added, to follow its result."""
+    if not gate.notes.chosen_by:
         return ""
-    typos = (f", as `{one_line(command, 40)}` could not start" for command in gate.notes["in_place_of"][:1])
-    return f"; {gate.notes['chosen_by']} chose `{one_line(gate.title, 60)}`" + "".join(typos)
+    text = f"; {gate.notes.chosen_by} chose `{one_line(gate.title, 60)}`"
+    if gate.notes.replaced_commands:
+        text += f", as `{one_line(gate.notes.replaced_commands[0], 40)}` could not start"
+    return text
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    return judge_recorded(
-        gate,
-        context,
-        kinds=(RUN,),
-        bindings=(context.content_binding(gate),),
-        waiting_on=COMMAND,
-        remedy=f"gatedeck run {shell_word(gate.id)}",
-        describe=lambda run: describe(run) + _choice(gate),
-    )
+class CommandKind(GateKind):
+    name = "command"
+
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        return judge_recorded(
+            gate,
+            context,
+            kinds=(RUN,),
+            bindings=(context.content_binding(gate),),
+            waiting_on=COMMAND,
+            step=NextStep("run", gate.id),
+            describe=lambda run: describe(run) + _who_chose(gate),
+        )
+
+
+KIND = CommandKind()

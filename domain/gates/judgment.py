@@ -1,11 +1,22 @@
 """A question that an agent or a human answers, with text and assets."""
 
-from gatedeck.domain.gates.common import judge_recorded
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.gates.recorded import judge_recorded
 from gatedeck.domain.model.board import HUMAN, PENDING, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import EVIDENCE, Record
-from gatedeck.domain.text import one_line, pluralize, shell_word
+from gatedeck.domain.model.traits import Approval, Traits
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.views import Section
 
 
 def _describe(evidence: Record) -> str:
@@ -14,21 +25,42 @@ def _describe(evidence: Record) -> str:
     return f"{evidence.who}: {one_line(evidence.comment)}{attached}"
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    answer = f"gatedeck evidence {shell_word(gate.id)}"
-    by_human = gate.spec["judge"] == HUMAN
-    status = judge_recorded(
-        gate,
-        context,
-        kinds=(EVIDENCE,),
-        bindings=context.decision_bindings(gate) if by_human else (context.content_binding(gate),),
-        waiting_on=gate.spec["judge"],
-        remedy=f'{answer} --text "..."' + "".join(f" --asset {kind.upper()}" for kind in gate.spec.get("assets", ())),
-        describe=_describe,
-    )
-    if status.state == PENDING and (command := gate.notes.get("suggested")):
-        offer = f"`gatedeck bind {shell_word(gate.name)}` would have `{one_line(command, 60)}` decide it"
-        return status._replace(reason=f"{status.reason}; {offer}")
-    if status.state == UNCONFIRMED and by_human:
-        return status._replace(next=f"{answer} --adopt")
-    return status
+class JudgmentKind(GateKind):
+    name = "judgment"
+    traits = Traits(approval=Approval.VERDICT, takes_evidence=True)
+
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        by_human = gate.spec["judge"] == HUMAN
+        options = ["--text", SOME_TEXT]
+        for asset_kind in gate.spec.get("assets", ()):
+            options += ["--asset", asset_kind.upper()]
+        status = judge_recorded(
+            gate,
+            context,
+            kinds=(EVIDENCE,),
+            bindings=context.decision_bindings(gate) if by_human else (context.content_binding(gate),),
+            waiting_on=gate.spec["judge"],
+            step=NextStep("evidence", gate.id, tuple(options)),
+            describe=_describe,
+            trusts_external_pass=True,
+        )
+        if status.state == PENDING and (command := gate.notes.suggested_command):
+            offer = f"`{NextStep('bind', gate.name)}` would have `{one_line(command, 60)}` decide it"
+            return status._replace(reason=f"{status.reason}; {offer}")
+        if status.state == UNCONFIRMED and by_human:
+            return status._replace(step=NextStep("evidence", gate.id, ("--adopt",)))
+        return status
+
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        from gatedeck.domain.gates import sections
+
+        status, to_judge = context.statuses[gate.id], {}
+        if not status.met() and context.mission.id and context.start_of(gate.owner):
+            changes = context.work(gate.owner).changes or {}
+            to_judge = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
+        yield from sections.result(status, context, log_lines, to_judge)
+        yield from sections.definition(gate)
+        yield from sections.scope(gate, context)
+
+
+KIND = JudgmentKind()

@@ -1,20 +1,33 @@
 """A number within bounds: measured by a command, counted from git, added up, or only reported."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import isfinite
+from typing import TYPE_CHECKING
+
+from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.gates import command
-from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.gates.recorded import judge_recorded
 from gatedeck.domain.git.diff import line_counts
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import Reading, assess
+from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import BASELINE, COMPLETION, EVIDENCE, unsuperseded
-from gatedeck.domain.text import one_line, pluralize, shell_word
+from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.branch_changes import after_the_seal, before_the_start
 from gatedeck.domain.work.context import MissionContext, binding
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.record_data import EvidenceData, RunData
 
 
 def before_value(gate: Gate, context: MissionContext) -> float | None:
     frozen = unsuperseded(context.ledger.records(gate.id, BASELINE))
-    value: float | None = frozen[-1].data_of(BASELINE)["value"] if frozen else gate.notes.get("before")
+    value: float | None = frozen[-1].data_of(BASELINE)["value"] if frozen else gate.notes.initial_value
     return None if "builtin" in gate.spec else value
 
 
@@ -23,7 +36,7 @@ def _starting_values(gate: Gate, context: MissionContext) -> list[float]:
     base_branch, taken = context.checkout.base_branch, context.ledger.records(gate.id, BASELINE)
     if base_branch and context.reviewers.keys:
         taken = [record for record in taken if record.file_name in base_branch.records]
-    values = [gate.notes.get("before"), *(record.data_of(BASELINE)["value"] for record in taken)]
+    values = [gate.notes.initial_value, *(record.data_of(BASELINE)["value"] for record in taken)]
     return [value for value in values if value is not None]
 
 
@@ -38,11 +51,11 @@ def _settled(status: GateStatus, context: MissionContext, value: float, source: 
         value=value, reason="; ".join(filter(None, (text, source, "flaky" if status.flaky else "")))
     )
     if ok is None:
-        remedy = f'gatedeck accept-risk {shell_word(status.id)} --reason "..."'
-        return status._replace(state=PENDING, waiting_on=HUMAN, next=remedy)
+        step = NextStep("accept-risk", status.id, ("--reason", SOME_TEXT))
+        return status._replace(state=PENDING, waiting_on=HUMAN, step=step)
     if ok:
-        return status._replace(state=PASSED, waiting_on=None, next=None)
-    return status._replace(state=FAILED, waiting_on=AGENT, next=f"gatedeck why {shell_word(status.id)}")
+        return status._replace(state=PASSED, waiting_on=None, step=None)
+    return status._replace(state=FAILED, waiting_on=AGENT, step=NextStep("why", status.id))
 
 
 def _from_record(status: GateStatus, context: MissionContext, source: str = "") -> GateStatus:
@@ -54,14 +67,13 @@ def _from_record(status: GateStatus, context: MissionContext, source: str = "") 
 
 
 def _reported(gate: Gate, context: MissionContext) -> GateStatus:
-    answer = f"gatedeck evidence {shell_word(gate.id)}"
     status = judge_recorded(
         gate,
         context,
         kinds=(EVIDENCE,),
         bindings=(context.content_binding(gate),),
         waiting_on=AGENT,
-        remedy=f"{answer} --value NUMBER",
+        step=NextStep("evidence", gate.id, ("--value", "NUMBER")),
         describe=lambda record: f"{record.result['reading']}; self-reported by {record.who}",
     )._replace(self_reported=True, reportable=True)
     if status.record:
@@ -74,11 +86,11 @@ def _reported(gate: Gate, context: MissionContext) -> GateStatus:
         )
         if "builtin" in gate.spec:
             how = (
-                f"{answer} --adopt"
+                NextStep("evidence", gate.id, ("--adopt",))
                 if state == UNCONFIRMED
-                else f'gatedeck accept-risk {shell_word(gate.id)} --reason "..."'
+                else NextStep("accept-risk", gate.id, ("--reason", SOME_TEXT))
             )
-            return status._replace(waiting_on=HUMAN, next=how)
+            return status._replace(waiting_on=HUMAN, step=how)
     elif status.state == PENDING:
         return status._replace(reason="nothing measures it, and no value is reported")
     return status
@@ -90,7 +102,7 @@ def _counted(gate: Gate, context: MissionContext) -> GateStatus:
         # The other tool kept no starting point to count from.
         return _reported(gate, context)
     if gate.owner in context.blocked and not work_state.first_start:
-        return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
+        return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, NextStep("next"))
     sealed = work_state.completion.data_of(COMPLETION)["counts"].get(gate.id) if work_state.completion else None
     changes = context.source_changes(gate.owner)
     if missed := before_the_start(context, gate.owner, with_dirt=True) | after_the_seal(context, gate.owner):
@@ -110,7 +122,7 @@ def _counted(gate: Gate, context: MissionContext) -> GateStatus:
             value = counts[gate.spec["builtin"]] if lines else None
             since = "this clone lacks the content that the work started from"
         if value is None:
-            return GateStatus(gate, ERROR, f"cannot count: {since}", next=f"gatedeck why {shell_word(gate.id)}")
+            return GateStatus(gate, ERROR, f"cannot count: {since}", step=NextStep("why", gate.id))
     bound = binding(gate.digest, {path: new for path, (_, new) in (changes or {}).items()})
     return _settled(GateStatus(gate, PENDING, "", bindings=(bound,)), context, value, source)
 
@@ -122,7 +134,7 @@ def _aggregated(gate: Gate, context: MissionContext) -> GateStatus:
     status = GateStatus(gate, PENDING, "", bindings=(binding(gate.digest, values),), self_reported=reported)
     if lacking := [part for part in parts if part.value is None]:
         reason = f"waits for {pluralize(len(lacking), 'value')}, first {lacking[0].id}"
-        return status._replace(reason=reason, waiting_on=lacking[0].waiting_on, next=lacking[0].next)
+        return status._replace(reason=reason, waiting_on=lacking[0].waiting_on, step=lacking[0].step)
     how, value = ("sum", sum(values)) if gate.spec["combine"] == "sum" else ("lowest", min(values))
     # Unless the name says that the values add up, they settle it only if their sum and their lowest agree.
     if reading(gate, context, value).ok != reading(gate, context, sum(values)).ok:
@@ -132,13 +144,37 @@ def _aggregated(gate: Gate, context: MissionContext) -> GateStatus:
     source = f"{how} of {pluralize(len(values), 'value')}" + (", self-reported" if reported else "")
     status = _settled(status, context, value, source)
     if status.state == PASSED and (unsure := next((part for part in parts if part.state == UNCONFIRMED), None)):
-        return status._replace(state=UNCONFIRMED, waiting_on=unsure.waiting_on, next=unsure.next)
+        return status._replace(state=UNCONFIRMED, waiting_on=unsure.waiting_on, step=unsure.step)
     return status
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    if "run" in gate.spec:
-        return _from_record(command.judge(gate, context), context)
-    if "builtin" in gate.spec:
-        return _counted(gate, context)
-    return _aggregated(gate, context) if "of" in gate.spec else _reported(gate, context)
+class MetricKind(GateKind):
+    name = "metric"
+    traits = Traits(has_value=True)
+
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        if gate.command:
+            return _from_record(command.KIND.judge(gate, context), context)
+        if "builtin" in gate.spec:
+            return _counted(gate, context)
+        return _aggregated(gate, context) if "of" in gate.spec else _reported(gate, context)
+
+    def is_counted(self, gate: Gate) -> bool:
+        return "builtin" in gate.spec
+
+    def read_run(self, gate: Gate, context: MissionContext, value: float | None) -> RunData:
+        if value is None:
+            return {"passed": False, "reading": "its last line ends in no plain number"}
+        ok, text = reading(gate, context, value)
+        return {"passed": ok is not False, "value": value, "reading": text}
+
+    def check_evidence(
+        self, status: GateStatus, context: MissionContext, data: EvidenceData, assets: Sequence[str]
+    ) -> EvidenceData:
+        if "value" not in data or not isfinite(data["value"]):
+            raise GatedeckError(f"{status.id} is a metric; report its number with --value")
+        ok, text = reading(status.gate, context, data["value"])
+        return {**data, "passed": ok is not False and data["passed"], "reading": text}
+
+
+KIND = MetricKind()

@@ -1,33 +1,73 @@
-"""One module a kind of gate. Each has `judge(gate, scene)`, and is imported when first needed."""
+"""The list of the kinds of gate, and the one way in which a gate gets its status."""
 
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
 from gatedeck.domain.gates.accepted_risk import with_accepted_risk
+from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ERROR, RUNNING, SKIPPED, GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import stem
 from gatedeck.domain.work.context import MissionContext
 
-# None means that the gate does not exist today, as with a plan that nobody has to approve.
-Judge = Callable[[Gate, MissionContext], GateStatus | None]
+# Each kind's name, with the module whose `KIND` it is. A module is imported when a workspace first has such a gate.
+KINDS = {
+    "command": "gatedeck.domain.gates.command",
+    "completion": "gatedeck.domain.gates.completion",
+    "extension": "gatedeck.domain.gates.extension",
+    "file": "gatedeck.domain.gates.file",
+    "judgment": "gatedeck.domain.gates.judgment",
+    "metric": "gatedeck.domain.gates.metric",
+    "plan": "gatedeck.domain.gates.plan",
+    "plugin": "gatedeck.domain.gates.plugin",
+    "removal": "gatedeck.domain.gates.removal",
+    "review": "gatedeck.domain.gates.review",
+    "scope": "gatedeck.domain.gates.scope",
+    "specs": "gatedeck.domain.gates.specs",
+    "tasks": "gatedeck.domain.gates.tasks",
+}
 
 
 @cache
-def judge_of(kind: str) -> Judge:
-    judge: Judge = import_module(f"{__package__}.{kind}").judge
-    return judge
+def _kind_named(name: str) -> GateKind:
+    kind: GateKind = import_module(KINDS[name]).KIND
+    return kind
+
+
+def kind_of(gate: Gate) -> GateKind:
+    return _kind_named(gate.kind)
+
+
+def _with_traits(status: GateStatus) -> GateStatus:
+    kind = kind_of(status.gate)
+    return status._replace(traits=kind.traits, extra_json=kind.extra_json(status.gate))
+
+
+def own_status(gate: Gate, context: MissionContext) -> GateStatus:
+    """Judges a gate by its results alone, whether or not it is running or its risk is accepted."""
+    try:
+        status = kind_of(gate).judge(gate, context)
+    except DamagedRecordError as damage:
+        status = GateStatus(gate, ERROR, str(damage.problem))
+    assert status is not None
+    return _with_traits(status)
+
+
+def _current_status(gate: Gate, context: MissionContext) -> GateStatus | None:
+    status = kind_of(gate).judge(gate, context)
+    if status is None or status.state in (ERROR, SKIPPED):
+        return status
+    if context.checkout.running and stem(gate.id) in context.checkout.running:
+        return status._replace(state=RUNNING, reason="running now", waiting_on=None, step=None)
+    return with_accepted_risk(status, context)
 
 
 def status_of(gate: Gate, context: MissionContext) -> GateStatus | None:
+    """Judges a gate for the board. None means that it does not apply now."""
     try:
-        status = judge_of(gate.kind)(gate, context)
-        if status is None or status.state in (ERROR, SKIPPED):
-            return status
-        if context.checkout.running and stem(gate.id) in context.checkout.running:
-            return status._replace(state=RUNNING, reason="running now", waiting_on=None, next=None)
-        return with_accepted_risk(status, context)
+        status = _current_status(gate, context)
     except DamagedRecordError as damage:
-        return GateStatus(gate, ERROR, f"its record {damage}", next="gatedeck validate")
+        status = GateStatus(gate, ERROR, f"its record {damage}", step=NextStep("validate"))
+    return _with_traits(status) if status else None

@@ -1,19 +1,25 @@
 """Somebody read what the work changed, and found nothing that must be mended."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from gatedeck.domain.gates.common import judge_recorded
+from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.gates.recorded import checked_result, judge_recorded
+from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.definitions import CheckedResult, Gate
 from gatedeck.domain.model.deltas import delta_states
+from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
-from gatedeck.domain.text import join_first, one_line, shell_word
+from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.model.views import DIFF, Section
+from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.branch_changes import before_the_start
 from gatedeck.domain.work.context import MissionContext, binding
 
 STRIKES = 3
+_PASS = ("--verdict", "pass", "--text", SOME_TEXT)
 
 
 def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes:
@@ -26,7 +32,7 @@ def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes
 
 def published_specs(gate: Gate, context: MissionContext) -> Changes:
     """All that there is to read of a change to specs alone. The review is bound to them through the plan."""
-    deltas = (delta for one in context.mission.gates if one.kind == "specs" for delta in delta_states(one))
+    deltas = (delta for one in context.mission.gates for delta in delta_states(one))
     changes = context.judged_changes(gate.owner) or {}
     return {delta.baseline: changes[delta.baseline] for delta in deltas if delta.baseline in changes}
 
@@ -37,7 +43,7 @@ def review_binding(gate: Gate, context: MissionContext, base: str = "") -> str:
 
 def strikes(gate: Gate, context: MissionContext) -> Counter[str]:
     """How often each finding has failed a review since the last pass, or since a human let work go on."""
-    counts: Counter[str] = Counter(gate.notes.get("strikes", {}))
+    counts: Counter[str] = Counter(gate.notes.failed_reviews)
     for entry in sorted([*context.ledger.entries(gate.id, REVIEW), *context.valid_decisions(gate.id, APPROVAL)]):
         record = context.ledger.open(entry)
         if record.kind == APPROVAL:
@@ -62,19 +68,15 @@ def describe(review: Record) -> str:
     return f"{who}: {said}" if said else who
 
 
-def _by_superflow(unmet: GateStatus, context: MissionContext) -> GateStatus:
-    gate = unmet.gate
-    assert gate.external is not None
-    changes = context.tree.changes_since(Snapshot(gate.notes["head"], {}))
-    moved = None if changes is None else [path for path in changes if path in context.scope(gate)]
-    said = f"{gate.external.tool} recorded a {'pass' if gate.external.passed else 'failure'}"
-    if moved != [] or gate.notes["is_for_another_plan"]:
-        return unmet._replace(state=STALE, reason=f"{said} for other content", changed=moved)
-    if not gate.external.passed:
-        return unmet._replace(state=FAILED, reason=f"{said}: {gate.external.detail}".removesuffix(": "))
-    if gate.spec["by"] != "anyone" or not context.trusts_other_tools:
+def _with_external_review(unmet: GateStatus, review: CheckedResult, context: MissionContext) -> GateStatus:
+    said = f"{review.tool} recorded a {'pass' if review.passed else 'failure'}"
+    if not review.is_current:
+        return unmet._replace(state=STALE, reason=f"{said} for other content", changed=review.changed)
+    if not review.passed:
+        return unmet._replace(state=FAILED, reason=f"{said}: {review.detail}" if review.detail else said)
+    if unmet.gate.spec["by"] != "anyone" or not context.trusts_other_tools:
         return unmet._replace(reason=f"{said}, but not who gave it")
-    return unmet._replace(state=PASSED, reason=said, waiting_on=None, next=None)
+    return unmet._replace(state=PASSED, reason=said, waiting_on=None, step=None)
 
 
 def _held_to_the_branch(status: GateStatus, context: MissionContext) -> GateStatus:
@@ -90,31 +92,56 @@ def _held_to_the_branch(status: GateStatus, context: MissionContext) -> GateStat
         state=STALE,
         reason=f"it did not cover what this branch did to {join_first(early)} before the start",
         waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
-        next=f'gatedeck review {shell_word(gate.owner)} --base {base_branch.commit[:12]} --verdict pass --text "..."',
+        step=NextStep("review", gate.owner, ("--base", base_branch.commit[:12], *_PASS)),
         changed=early,
     )
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    last = context.ledger.entries(gate.id, REVIEW)[-1:]
-    bases: Sequence[str] = list(
-        dict.fromkeys(["", *(context.ledger.open(entry).data_of(REVIEW).get("base", "") for entry in last)])
-    )
-    status = judge_recorded(
-        gate,
-        context,
-        kinds=(REVIEW,),
-        bindings=[review_binding(gate, context, base) for base in bases],
-        waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
-        remedy=f'gatedeck review {shell_word(gate.owner)} --verdict pass --text "..."',
-        describe=describe,
-    )
-    if status.state == PASSED:
-        status = _held_to_the_branch(status, context)
-    if gate.external and not last and status.bindings:
-        status = _by_superflow(status._replace(state=PENDING), context)
-    if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, context)):
-        reason = f"{join_first(stuck)} failed {STRIKES} reviews; a human decides how to go on"
-        remedy = f'gatedeck approve {shell_word(gate.id)} --reason "..."'
-        return status._replace(state=FAILED, reason=reason, waiting_on=HUMAN, next=remedy, is_escalated=True)
-    return status
+class ReviewKind(GateKind):
+    name = "review"
+    traits = Traits(actions=("review",), judges_whole_work=True)
+    consent_is_for = "another review"
+
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        last = context.ledger.entries(gate.id, REVIEW)[-1:]
+        bases: Sequence[str] = list(
+            dict.fromkeys(["", *(context.ledger.open(entry).data_of(REVIEW).get("base", "") for entry in last)])
+        )
+        status = judge_recorded(
+            gate,
+            context,
+            kinds=(REVIEW,),
+            bindings=[review_binding(gate, context, base) for base in bases],
+            waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
+            step=NextStep("review", gate.owner, _PASS),
+            describe=describe,
+            reads_external_results=False,
+        )
+        if status.state == PASSED:
+            status = _held_to_the_branch(status, context)
+        if not last and status.bindings and (external := checked_result(gate, context)):
+            status = _with_external_review(status._replace(state=PENDING), external, context)
+        if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, context)):
+            reason = f"{join_first(stuck)} failed {STRIKES} reviews; a human decides how to go on"
+            step = NextStep("approve", gate.id, ("--reason", SOME_TEXT))
+            return status._replace(state=FAILED, reason=reason, waiting_on=HUMAN, step=step, is_escalated=True)
+        return status
+
+    def needs_someone_else(self, status: GateStatus) -> bool:
+        return status.gate.spec["by"] == "another" and status.state != FAILED
+
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        earlier = list(context.ledger.readable(context.ledger.entries(gate.id, REVIEW)))
+        if earlier:
+            yield Section(f"{earlier[-1].who}, {earlier[-1].age} ago", earlier[-1].comment)
+        texts = {finding: text for record in earlier for finding, text in record.data_of(REVIEW)["findings"].items()}
+        lines = []
+        for finding, count in strikes(gate, context).items():
+            line = f"{finding}, {pluralize(count, 'time')}"
+            lines.append(f"{line}: {texts[finding]}" if texts.get(finding) else line)
+        yield Section("Open findings", "\n".join(lines))
+        changes = under_review(gate, context) or published_specs(gate, context)
+        yield Section("To review", patch(context.checkout, changes), DIFF)
+
+
+KIND = ReviewKind()

@@ -1,17 +1,24 @@
 """The work stayed inside its fence, and off the forbidden paths."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate, Globs
+from gatedeck.domain.model.metadata import Metadata
+from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
+from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.system.storage import lstat
-from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
+from gatedeck.domain.text import first_lines, join_first, one_line, pluralize
 from gatedeck.domain.work.changes import committed_since_definition
 from gatedeck.domain.work.context import MissionContext, binding
 from gatedeck.domain.work.ignored_files import forbidden_ignored, touched_since
+from gatedeck.domain.work.scope_rules import fence_in_words, forbidden_lists
 
 
 class Violations(NamedTuple):
@@ -20,18 +27,14 @@ class Violations(NamedTuple):
     ignored: list[str] | None
 
 
-def forbidden_lists(context: MissionContext, owner_id: str) -> list[Globs]:
-    """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
-    owners = [context.owner(one) for one in dict.fromkeys((context.mission.id, owner_id))]
-    return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
-
-
-def is_forbidden(path: str, lists: list[Globs]) -> bool:
-    return any(matches_explicitly(globs, path) for globs in lists)
+def is_forbidden(path: str, lists: list[Globs], metadata: Metadata) -> bool:
+    return any(matches_explicitly(globs, path, metadata) for globs in lists)
 
 
 def is_outside(path: str, context: MissionContext, owner_id: str) -> bool:
-    return not is_in_bounds(path, context.mission, [context.subs[owner_id]] if owner_id in context.subs else None)
+    return not is_in_bounds(
+        path, context.mission, [context.subs[owner_id]] if owner_id in context.subs else None, context.checkout.metadata
+    )
 
 
 def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
@@ -42,9 +45,11 @@ def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
     found = Violations({}, {}, [])
     if lists and context.work(gate.owner).origin is None and context.checkout.default_branch.is_checked_out:
         committed = committed_since_definition(context.checkout, context.mission.file)
-        changes = changes | {path: pair for path, pair in committed.items() if is_forbidden(path, lists)}
+        changes = changes | {
+            path: pair for path, pair in committed.items() if is_forbidden(path, lists, context.checkout.metadata)
+        }
     for path, pair in changes.items():
-        if is_forbidden(path, lists):
+        if is_forbidden(path, lists, context.checkout.metadata):
             found.forbidden[path] = pair
         elif is_outside(path, context, gate.owner):
             found.outside[path] = pair
@@ -73,37 +78,57 @@ def _violated_on_its_own_branch(gate: Gate, context: MissionContext, completion:
     return any(completion.changes.get(path) != pair for path, pair in violations.items())
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    work_state = context.work_state(gate.owner)
-    seal = work_state.completion if gate.owner in context.subs else None
-    if seal and not _violated_on_its_own_branch(gate, context, seal):
-        return _sealed(gate, seal)
-    if gate.owner in context.blocked and not work_state.first_start:
-        return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, "gatedeck next")
-    why = f"gatedeck why {shell_word(gate.id)}"
-    since, found = context.work(gate.owner).since, find_violations(gate, context)
-    if found is None:
-        return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", next=why)
+class ScopeKind(GateKind):
+    name = "scope"
+    traits = Traits(guards_paths=True)
 
-    forbidden = [*found.forbidden, *(found.ignored or ())]
-    if forbidden or found.outside:
-        faults = [f"forbidden: {join_first(forbidden)}"] if forbidden else []
-        faults += [f"outside the fence: {join_first(found.outside)}"] if found.outside else []
-        # An ignored file is bound by its time, as its content must leave no trace in a record.
-        times = [
-            (stat := lstat(context.checkout.storage.path(path))) and stat.st_ctime_ns for path in found.ignored or ()
-        ]
-        after = {path: new for path, (_, new) in (found.forbidden | found.outside).items()}
-        bound = binding(gate.digest, after, found.ignored or [], times)
-        reason = f"{'; '.join(faults)}; since {since}"
-        return GateStatus(gate, FAILED, reason, AGENT, why, [*forbidden, *found.outside], (bound,))
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        work_state = context.work_state(gate.owner)
+        seal = work_state.completion if gate.owner in context.subs else None
+        if seal and not _violated_on_its_own_branch(gate, context, seal):
+            return _sealed(gate, seal)
+        if gate.owner in context.blocked and not work_state.first_start:
+            return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, NextStep("next"))
+        why = NextStep("why", gate.id)
+        since, found = context.work(gate.owner).since, find_violations(gate, context)
+        if found is None:
+            return GateStatus(gate, ERROR, f"cannot tell what changed: {since}", step=why)
 
-    reason = f"nothing out of bounds since {since}"
-    if found.ignored is None:
-        unjudged = [
-            path
-            for globs in forbidden_lists(context, gate.owner)
-            for path in forbidden_ignored(context.checkout, globs)
-        ]
-        reason += f"; git-ignored {join_first(unjudged)} is judged only after a start here" if unjudged else ""
-    return GateStatus(gate, PASSED, reason)
+        forbidden = [*found.forbidden, *(found.ignored or ())]
+        if forbidden or found.outside:
+            faults = [f"forbidden: {join_first(forbidden)}"] if forbidden else []
+            faults += [f"outside the fence: {join_first(found.outside)}"] if found.outside else []
+            # An ignored file is bound by its time, as its content must leave no trace in a record.
+            times = [
+                (stat := lstat(context.checkout.storage.path(path))) and stat.st_ctime_ns
+                for path in found.ignored or ()
+            ]
+            after = {path: new for path, (_, new) in (found.forbidden | found.outside).items()}
+            bound = binding(gate.digest, after, found.ignored or [], times)
+            reason = f"{'; '.join(faults)}; since {since}"
+            return GateStatus(gate, FAILED, reason, AGENT, why, [*forbidden, *found.outside], (bound,))
+
+        reason = f"nothing out of bounds since {since}"
+        if found.ignored is None:
+            unjudged = [
+                path
+                for globs in forbidden_lists(context, gate.owner)
+                for path in forbidden_ignored(context.checkout, globs)
+            ]
+            reason += f"; git-ignored {join_first(unjudged)} is judged only after a start here" if unjudged else ""
+        return GateStatus(gate, PASSED, reason)
+
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        from gatedeck.domain.gates.sections import MOST_FILES
+        from gatedeck.domain.git.diff import patch
+
+        status = context.statuses[gate.id]
+        if status.changed and (found := find_violations(gate, context)):
+            yield Section("Changed, and git-ignored", first_lines(found.ignored or (), MOST_FILES))
+            yield Section("Out of bounds", patch(context.checkout, found.forbidden | found.outside), DIFF)
+        yield Section("Fence", fence_in_words(context, context.owner(gate.owner)))
+        if status.met():
+            yield Section("Changed by this work", first_lines(context.source_changes(gate.owner) or (), MOST_FILES))
+
+
+KIND = ScopeKind()

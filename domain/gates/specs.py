@@ -1,65 +1,59 @@
 """A change's delta specs are published in their baselines."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.model.board import AGENT, FAILED, PASSED, PENDING, GateStatus
-from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.deltas import ABSENT, BROKEN, DOUBT, EXISTS, DeltaState, Fault, delta_states
-from gatedeck.domain.model.records import SYNC, Record
-from gatedeck.domain.text import pluralize, shell_word
+from gatedeck.domain.model.definitions import Gate, Problem
+from gatedeck.domain.model.deltas import DOUBT, delta_states
+from gatedeck.domain.model.next_step import NextStep
+from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.model.views import DIFF, Section
+from gatedeck.domain.text import pluralize
 from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.published_deltas import outstanding
 
 if TYPE_CHECKING:
-    from gatedeck.domain.model.record_data import PublishedDelta
+    pass
 
 
-def judge(gate: Gate, context: MissionContext) -> GateStatus:
-    deltas = delta_states(gate)
-    results = [outstanding(gate, context, delta) for delta in deltas]
-    bound = (binding(gate.digest, [(delta.digest, delta.baseline_digest) for delta in deltas]),)
-    waiting = [delta.file for delta, (is_published, _) in zip(deltas, results, strict=True) if not is_published]
-    if faults := [fault for _, found in results for fault in found]:
-        more = f" (and {pluralize(len(faults) - 1, 'more fault')})" if faults[1:] else ""
-        reason = f"cannot be synced: {faults[0].text}{more}"
-        return GateStatus(gate, FAILED, reason, AGENT, f"gatedeck why {shell_word(gate.id)}", waiting, bound)
-    if waiting:
-        reason = f"{pluralize(len(waiting), 'delta')} not published"
-        return GateStatus(gate, PENDING, reason, AGENT, f"gatedeck sync {shell_word(gate.owner)}", waiting, bound)
-    return GateStatus(gate, PASSED, f"{pluralize(len(deltas), 'delta')} published")
+class SpecsKind(GateKind):
+    name = "specs"
+    traits = Traits(actions=("sync",), judges_whole_work=True)
+
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+        deltas = delta_states(gate)
+        results = [outstanding(gate, context, delta) for delta in deltas]
+        bound = (binding(gate.digest, [(delta.digest, delta.baseline_digest) for delta in deltas]),)
+        waiting = [delta.file for delta, (is_published, _) in zip(deltas, results, strict=True) if not is_published]
+        if faults := [fault for _, found in results for fault in found]:
+            more = f" (and {pluralize(len(faults) - 1, 'more fault')})" if faults[1:] else ""
+            reason = f"cannot be synced: {faults[0].text}{more}"
+            return GateStatus(gate, FAILED, reason, AGENT, NextStep("why", gate.id), waiting, bound)
+        if waiting:
+            reason = f"{pluralize(len(waiting), 'delta')} not published"
+            return GateStatus(gate, PENDING, reason, AGENT, NextStep("sync", gate.owner), waiting, bound)
+        return GateStatus(gate, PASSED, f"{pluralize(len(deltas), 'delta')} published")
+
+    def extra_json(self, gate: Gate) -> Mapping[str, object]:
+        return {"deltas": {delta.file: delta.counts for delta in delta_states(gate)}}
+
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        from gatedeck.domain.gates.sync_plan import sync_plan_of
+
+        plan = sync_plan_of(gate, context)
+        yield Section("Cannot be synced", plan.refusal())
+        yield Section("A sync would change", plan.diff, DIFF)
+
+    def problems(self, status: GateStatus, context: MissionContext) -> Iterator[Problem]:
+        yield from super().problems(status, context)
+        for delta in delta_states(status.gate):
+            for fault in outstanding(status.gate, context, delta)[1]:
+                yield Problem("error", fault.file, fault.line, fault.text)
+            for fault in delta.faults:
+                if fault.kind == DOUBT:
+                    yield Problem("warning", fault.file, fault.line, fault.text)
 
 
-def _syncs(gate: Gate, context: MissionContext, delta: DeltaState) -> "Iterator[PublishedDelta]":
-    records: list[Record] = context.ledger.records(gate.id, SYNC)
-    return (
-        record.data_of(SYNC)["deltas"][delta.file] for record in records if delta.file in record.data_of(SYNC)["deltas"]
-    )
-
-
-def _baseline_ever_had(context: MissionContext, delta: DeltaState, name: str) -> bool:
-    def search() -> bool:
-        escaped = re.sub(r"[.^$*+?()[\]{}|\\]", r"\\\g<0>", name)
-        heading = f"^ *###([^:]*:|.*：)? *{escaped}[[:space:]#]*$"
-        return bool(context.checkout.git.query("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
-
-    return context.tree.remembered(f"had {delta.baseline} {name}", search)
-
-
-def outstanding(gate: Gate, context: MissionContext, delta: DeltaState) -> tuple[bool, list[Fault]]:
-    """Whether the delta is published, and the faults that its history does not explain."""
-    syncs = list(_syncs(gate, context, delta))
-    # A later change may rework what this one published. Taking the publication back is another matter.
-    is_taken_back = any(sync["replaced"].items() & delta.replaces.items() for sync in syncs)
-    was_synced = any(sync["digest"] == delta.digest for sync in syncs)
-    if was_synced and not is_taken_back and all(fault.kind != BROKEN for fault in delta.faults):
-        return True, []
-    ours = {name for sync in syncs for name, was in sync["replaced"].items() if not was}
-    faults = [
-        fault
-        for fault in delta.faults
-        if fault.kind != DOUBT
-        and not (fault.kind == EXISTS and fault.name in ours)
-        and not (fault.kind == ABSENT and _baseline_ever_had(context, delta, fault.name))
-    ]
-    return delta.is_published and not faults, faults
+KIND = SpecsKind()

@@ -13,8 +13,10 @@ from gatedeck.domain.git.default_branch import DefaultBranch, Destination
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.definitions import Globs
+from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.records import Snapshot
-from gatedeck.domain.model.scope import bookkeeping
+from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
@@ -34,13 +36,14 @@ class Checkout:
         git: Git,
         cache: Cache,
         tree: Tree,
+        metadata: Metadata,
         *,
         staged: bool = False,
         base_branch: BaseBranch | None = None,
         destination: Destination | None = None,
     ) -> None:
         self.storage, self.git, self.tree = storage, git, tree
-        self.base_branch = base_branch
+        self.metadata, self.base_branch = metadata, base_branch
         self.default_branch = DefaultBranch(git, tree)
         # Set while `finish` merges.
         self.destination = destination
@@ -80,10 +83,9 @@ class Checkout:
         for memo in self._memos.values():
             memo.save()
 
-    def staged_definitions(self) -> dict[str, bytes]:
-        """Where the index is judged: its version of each definition that has unstaged edits."""
-        paths = (path for path in self.tree.unstaged if bookkeeping(path) or path.endswith(".mustsignore"))
-        return {path: found.content for path in paths if (found := self.find(path, read=True)) and found.content}
+    def scope(self, paths: Globs = (), exclude_paths: Globs = ()) -> Scope:
+        """Makes a scope. Without `paths`, it has every file but the metadata."""
+        return Scope(self.metadata, paths, exclude_paths)
 
     @cached_property
     def today(self) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -55,8 +54,10 @@ def _compare(checkout: Checkout, changes: Changes, *options: str) -> str | None:
 
 
 def _compare_in_scratch(checkout: Checkout, changes: Changes, *options: str) -> str:
+    from tempfile import TemporaryDirectory
+
     git = checkout.git
-    with tempfile.TemporaryDirectory(prefix="gatedeck-") as scratch:
+    with TemporaryDirectory(prefix="gatedeck-") as scratch:
         os.mkdir(f"{scratch}/info")
         with open(f"{scratch}/info/alternates", "wb") as alternates:
             for folder in filter(os.path.isdir, (f"{git.layout.common_dir}/objects", checkout.storage.path(OBJECTS))):

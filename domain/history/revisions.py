@@ -3,15 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.sources.common.reader import Reader
-from gatedeck.domain.sources.loader import HISTORY_FILE, compiled
+from gatedeck.domain.sources.mission_spec.documents import Revision, revisions
 from gatedeck.domain.text import markdown_text
 from gatedeck.domain.workspace import Workspace
-
-Revision = dict[str, Any]
 
 
 class Commit(NamedTuple):
@@ -29,14 +26,8 @@ class Commit(NamedTuple):
 
 
 def read_revisions(workspace: Workspace) -> list[Revision]:
-    """Newest first."""
-    if HISTORY_FILE not in workspace.storage.names("."):
-        return []
-    reader = Reader(workspace.storage)
-    found: list[Revision] = compiled(
-        reader, workspace.cache, "mission_spec.history.compile_revisions", HISTORY_FILE, HISTORY_FILE
-    )
-    return found
+    """Gives the entries of the history, newest first."""
+    return revisions(workspace.storage, workspace.cache)
 
 
 def hashes_of(revision: Revision) -> list[str]:

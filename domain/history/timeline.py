@@ -15,10 +15,10 @@ from gatedeck.domain.history.events import (
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model import records
-from gatedeck.domain.model.definitions import CONTRACT, Definitions
 from gatedeck.domain.model.views import Event
 from gatedeck.domain.sources.common.reader import Reader
-from gatedeck.domain.sources.loader import HISTORY_FILE, compiled
+from gatedeck.domain.sources.loader import load_source
+from gatedeck.domain.sources.mission_spec.format import HISTORY, HISTORY_FILE, MISSION_FILE, MissionSpec
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
@@ -29,10 +29,8 @@ INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits",
 def current_phase(workspace: Workspace) -> str:
     if HISTORY_FILE not in workspace.storage.names("."):
         return ""
-    found = compiled(
-        Reader(workspace.storage), workspace.cache, "mission_spec.history.compile_source", HISTORY_FILE, HISTORY_FILE
-    )
-    return str(Definitions.decode(found).history.get("phase", ""))
+    definitions = load_source(MissionSpec(), HISTORY, Reader(workspace.storage), workspace.cache)
+    return str(definitions.history.get("phase", ""))
 
 
 def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
@@ -49,7 +47,7 @@ def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
             "revision",
             time,
             summary,
-            CONTRACT,
+            MISSION_FILE,
             revision["author"],
             details=details,
         )
@@ -58,7 +56,13 @@ def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
         for commit, short in {commit: short for short, commit in resolve_commits(workspace, named).items()}.items():
             time, details = datetime.fromtimestamp(commit.time, UTC).isoformat(), {"revision": named[short]["version"]}
             yield Event(
-                commit.id, "commit", time, f"{commit.short} {commit.subject}", CONTRACT, commit.author, details=details
+                commit.id,
+                "commit",
+                time,
+                f"{commit.short} {commit.subject}",
+                MISSION_FILE,
+                commit.author,
+                details=details,
             )
 
 
@@ -72,7 +76,7 @@ def _decisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
             "decision",
             stamps.get(decision.file, day),
             summary,
-            CONTRACT,
+            MISSION_FILE,
             decision.author,
             details=details,
         )

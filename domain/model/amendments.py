@@ -1,9 +1,10 @@
 """The differences between two versions of a plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Terms
+from gatedeck.domain.text import hunks
 
 PROTECTED = "file "
 
@@ -20,10 +21,21 @@ class Amendment(NamedTuple):
     def protected_path(self) -> str:
         return self.name.removeprefix(PROTECTED) if self.name.startswith(PROTECTED) else ""
 
+    @property
+    def verb(self) -> str:
+        if not self.before:
+            return "added"
+        return "changed" if self.after else "removed"
+
+    def subject(self, mission_id: str) -> str:
+        """Names the term, with its sub-mission if it is of one."""
+        name = self.protected_path or self.name
+        if self.owner == mission_id:
+            return name
+        return f"{self.owner.removeprefix(mission_id + '/')} {name}"
+
     def summary(self, mission_id: str) -> str:
-        where = "" if self.owner == mission_id else f"{self.owner.removeprefix(mission_id + '/')} "
-        verb = "changed" if self.before and self.after else "added" if self.after else "removed"
-        return f"{where}{self.protected_path or self.name} {verb}"
+        return f"{self.subject(mission_id)} {self.verb}"
 
 
 def differences(before: Terms, after: Terms) -> Iterator[Amendment]:
@@ -33,3 +45,13 @@ def differences(before: Terms, after: Terms) -> Iterator[Amendment]:
             for name in {**old, **new}:
                 if old.get(name, "") != new.get(name, ""):
                     yield Amendment(owner, name, old.get(name, ""), new.get(name, ""))
+
+
+def _term_lines(amendment: Amendment) -> Iterator[str]:
+    yield f"@@ {amendment.owner}: {amendment.name}"
+    lines = hunks(amendment.before.splitlines(), amendment.after.splitlines())
+    yield from (line for line in lines if not line.startswith("@@"))
+
+
+def terms_diff(changes: Iterable[Amendment]) -> str:
+    return "\n".join(line for change in changes for line in _term_lines(change))

@@ -1,11 +1,12 @@
 """The result of an evaluation: what the dashboard, the commands and the reports all show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, SubMission
+from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
-from gatedeck.domain.text import shell_word
+from gatedeck.domain.model.traits import Traits
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.record_data import RunData
@@ -41,7 +42,7 @@ class GateStatus(NamedTuple):
     state: str
     reason: str
     waiting_on: str | None = None
-    next: str | None = None
+    step: NextStep | None = None
     changed: Sequence[str] | None = ()
     bindings: Sequence[str] = ()
     record: Record | None = None
@@ -56,10 +57,18 @@ class GateStatus(NamedTuple):
     blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the one that it stands so in, if not this one.
     worktree: str = ""
+    traits: Traits = Traits()
+    # What its kind adds to its JSON.
+    extra_json: Mapping[str, object] = {}
 
     @property
     def id(self) -> str:
         return self.gate.id
+
+    @property
+    def next(self) -> str | None:
+        """The command that would move it on."""
+        return str(self.step) if self.step else None
 
     def met(self, strict: bool = False) -> bool:
         if strict:
@@ -73,8 +82,8 @@ class GateStatus(NamedTuple):
 
     @property
     def has_a_remedy(self) -> bool:
-        """Other than to ask why."""
-        return self.next is not None and not self.next.endswith(f" why {shell_word(self.id)}")
+        """Whether its next step does more than explain it."""
+        return self.step is not None and self.step.verb != "why"
 
     @property
     def run(self) -> "RunData":
@@ -90,21 +99,21 @@ class GateStatus(NamedTuple):
 
     @property
     def takes_evidence(self) -> bool:
-        return self.gate.kind in ("judgment", "extension") or self.reportable
+        return self.traits.takes_evidence or self.reportable
 
     @property
     def can_be_risked(self) -> bool:
-        return self.gate.kind not in ("plan", "removal") and self.state != PASSED and bool(self.bindings)
+        return not self.traits.guards_definitions and self.state != PASSED and bool(self.bindings)
 
     def blocks(self, owner_id: str) -> bool:
-        if self.gate.kind != "plan" or self.met():
+        if not self.traits.blocks_work or self.met():
             return False
         return self.blocked_subs is None or owner_id in self.blocked_subs or owner_id == self.gate.owner
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
             "id": self.gate.id,
-            "kind": self.gate.spec["uses"] if self.gate.kind == "plugin" else self.gate.kind,
+            "kind": self.gate.kind,
             "title": self.gate.title,
             "state": self.state,
             "waiting_on": self.waiting_on,
@@ -114,11 +123,9 @@ class GateStatus(NamedTuple):
             "flaky": self.flaky,
             "redefined": self.was_redefined,
         }
-        if self.gate.kind == "specs":
-            shown["deltas"] = {row[0]: row[5] for row in self.gate.notes["deltas"]}
-        if self.gate.kind == "metric":
-            return shown | {"value": self.value, "self_reported": self.self_reported}
-        return shown
+        if self.traits.has_value:
+            shown |= {"value": self.value, "self_reported": self.self_reported}
+        return shown | dict(self.extra_json)
 
 
 def needs_human(status: GateStatus) -> bool:
@@ -166,6 +173,8 @@ class MissionStatus(NamedTuple):
     claim: Record | None = None
     reason: str = ""
     worktree: str = ""
+    # For a closed mission: the files that its merge brought, and that its completion had not covered.
+    unchecked_files: Sequence[str] = ()
 
     @property
     def id(self) -> str:

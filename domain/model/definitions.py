@@ -7,9 +7,6 @@ costs a third of Python's start-up. They survive a trip through JSON, which is h
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-# The file that Mission Spec's history and decision records are about, and so their subject in the timeline.
-CONTRACT = "mission.yaml"
-
 
 class Problem(NamedTuple):
     """Something wrong in a file. An `error` keeps the workspace from being done."""
@@ -40,6 +37,8 @@ class Glob(NamedTuple):
     negated: bool = False
     # Where it comes from, if not from the definition that it is part of.
     origin: str = ""
+    # Whether it takes out a folder that has checks of its own.
+    is_carve_out: bool = False
 
 
 Globs = tuple[Glob, ...]
@@ -60,8 +59,51 @@ class ExternalResult(NamedTuple):
     value: float | None = None
 
 
+class CheckedResult(NamedTuple):
+    """A result that another tool bound to some content. `changed` lists what differs from that, where it is known."""
+
+    tool: str
+    passed: bool
+    is_current: bool
+    detail: str = ""
+    changed: Sequence[str] | None = None
+
+
+class GateNotes(NamedTuple):
+    """What a source knows about a gate that is no part of its meaning, and so is not in its digest."""
+
+    # Whether it belongs to a folder, and not to a mission.
+    is_folder_gate: bool = False
+    # What its `uses:` says, and its other names.
+    capability: str = ""
+    aliases: Sequence[str] = ()
+    # For a criterion in prose: the command that it seems to name, or "". None for any other gate.
+    suggested_command: str | None = None
+    # For a command that `--verify` added: who chose it, and the commands before it that could not start.
+    chosen_by: str = ""
+    replaced_commands: Sequence[str] = ()
+    # The `module:function` of the plugin that judges it.
+    plugin: str = ""
+    # The programs of the extension that judges it.
+    resolve_command: Sequence[str] = ()
+    evidence_command: Sequence[str] = ()
+    # Why the file that it judges cannot be read.
+    read_error: str = ""
+    # The delta specs that it judges, as rows of `DeltaState`.
+    deltas: Sequence[Sequence[Any]] = ()
+    # From another tool: a metric's value before the work, and how often each finding has failed a review.
+    initial_value: float | None = None
+    failed_reviews: Mapping[str, int] = {}
+    # The format whose tool recorded a result for certain content, and what that format needs to check the result.
+    result_format: str = ""
+    result_details: Sequence[Any] = ()
+
+
+NO_NOTES = GateNotes()
+
+
 class Gate(NamedTuple):
-    """One condition of being done. `spec` holds what is particular to its kind."""
+    """One condition of being done. `spec` has the settings of its kind, as they are hashed into `digest`."""
 
     id: str
     owner: str
@@ -71,8 +113,7 @@ class Gate(NamedTuple):
     digest: str
     file: str
     line: int | None
-    # What its source knows of it that is no part of its meaning, such as its other names.
-    notes: Mapping[str, Any] = {}
+    notes: GateNotes = NO_NOTES
     paths: Globs = ()
     exclude_paths: Globs = ()
     external: ExternalResult | None = None
@@ -82,15 +123,22 @@ class Gate(NamedTuple):
         return self.id[len(self.owner) + 1 :]
 
     @property
+    def command(self) -> str:
+        """The shell command whose run decides it; empty if there is none."""
+        return str(self.spec.get("run", ""))
+
+    @property
     def is_runnable(self) -> bool:
-        return "run" in self.spec or self.kind == "extension"
+        return "run" in self.spec or bool(self.notes.resolve_command)
 
     def subjects(self) -> set[str]:
         return {self.id}
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        return cls._make((*row[:-3], _globs(row[-3]), _globs(row[-2]), row[-1] and ExternalResult(*row[-1])))
+        *plain, notes, paths, exclude_paths, external = row
+        decoded = GateNotes._make(notes), _globs(paths), _globs(exclude_paths), external and ExternalResult(*external)
+        return cls._make((*plain, *decoded))
 
 
 class SubMission(NamedTuple):
@@ -148,6 +196,29 @@ class Task(NamedTuple):
 Terms = Mapping[str, Mapping[str, str]]
 
 
+class MissionNotes(NamedTuple):
+    """What a source knows about a mission that is no part of its plan."""
+
+    # The name of its format; empty if the ledger defines it.
+    format: str = ""
+    # The folder that holds its own documents, and the one of those that gives its purpose.
+    folder: str = ""
+    overview_file: str = ""
+    tasks_file: str = ""
+    # A direct change has no plan, and is completed with a command that its author chooses.
+    is_direct: bool = False
+    # The documents that it needs before it can be approved.
+    missing_documents: Sequence[str] = ()
+    # The subject under which the timeline has its revisions and decision records.
+    history_subject: str = ""
+    # From another tool: how the mission was closed, and its checkpoints as rows of `Checkpoint`.
+    external_outcome: str = ""
+    external_checkpoints: Sequence[Sequence[Any]] = ()
+    design_refs: Mapping[str, str] = {}
+    design_refs_line: int | None = None
+    lineage: Mapping[str, str] = {}
+
+
 class Mission(NamedTuple):
     """A goal with gates and sub-missions, the latter in an order in which they can be worked."""
 
@@ -164,8 +235,7 @@ class Mission(NamedTuple):
     broken: bool = False
     terms: Terms = {}
     digest: str = ""
-    # What its source knows of it that is no part of its plan, such as how another tool closed it.
-    notes: Mapping[str, Any] = {}
+    notes: MissionNotes = MissionNotes()
     fence: Globs | None = None
     forbidden_paths: Globs = ()
     protected_paths: Globs = ()
@@ -178,12 +248,14 @@ class Mission(NamedTuple):
 
     @property
     def plan_gate(self) -> Gate | None:
-        return next((gate for gate in self.gates if gate.kind == "plan"), None)
+        return gate_named(self, "plan")
 
     def subjects(self) -> set[str]:
         """The ids under which the ledger has records of the mission and its parts."""
         parts = {self.id, *(sub.id for sub in self.sub_missions), *(gate.id for gate in self.all_gates())}
-        return parts | {CONTRACT} if self.file == CONTRACT else parts
+        if self.notes.history_subject:
+            parts.add(self.notes.history_subject)
+        return parts
 
     @property
     def owners(self) -> "list[Owner]":
@@ -196,10 +268,11 @@ class Mission(NamedTuple):
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
-        *plain, fence, forbidden, protected, shared, criteria, tasks, gates, subs, external = row
+        *plain, notes, fence, forbidden, protected, shared, criteria, tasks, gates, subs, external = row
         return cls._make(
             (
                 *plain,
+                MissionNotes._make(notes),
                 None if fence is None else _globs(fence),
                 _globs(forbidden),
                 _globs(protected),
@@ -215,6 +288,10 @@ class Mission(NamedTuple):
 
 Owner = Mission | SubMission
 Target = Mission | SubMission | Gate
+
+
+def gate_named(owner: Owner, name: str) -> Gate | None:
+    return next((gate for gate in owner.gates if gate.id == f"{owner.id}/{name}"), None)
 
 
 class Definitions(NamedTuple):
@@ -245,3 +322,14 @@ def canonical_text(gate: Gate) -> str:
         f"{key}: {', '.join(map(str, value)) if isinstance(value, list | tuple) else value}"
         for key, value in fields.items()
     )
+
+
+class NewSubMission(NamedTuple):
+    """A MissionForge mission gives it the next free letter, unless `name` is one."""
+
+    name: str
+    title: str = ""
+    goal: str = ""
+    depends_on: Sequence[str] = ()
+    allowed_paths: Sequence[str] = ()
+    test: str = ""

@@ -42,4 +42,4 @@ class DeltaState(NamedTuple):
 
 
 def delta_states(gate: Gate) -> list[DeltaState]:
-    return [DeltaState._make((*row[:-1], list(map(Fault._make, row[-1])))) for row in gate.notes["deltas"]]
+    return [DeltaState._make((*row[:-1], list(map(Fault._make, row[-1])))) for row in gate.notes.deltas]

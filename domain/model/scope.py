@@ -9,26 +9,7 @@ from functools import cache, cached_property
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Glob, Globs, Mission, Owner, SubMission
-
-_BOOKKEEPING_FILES = ("mission.yaml", "mission-history.yaml", "spec-superflow.config.json")
-_BOOKKEEPING_FOLDERS = (".mission/", ".missionforge/", "changes/archive/", "openspec/changes/archive/")
-# Projects keep other things in folders of these names too, so only a change's own files and documents are meant.
-_SHARED_FOLDERS = ("changes/", "openspec/")
-_OF_A_CHANGE = (
-    r"(?i)(openspec/)?changes/[^/]+/((proposal|tasks|design|execution-contract)\.md$|gatedeck\.yaml$|specs/"
-    r"|\.(spec-superflow|openspec|superpowers))|openspec/.*\.(md|ya?ml|gitkeep)$"
-)
-
-
-def bookkeeping(path: str) -> str:
-    """The name that a pattern must mention to bring this path into a scope; empty for ordinary files."""
-    if path in _BOOKKEEPING_FILES:
-        return path
-    if path.startswith(_BOOKKEEPING_FOLDERS) or (path.startswith(_SHARED_FOLDERS) and re.match(_OF_A_CHANGE, path)):
-        return path.partition("/")[0]
-    if path.rpartition("/")[2] == "MUSTS.yml":
-        return "MUSTS.yml"
-    return ".musts" if ".musts/" in path and "/.musts/" in f"/{path}" else ""
+from gatedeck.domain.model.metadata import Metadata
 
 
 def search_prefix(beginning: str) -> str:
@@ -60,21 +41,21 @@ def matches(globs: Iterable[Glob], path: str) -> bool:
     return glob is not None and not glob.negated
 
 
-def matches_explicitly(globs: Globs, path: str) -> bool:
+def matches_explicitly(globs: Globs, path: str, metadata: Metadata) -> bool:
     """Like `matches`, but a wildcard alone does not reach bookkeeping."""
-    if mention := bookkeeping(path):
+    if mention := metadata.name_of(path):
         return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
     return matches(globs, path)
 
 
-def is_in_bounds(path: str, mission: Mission, subs: Iterable[SubMission] | None) -> bool:
+def is_in_bounds(path: str, mission: Mission, subs: Iterable[SubMission] | None, metadata: Metadata) -> bool:
     """Whether work in the mission may change it, by the fences. With `subs`, the work is that of one of them."""
 
     def holds(owner: Owner) -> bool:
         return owner.fence is None or matches(owner.fence, path)
 
     is_inside = holds(mission) and (subs is None or any(map(holds, subs)))
-    return is_inside or bool(bookkeeping(path)) or matches(mission.shared_paths, path)
+    return is_inside or path in metadata or matches(mission.shared_paths, path)
 
 
 # How many files there are, and the sum of their hashes. A sum can be brought up to date from the
@@ -110,13 +91,16 @@ class Listing:
 class Scope:
     """The files that `paths` names, or all but bookkeeping, less `exclude_paths`."""
 
-    def __init__(self, paths: Globs = (), exclude_paths: Globs = ()) -> None:
+    def __init__(self, metadata: Metadata, paths: Globs = (), exclude_paths: Globs = ()) -> None:
+        self._metadata = metadata
         self.paths, self.exclude_paths = paths, exclude_paths
         rules = [[(glob.regex, glob.negated, glob.text) for glob in globs] for globs in (paths, exclude_paths)]
-        self.key = hashlib.sha256(ascii(rules).encode()).hexdigest()[:20]
+        self.key = hashlib.sha256(ascii((metadata.key, rules)).encode()).hexdigest()[:20]
 
     def __contains__(self, path: str) -> bool:
-        included = matches_explicitly(self.paths, path) if self.paths else not bookkeeping(path)
+        included = (
+            matches_explicitly(self.paths, path, self._metadata) if self.paths else not self._metadata.name_of(path)
+        )
         return included and not (self.exclude_paths and matches(self.exclude_paths, path))
 
     @cached_property
@@ -178,9 +162,9 @@ class Fences:
 class SubMissionScope(Scope):
     """The default for a sub-mission's gate: all but the fences of siblings that it does not rest on."""
 
-    def __init__(self, fences: Fences, upstream: str, exclude_paths: Globs) -> None:
-        super().__init__((), exclude_paths)
-        self._whole = Scope((), exclude_paths)
+    def __init__(self, metadata: Metadata, fences: Fences, upstream: str, exclude_paths: Globs) -> None:
+        super().__init__(metadata, (), exclude_paths)
+        self._whole = Scope(metadata, (), exclude_paths)
         self._fences, self._upstream = fences, int(upstream, 16)
         self.key += f"{fences.key}{upstream}"
 

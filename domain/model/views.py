@@ -65,3 +65,16 @@ class Decision(NamedTuple):
     @property
     def is_in_force(self) -> bool:
         return self.status.lower() in ("active", "accepted") and not self.doubt
+
+
+class Checkpoint(NamedTuple):
+    """It is `stale` once its task has been reworded or removed."""
+
+    task: str
+    next: str
+    completed: str
+    evidence: str
+    risk: str
+    time: str
+    by: str
+    stale: bool

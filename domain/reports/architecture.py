@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gatedeck.domain.git.checkout import Checkout
-from gatedeck.domain.model.scope import Scope
 
 TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$"
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
@@ -85,7 +84,9 @@ def _derive(files: Collection[str], read: Callable[[str], bytes]) -> dict[str, M
 
 def modules_now(checkout: Checkout) -> dict[str, Module]:
     files = {
-        path for path, entry in checkout.tree.files(Scope()).items() if entry.startswith("100") and is_source(path)
+        path
+        for path, entry in checkout.tree.files(checkout.scope()).items()
+        if entry.startswith("100") and is_source(path)
     }
     return _derive(files, checkout.storage.read)
 

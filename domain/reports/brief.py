@@ -1,18 +1,18 @@
 """An agent's brief: what is most useful first, within a size, and saying what it left out."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED, GateStatus
 from gatedeck.domain.model.definitions import Mission, Owner
-from gatedeck.domain.reports.explain import fence_in_words
 from gatedeck.domain.reports.resume import checkpoints
-from gatedeck.domain.sources.common.reader import Reader
-from gatedeck.domain.sources.loader import compiled
+from gatedeck.domain.sources.mission_spec.documents import registries
+from gatedeck.domain.sources.mission_spec.format import API, ARCHITECTURE, TRACES
+from gatedeck.domain.system.storage import DECISIONS
 from gatedeck.domain.text import one_line, pluralize, shell_word
+from gatedeck.domain.work.scope_rules import fence_in_words
 
 DEFAULT_BUDGET = 7900
 SMALLEST_BUDGET = 400
@@ -58,15 +58,6 @@ def fit(heading: str, parts: Sequence[Part], budget: int) -> Brief:
     return render()
 
 
-def registries(checkout: Checkout) -> dict[str, Any]:
-    if not {"architecture", "interfaces", "traceability"} & set(checkout.storage.names(".mission")):
-        return {"modules": [], "functions": [], "traces": [], "pipeline": "", "problems": []}
-    found: dict[str, Any] = compiled(
-        Reader(checkout.storage), checkout.cache, "mission_spec.registries.compile_registries", "all", ""
-    )
-    return found
-
-
 def bullets(texts: Iterator[str] | Sequence[str]) -> list[str]:
     return [f"- {one_line(text, _LONGEST_LINE)}" for text in texts]
 
@@ -93,7 +84,7 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
     mission, name = context.mission, shell_word(owner.id)
     goal = goal_lines(owner.goal) + ([] if owner is mission else [f"Part of {mission.id}:", *goal_lines(mission.goal)])
     yield Part("Goal", goal, 0.14, mission.file)
-    unmet = sorted(board.unmet, key=lambda status: status.waiting_on == "human" and status.gate.kind != "plan")
+    unmet = sorted(board.unmet, key=lambda status: status.waiting_on == "human" and not status.traits.blocks_work)
     lines = [*bullets([*map(str, board.errors)]), *map(_gate_line, unmet)]
     yield Part("Unmet gates", lines, 0.24, f"gatedeck check {name}")
     yield Part("Fence", bullets(fence_in_words(context, owner).splitlines()), 0.08, f"gatedeck why {name}/scope")
@@ -114,7 +105,7 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
         )
     yield Part(
         "Design references",
-        bullets([f"{key}: {ref}" for key, ref in mission.notes.get("design_refs", {}).items()]),
+        bullets([f"{key}: {ref}" for key, ref in mission.notes.design_refs.items()]),
         0.03,
         mission.file,
     )
@@ -122,7 +113,7 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
 
 def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
     history, known = evaluation.definitions.history, registries(evaluation.checkout)
-    yield Part("Decisions in force", bullets(_decisions(evaluation)), 0.1, ".mission/decisions/")
+    yield Part("Decisions in force", bullets(_decisions(evaluation)), 0.1, f"{DECISIONS}/")
     latest = [
         f"{label}: {history[key]}"
         for label, key in (("Latest change", "latest"), ("Phase", "phase"))
@@ -134,7 +125,7 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
         + (f"; uses {', '.join(m['depends_on'])}" if m["depends_on"] else "")
         for m in known["modules"]
     )
-    yield Part("Architecture", bullets([*filter(None, [known["pipeline"]]), *modules]), 0.04, ".mission/architecture/")
+    yield Part("Architecture", bullets([*filter(None, [known["pipeline"]]), *modules]), 0.04, ARCHITECTURE)
     yield Part(
         "API",
         bullets(
@@ -142,13 +133,13 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
             for f in known["functions"]
         ),
         0.03,
-        ".mission/interfaces/",
+        API,
     )
     yield Part(
         "Traceability",
         bullets(f"{t['criterion']}: {', '.join(t['code'] + t['tests'])}" for t in known["traces"]),
         0.02,
-        ".mission/traceability/",
+        TRACES,
     )
 
 

@@ -12,17 +12,15 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
 from gatedeck.domain.model.definitions import Mission, Problem
-from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.reports.architecture import TEST_FILE, modules_now
-from gatedeck.domain.reports.brief import registries
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
-from gatedeck.domain.sources.loader import HISTORY_FILE
-from gatedeck.domain.sources.mission_spec.headers import CURRENT_STATE, outdated_headers
+from gatedeck.domain.sources.mission_spec.documents import registries
+from gatedeck.domain.sources.mission_spec.format import CURRENT_STATE, HISTORY_FILE, MISSION_FILE, PLAYBOOK
+from gatedeck.domain.sources.mission_spec.headers import outdated_headers
 from gatedeck.domain.sources.mission_spec.versions import contract_of
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.workspace import Workspace
 
-PLAYBOOK = ".mission/reconstruction/REBUILD_PLAYBOOK.md"
 _PATH_LIKE = r"\.?[\w@-][\w@.-]*(/[\w@.-]+)+/?|[\w-]+\.(md|ya?ml|json|toml|py|rs|go|[jt]sx?|sh|txt)"
 _SHARE = r"(\d{1,6})\s*/\s*(\d{1,6})"
 _CLAIM = rf"(?i)\b{_SHARE}\s*(pass|criteria|done_when)|(?:criteria|progress|done_when|완료 조건)\W{{1,6}}{_SHARE}"
@@ -71,7 +69,7 @@ def _architecture(checkout: Checkout, modules: Sequence[Mapping[str, Any]]) -> I
                 yield _warning(*place, f"{module['id']} no longer imports {join_first(unused)}")
 
     # In any language: files of the registered kinds, in the folders that the registered ones are under.
-    files = checkout.tree.files(Scope()) if by_path else {}
+    files = checkout.tree.files(checkout.scope()) if by_path else {}
     kinds = {
         (path.partition("/")[0] if "/" in path else "", posixpath.splitext(path)[1])
         for path in by_path
@@ -104,7 +102,7 @@ def _registries(checkout: Checkout) -> Iterator[Problem]:
     yield from _architecture(checkout, known["modules"])
     for function in known["functions"]:
         symbol = (re.findall(r"\w+", function["name"].partition("(")[0]) or [""])[-1]
-        outside = (":!.mission", ":!*.md", ":!mission*.yaml")
+        outside = (":!.mission", ":!*.md", f":!{MISSION_FILE}", f":!{HISTORY_FILE}")
         if (
             symbol
             and checkout.git.query("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *outside)
@@ -132,7 +130,9 @@ def _dead_paths(checkout: Checkout, file: str) -> Iterator[Problem]:
     for number, line in _lines(checkout, file):
         for path in (span for span in re.findall(r"`([^`\s]+)`", line) if re.fullmatch(_PATH_LIKE, span)):
             if "/" not in path:
-                everywhere = everywhere or {posixpath.basename(known) for known in checkout.tree.files(Scope())}
+                everywhere = everywhere or {
+                    posixpath.basename(known) for known in checkout.tree.files(checkout.scope())
+                }
             # A bare name may lie in any folder; and prose has slashes that are no paths, as in `origin/main`.
             is_a_path = (
                 path not in (everywhere or ()) if "/" not in path else tops is None or path.partition("/")[0] in tops
@@ -164,7 +164,7 @@ def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
     history, remedy = evaluation.definitions.history, "`gatedeck record` brings it up to date"
     for file, line, _ in outdated_headers(evaluation.checkout.storage, contract, contract.version):
         yield _warning(file, line, f"its version or title is not that of {contract.file}", remedy)
-    lineage = contract.notes.get("lineage", {})
+    lineage = contract.notes.lineage
     if lineage.get("history", HISTORY_FILE).removeprefix("./") != HISTORY_FILE:
         yield _warning(
             contract.file, contract.line, f"lineage.history names {lineage['history']}, but only {HISTORY_FILE} is read"
@@ -214,9 +214,9 @@ def _related_commits(workspace: Workspace) -> Iterator[Problem]:
 def drift(workspace: Workspace, evaluation: Evaluation) -> Iterator[Problem]:
     checkout = evaluation.checkout
     for mission in evaluation.definitions.missions:
-        for key, reference in mission.notes.get("design_refs", {}).items():
+        for key, reference in mission.notes.design_refs.items():
             if why := _dead(checkout, reference):
-                yield _warning(mission.file, mission.notes["design_refs_line"], f"design_refs.{key}: {why}")
+                yield _warning(mission.file, mission.notes.design_refs_line, f"design_refs.{key}: {why}")
     yield from (
         *_registries(checkout),
         *_dead_paths(checkout, PLAYBOOK),

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Glob, Globs, SubMission
-from gatedeck.domain.model.scope import Scope, bookkeeping, matches
+from gatedeck.domain.model.scope import matches
 from gatedeck.domain.work.context import MissionContext
 
 _ANY_PATH = "**"
@@ -75,7 +75,7 @@ def _examples(a: Glob, b: Glob) -> Iterator[str]:
 
 def _fenced_files(context: MissionContext) -> dict[tuple[int, int], str]:
     """For each two positions in the mission whose fences share a real file, one such file."""
-    by_holders = {context.fences.containing(path): path for path in context.tree.files(Scope())}
+    by_holders = {context.fences.containing(path): path for path in context.tree.files(context.checkout.scope())}
     return {
         pair: path
         for bits, path in by_holders.items()
@@ -106,7 +106,7 @@ def overlaps(context: MissionContext) -> list[Overlap]:
         both, pair = (1 << i) | (1 << j), (min(i, j), max(i, j))
         for path in _examples(a, b):
             if context.fences.containing(path) & both == both:
-                if pair not in examples or bookkeeping(examples[pair]):
+                if pair not in examples or examples[pair] in context.checkout.metadata:
                     examples[pair] = path
                 patterns[pair] |= {a.text, b.text}
                 break

@@ -14,7 +14,6 @@ from gatedeck.domain.model.metrics import number
 from gatedeck.domain.model.records import APPROVAL, BASELINE, COMPLETION
 from gatedeck.domain.reports.architecture import TEST_FILE
 from gatedeck.domain.text import one_line, pluralize
-from gatedeck.domain.work.closing import UNCHECKED
 from gatedeck.domain.work.context import MissionContext
 
 _TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
@@ -82,7 +81,7 @@ def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence
         ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
-    rows += [("unchecked merge", status.id, status.reason) for status in board.missions if UNCHECKED in status.reason]
+    rows += [("unchecked merge", status.id, status.reason) for status in board.missions if status.unchecked_files]
     for context in contexts:
         mission_id = context.mission.id
         if completion := context.work_state(mission_id).completion:
@@ -101,7 +100,7 @@ def _gate_row(status: GateStatus) -> Sequence[str]:
         if record.snapshot and record.snapshot.dirty:
             commit += " + edits"
     exit_code = str(status.run.get("exit_code", ""))
-    return status.id, status.state, status.gate.spec.get("run", ""), exit_code, commit, who, status.reason
+    return status.id, status.state, status.gate.command, exit_code, commit, who, status.reason
 
 
 _GATE_HEADER = ("Gate", "State", "Command", "Exit", "Commit", "Who", "Detail")
@@ -153,7 +152,7 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
     yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
     gates = [gate for gate in board.gates if gate.id in context.statuses]
     yield from _section(3, "Gates", _GATE_HEADER, [_gate_row(gate) for gate in gates])
-    metrics = [_metric_row(gate, context) for gate in gates if gate.gate.kind == "metric"]
+    metrics = [_metric_row(gate, context) for gate in gates if gate.traits.has_value]
     yield from _section(3, "Metrics", ("Metric", "Before", "After", "Limits", "Source"), metrics)
     yield from _section(3, "Changed files", ("Work", "File", "Change"), _file_rows(status, context))
 

@@ -7,32 +7,18 @@ from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import BLOCKED, CLOSED, ERROR, FINISHED, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.records import CHECKPOINT
+from gatedeck.domain.model.views import Checkpoint
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.work.context import MissionContext
 
 TEXTS = ("next", "completed", "evidence", "risk")
 
 
-class Checkpoint(NamedTuple):
-    """It is `stale` once its task has been reworded or removed."""
-
-    task: str
-    next: str
-    completed: str
-    evidence: str
-    risk: str
-    time: str
-    by: str
-    stale: bool
-
-
 def checkpoints(context: MissionContext, owner_id: str) -> list[Checkpoint]:
     """Newest first."""
     tasks = {task.text for task in context.mission.tasks}
     found = [
-        Checkpoint(**theirs)
-        for theirs in context.mission.notes.get("checkpoints", ())
-        if owner_id == context.mission.id
+        Checkpoint._make(row) for row in context.mission.notes.external_checkpoints if owner_id == context.mission.id
     ]
     found.sort(key=lambda checkpoint: checkpoint.time)
     for record in context.ledger.readable(context.ledger.entries(owner_id, CHECKPOINT)):
@@ -97,7 +83,7 @@ def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
     stopping = [
         gate
         for gate in board.unmet
-        if gate not in todo and (not todo or gate.gate.kind == "plan" or gate.is_escalated or gate.state == ERROR)
+        if gate not in todo and (not todo or gate.traits.blocks_work or gate.is_escalated or gate.state == ERROR)
     ]
     blockers = [*map(str, board.errors), *(f"{gate.id}: {gate.reason}; next: {gate.next}" for gate in stopping)]
     if isinstance(status, SubStatus) and status.state == BLOCKED:

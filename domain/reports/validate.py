@@ -6,19 +6,16 @@ from collections.abc import Iterator
 from gatedeck.domain import plugins
 from gatedeck.domain.errors import GatedeckError, GitError
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.gates.scope import forbidden_lists
-from gatedeck.domain.gates.specs import outstanding
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.history.decisions import read_decisions
-from gatedeck.domain.model.board import CLOSED, ERROR
+from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.definitions import Mission, Problem
-from gatedeck.domain.model.deltas import DOUBT, delta_states
-from gatedeck.domain.model.scope import Scope, bookkeeping
 from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.scope_rules import carved_and_uncovered
+from gatedeck.domain.work.scope_rules import carved_and_uncovered, forbidden_lists
 from gatedeck.domain.workspace import Workspace
 
 
@@ -35,46 +32,24 @@ def fence_conflicts(context: MissionContext) -> Iterator[Problem]:
 def _fence_problems(context: MissionContext) -> Iterator[Problem]:
     yield from fence_conflicts(context)
     for first, second, _, example, concurrent in overlaps(context):
-        if concurrent and not bookkeeping(example):
+        if concurrent and example not in context.checkout.metadata:
             sub = context.subs[second]
             message = f"{first} and {second} can run at once, and both fences hold {example}"
             yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")
 
 
-def _scope_problems(evaluation: Evaluation) -> Iterator[Problem]:
+def _gate_problems(evaluation: Evaluation) -> Iterator[Problem]:
     for status in evaluation.board.gates:
-        gate = status.gate
-        if status.state == ERROR and gate.kind != "completion":
-            yield Problem("warning", gate.file, gate.line, f"{gate.id} cannot be judged: {status.reason}")
-        elif gate.kind != "file":
-            for glob in gate.paths:
-                if not glob.negated and not evaluation.checkout.tree.fingerprint(Scope((glob,))).files:
-                    yield Problem(
-                        "warning",
-                        gate.file,
-                        gate.line,
-                        f"'{glob.text}' of {gate.id} matches no file",
-                        "check its spelling",
-                    )
+        yield from kind_of(status.gate).problems(status, evaluation.context(status.gate))
 
 
 def _carve_out_problems(evaluation: Evaluation) -> Iterator[Problem]:
-    gates = [status.gate for status in evaluation.board.gates if "manifest" in status.gate.notes]
+    gates = [status.gate for status in evaluation.board.gates if status.gate.notes.is_folder_gate]
     for gate in gates:
         for origin, paths in carved_and_uncovered(gate, evaluation.context(gate), gates).items():
             lost = f"{pluralize(len(paths), 'file')} of {gate.id}, {origin}"
-            message = f"no {gate.notes['uses']} check covers {lost}: {join_first(paths)}"
+            message = f"no {gate.notes.capability} check covers {lost}: {join_first(paths)}"
             yield Problem("warning", gate.file, gate.line, message, "widen the deeper check's `paths`")
-
-
-def _delta_problems(evaluation: Evaluation) -> Iterator[Problem]:
-    for gate in (status.gate for status in evaluation.board.gates if status.gate.kind == "specs"):
-        for delta in delta_states(gate):
-            faults = outstanding(gate, evaluation.context(gate), delta)[1]
-            yield from (Problem("error", fault.file, fault.line, fault.text) for fault in faults)
-            yield from (
-                Problem("warning", fault.file, fault.line, fault.text) for fault in delta.faults if fault.kind == DOUBT
-            )
 
 
 def _plugin_problems(workspace: Workspace) -> Iterator[Problem]:
@@ -119,7 +94,7 @@ def _decision_problems(workspace: Workspace) -> Iterator[Problem]:
 
 
 def _home(mission: Mission) -> str:
-    return f"{mission.notes['folder']}/" if "folder" in mission.notes else mission.file
+    return f"{mission.notes.folder}/" if mission.notes.folder else mission.file
 
 
 def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
@@ -128,13 +103,12 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
         evaluation = workspace.evaluate()
     except GitError as error:
         return [Problem("error", ".", None, str(error))]
-    problems = [*evaluation.board.problems, *_ledger_problems(evaluation), *_scope_problems(evaluation)]
+    problems = [*evaluation.board.problems, *_ledger_problems(evaluation), *_gate_problems(evaluation)]
     for status in evaluation.board.missions:
         if status.state != CLOSED:
             problems += _fence_problems(evaluation.context(status.mission))
     problems += [
         *_carve_out_problems(evaluation),
-        *_delta_problems(evaluation),
         *drift(workspace, evaluation),
         *_decision_problems(workspace),
         *_plugin_problems(workspace),

@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from threading import Event
 from typing import NamedTuple
 
-from gatedeck.domain.gates import command, metric
-from gatedeck.domain.gates.common import changes_since_snapshot
-from gatedeck.domain.gates.registry import judge_of
+from gatedeck.domain.gates import command
+from gatedeck.domain.gates.recorded import changes_since_snapshot
+from gatedeck.domain.gates.registry import kind_of, own_status
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
 from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.system.process import Exit, execute, missing_program
-from gatedeck.domain.system.run_locks import log_path, mark_running, take_turn, trace_path
+from gatedeck.domain.system.run_locks import mark_running, take_turn, trace_path
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import MissionContext
@@ -69,22 +69,27 @@ class Job:
         before = self._contexts(self._tasks)
         outcomes, due = [], []
         for task in self._tasks:
-            status = _judged(task.gate, before[task.gate.id])
+            status = own_status(task.gate, before[task.gate.id])
             earlier = task.context.statuses[task.gate.id].record
             answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
             if status.state == ERROR or (answered and (waited or not task.force)):
                 outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
                 continue
             held.enter_context(mark_running(self._workspace.storage, task.gate.id))
-            if task.gate.kind == "extension":
-                from gatedeck.domain.runner.extension import ask_for_task
-
-                self._tell(Outcome(task.gate, STARTED, task.gate.spec["uses"], self._log(task.gate)))
-                outcomes.append(ask_for_task(before[task.gate.id], status, self._actor, self._cancel))
-            else:
+            self._tell(
+                Outcome(task.gate, STARTED, task.gate.command or task.gate.notes.capability, self._log(task.gate))
+            )
+            if task.gate.command:
                 due.append(task)
-                self._tell(Outcome(task.gate, STARTED, task.gate.spec["run"], self._log(task.gate)))
+            else:
+                outcomes.append(self._run_by_kind(status, before[task.gate.id]))
         return outcomes + (self._attempt(due, before) if due else [])
+
+    def _run_by_kind(self, status: GateStatus, context: MissionContext) -> Outcome:
+        outcome, data = kind_of(status.gate).run(status, context, self._cancel)
+        if data:
+            append_result(context, RUN, status, self._actor, data)
+        return outcome
 
     def _log(self, gate: Gate) -> str:
         return self._workspace.storage.path(log_path(gate.id))
@@ -100,7 +105,7 @@ class Job:
         for task in tasks[1:]:
             os.unlink(self._log(task.gate))
             os.link(log, self._log(task.gate))
-        return execute(first.spec, storage.root, log, self._cancel, measure=first.kind == "metric"), began
+        return execute(first.spec, storage.root, log, self._cancel, measure=kind_of(first).traits.has_value), began
 
     def _attempt(
         self, tasks: Sequence[Task], before: dict[str, MissionContext], excused: frozenset[str] | None = None
@@ -141,19 +146,15 @@ class Job:
         )
 
     def _record(self, gate: Gate, context: MissionContext, result: Exit, touched: frozenset[str]) -> Outcome:
-        status = _judged(gate, context)
+        status = own_status(gate, context)
         data: RunData = {
             "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
-            "command": gate.spec["run"],
+            "command": gate.command,
             "exit_code": result.code,
             "seconds": round(result.seconds, 2),
         }
-        if gate.kind == "metric" and data["passed"]:
-            if result.value is None:
-                data |= {"passed": False, "reading": "its last line ends in no plain number"}
-            else:
-                ok, text = metric.reading(gate, context, result.value)
-                data |= {"passed": ok is not False, "value": result.value, "reading": text}
+        if data["passed"]:
+            data |= kind_of(gate).read_run(gate, context, result.value)
         earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
         if result.timed_out:
             data["timed_out"] = True
@@ -161,22 +162,13 @@ class Job:
             data["flaky"] = True
         if touched:
             data["rewrites"] = sorted(touched)
-        if result.code in _CANNOT_START and missing_program(gate.spec["run"], self._workspace.root):
+        if result.code in _CANNOT_START and missing_program(gate.command, self._workspace.root):
             data["never_began"] = True
         if data["passed"] and (failed_as := _failed_as(gate, context)):
             data["failed_as"] = failed_as
         record = append_result(context, RUN, status, self._actor, data)
         self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
         return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
-
-
-def _judged(gate: Gate, context: MissionContext) -> GateStatus:
-    try:
-        status = judge_of(gate.kind)(gate, context)
-    except DamagedRecordError as damage:
-        return GateStatus(gate, ERROR, str(damage.problem))
-    assert status is not None
-    return status
 
 
 def _touched(gate: Gate, context: MissionContext, began: int) -> frozenset[str]:

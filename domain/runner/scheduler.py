@@ -42,7 +42,7 @@ DEFAULTS = RunOptions()
 def _dedup_key(gate: Gate) -> str:
     """Gates that are alike in this share one run."""
     keys = ("run", "shell", "timeout", "needs", "alone")
-    return repr((gate.kind, *map(gate.spec.get, keys))) if "run" in gate.spec else gate.id
+    return repr((gate.kind, *map(gate.spec.get, keys))) if gate.command else gate.id
 
 
 def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
@@ -57,7 +57,7 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
 
 def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
     """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
-    if status.state != PASSED or "run" not in status.gate.spec:
+    if status.state != PASSED or not status.gate.command:
         return status.met()
     trace = evaluation.checkout.storage.content(trace_path(status.id)) or b""
     return trace.decode(errors="replace") in status.bindings

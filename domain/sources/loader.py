@@ -1,138 +1,96 @@
-"""Finds the definitions, and compiles each only when one of the files that it read has changed.
+"""Loads a workspace's definitions from every format."""
 
-A source format is a module here with `compile_source(reader, start) -> Definitions`. Those modules
-import PyYAML, pydantic, pathspec and networkx, so nothing imports them while the cache is good.
-"""
-
-import json
-import os
-from collections.abc import Iterator
-from importlib import import_module
+from functools import partial
 from typing import Any
 
-from gatedeck.domain import plugins
+from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.definitions import CONTRACT, Definitions, Gate, Mission, Problem
-from gatedeck.domain.model.records import stem
+from gatedeck.domain.model.definitions import Definitions, Gate, Mission, Problem
+from gatedeck.domain.model.metadata import Metadata, OwnedPaths
+from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader
+from gatedeck.domain.sources.format import Format, Source
+from gatedeck.domain.sources.registry import FORMATS, format_named
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import LEDGER, Storage
 
-MISSION_FILE = CONTRACT
-HISTORY_FILE = "mission-history.yaml"
-MORE_MISSIONS = ".mission/missions"
-FORGE_MISSIONS = ".missionforge/missions"
-CHANGE_HOMES = ("changes", "openspec/changes")
-ROOT_MARKERS = (
-    MISSION_FILE,
-    MORE_MISSIONS,
-    ".missionforge",
-    ".musts",
-    "openspec/changes",
-    "spec-superflow.config.json",
-)
-_SIGNS_OF_A_CHANGE = {"proposal.md", "tasks.md", "specs", ".spec-superflow.yaml", ".openspec.yaml", "gatedeck.yaml"}
-# Misspelt manifests too, so that their checks do not go missing unseen.
-_MUSTS_FILES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
-
-
-def _plugin_sources(cache: Cache) -> dict[str, str]:
-    known: dict[str, str] | None = cache.get("plugins")
-    if known is None:
-        cache.put("plugins", "", known := plugins.registered(plugins.SOURCES))
-    return known
-
-
-def _change_folders(reader: Reader, checkout: Checkout | None = None) -> Iterator[str]:
-    for home in CHANGE_HOMES:
-        names = [name for name in reader.names(home) if name != "archive"]
-        # Under audit, a change that this branch archived is judged like any other.
-        if checkout and checkout.base_branch:
-            archived = (f"archive/{name}" for name in reader.names(f"{home}/archive"))
-            at_base = f"{checkout.base_branch.commit}:./{home}"
-            names += [name for name in archived if checkout.git.query("cat-file", "-e", f"{at_base}/{name}") is None]
-        yield from (
-            f"{home}/{name}"
-            for name in names
-            if _SIGNS_OF_A_CHANGE & set(map(str.lower, reader.names(f"{home}/{name}")))
-        )
-
-
-def _discover(reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[tuple[str, str, Any]]:
-    """Each source's module, its name in the cache, and what it starts from. Without `facts`, only the missions'."""
-    top = reader.names(".")
-    missions = [MISSION_FILE] if MISSION_FILE in top else []
-    missions += [
-        f"{MORE_MISSIONS}/{name}"
-        for name in reader.names(MORE_MISSIONS)
-        if name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
-    ]
-    yield from (("mission_spec.compile", path, path) for path in missions)
-    for name in reader.names(FORGE_MISSIONS):
-        if reader.names(folder := f"{FORGE_MISSIONS}/{name}"):
-            yield "missionforge.compile", folder, folder
-    yield from (("openspec.compile", folder, folder) for folder in _change_folders(reader, checkout))
-    musts_files = checkout.tree.named(_MUSTS_FILES) if checkout else []
-    if any(path.lower().endswith((".yml", ".yaml")) for path in musts_files):
-        yield "musts.compile", "musts", musts_files
-    for name, plugin in _plugin_sources(cache).items():
-        if name in top:
-            yield "plugin", name, [name, plugin]
-    if checkout and HISTORY_FILE in top:
-        yield "mission_spec.history", HISTORY_FILE, HISTORY_FILE
-
-
-def compiled(reader: Reader, cache: Cache, function: str, name: str, start: Any) -> Any:
-    """The JSON-shaped result of `function(reader, start)`, which is given as `module.name`."""
-    name, key = f"{function}-{stem(name)}", repr(start)
-    known = cache.get(name, key)
-    if known is not None and reader.afresh().finds_unchanged(known["read"]):
-        return known["result"]
-    module, _, attribute = function.rpartition(".")
-    reader = reader.afresh()
-    # Through JSON at once, so that a fresh result and a cached one are alike in every way.
-    result = json.loads(json.dumps(getattr(import_module(f"{__package__}.{module}"), attribute)(reader, start)))
-    cache.put(name, key, {"read": reader.read_so_far, "result": result})
-    return result
+_OWN_PATHS = OwnedPaths(folders=(".mission/",))
 
 
 def is_in_use(storage: Storage, git: Git) -> bool:
     """Whether anything here could define a gate. It writes nothing, not even a cache."""
-    return (
-        any(os.path.lexists(storage.path(marker)) for marker in (*ROOT_MARKERS, LEDGER))
-        or any(_change_folders(Reader(storage)))
-        or bool(git.query("ls-files", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/MUSTS.yml"))
-    )
+    reader = Reader(storage)
+    return reader.has(LEDGER) or any(source_format.is_in_use(reader, git) for source_format in FORMATS)
+
+
+def find_metadata(storage: Storage, cache: Cache) -> Metadata:
+    reader = Reader(storage)
+    return Metadata([_OWN_PATHS, *(source_format.owned_paths(reader, cache) for source_format in FORMATS)])
+
+
+def _staged_files(checkout: Checkout) -> dict[str, bytes]:
+    """Gives the index's version of each definition that has unstaged edits, where the index is what is judged."""
+    other_inputs = tuple(ending for source_format in FORMATS for ending in source_format.other_inputs)
+    staged = {}
+    for path in checkout.tree.unstaged:
+        if path in checkout.metadata or path.endswith(other_inputs):
+            found = checkout.find(path, read=True)
+            if found and found.content:
+                staged[path] = found.content
+    return staged
 
 
 def load_definitions(checkout: Checkout) -> Definitions:
-    return _load(Reader(checkout.storage, checkout.staged_definitions()), checkout.cache, checkout)
+    return _load(Reader(checkout.storage, _staged_files(checkout)), checkout.cache, checkout)
 
 
 def load_missions(storage: Storage, cache: Cache) -> Definitions:
-    """Without the folder gates, which only git can find."""
+    """Loads the definitions without asking git, and so without the folder gates."""
     return _load(Reader(storage), cache, None)
+
+
+def _compile(source_format: Format, start: Any, reader: Reader) -> Definitions:
+    definitions = source_format.compile(reader, start)
+    missions = (one._replace(notes=one.notes._replace(format=source_format.name)) for one in definitions.missions)
+    return definitions._replace(missions=tuple(missions))
+
+
+def load_source(source_format: Format, source: Source, reader: Reader, cache: Cache) -> Definitions:
+    name, compile = f"{source_format.name} {source.name}", partial(_compile, source_format, source.start)
+    return Definitions.decode(compiled(reader, cache, name, compile, source.start))
+
+
+def compile_edited(reader: Reader, mission: Mission) -> Mission:
+    """Compiles a mission through a reader that shows an edit to it. Refuses an edit that would break it."""
+    source_format = format_named(mission.notes.format)
+    result = _compile(source_format, source_format.start_of(mission), reader)
+    for problem in result.problems:
+        if problem.severity == "error":
+            raise GatedeckError(f"nothing was changed: {problem.message}; {problem.remedy}")
+    return result.missions[0]
 
 
 def _load(reader: Reader, cache: Cache, checkout: Checkout | None) -> Definitions:
     parts = [
-        Definitions.decode(compiled(reader, cache, f"{module}.compile_source", name, start))
-        for module, name, start in _discover(reader, cache, checkout)
+        load_source(source_format, source, reader, cache)
+        for source_format in FORMATS
+        for source in source_format.discover(reader, cache, checkout)
     ]
     problems = [problem for part in parts for problem in part.problems]
-    files_of: dict[str, str] = {}
+    has_folder_gates = any(part.folder_gates for part in parts)
+    file_by_id: dict[str, str] = {}
 
-    def is_new(found: Mission | Gate) -> bool:
-        if taken := files_of.get(found.id):
-            message = f"the id '{found.id}' is taken by {taken}"
+    def take_id(found: Mission | Gate) -> bool:
+        if taken_by := file_by_id.get(found.id):
+            message = f"the id '{found.id}' is taken by {taken_by}"
             problems.append(Problem("error", found.file, found.line, message, "give one of them another"))
-        elif isinstance(found, Gate) or any(part.folder_gates for part in parts):
-            files_of.update(dict.fromkeys(found.subjects(), found.file))
-        else:
-            files_of[found.id] = found.file
-        return not taken
+            return False
+        # Only a folder gate's id can clash with that of a mission's part.
+        file_by_id.update(dict.fromkeys(found.subjects() if has_folder_gates else [found.id], found.file))
+        return True
 
-    missions = tuple(mission for part in parts for mission in part.missions if is_new(mission))
-    folder_gates = tuple(gate for part in parts for gate in part.folder_gates if is_new(gate))
-    return Definitions(missions, folder_gates, tuple(problems), parts[-1].history if parts else {})
+    missions = tuple(mission for part in parts for mission in part.missions if take_id(mission))
+    folder_gates = tuple(gate for part in parts for gate in part.folder_gates if take_id(gate))
+    history = next((part.history for part in parts if part.history), {})
+    return Definitions(missions, folder_gates, tuple(problems), history)

@@ -13,12 +13,10 @@ from typing import IO, Any, NamedTuple
 
 from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.system.environment import clean_environment
+from gatedeck.domain.system.logs import tail
 
 DEFAULT_TIMEOUT = 3600
 _GRACE_SECONDS = 2
-_BYTES_A_LINE = 300
-_LEAST_TAIL_BYTES = 64 * 1024
-_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 # A command that starts with one of these names no program.
 _SHELL_WORDS = ("cd", "exit", "if", "for", "while", "case", "set", "export", "source", "exec", "command", "ulimit", ".")
 
@@ -31,19 +29,6 @@ class Exit(NamedTuple):
     timed_out: bool = False
     cancelled: bool = False
     value: float | None = None
-
-
-def tail(path: str, lines: int) -> str:
-    """The end of a log of any size and any bytes, without its colours."""
-    most = max(_LEAST_TAIL_BYTES, lines * _BYTES_A_LINE)
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - most))
-            text = re.sub(_COLOURS, "", file.read(most).decode(errors="replace"))
-    except FileNotFoundError:
-        return ""
-    # A progress bar redraws its line after a carriage return.
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
 
 
 def missing_program(command: str, root: str) -> str:

@@ -10,12 +10,6 @@ from gatedeck.domain.system.storage import STATE, Storage
 
 RUNNING = f"{STATE}/running"
 _TURNS = f"{STATE}/turns"
-LOGS = f"{STATE}/logs"
-
-
-def log_path(gate_id: str) -> str:
-    """The output of the gate's latest run. It can hold secrets, so it stays out of git."""
-    return f"{LOGS}/{stem(gate_id)}.log"
 
 
 def trace_path(gate_id: str) -> str:

@@ -2,7 +2,7 @@
 
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.records import APPROVAL, COMPLETION, Snapshot
-from gatedeck.domain.model.scope import bookkeeping, matches
+from gatedeck.domain.model.scope import matches
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -33,7 +33,7 @@ def _on_the_branch(context: MissionContext, owner_id: str, entries: dict[str, st
         for path, entry in entries.items()
         if path in changes
         and (path, entry) not in others
-        and not bookkeeping(path)
+        and path not in context.checkout.metadata
         and (fence is None or matches(fence, path))
     }
 

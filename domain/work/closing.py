@@ -1,17 +1,29 @@
 """When a completion has closed its mission."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.ledger.work_state import WorkState
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, Record
-from gatedeck.domain.model.scope import bookkeeping
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import join_first
 
-UNCHECKED = "; merged with changes that its completion did not cover: "
+
+class Closure(NamedTuple):
+    """How a mission was closed. `unchecked_files` came with its merge, and its completion had not covered them."""
+
+    outcome: str
+    unchecked_files: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        if not self.unchecked_files:
+            return self.outcome
+        return (
+            f"{self.outcome}; merged with changes that its completion did not cover: {join_first(self.unchecked_files)}"
+        )
 
 
 def _has_only_grown(checkout: Checkout, earlier: Sequence[str]) -> bool:
@@ -48,19 +60,19 @@ def _path(record: Record) -> str:
     return f"{LEDGER}/{record.file_name}"
 
 
-def closed_with(completion: Record, ledger: Ledger, checkout: Checkout) -> str | None:
+def closed_with(completion: Record, ledger: Ledger, checkout: Checkout) -> Closure | None:
     """Its outcome, if it has closed its mission: `finish` says so, or it has landed on the default branch."""
     outcome: str = completion.data_of(COMPLETION)["outcome"]
     if checkout.base_branch:
         is_closed = (
             completion.file_name in checkout.base_branch.records and completion.id not in checkout.base_branch.unclosed
         )
-        return outcome if is_closed else None
+        return Closure(outcome) if is_closed else None
     if any(ledger.readable(ledger.entries(completion.subject, CLOSING, bound_to=(completion.id,)))):
-        return outcome
+        return Closure(outcome)
     if (unchecked := _landing(completion, checkout)) is None:
         return None
-    return f"{outcome}{UNCHECKED}{join_first(unchecked)}" if unchecked else outcome
+    return Closure(outcome, unchecked)
 
 
 def landed_unedited(completion: Record, checkout: Checkout, refs: Sequence[str]) -> bool:
@@ -78,7 +90,8 @@ def landed_unedited(completion: Record, checkout: Checkout, refs: Sequence[str])
         passed.append(f"^{landed}")
         changes = checkout.tree.between(then.head, landed) or {}
         if any(
-            not bookkeeping(file) and then.dirty.get(file, (0, None))[1] != new for file, (_, new) in changes.items()
+            file not in checkout.metadata and then.dirty.get(file, (0, None))[1] != new
+            for file, (_, new) in changes.items()
         ):
             return False
         if not (missing := uncommitted - changes.keys()):
@@ -100,7 +113,7 @@ def _merged_unchecked(completion: Record, checkout: Checkout) -> list[str]:
         path
         for path, (old, new) in ((before and checkout.tree.between(before, merge)) or {}).items()
         # Where the default branch changed the file too, the merge's result is neither side's.
-        if not bookkeeping(path) and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
+        if path not in checkout.metadata and (path not in seen or (old == seen[path][0] and new != seen[path][1]))
     ]
 
 
@@ -117,16 +130,16 @@ def retire_closed_rounds(mission: Mission, ledger: Ledger, checkout: Checkout) -
 
 def may_be_closed(mission: Mission, ledger: Ledger) -> bool:
     """Without asking git."""
-    return bool(mission.notes.get("ending") or ledger.entries(mission.id, COMPLETION))
+    return bool(mission.notes.external_outcome or ledger.entries(mission.id, COMPLETION))
 
 
-def ending(mission: Mission, work_state: WorkState, ledger: Ledger, checkout: Checkout) -> str | None:
+def ending(mission: Mission, work_state: WorkState, ledger: Ledger, checkout: Checkout) -> Closure | None:
     """How the mission was closed; None if it is open. Under audit, only what the base had closed is."""
-    if work_state.completion and (outcome := closed_with(work_state.completion, ledger, checkout)):
-        return outcome
-    theirs: str = mission.notes.get("ending", "")
+    if work_state.completion and (closure := closed_with(work_state.completion, ledger, checkout)):
+        return closure
+    theirs = mission.notes.external_outcome
     return (
-        theirs
+        Closure(theirs)
         if theirs and (not checkout.base_branch or checkout.base_branch.closed.get(mission.id) == mission.digest)
         else None
     )

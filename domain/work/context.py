@@ -17,7 +17,7 @@ from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate, Mission, Owner, SubMission
 from gatedeck.domain.model.records import APPROVAL, BINDING_LENGTH, ISOLATION, PLAN_SNAPSHOT, Record
 from gatedeck.domain.model.reviewers import Reviewers
-from gatedeck.domain.model.scope import Fences, Scope, SubMissionScope, bookkeeping, matches
+from gatedeck.domain.model.scope import Fences, Scope, SubMissionScope, matches
 from gatedeck.domain.work.changes import WorkChanges, under_judgment, work_since
 from gatedeck.domain.work.closing import retire_closed_rounds
 
@@ -109,9 +109,9 @@ class MissionContext:
         key = (gate.paths, gate.exclude_paths, sub and sub.id)
         if key not in self._scopes:
             self._scopes[key] = (
-                SubMissionScope(self.fences, sub.upstream, gate.exclude_paths)
+                SubMissionScope(self.checkout.metadata, self.fences, sub.upstream, gate.exclude_paths)
                 if sub
-                else Scope(gate.paths, gate.exclude_paths)
+                else self.checkout.scope(gate.paths, gate.exclude_paths)
             )
         return self._scopes[key]
 
@@ -229,4 +229,4 @@ class MissionContext:
         if completion and owner_id in self.subs:
             return completion.changes
         changes = self.own_changes(owner_id)
-        return changes and {path: pair for path, pair in changes.items() if not bookkeeping(path)}
+        return changes and {path: pair for path, pair in changes.items() if path not in self.checkout.metadata}

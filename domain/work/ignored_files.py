@@ -12,7 +12,7 @@ from itertools import islice
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Globs
 from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.scope import bookkeeping, last_match, matches
+from gatedeck.domain.model.scope import last_match, matches
 from gatedeck.domain.system.storage import STATE
 
 # Tools leave these beside any source file; a pattern for the folder does not mean them.
@@ -61,14 +61,16 @@ def _named(checkout: Checkout, globs: Globs) -> Iterator[str]:
             yield path
         elif _means_folder(globs, path):
             yield from _files_in(checkout, path, _LITTER_FOLDERS)
-        elif by_name and name not in _OUTPUT_FOLDERS and not bookkeeping(path):
+        elif by_name and name not in _OUTPUT_FOLDERS and path not in checkout.metadata:
             inside = islice(_files_in(checkout, path, _OUTPUT_FOLDERS), _MOST_SEARCHED)
             yield from (file for file in inside if matches(by_name, file))
 
 
 def forbidden_ignored(checkout: Checkout, globs: Globs) -> list[str]:
     found = _named(checkout, globs) if globs else ()
-    return [path for path in found if matches(globs, path) and not path.endswith(_LITTER) and not bookkeeping(path)]
+    return [
+        path for path in found if matches(globs, path) and not path.endswith(_LITTER) and path not in checkout.metadata
+    ]
 
 
 def _place(origin: Record) -> str:

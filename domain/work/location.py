@@ -2,7 +2,7 @@
 
 from gatedeck.domain.ledger.worktrees import Worktree
 from gatedeck.domain.model.records import ISOLATION, START, stem
-from gatedeck.domain.model.scope import bookkeeping, matches
+from gatedeck.domain.model.scope import matches
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import MissionContext
 
@@ -49,5 +49,7 @@ def _lacks_work_of(context: MissionContext, branch: str, owner_id: str) -> bool:
     git, fence = context.checkout.git, context.owner(owner_id).fence
     tip = git.resolve(f"refs/heads/{branch}")
     changes = context.tree.between(git.query("merge-base", tip, "HEAD") or "", tip) or {}
-    own = (path for path in changes if not bookkeeping(path) and (fence is None or matches(fence, path)))
+    own = (
+        path for path in changes if path not in context.checkout.metadata and (fence is None or matches(fence, path))
+    )
     return any(context.tree.entry(path) == changes[path][0] for path in own)

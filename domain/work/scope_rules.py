@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from gatedeck.domain.model.definitions import Gate, Glob
-from gatedeck.domain.model.scope import Scope, bookkeeping, last_match
+from gatedeck.domain.model.definitions import Gate, Glob, Globs, Owner
+from gatedeck.domain.model.scope import last_match
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -25,13 +25,13 @@ def rule_for(gate: Gate, context: MissionContext, path: str) -> tuple[bool, str]
         return False, f"{_named(listed, 'paths')} takes it out" if listed else "no pattern of `paths` matches"
     if excluded and not excluded.negated:
         return False, f"{_named(excluded, 'exclude_paths')} takes it out"
-    if bookkeeping(path):
-        return False, "it is bookkeeping, which counts only where `paths` names it"
+    if path in context.checkout.metadata:
+        return False, "it is metadata, which counts only where `paths` names it"
     return False, "it is in the fence of a sibling that this sub-mission does not depend on"
 
 
 def _hidden(gate: Gate, context: MissionContext) -> Iterator[tuple[str, Glob]]:
-    for path in context.tree.files(Scope(gate.paths)) if gate.exclude_paths else ():
+    for path in context.tree.files(context.checkout.scope(gate.paths)) if gate.exclude_paths else ():
         if (rule := last_match(gate.exclude_paths, path)) and not rule.negated:
             yield path, rule
 
@@ -43,12 +43,38 @@ def hidden_counts(gate: Gate, context: MissionContext) -> Counter[str]:
 
 def carved_and_uncovered(gate: Gate, context: MissionContext, gates: Sequence[Gate]) -> dict[str, list[str]]:
     """For each carve-out, the files that it takes from this gate and that no check of its capability covers."""
-    if not any(rule.origin.startswith("carved") for rule in gate.exclude_paths):
+    if not any(rule.is_carve_out for rule in gate.exclude_paths):
         return {}
-    before = Scope(gate.paths, tuple(rule for rule in gate.exclude_paths if not rule.origin.startswith("carved")))
-    alike = [context.scope(other) for other in gates if other.notes.get("uses") == gate.notes["uses"]]
+    before = context.checkout.scope(gate.paths, tuple(rule for rule in gate.exclude_paths if not rule.is_carve_out))
+    alike = [context.scope(other) for other in gates if other.notes.capability == gate.notes.capability]
     lost = defaultdict(list)
     for path, rule in _hidden(gate, context):
         if path in before and not any(path in scope for scope in alike):
             lost[rule.origin].append(path)
     return lost
+
+
+def forbidden_lists(context: MissionContext, owner_id: str) -> list[Globs]:
+    """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
+    owners = [context.owner(one) for one in dict.fromkeys((context.mission.id, owner_id))]
+    return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
+
+
+def _patterns(globs: Globs | None) -> str:
+    return ", ".join(glob.text for glob in globs or ())
+
+
+def fence_in_words(context: MissionContext, owner: Owner) -> str:
+    lists = {
+        "allowed": "" if owner.fence is None else _patterns(owner.fence) or "nothing",
+        "shared": _patterns(context.mission.shared_paths),
+        "forbidden": ", ".join(map(_patterns, forbidden_lists(context, owner.id))),
+    }
+    return "\n".join(f"{name}: {patterns}" for name, patterns in lists.items() if patterns)
+
+
+def scope_in_words(gate: Gate, context: MissionContext) -> str:
+    default = "the whole tree, less metadata"
+    if gate.owner in context.subs:
+        default += " and the fences of siblings that it does not depend on"
+    return _patterns(gate.paths) or default

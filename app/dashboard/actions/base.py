@@ -69,12 +69,12 @@ class KeyActions:
     def _form(self, title: str, gate: Gate, fields: Sequence[Field], choices: Sequence[str]) -> tuple[Form, str]:
         status = self._evaluation.board.gate(gate.id)
         sections = [
-            *([gate_headline(status._replace(next=None))] if status else []),
+            *([gate_headline(status._replace(step=None))] if status else []),
             *explain_gate(self._evaluation, gate),
             *(pictures(status.record.data if status and status.record else {}, self._workspace.storage)),
         ]
         where = f" on {self._evaluation.board.branch}" if getattr(self._item, "worktree", "") else ""
         covers = [status._replace(worktree=getattr(self._item, "worktree", ""))] if status else []
-        return Form(f"{title} {gate.id}{where}", fields, choices, sections, covers=covers), shown_binding(
+        return Form(f"{title} {gate.id}{where}", fields, choices, sections, covers=covers, verb=title), shown_binding(
             self._evaluation, gate
         )

@@ -17,6 +17,7 @@ from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.model.views import MARKDOWN, Decision, Section
 from gatedeck.domain.reports.explain import explain_gate
 from gatedeck.domain.text import read_day
@@ -43,10 +44,8 @@ class DecideKeys(KeyActions):
             return self._answer(self._item)
         status = self._status()
         if not status.takes_evidence:
-            raise RefusedError(
-                f"{status.id} takes no evidence" + ("; r runs it." if "run" in status.gate.spec else ".")
-            )
-        is_metric = status.gate.kind == "metric"
+            raise RefusedError(f"{status.id} takes no evidence" + ("; r runs it." if status.gate.command else "."))
+        is_metric = status.traits.has_value
         fields = ([Field("Value", "the number")] if is_metric else []) + [
             Field("Evidence", "what you looked at, and what you found"),
             Field("Assets", " ".join(status.gate.spec.get("assets", ())) or "files to attach, if any"),
@@ -94,7 +93,7 @@ class DecideKeys(KeyActions):
         """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
         target = self._target
         own = isinstance(target, Gate) and (
-            target.kind in ("plan", "judgment", "removal")
+            self._status().traits.approval is not Approval.NONE
             or self._status().is_escalated
             or (choices[0] == "Reject" and self._status().state == "accepted-risk")
         )
@@ -147,13 +146,13 @@ class DecideKeys(KeyActions):
 
     def bind(self) -> Step:
         status = self._status()
-        if "suggested" not in status.gate.notes:
+        if status.gate.notes.suggested_command is None:
             raise RefusedError(f"{status.id} is not a criterion in prose.")
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             return f"{api.bind(self._workspace, status.id, run=values['Command']).gate} now decides it."
 
-        fields = [Field("Command", "one that exits 0 when it holds", status.gate.notes["suggested"])]
+        fields = [Field("Command", "one that exits 0 when it holds", status.gate.notes.suggested_command)]
         return Step(act, Form(f"Let a command decide {status.id}", fields, ["Bind"], [Section("", status.gate.title)]))
 
     def _edit_draft(self, draft: Decision) -> Step:
@@ -209,7 +208,7 @@ class DecideKeys(KeyActions):
             Field("Findings", "for a fail: `id: text`, with ; between"),
         ]
         covers = [status._replace(worktree=getattr(self._item, "worktree", ""))]
-        sections = [gate_headline(status._replace(next=None)), *explain_gate(self._evaluation, status.gate)]
+        sections = [gate_headline(status._replace(step=None)), *explain_gate(self._evaluation, status.gate)]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             record = api.review(

@@ -7,10 +7,10 @@ from gatedeck.app.dashboard.selection import worktree_of
 from gatedeck.domain import api
 from gatedeck.domain.actions.work.finish import preview_merge
 from gatedeck.domain.actions.work.isolate import branch_for
+from gatedeck.domain.actions.work.sync import plan_sync
 from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.views import DIFF, Section
-from gatedeck.domain.reports.sync_plan import plan_sync
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.gates.completion import lacks_gates
 from gatedeck.domain.history.events import event_of
 from gatedeck.domain.ledger.actor import DASHBOARD, Actor
 from gatedeck.domain.model.definitions import Gate
@@ -75,7 +76,7 @@ class WorkKeys(KeyActions):
                 raise not_done(board)
             return event_of(record).summary
 
-        lacks_a_check = any(gate.kind == "completion" for gate in owner.gates)
+        lacks_a_check = lacks_gates(owner)
         return Step(
             act,
             Form(f"Complete {owner.id}", [Field("Verify", "a command that shows it works")], ["Complete"])
@@ -85,7 +86,7 @@ class WorkKeys(KeyActions):
 
     def baseline(self) -> Step:
         status = self._status()
-        if status.gate.kind != "metric":
+        if not status.traits.has_value:
             raise RefusedError(f"{status.id} is not a metric.")
 
         def act(choice: str, values: Mapping[str, str]) -> str:

@@ -2,9 +2,11 @@
 
 from gatedeck.domain.actions.decide.common import as_human, decide_plan, decided_gate, prepare_decision, record_verdict
 from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.record_data import DecisionData, EvidenceData
 from gatedeck.domain.model.records import APPROVAL, EVIDENCE, Record
+from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.recorder import append
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
@@ -23,14 +25,14 @@ def approve(
     gate = decided_gate(evaluation, name)
     context = prepare_decision(evaluation, gate, seen)
     actor = as_human(context, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")
-    if gate.kind == "plan":
+    kind = kind_of(gate)
+    if kind.traits.approval is Approval.PLAN:
         return decide_plan(workspace, context, gate, APPROVAL, reason.strip(), actor)
-    if gate.kind == "removal" or evaluation.status(gate).is_escalated:
-        what = "its removal" if gate.kind == "removal" else "another review"
-        data: DecisionData = {"reason": reason.strip(), "amended": [what]}
+    if kind.traits.approval is Approval.CONSENT or evaluation.status(gate).is_escalated:
+        data: DecisionData = {"reason": reason.strip(), "amended": [kind.consent_is_for]}
         bound = evaluation.status(gate).bindings[0]
         return append(context, APPROVAL, gate.id, actor, data, bound_to=bound)
-    if gate.kind != "judgment":
+    if kind.traits.approval is not Approval.VERDICT:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
     return record_verdict(
         context, EVIDENCE, evaluation.status(gate), actor, EvidenceData(passed=True, text=reason.strip() or "approved")

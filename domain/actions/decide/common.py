@@ -8,6 +8,7 @@ from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import RELAY, Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
@@ -43,9 +44,7 @@ def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
 
 def shown_binding(evaluation: Evaluation, gate: Gate) -> str:
     """What to pass as `seen`, after showing this gate to a human."""
-    if gate.kind == "plan":
-        return plan.plan_binding(evaluation.context(gate))
-    return next(iter(evaluation.status(gate).bindings), "")
+    return kind_of(gate).decision_binding(gate, evaluation.context(gate))
 
 
 def _may_relay(context: MissionContext) -> bool:
@@ -90,7 +89,7 @@ def required_text(text: str, what: str) -> str:
 def _decide_plan_here(
     context: MissionContext, gate: Gate, kind: RecordKind[DecisionData], reason: str, actor: Actor, time: str = ""
 ) -> Record:
-    if (lacks := context.mission.notes.get("lacks")) and kind == APPROVAL:
+    if (lacks := context.mission.notes.missing_documents) and kind == APPROVAL:
         raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(lacks)}")
     bound = plan.plan_binding(context)
     seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]

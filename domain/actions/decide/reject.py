@@ -10,9 +10,11 @@ from gatedeck.domain.actions.decide.common import (
     withdraw_risks,
 )
 from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.record_data import EvidenceData
 from gatedeck.domain.model.records import EVIDENCE, REJECTION, Record
+from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -26,10 +28,10 @@ def reject(
     gate = decided_gate(evaluation, name)
     context = prepare_decision(evaluation, gate, seen)
     actor = as_human(context, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")
-    if gate.kind == "plan":
+    if kind_of(gate).traits.approval is Approval.PLAN:
         return decide_plan(workspace, context, gate, REJECTION, reason, actor)
     status = evaluation.status(gate)
-    if gate.kind == "judgment":
+    if status.traits.approval is Approval.VERDICT:
         return record_verdict(context, EVIDENCE, status, actor, EvidenceData(passed=False, text=reason))
     if withdrawal := withdraw_risks(context, status, actor, reason):
         return withdrawal

@@ -5,9 +5,10 @@ from datetime import date
 from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.history.revisions import Commit, Revision, hashes_of, list_commits, read_revisions
+from gatedeck.domain.history.revisions import Commit, hashes_of, list_commits, read_revisions
 from gatedeck.domain.sources.common.yaml_edit import Editor
-from gatedeck.domain.sources.loader import HISTORY_FILE
+from gatedeck.domain.sources.mission_spec.documents import Revision
+from gatedeck.domain.sources.mission_spec.format import HISTORY_FILE
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 

@@ -23,7 +23,7 @@ def context_of(evaluation: Evaluation, gate: Gate) -> str:
     status: GateStatus = evaluation.status(gate)
     context = evaluation.context(gate)
     text = f"The gate {gate.id} is {status.state}: {status.reason}."
-    if gate.kind == "plan" and status.changed:
+    if gate == context.mission.plan_gate and status.changed:
         text += (
             " The plan's changes: "
             + ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, context))

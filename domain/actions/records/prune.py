@@ -12,7 +12,7 @@ from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.agents import GONE
 from gatedeck.domain.model.board import FAILED, RUNNING
 from gatedeck.domain.model.records import COMPLETION, RUN, Record, unsuperseded
-from gatedeck.domain.system.run_locks import LOGS, log_path
+from gatedeck.domain.system.logs import LOGS, log_path
 from gatedeck.domain.system.storage import DRAFTS, LEDGER, lock_folder, lstat
 from gatedeck.domain.workspace import Workspace
 

@@ -11,7 +11,7 @@ from gatedeck.domain.actions.records.snapshot import snapshot_for, valid_contrac
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.history.decisions import read_decisions
-from gatedeck.domain.history.revisions import Revision, hashes_of, list_commits, read_revisions, resolve_commits
+from gatedeck.domain.history.revisions import hashes_of, list_commits, read_revisions, resolve_commits
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.amendments import Amendment, differences
 from gatedeck.domain.model.definitions import Mission
@@ -19,7 +19,8 @@ from gatedeck.domain.model.record_data import StampData
 from gatedeck.domain.model.records import STAMP
 from gatedeck.domain.recorder import append
 from gatedeck.domain.sources.common.yaml_edit import Editor, block
-from gatedeck.domain.sources.loader import HISTORY_FILE, MISSION_FILE
+from gatedeck.domain.sources.mission_spec.documents import Revision
+from gatedeck.domain.sources.mission_spec.format import HISTORY_FILE, MISSION_FILE
 from gatedeck.domain.sources.mission_spec.headers import outdated_headers
 from gatedeck.domain.sources.mission_spec.history import is_oldest_first
 from gatedeck.domain.sources.mission_spec.versions import (
@@ -128,7 +129,6 @@ def record(
         kept, today = snapshot_for(storage, version, content), time.strftime("%Y-%m-%d")
         ids = (f"MSC-{today}-{number:03}" for number in count(1))
         cited = {name for revision in revisions for name in revision["related_decisions"]}
-        summaries = [change.summary(contract.id).rpartition(" ") for change in changes]
         entry = {
             "change_id": next(one for one in ids if all(revision["change_id"] != one for revision in revisions)),
             "semantic_version": version,
@@ -140,7 +140,7 @@ def record(
             "intent": intent.strip(),
             **({"decision": decision.strip()} if decision.strip() else {}),
             "changes": {
-                key: [what for what, _, done in summaries if done == verb]
+                key: [change.subject(contract.id) for change in changes if change.verb == verb]
                 for key, verb in (("added", "added"), ("modified", "changed"), ("removed", "removed"))
             },
             "done_when_delta": delta,

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
+from gatedeck.domain.gates.completion import lacks_gates
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.sources.loader import MISSION_FILE
+from gatedeck.domain.sources.mission_spec.format import MISSION_FILE
 from gatedeck.domain.sources.mission_spec.versions import (
     contract_of,
     snapshot_ending,
@@ -26,7 +27,7 @@ def valid_contract(evaluation: Evaluation) -> Mission:
     if contract is None:
         errors = [problem for problem in evaluation.board.errors if problem.file == MISSION_FILE]
         raise GatedeckError(str(errors[0]) if errors else f"there is no {MISSION_FILE}; run `gatedeck init`")
-    if any(gate.kind == "completion" for gate in contract.gates):
+    if lacks_gates(contract):
         raise GatedeckError(f"{MISSION_FILE} does not say what done means yet; add `done_when` or `gates`")
     return valid_context(evaluation, contract).mission
 

@@ -1,11 +1,11 @@
 """Gives a criterion in prose a gate of its own, by writing the link into the mission's file."""
 
-from gatedeck.domain.actions.setup.add import compile_again
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.model.definitions import Criterion, Gate, Mission
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.yaml_edit import Editor
+from gatedeck.domain.sources.loader import compile_edited
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
@@ -43,10 +43,13 @@ def bind(
         owner, index = _criterion(evaluation, name, mission)
         text, gate_id = owner.criteria[index]
         context = valid_context(evaluation, owner)
-        prose: Gate | None = next((one for one in owner.gates if one.id == gate_id and "suggested" in one.notes), None)
+        prose: Gate | None = next(
+            (one for one in owner.gates if one.id == gate_id and one.notes.suggested_command is not None), None
+        )
         if prose is None:
             raise RefusedError(f"this criterion has its gate already, {gate_id}")
-        run = run or ("" if gate or file else prose.notes["suggested"])
+        if not (run or gate or file):
+            run = prose.notes.suggested_command or ""
         if sum(map(bool, (run, gate, file))) != 1 or (contains and not file):
             raise GatedeckError("say what decides it, with one of --run, --gate and --file")
 
@@ -57,6 +60,6 @@ def bind(
             spec = {key: value for key, value in (("run", run), ("file", file), ("contains", contains)) if value}
             editor.extend(("mission", "gates"), {link: spec})
         content = editor.result()
-        compile_again(Reader(workspace.storage, {owner.file: content}), owner)
+        compile_edited(Reader(workspace.storage, {owner.file: content}), owner)
         workspace.storage.write(owner.file, content)
     return Criterion(text, f"{owner.id}/{link}")

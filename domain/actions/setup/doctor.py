@@ -49,7 +49,7 @@ def _programs(workspace: Workspace) -> Iterator[Finding]:
 
 def _missing_programs(evaluation: Evaluation) -> Iterator[str]:
     for status in evaluation.board.gates:
-        name = missing_program(status.gate.spec.get("run", ""), evaluation.checkout.storage.root)
+        name = missing_program(status.gate.command, evaluation.checkout.storage.root)
         # A script of the project's own may be what the work is to write.
         if name and "/" not in name:
             yield f"{name} (of {status.id})"

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from gatedeck.domain.actions.setup.toolchains import detect
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.sources.common.yaml_edit import block
-from gatedeck.domain.sources.loader import MISSION_FILE
+from gatedeck.domain.sources.mission_spec.format import MISSION_FILE
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
@@ -41,7 +40,7 @@ def _unused_id(workspace: Workspace, folder: str) -> str:
 
 def init(workspace: Workspace, goal: str = "") -> Draft:
     checkout = workspace.checkout()
-    files = {path for path, entry in checkout.tree.files(Scope()).items() if entry.startswith("100")}
+    files = {path for path, entry in checkout.tree.files(checkout.scope()).items() if entry.startswith("100")}
     chains = detect(
         workspace.storage, {path: None for path in sorted(files) if os.path.exists(workspace.storage.path(path))}
     )

@@ -10,8 +10,8 @@ from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.record_data import BaselineData
 from gatedeck.domain.model.records import BASELINE, Record
 from gatedeck.domain.recorder import append
-from gatedeck.domain.system.process import execute, tail
-from gatedeck.domain.system.run_locks import log_path
+from gatedeck.domain.system.logs import log_path, tail
+from gatedeck.domain.system.process import execute
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
@@ -37,7 +37,7 @@ def baseline(
     evaluation = workspace.evaluate()
     target = evaluation.owner(None) if name is None else evaluation.find(name)
     context = valid_context(evaluation, target)
-    metrics = [status for status in evaluation.narrowed(target).gates if status.gate.kind == "metric"]
+    metrics = [status for status in evaluation.narrowed(target).gates if status.traits.has_value]
     typed = {}
     for gate_name, value in (values or {}).items():
         named = [status for status in metrics if f"/{status.id}".endswith(f"/{gate_name}") and status.reportable]
@@ -46,11 +46,11 @@ def baseline(
             raise GatedeckError(f"'{gate_name}' is not one metric that takes a typed value ({choice})")
         typed[named[0].id] = value
 
-    wanted = [status.gate for status in metrics if "run" in status.gate.spec or status.id in typed]
+    wanted = [status.gate for status in metrics if status.gate.command or status.id in typed]
     if not wanted:
         raise RefusedError(f"{target.id} has no metric to measure; give a value with --value NAME=NUMBER")
     frozen = {gate.id: context.ledger.entries(gate.id, BASELINE) for gate in wanted}
-    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.get("before") is None)]
+    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.initial_value is None)]
     if not due or typed.keys() - {gate.id for gate in due}:
         raise RefusedError(f"the baseline of {target.id} is already taken; --reset takes it again, on the record")
     taken = {gate.id: typed[gate.id] if gate.id in typed else _measure(workspace, gate) for gate in due}
@@ -64,7 +64,7 @@ def baseline(
             BaselineData(
                 value=taken[gate.id],
                 self_reported=gate.id in typed,
-                reset=bool(frozen[gate.id]) or gate.notes.get("before") is not None,
+                reset=bool(frozen[gate.id]) or gate.notes.initial_value is not None,
             ),
             supersedes=[entry.id for entry in frozen[gate.id]],
         )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from gatedeck.domain.actions.work.start import workable_context
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates.completion import lacks_gates
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, FINISHED, Board, GateStatus
 from gatedeck.domain.model.changes import Changes
@@ -14,10 +16,8 @@ from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.record_data import ChoiceData, CompletedGate, CompletionData
 from gatedeck.domain.model.records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
-from gatedeck.domain.model.scope import Scope, bookkeeping
 from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, run_targets
-from gatedeck.domain.sources.from_ledger import DIRECT
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.location import other_location
@@ -39,8 +39,8 @@ def _summary(status: GateStatus) -> CompletedGate:
         summary["command"], summary["exit_code"] = status.run["command"], status.run["exit_code"]
     if record and "value" in record.result:
         summary["value"] = record.result["value"]
-    if "chosen_by" in status.gate.notes:
-        summary["chosen_by"] = status.gate.notes["chosen_by"]
+    if status.gate.notes.chosen_by:
+        summary["chosen_by"] = status.gate.notes.chosen_by
     return summary
 
 
@@ -57,7 +57,7 @@ def _changes(context: MissionContext, owner: Owner, earlier: Record | None) -> C
         path: pair
         for path, pair in (context.own_changes(owner.id) or {}).items()
         if context.fences.containing(path) & (context.bits[owner.id] | busy) == context.bits[owner.id]
-        and not bookkeeping(path)
+        and path not in context.checkout.metadata
     }
     return earlier.changes | fixes
 
@@ -65,7 +65,7 @@ def _changes(context: MissionContext, owner: Owner, earlier: Record | None) -> C
 def _outcome(owner: Owner, risks: Mapping[str, str]) -> str:
     if risks:
         return "accepted-risk"
-    if isinstance(owner, SubMission) and any(gate.kind == "completion" for gate in owner.gates):
+    if isinstance(owner, SubMission) and lacks_gates(owner):
         return "unchecked"
     return "verified"
 
@@ -83,10 +83,12 @@ def _record(context: MissionContext, owner: Owner, board: Board, actor: Actor) -
         "outcome": _outcome(owner, risks),
         "risks": risks,
         "since": origin.commit if origin else context.checkout.branch_point,
-        "gates": [_summary(status) for status in board.gates if status.gate.kind != "completion"],
-        "counts": {s.id: s.value for s in board.gates if "builtin" in s.gate.spec and s.gate.owner == owner.id},
+        "gates": [_summary(status) for status in board.gates if not status.traits.is_placeholder],
+        "counts": {
+            s.id: s.value for s in board.gates if kind_of(s.gate).is_counted(s.gate) and s.gate.owner == owner.id
+        },
         "changes": _changes(context, owner, earlier),
-        "content": context.tree.fingerprint(Scope()).digest[:BINDING_LENGTH],
+        "content": context.tree.fingerprint(context.checkout.scope()).digest[:BINDING_LENGTH],
     }
     if earlier and _says_the_same(earlier, owner, data):
         return earlier
@@ -109,7 +111,7 @@ def _seal(evaluation: Evaluation, owner: Owner, actor: Actor, *, asked_for: bool
     if context.work_is_absent(owner.id):
         raise RefusedError(f"{owner.id} is complete, but its changes are not in this tree; merge or restore them")
     # Where a sub-mission has no gate, being told that it is complete is all there is to go on.
-    is_checked = DIRECT in context.mission.notes and any("run" in status.gate.spec for status in board.gates)
+    is_checked = context.mission.notes.is_direct and any(status.gate.command for status in board.gates)
     told = f"{owner.id}/completion" if asked_for and (is_checked or not isinstance(owner, Mission)) else ""
     if board.errors or any(status.id != told for status in board.unmet):
         return None
@@ -118,7 +120,7 @@ def _seal(evaluation: Evaluation, owner: Owner, actor: Actor, *, asked_for: bool
 
 def _choose(context: MissionContext, owner: Owner, command: str, actor: Actor) -> bool:
     """Put the command on the record as a gate of this work. False if it is one already."""
-    if any(gate.spec.get("run") == command and "chosen_by" in gate.notes for gate in owner.gates):
+    if any(gate.command == command and gate.notes.chosen_by for gate in owner.gates):
         return False
     names = (f"{owner.id}/verify" + (f"-{number}" if number > 1 else "") for number in count(1))
     gate_id = next(name for name in names if name not in owner.subjects() and not context.ledger.last_sequence(name))

@@ -1,22 +1,21 @@
 """Records the answer to a judgment, or a value that nothing measures."""
 
 from collections.abc import Sequence
-from math import isfinite
 
 from gatedeck.domain.actions.decide.common import (
     as_human,
     prepare_decision,
     record_verdict,
-    required_text,
 )
-from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.gates import metric
+from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.gates.kind import BrokenRunError
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import HUMAN, UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.record_data import EvidenceData
-from gatedeck.domain.model.records import EVIDENCE, Record
+from gatedeck.domain.model.record_data import EvidenceData, RunData
+from gatedeck.domain.model.records import EVIDENCE, RUN, Record
+from gatedeck.domain.recorder import append_result
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -41,12 +40,12 @@ def give_evidence(
     evaluation = workspace.evaluate()
     gate = evaluation.gate(name)
     context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
-    if "run" in gate.spec:
+    if gate.command:
         raise RefusedError(f"only a run passes {gate.id}: gatedeck run {shell_word(gate.id)}")
     if not status.takes_evidence:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which takes no evidence: {status.reason}")
     actor = actor or Actor.here(workspace.git)
-    if is_for_a_human(gate, adopt) or "builtin" in gate.spec:
+    if is_for_a_human(gate, adopt) or kind_of(gate).is_counted(gate):
         actor = as_human(context, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
 
     data: EvidenceData = {"passed": not fail, "text": text.strip()}
@@ -55,18 +54,14 @@ def give_evidence(
             raise RefusedError(f"{gate.id} has no other tool's pass to adopt")
         data |= {"adopted": gate.external.file, "text": data["text"] or f"adopted from {gate.external.tool}"}
         value = gate.external.value
-    if gate.kind == "metric":
-        if value is None or not isfinite(value):
-            raise GatedeckError(f"{gate.id} is a metric; report its number with --value")
-        ok, reading = metric.reading(gate, context, value)
-        data |= {"passed": ok is not False and not fail, "value": value, "reading": reading}
-    elif value is not None:
-        raise GatedeckError(f"{gate.id} is a judgment, which takes --text and no --value")
-    elif gate.kind == "extension" and not fail:
-        from gatedeck.domain.runner.extension import submit_to_extension
-
-        read_assets(assets, ())
-        submit_to_extension(workspace, context, status, actor, data["text"], assets)
-    else:
-        required_text(data["text"], "the evidence's text")
+    if value is not None:
+        data["value"] = value
+    try:
+        data = kind_of(gate).check_evidence(status, context, data, assets)
+    except BrokenRunError as broken:
+        append_result(context, RUN, status, actor, RunData(passed=False, reading=broken.reading))
+        raise
+    # A program has judged the evidence, which takes time.
+    if gate.is_runnable and workspace.refreshed(context).content_binding(gate) not in status.bindings:
+        raise RefusedError(f"the files of {gate.id} changed while its extension judged them; nothing is recorded")
     return record_verdict(context, EVIDENCE, status, actor, data, assets)

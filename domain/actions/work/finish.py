@@ -28,10 +28,9 @@ from gatedeck.domain.model.definitions import Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.record_data import ClosingData
 from gatedeck.domain.model.records import CLOSING, ISOLATION, Record, Snapshot, stem
-from gatedeck.domain.model.scope import bookkeeping
 from gatedeck.domain.recorder import append
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
-from gatedeck.domain.sources.loader import HISTORY_FILE, MORE_MISSIONS
+from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.work.location import isolated_in, unmerged_isolation
@@ -40,6 +39,10 @@ from gatedeck.domain.workspace import Workspace
 
 class RiskError(RefusedError):
     """The work rests on an accepted risk, and no human has said to merge it all the same."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}; a human can finish it all the same, with --confirm")
+        self.cause = cause
 
 
 class Finish(NamedTuple):
@@ -63,18 +66,17 @@ def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspac
     return workspace, evaluation, owner
 
 
-def _own_bookkeeping(evaluation: Evaluation, owner: Owner, paths: Sequence[str]) -> list[str]:
-    """What goes into the merge uncommitted. The drafts of other missions do not."""
+def _metadata_to_merge(evaluation: Evaluation, owner: Owner, uncommitted: Sequence[str]) -> list[str]:
+    """Picks the uncommitted metadata that goes into the merge. The drafts of other missions stay out."""
     mission = evaluation.context(owner).mission
-    folder = mission.notes.get("folder") or posixpath.dirname(mission.file)
-    places = [f"{place}/" for place in (LEDGER, ASSETS, DECISIONS, SNAPSHOTS, "openspec/specs", folder)]
-    return [
-        path
-        for path in paths
-        if path in (mission.file, HISTORY_FILE)
-        or path.endswith("MUSTS.yml")
-        or (bookkeeping(path) and path.startswith(tuple(places)) and not path.startswith(MORE_MISSIONS))
-    ]
+    own_folders = tuple(f"{folder}/" for folder in (LEDGER, ASSETS, DECISIONS, SNAPSHOTS))
+
+    def goes_along(path: str) -> bool:
+        if path == mission.file or path.startswith(own_folders):
+            return True
+        return path in evaluation.checkout.metadata and any(known.merges_with(path, mission) for known in FORMATS)
+
+    return list(filter(goes_along, uncommitted))
 
 
 def _violations(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
@@ -125,7 +127,7 @@ class _Finisher:
             )
         if risks:
             if not self._with_risks:
-                raise RiskError(f"{self._owner.id} {cause}; a human can finish it all the same, with --confirm")
+                raise RiskError(f"{self._owner.id} {cause}")
             actor = as_human(context, actor, f"finish {shell_word(self._owner.id)}")
         if isinstance(self._owner, Mission) or risks:
             data: ClosingData = {"risks": risks, "closes": isinstance(self._owner, Mission)}
@@ -210,7 +212,9 @@ def finish(
     if not branch or not (before := git.resolve(f"refs/heads/{into}")):
         raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
     if loose := [
-        path for path in sorted({*uncommitted(git), *evaluation.checkout.tree.dirty}) if not bookkeeping(path)
+        path
+        for path in sorted({*uncommitted(git), *evaluation.checkout.tree.dirty})
+        if path not in evaluation.checkout.metadata
     ]:
         raise RefusedError(f"commit the work first: {join_first(loose)}")
     parents, target = list(dict.fromkeys([before, evaluation.checkout.tree.head])), checkout_of(git, into)
@@ -220,11 +224,13 @@ def finish(
             record, board, outcomes = finisher.verified(before)
             if record is None:
                 return Finish("", board, outcomes)
-            if moved := [path for path in uncommitted(git, "--untracked-files=no") if not bookkeeping(path)]:
+            if moved := [
+                path for path in uncommitted(git, "--untracked-files=no") if path not in evaluation.checkout.metadata
+            ]:
                 raise RefusedError(
                     f"{join_first(moved)} changed meanwhile, so the gates did not see what would be merged"
                 )
-            records = _own_bookkeeping(evaluation, owner, uncommitted(git))
+            records = _metadata_to_merge(evaluation, owner, uncommitted(git))
             merge = commit_merge(git, parents, records, f"Merge {branch}: {' '.join(owner.title.split())}")
         if target:
             advance(target, merge, carried)
@@ -233,7 +239,7 @@ def finish(
     except BaseException:
         finisher.take_back()
         raise
-    folder = evaluation.context(owner).mission.notes.get("folder", "")
+    folder = evaluation.context(owner).mission.notes.folder
     remove = partial(remove_worktree, folder=folder, carried=carried, merged=records)
     after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
     return Finish(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

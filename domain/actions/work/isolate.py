@@ -12,7 +12,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
 from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
-from gatedeck.domain.model.scope import bookkeeping, matches
+from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.storage import ASSETS, LEDGER
 from gatedeck.domain.text import slug
@@ -40,19 +40,19 @@ def _uncommitted_definitions(workspace: Workspace, evaluation: Evaluation, owner
     """All that the plan is bound to, and the records of it. Other changes' folders stay behind."""
     context = evaluation.context(owner)
     others = tuple(
-        f"{s.mission.notes['folder']}/"
+        f"{s.mission.notes.folder}/"
         for s in evaluation.board.missions
-        if s.id != context.mission.id and "folder" in s.mission.notes
+        if s.id != context.mission.id and s.mission.notes.folder
     )
     protected = context.mission.protected_paths
     paths = [
         path
         for path in context.tree.dirty
-        if (bookkeeping(path) or matches(protected, path)) and not path.startswith(others)
+        if (path in context.checkout.metadata or matches(protected, path)) and not path.startswith(others)
     ]
     paths += [path for path in context.tree.ignored if path == context.mission.file]
-    if "folder" in context.mission.notes:
-        paths += files_under(workspace, context.mission.notes["folder"])
+    if context.mission.notes.folder:
+        paths += files_under(workspace, context.mission.notes.folder)
     subjects = context.mission.subjects()
     records = list(
         context.ledger.readable(
@@ -117,5 +117,9 @@ def isolate(
             CLAIMS.remove(workspace.storage, owner.id)
     data: IsolationData = {"into": context.tree.branch, "carried": carried}
     append(there.refreshed(context), ISOLATION, owner.id, actor or Actor.here(git), data)
-    left = [path for path in context.tree.dirty if worktree is not None and not (path in carried or bookkeeping(path))]
+    left = [
+        path
+        for path in context.tree.dirty
+        if worktree is not None and not (path in carried or path in context.checkout.metadata)
+    ]
     return Isolation(owner.id, branch, there.root, left)

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from gatedeck.domain.actions.decide.common import as_human, record_verdict
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
-from gatedeck.domain.gates.registry import judge_of
-from gatedeck.domain.gates.review import published_specs, review_binding, stuck_findings, under_review
+from gatedeck.domain.gates.registry import own_status
+from gatedeck.domain.gates.review import KIND, published_specs, review_binding, stuck_findings, under_review
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import CLOSED, HUMAN, GateStatus
 from gatedeck.domain.model.definitions import Gate, Owner
 from gatedeck.domain.model.record_data import ReviewData
 from gatedeck.domain.model.records import REVIEW, Record
-from gatedeck.domain.sources.from_ledger import review_gate
+from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.text import join_first, shell_word, slug
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
@@ -25,11 +25,9 @@ def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
     owner: Owner = evaluation.owner(target.owner) if isinstance(target, Gate) else target
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed")
-    gate = next((gate for gate in owner.gates if gate.kind == "review"), review_gate(owner))
+    gate = KIND.gate_of(owner) or review_gate(owner)
     context = valid_context(evaluation, owner)
-    status = context.statuses.get(gate.id) or judge_of("review")(gate, context)
-    assert status is not None
-    return status
+    return context.statuses.get(gate.id) or own_status(gate, context)
 
 
 def read_findings(texts: Sequence[str]) -> dict[str, str]:

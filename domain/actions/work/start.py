@@ -5,19 +5,19 @@ from contextlib import contextmanager
 
 from gatedeck.domain.agents.claims import note_claim
 from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.recorded_definitions import DIRECT, direct_change
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
-from gatedeck.domain.gates.scope import forbidden_lists
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import BLOCKED, FINISHED, SubStatus
 from gatedeck.domain.model.definitions import Owner, SubMission
 from gatedeck.domain.model.record_data import StartData, StoredSnapshot
 from gatedeck.domain.model.records import START, Record
 from gatedeck.domain.recorder import append, record_plan_snapshot, snapshot_of
-from gatedeck.domain.sources.from_ledger import DIRECT, direct_change
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import is_name, shell_word
 from gatedeck.domain.work import ignored_files
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.scope_rules import forbidden_lists
 from gatedeck.domain.workspace import Workspace
 
 

@@ -1,13 +1,26 @@
 """Publishes a change's delta specs: all of its baselines, or none."""
 
 from gatedeck.domain.errors import ChangedError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation, valid_context
+from gatedeck.domain.gates import specs
+from gatedeck.domain.gates.sync_plan import SyncPlan, sync_plan_of
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.record_data import PublishedDelta, SyncData
 from gatedeck.domain.model.records import SYNC
 from gatedeck.domain.recorder import append
-from gatedeck.domain.reports.sync_plan import SyncPlan, plan_sync
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
+
+
+def plan_sync(evaluation: Evaluation, name: str | None) -> SyncPlan:
+    """Works out what `sync` would write, without writing it."""
+    context = valid_context(evaluation, evaluation.owner(name))
+    gate = specs.KIND.gate_of(context.mission)
+    if gate is None:
+        raise RefusedError(f"{context.mission.id} has no delta specs")
+    if gate.id not in context.statuses:
+        raise RefusedError(f"{context.mission.id} is closed")
+    return sync_plan_of(gate, context)
 
 
 def sync(

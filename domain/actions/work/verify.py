@@ -118,7 +118,7 @@ def _distrusted(board: Board, outcomes: Sequence[Outcome]) -> Iterator[GateStatu
     results = {outcome.gate.id: outcome for outcome in outcomes}
     for status in board.gates:
         outcome = results.get(status.id)
-        if "run" in status.gate.spec and status.state == PASSED and not (outcome and outcome.result == PASSED):
+        if status.gate.command and status.state == PASSED and not (outcome and outcome.result == PASSED):
             status = status._replace(state=FAILED, reason=outcome.detail if outcome else "it was not run")
         yield status
 
@@ -146,7 +146,7 @@ def verify(
         extra = [
             s
             for s in (*evaluation.board.gates, *others)
-            if s.gate.kind in ("plan", "removal") and s.gate.owner in base_branch.terms and s.changed
+            if s.traits.guards_definitions and s.gate.owner in base_branch.terms and s.changed
         ]
         extra += [status for status in others if not status.gate.is_runnable]
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))

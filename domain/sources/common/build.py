@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import (
+    NO_NOTES,
     ExternalResult,
     Gate,
     Globs,
@@ -18,9 +19,9 @@ from gatedeck.domain.model.definitions import (
     Terms,
     canonical_text,
 )
+from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.sources.common.schema import Document, near_miss
 from gatedeck.domain.sources.common.shell_lint import script_problems
-from gatedeck.domain.sources.from_ledger import DIRECT, review_gate
 from gatedeck.domain.text import is_name
 
 IMPLIED = ("plan", "scope", "completion")
@@ -37,7 +38,6 @@ class Extras(NamedTuple):
 
     terms: dict[str, str] = {}
     review: Review | None = None
-    is_direct: bool = False
 
 
 NO_EXTRAS = Extras()
@@ -65,7 +65,7 @@ def make_gate(
     )
     title = title or spec.get("ask") or spec.get("run") or spec.get("file") or spec.get("uses") or name
     return Gate(
-        f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, {}, paths, exclude_paths, external
+        f"{owner}/{name}", owner, kind, title.strip(), spec, meaning, *place, NO_NOTES, paths, exclude_paths, external
     )
 
 
@@ -170,11 +170,11 @@ def _implied_gates(owner: Owner, mission: Mission, problems: list[Problem]) -> l
         bounds = (owner.fence, owner.forbidden_paths, mission.fence, mission.forbidden_paths, mission.shared_paths)
         gates.append(implied("scope", "The work stays inside its fence", bounds))
     if not (any(mission.all_gates()) if owner is mission else owner.gates) or (
-        owner is mission and DIRECT in mission.notes
+        owner is mission and mission.notes.is_direct
     ):
         gates.append(implied("completion", "The work is complete"))
         message = f"{owner.id} has no gates, so nothing checks that it is done"
-        if owner is not mission or DIRECT not in mission.notes:
+        if owner is not mission or not mission.notes.is_direct:
             Document(owner.file, problems).warn(owner.line, message, "add one under `gates`")
     return gates
 
@@ -195,7 +195,7 @@ def _with_reviews(draft: Mission, extras: Extras) -> Mission:
 
 
 def assemble(draft: Mission, problems: list[Problem], extras: Extras = NO_EXTRAS) -> Mission:
-    draft = _with_reviews(draft._replace(notes={**draft.notes, DIRECT: True}) if extras.is_direct else draft, extras)
+    draft = _with_reviews(draft, extras)
     subs = _ordered(draft.sub_missions, problems)
     check_commands(list(draft.all_gates()), problems)
     for gate_id, count in Counter(gate.id for gate in draft.all_gates()).items():

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from gatedeck.domain import plugins
+from gatedeck.domain.model.definitions import NO_NOTES, GateNotes
 from gatedeck.domain.sources.common.schema import AnyCase, Document, Schema, Text, Texts, near_miss
 from gatedeck.domain.sources.common.yaml_read import Map, typed
 from pydantic import Field, model_validator
@@ -13,7 +14,7 @@ from pydantic import Field, model_validator
 class Capability(NamedTuple):
     kind: str
     spec: dict[str, Any]
-    notes: dict[str, Any] = {}
+    notes: GateNotes = NO_NOTES
 
 
 class _Settings(Schema):
@@ -140,7 +141,7 @@ def resolve_capability(document: Document, line: int | None, uses: str, settings
         return loaded.capability(uses.lower()) if loaded else None
     known = plugins.registered(plugins.GATES)
     if uses in known:
-        return Capability("plugin", {"uses": uses, "with": typed(settings or {})}, {"plugin": known[uses]})
+        return Capability("plugin", {"uses": uses, "with": typed(settings or {})}, GateNotes(plugin=known[uses]))
     meant = near_miss(uses, [*BUILT_IN, *known])
     remedy = (
         f"did you mean '{meant}'?" if meant else "add its extension under .musts/extensions/, or install its plugin"

@@ -180,3 +180,18 @@ class Document:
                     cause = _EXPECTED.get(error["type"], cause)
                 self.error(_line_of(data, error["loc"]) or line, f"{one_line(where)} {cause}".strip())
         return None
+
+
+class Bounds(Schema):
+    min: Number | None = None
+    max: Number | None = None
+    target: Number | None = None
+
+    def limits(self) -> dict[str, float]:
+        return self.model_dump(include={"min", "max", "target"}, exclude_none=True)
+
+    def check_limits(self) -> None:
+        if not self.limits():
+            raise ValueError("needs `min`, `max` or `target`")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("has `min` above `max`")

@@ -40,9 +40,9 @@ def _severity(line: str) -> str:
 
 
 def script_problems(gates: Iterable[Gate]) -> Iterable[Problem]:
-    for gate in (gate for gate in gates if "run" in gate.spec):
-        lines = _statements(gate.spec["run"])
-        if not lines and "<<" not in gate.spec["run"]:
+    for gate in (gate for gate in gates if gate.command):
+        lines = _statements(gate.command)
+        if not lines and "<<" not in gate.command:
             yield Problem("error", gate.file, gate.line, f"{gate.id} holds only comments", "write its command")
         for line in _unheeded(lines) if "shell" not in gate.spec else ():
             if severity := _severity(line):

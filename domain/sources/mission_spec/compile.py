@@ -3,7 +3,19 @@
 import posixpath
 from typing import Any
 
-from gatedeck.domain.model.definitions import Definitions, Gate, Glob, Globs, Mission, Owner, Problem, SubMission, Task
+from gatedeck.domain.model.definitions import (
+    Definitions,
+    Gate,
+    GateNotes,
+    Glob,
+    Globs,
+    Mission,
+    MissionNotes,
+    Owner,
+    Problem,
+    SubMission,
+    Task,
+)
 from gatedeck.domain.model.reviewers import bare_key
 from gatedeck.domain.sources.common.build import BUILT_IN_METRICS, Extras, Review, assemble, check_name, make_gate
 from gatedeck.domain.sources.common.capabilities import Capability, resolve_capability
@@ -30,7 +42,7 @@ def compile_source(reader: Reader, path: str) -> Definitions:
         draft, extras = draft_mission(document, loaded.mission, reader)
         if file := loaded.mission.tasks and posixpath.normpath(loaded.mission.tasks.lstrip("/")):
             tasks, gate = read_tasks(reader, draft.id, file)
-            draft = draft._replace(tasks=tasks, gates=(gate, *draft.gates))
+            draft = draft._replace(tasks=tasks, gates=(gate, *draft.gates), notes=draft.notes._replace(tasks_file=file))
             extras.terms["tasks"] = "\n".join(task.text for task in tasks)
         mission = assemble(draft, problems, extras)
         missions.append(_free_to_tick(mission, literal_glob(file)) if file else mission)
@@ -69,9 +81,11 @@ def read_tasks(reader: Reader, mission_id: str, file: str) -> tuple[tuple[Task, 
     try:
         page = Markdown(reader.content(file) or b"")
     except UnreadableFileError as error:
-        return (), gate._replace(notes={"fault": f"{file} cannot be read: {error}"})
-    fault = page.unclosed and f"{file}:{page.unclosed}: a fence or comment is never closed, so tasks may be hidden"
-    return tuple(page.tasks()), gate._replace(notes={"fault": fault})
+        return (), gate._replace(notes=GateNotes(read_error=f"{file} cannot be read: {error}"))
+    if page.unclosed:
+        cause = f"{file}:{page.unclosed}: a fence or comment is never closed, so tasks may be hidden"
+        gate = gate._replace(notes=GateNotes(read_error=cause))
+    return tuple(page.tasks()), gate
 
 
 def _texts_by_key(value: Any) -> dict[str, str]:
@@ -120,11 +134,11 @@ class _MissionCompiler:
             forbidden_paths=read_globs(document, entry, "forbidden_paths"),
             protected_paths=read_globs(document, entry, "protected_paths"),
             shared_paths=read_globs(document, entry, "shared_paths"),
-            notes={
-                "design_refs": _texts_by_key(entry.design_refs),
-                "design_refs_line": entry.line("design_refs"),
-                "lineage": _texts_by_key(entry.lineage),
-            },
+            notes=MissionNotes(
+                design_refs=_texts_by_key(entry.design_refs),
+                design_refs_line=entry.line("design_refs"),
+                lineage=_texts_by_key(entry.lineage),
+            ),
             criteria=criteria,
             gates=tuple(gate for gate in compiler.gates.values() if gate.owner == self._id),
             sub_missions=subs,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Criterion, ExternalResult, Gate
+from gatedeck.domain.model.definitions import Criterion, ExternalResult, Gate, GateNotes
 from gatedeck.domain.sources.common.build import IMPLIED, make_gate, sh_command
 from gatedeck.domain.sources.common.globs import literal_glob
 from gatedeck.domain.sources.common.reader import Reader
@@ -157,7 +157,7 @@ class CriteriaCompiler:
         if named := _named_path(text):
             return self._add(file_gate(self._document, line, self._id, name, named, title=text))
         self._add_judgment(name, "human", text, line)
-        return self._add(self.gates[name]._replace(notes={"suggested": suggested_command(text)}))
+        return self._add(self.gates[name]._replace(notes=GateNotes(suggested_command=suggested_command(text))))
 
     def _add_approvals(self, entry: MissionEntry) -> None:
         for index, approval in enumerate(entry.approvals):

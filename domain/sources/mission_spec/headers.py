@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.sources.mission_spec.format import CURRENT_STATE
 from gatedeck.domain.system.storage import Storage
 
-CURRENT_STATE = ".mission/CURRENT_STATE.md"
 # The other folders hold the past, whose versions are right as they are.
 _LIVE_FOLDERS = ("", "/architecture", "/interfaces", "/traceability", "/reconstruction", "/evidence")
 _HEADER_LINES = 12

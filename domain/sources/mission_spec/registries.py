@@ -6,10 +6,8 @@ from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document
 from gatedeck.domain.sources.common.yaml_read import Map
+from gatedeck.domain.sources.mission_spec.format import API, ARCHITECTURE, TRACES
 
-ARCHITECTURE = ".mission/architecture/ARCHITECTURE_CURRENT.yaml"
-API = ".mission/interfaces/API_REGISTRY.yaml"
-TRACES = ".mission/traceability/TRACE_MATRIX.yaml"
 _PLACES = {
     "modules": (ARCHITECTURE, ("modules",), ("id", "path", "responsibility"), ("depends_on",)),
     "functions": (API, ("public_api", "functions"), ("name", "signature", "module"), ()),
@@ -31,7 +29,7 @@ def _texts(value: Any) -> list[str]:
     return [text for item in (value if isinstance(value, list) else [value]) if (text := _text(item))]
 
 
-def compile_registries(reader: Reader, start: str) -> dict[str, Any]:
+def compile_registries(reader: Reader) -> dict[str, Any]:
     problems: list[Problem] = []
     found: dict[str, Any] = {}
     for name, (file, keys, text_keys, list_keys) in _PLACES.items():

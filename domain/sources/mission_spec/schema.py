@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from gatedeck.domain.sources.common.schema import AnyCase, FormatVersion, Number, Schema, Text, Texts
+from gatedeck.domain.sources.common.schema import AnyCase, Bounds, FormatVersion, Schema, Text, Texts
 from gatedeck.domain.sources.common.yaml_read import Map
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -22,21 +22,6 @@ _MISSION_KEYS = {
     *("allowed_paths", "forbidden_paths", "protected_paths", "shared_paths", "review", "reviewers", "quorum"),
 }
 _FENCE_WORDS = {"fence": "allowed_paths", "checks": "gates", "test_command": "gates", "metrics": "gates"}
-
-
-class Bounds(Schema):
-    min: Number | None = None
-    max: Number | None = None
-    target: Number | None = None
-
-    def limits(self) -> dict[str, float]:
-        return self.model_dump(include={"min", "max", "target"}, exclude_none=True)
-
-    def check_limits(self) -> None:
-        if not self.limits():
-            raise ValueError("needs `min`, `max` or `target`")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("has `min` above `max`")
 
 
 class GateEntry(Bounds):

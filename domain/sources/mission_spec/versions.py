@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Definitions, Mission, Problem
+from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
-from gatedeck.domain.sources.loader import HISTORY_FILE, MISSION_FILE, compiled
+from gatedeck.domain.sources.mission_spec.format import HISTORY_FILE, MISSION_FILE, MissionSpec
 from gatedeck.domain.system.storage import SNAPSHOTS
 
 
@@ -17,12 +19,12 @@ def contract_of(definitions: Definitions) -> Mission | None:
 
 
 def compile_content(checkout: Checkout, content: bytes) -> Mission | None:
-    reader = Reader(checkout.storage, {MISSION_FILE: content})
-    found = contract_of(
-        Definitions.decode(
-            compiled(reader, checkout.cache, "mission_spec.compile.compile_source", "earlier", MISSION_FILE)
-        )
+    """Compiles other content in the contract's place. Gives None if that is invalid."""
+    reader, compile = (
+        Reader(checkout.storage, {MISSION_FILE: content}),
+        partial(MissionSpec().compile, start=MISSION_FILE),
     )
+    found = contract_of(Definitions.decode(compiled(reader, checkout.cache, "earlier contract", compile)))
     return None if found is None or found.broken else found
 
 

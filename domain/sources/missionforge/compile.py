@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, Self
 
-from gatedeck.domain.model.definitions import Definitions, Gate, Globs, Mission, Problem, SubMission
+from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Globs, Mission, Problem, SubMission
 from gatedeck.domain.sources.common.build import BUILT_IN_METRICS, IMPLIED, assemble, check_name, make_gate, sh_command
 from gatedeck.domain.sources.common.globs import read_globs
 from gatedeck.domain.sources.common.reader import Reader
-from gatedeck.domain.sources.common.schema import Document, Schema, Text, Texts
-from gatedeck.domain.sources.mission_spec.schema import Bounds
+from gatedeck.domain.sources.common.schema import Bounds, Document, Schema, Text, Texts
 from gatedeck.domain.sources.missionforge.results import Verdict, read_baseline, read_verdict
 from pydantic import model_validator
 
@@ -83,7 +82,9 @@ def _metric_spec(name: str, metric: _Metric, subs: Sequence[SubMission] = ()) ->
     if metric.measure.strip() or plain in BUILT_IN_METRICS:
         # A size to aim at is an estimate: only `max` fails work that comes out larger.
         return {"builtin": metric.measure.strip() or plain} | metric.limits()
-    parts = [gate.id for sub in subs for gate in sub.gates if gate.kind == "metric" and gate.name in (name, plain)]
+    # A sub-mission's gate called `test` is its test command, and all its others are metrics.
+    names = {name, plain} - {"test"}
+    parts = [gate.id for sub in subs for gate in sub.gates if gate.name in names]
     return {"combine": "sum" if name != plain else "either", "of": parts} | spec if parts else spec
 
 
@@ -97,7 +98,7 @@ def _metric_gates(
         check_name(document, place[1], "a metric's name", gate_name)
         spec, external = _metric_spec(name, metric, subs), verdict.metrics.get(name)
         gate = make_gate(entry.id, gate_name, "metric", spec, place, title=metric.description, external=external)
-        gates.append(gate._replace(notes={"before": verdict.before.get(name)}))
+        gates.append(gate._replace(notes=GateNotes(initial_value=verdict.before.get(name))))
     return gates
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from gatedeck.domain.model.definitions import ExternalResult, Globs
+from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.model.scope import matches_explicitly
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
@@ -12,6 +13,7 @@ from gatedeck.domain.sources.common.schema import Document
 from pydantic import BaseModel, ValidationError
 
 TOOL = "MissionForge"
+_METADATA = Metadata([OwnedPaths(folders=(".missionforge/", ".mission/"))])
 
 
 class _TestResult(BaseModel):
@@ -110,7 +112,9 @@ def read_verdict(document: Document, reader: Reader, owner_id: str, command: str
     status = found.status.upper()
     if status == "PASSED" and not tests_passed:
         status = "PASSED despite a failed test"
-    elif status == "PASSED" and any(matches_explicitly(forbidden, path.strip('"')) for path in evidence.files_changed):
+    elif status == "PASSED" and any(
+        matches_explicitly(forbidden, path.strip('"'), _METADATA) for path in evidence.files_changed
+    ):
         status = "PASSED despite a forbidden change"
     return Verdict(
         recorded(status == "PASSED", status),

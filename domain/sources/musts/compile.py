@@ -15,12 +15,11 @@ from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document, FormatVersion, Schema, Text, Texts
 from gatedeck.domain.sources.common.yaml_read import typed
 from gatedeck.domain.sources.musts.extensions import read_extensions
+from gatedeck.domain.sources.musts.format import MANIFEST
 from gatedeck.domain.sources.musts.globs import build_output, carve_out, ignore_rules, manifest_globs
 from gatedeck.domain.sources.musts.results import read_ledger
-from gatedeck.domain.sources.musts.scope_hash import blake3_of, terminated
+from gatedeck.domain.sources.musts.scope_hash import RecordedPasses, blake3_of, terminated
 from pydantic import Field
-
-MANIFEST = "MUSTS.yml"
 
 
 class _Check(Schema):
@@ -139,14 +138,15 @@ class _Compiler:
             loaded.owner, name, kind, spec, (document.file, line), title=title, paths=paths, exclude_paths=excluded
         )
         carved = self._carved_out(loaded, check.uses)
-        notes = notes | {
-            "manifest": document.file,
-            "uses": check.uses,
-            "aliases": [] if extension else _task_ids(gate.id, check, loaded.owner),
-        }
+        notes = notes._replace(
+            is_folder_gate=True,
+            capability=check.uses,
+            aliases=[] if extension else _task_ids(gate.id, check, loaded.owner),
+        )
         if hashes := self._accepted.get(gate.id):
             endings = [[*pair, *carved] for pair in self._declarations(loaded, name, settings)]
-            notes["musts"] = {"hashes": hashes, "endings": endings, "ignored": self._ignored_by_musts}
+            recorded = RecordedPasses(hashes, endings, self._ignored_by_musts)
+            notes = notes._replace(result_format="musts", result_details=recorded)
         # These rules are left out of the gate's digest: they matter only by the files that they hide.
         hidden = (*self._ignored, self._build_output, *map(carve_out, carved))
         meaning = digest(kind, spec, check.paths, check.exclude_paths)

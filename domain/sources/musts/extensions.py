@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.definitions import GateNotes, Problem
 from gatedeck.domain.sources.common.capabilities import Capability
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document, Schema, Text
@@ -68,7 +68,9 @@ class Extension(NamedTuple):
                 programs[word] = content_mark(reader, posixpath.normpath(word))
         version = digest(commands, programs)[:12]
         spec = {"uses": self.offer.uses, "with": settings, "extension": f"{self.name}, with programs {version}"}
-        return Capability("extension", spec, commands)
+        return Capability(
+            "extension", spec, GateNotes(resolve_command=commands["resolve"], evidence_command=commands["evidence"])
+        )
 
     def _check_settings(self, reader: Reader, document: Document, line: int | None, settings: Any) -> None:
         from jsonschema import exceptions, validators

@@ -80,4 +80,4 @@ def build_output(manifest_folders: Iterable[str]) -> Glob:
 
 
 def carve_out(manifest: str) -> Glob:
-    return folder_glob(posixpath.dirname(manifest))._replace(origin=f"carved out by {manifest}")
+    return folder_glob(posixpath.dirname(manifest))._replace(origin=f"carved out by {manifest}", is_carve_out=True)

@@ -1,29 +1,35 @@
 """The scope hash that musts would give a check today, to compare with what its ledger holds."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Gate, Glob
-from gatedeck.domain.model.scope import Scope, matches
+from gatedeck.domain.model.metadata import Metadata
+from gatedeck.domain.model.scope import Scope
 
 _OURS = ("mission.yaml", "mission-history.yaml")
 _NEVER_HASHED = Glob("", r"^\.mission/|(^|/)(\.musts|node_modules|target|DerivedData|xcuserdata|bazel-[^/]*)(/|$)", "")
 
 
+class RecordedPasses(NamedTuple):
+    """A gate's `result_details`: the scope hashes that musts accepted, and what goes into one apart from the files."""
+
+    hashes: Sequence[str]
+    endings: Sequence[Sequence[str]]
+    # Rows of `Glob`.
+    ignored: Sequence[Sequence[Any]]
+
+
 class _MustsScope(Scope):
     """Manifests count as ordinary files here, and more names are ignored than in the gate's own scope."""
 
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, gate: Gate, recorded: RecordedPasses) -> None:
         super().__init__(
-            gate.paths, (*map(Glob._make, gate.notes["musts"]["ignored"]), *gate.exclude_paths, _NEVER_HASHED)
+            Metadata([]), gate.paths, (*map(Glob._make, recorded.ignored), *gate.exclude_paths, _NEVER_HASHED)
         )
-        self.key += "musts"
-
-    def __contains__(self, path: str) -> bool:
-        return matches(self.paths, path) and not matches(self.exclude_paths, path)
 
 
 def blake3_of(*parts: bytes) -> str:
@@ -43,7 +49,7 @@ def scope_hash(file_digests: Mapping[str, str], ending: Iterable[str]) -> str:
     return blake3_of(*files, terminated(ending))
 
 
-def _hashes_now(checkout: Checkout, scope: Scope, endings: Any) -> list[str]:
+def _hashes_now(checkout: Checkout, scope: Scope, endings: Sequence[Sequence[str]]) -> list[str]:
     known = checkout.memo("blake3")
     ignored = set(checkout.git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").split("\0"))
     digests = {}
@@ -59,9 +65,10 @@ def _hashes_now(checkout: Checkout, scope: Scope, endings: Any) -> list[str]:
 
 
 def recorded_for_today(gate: Gate, checkout: Checkout) -> bool:
-    musts, scope = gate.notes["musts"], _MustsScope(gate)
-    key = digest(checkout.tree.fingerprint(scope).digest, musts["endings"])[:24]
+    recorded = RecordedPasses._make(gate.notes.result_details)
+    scope = _MustsScope(gate, recorded)
+    key = digest(checkout.tree.fingerprint(scope).digest, recorded.endings)[:24]
     memo = checkout.memo("musts")
     if memo.get(key) is None:
-        memo.put(key, _hashes_now(checkout, scope, musts["endings"]))
-    return not set(memo.get(key)).isdisjoint(musts["hashes"])
+        memo.put(key, _hashes_now(checkout, scope, recorded.endings))
+    return not set(memo.get(key)).isdisjoint(recorded.hashes)

@@ -5,22 +5,22 @@ import re
 from collections.abc import Iterator
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Definitions, Gate, Problem
+from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Problem
 from gatedeck.domain.model.deltas import BROKEN, DeltaState, Fault
 from gatedeck.domain.sources.common.build import Extras, assemble, make_gate
 from gatedeck.domain.sources.common.markdown import Markdown
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
+from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.sources.common.schema import Document
 from gatedeck.domain.sources.mission_spec.compile import draft_mission, read_tasks
 from gatedeck.domain.sources.mission_spec.schema import MissionEntry, MissionFile
 from gatedeck.domain.sources.openspec.apply_delta import publish
 from gatedeck.domain.sources.openspec.delta import Delta
+from gatedeck.domain.sources.openspec.format import SETTINGS_FILE, archived_id
 from gatedeck.domain.sources.openspec.requirements import sections
 from gatedeck.domain.sources.openspec.results import Recorded
 from gatedeck.domain.text import one_line
 
-# gatedeck's own keys for a change, in the shape of mission.yaml.
-SETTINGS_FILE = "gatedeck.yaml"
 _DEEPEST_CAPABILITY = 8
 
 
@@ -65,11 +65,7 @@ class _Change:
         self._reader, self._folder = reader, folder
         self.problems: list[Problem] = []
         self._names = {name.lower(): name for name in reader.names(folder)}
-        self._id = (
-            re.sub(r"^\d{4}-\d\d-\d\d-", "", posixpath.basename(folder))
-            if "/archive/" in folder
-            else posixpath.basename(folder)
-        )
+        self._id = archived_id(posixpath.basename(folder)) if "/archive/" in folder else posixpath.basename(folder)
         self._recorded = Recorded(reader, folder, self.problems)
         self._deltas = list(_delta_files(reader, f"{folder}/specs"))
 
@@ -132,25 +128,27 @@ class _Change:
         if ending.startswith(("verified", "closed")) and (still_open := [task for task in tasks if not task.done]):
             Document(tasks_file, self.problems).warn(still_open[0].line, "the change was closed with this task open")
 
-        notes = {
-            "folder": self._folder,
-            "lacks": lacks,
-            "ending": ending,
-            "checkpoints": recorded.checkpoints(tasks_text.splitlines()),
-        }
-        draft = draft._replace(
-            needs_approval=draft.needs_approval or is_planned,
-            tasks=tasks,
-            gates=(*gates, *draft.gates),
-            notes={**draft.notes, **notes},
+        notes = draft.notes._replace(
+            folder=self._folder,
+            overview_file="proposal.md",
+            tasks_file=tasks_file,
+            is_direct=not is_planned,
+            missing_documents=lacks,
+            external_outcome=ending,
+            external_checkpoints=recorded.checkpoints(tasks_text.splitlines()),
         )
-        review = recorded.review(bool(approval and approval.passed))
-        mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review, is_direct=not is_planned))
-        theirs = {"plan": (approval, {}), "review": review}
-        gates = [
-            gate._replace(external=theirs[gate.kind][0], notes=theirs[gate.kind][1]) if gate.kind in theirs else gate
-            for gate in mission.gates
-        ]
+        draft = draft._replace(
+            needs_approval=draft.needs_approval or is_planned, tasks=tasks, gates=(*gates, *draft.gates), notes=notes
+        )
+        mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review))
+        review, review_notes = recorded.review(bool(approval and approval.passed))
+        review_id, gates = review_gate(draft).id, []
+        for gate in mission.gates:
+            if gate == mission.plan_gate:
+                gate = gate._replace(external=approval)
+            elif gate.id == review_id:
+                gate = gate._replace(external=review, notes=review_notes)
+            gates.append(gate)
         return Definitions((mission._replace(gates=tuple(gates)),), (), tuple(self.problems))
 
     def _specs_gate(self) -> list[Gate]:
@@ -160,7 +158,7 @@ class _Change:
             if states
             else None
         )
-        return [gate._replace(notes={"deltas": states})] if gate else []
+        return [gate._replace(notes=GateNotes(deltas=states))] if gate else []
 
 
 def compile_source(reader: Reader, folder: str) -> Definitions:

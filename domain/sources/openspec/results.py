@@ -10,9 +10,11 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from gatedeck.domain.model.definitions import ExternalResult, Problem
+from gatedeck.domain.model.definitions import ExternalResult, GateNotes, Problem
+from gatedeck.domain.model.views import Checkpoint
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
+from gatedeck.domain.sources.openspec.format import RecordedReview
 
 TOOL = "spec-superflow"
 _STATES = (
@@ -119,7 +121,7 @@ class Recorded:
         )
         return ExternalResult(TOOL, holds, f"{self._sdd}/execution-plan.json", str(self.plan.get("rationale") or ""))
 
-    def review(self, plan_holds: bool) -> tuple[ExternalResult | None, dict[str, Any]]:
+    def review(self, plan_holds: bool) -> tuple[ExternalResult | None, GateNotes]:
         """The verdict that decides, with notes for the gate. Where waves are reviewed, each must have passed."""
         waves = [str(wave.get("id")) for wave in self.plan.get("waves") or () if isinstance(wave, dict)]
         waves = ["final"] if self.plan.get("review_policy") == "final" else waves
@@ -134,13 +136,13 @@ class Recorded:
                 strikes.update(str(failure.get("issue") or wave).lower() for failure in failures)
         failed = [pair for pair in reviews if pair[1]["status"] != "pass"]
         if not failed and (not reviews or len(reviews) < len(waves)):
-            return None, {"strikes": strikes}
+            return None, GateNotes(failed_reviews=strikes)
         file, review = (failed or reviews)[-1]
         external = ExternalResult(
             TOOL, not failed, file, str(review.get("issue") or ""), str(review.get("recorded_at") or "")
         )
-        is_for_another_plan = not plan_holds or review.get("plan_hash") != self.plan["hash"]
-        return external, {"strikes": strikes, "head": review["head"], "is_for_another_plan": is_for_another_plan}
+        details = RecordedReview(review["head"], plan_holds and review.get("plan_hash") == self.plan["hash"])
+        return external, GateNotes(failed_reviews=strikes, result_format="openspec", result_details=details)
 
     def _checked_review(self, file: str) -> Mapping[str, Any]:
         review = self._json(file)
@@ -156,7 +158,7 @@ class Recorded:
         # A pass over an empty range has read nothing.
         return {} if review["status"] == "pass" and review.get("base") == review["head"] else review
 
-    def checkpoints(self, task_lines: Sequence[bytes]) -> list[dict[str, Any]]:
+    def checkpoints(self, task_lines: Sequence[bytes]) -> list[Checkpoint]:
         current = {
             _sha(re.sub(_TICKS[2], rb"\1 \2", line))
             for whole in task_lines
@@ -172,7 +174,7 @@ class Recorded:
             if fields.get("task_id"):
                 texts = {key: fields.get(key, "") for key in ("next", "completed", "evidence", "risk")}
                 when, is_stale = fields.get("created_at", ""), fields.get("task_hash") not in current
-                found.append({"task": fields["task_id"], **texts, "time": when, "by": TOOL, "stale": is_stale})
+                found.append(Checkpoint(fields["task_id"], **texts, time=when, by=TOOL, stale=is_stale))
         return found
 
     def ending(self, approval: ExternalResult | None) -> str:

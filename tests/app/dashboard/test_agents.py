@@ -249,9 +249,9 @@ def test_a_look_does_not_bring_back_a_worktree_that_is_removed_meanwhile(pair, m
 
     def as_it_is_removed(survey):
         evaluation = evaluate(survey)
-        if survey.inputs.facts.storage.root == str(there.root):
+        if survey.inputs.checkout.storage.root == str(there.root):
             home.git("worktree", "remove", "--force", there.root)
-            survey.inputs.facts.cache.put("late", "", 1)
+            survey.inputs.checkout.cache.put("late", "", 1)
         return evaluation
 
     monkeypatch.setattr(Survey, "evaluate", as_it_is_removed)

@@ -79,9 +79,8 @@ class History(Command):
             self.out.line("Nothing is on the record.")
 
     def _compare(self, old: str, new: str = ".", *more: str) -> int:
-        from gatedeck.domain.model.amendments import differences
+        from gatedeck.domain.model.amendments import differences, terms_diff
         from gatedeck.domain.model.views import DIFF, Section
-        from gatedeck.domain.reports.explain import terms_diff
         from gatedeck.domain.sources.mission_spec.versions import contract_at
 
         if more:

@@ -52,7 +52,7 @@ class Next(Command):
         if ready:
             self.out.line("next: ", (f"gatedeck start {shell_word(ready[0].id)}", BUSY))
         for gate in board.unmet:
-            if gate.gate.kind == "plan":
+            if gate.traits.blocks_work:
                 self.out.line(f"{gate.id} holds work up: {gate.reason}; next: ", (gate.next or "", BUSY))
         if not rows and board.unmet:
             self.out.line(f"Gates are still unmet ({len(board.unmet)}); next: ", ("gatedeck check", BUSY))

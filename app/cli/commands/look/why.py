@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_problems, print_sections, state_span
+from gatedeck.domain.history.events import event_of
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.widgets.symbols import BOLD, BUSY
@@ -42,7 +43,7 @@ class Why(Command):
                     **status.as_json(),
                     "definition": {"file": gate.file, "line": gate.line, **gate.spec},
                     "scope": patterns | {"files": list(context.tree.files(context.scope(gate)))},
-                    "results": [event.as_json() for event in past_results(gate, context)],
+                    "results": [event_of(record).as_json() for record in past_results(gate, context)],
                     "sections": [section._asdict() for section in sections],
                 }
             )

@@ -18,7 +18,7 @@ class Architecture(Command):
 
     def run(self) -> int:
         from gatedeck.domain.reports import architecture
-        from gatedeck.domain.sources.mission_spec.registries import ARCHITECTURE
+        from gatedeck.domain.sources.mission_spec.format import ARCHITECTURE
 
         checkout = self.workspace.checkout()
         now = architecture.modules_now(checkout)

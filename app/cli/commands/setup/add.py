@@ -37,7 +37,8 @@ class Add(Command):
         args.test = args.test or ask("Command that tests it:")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.add import NewSubMission, add
+        from gatedeck.domain.actions.setup.add import add
+        from gatedeck.domain.model.definitions import NewSubMission
 
         args = self.args
         if not args.name and self.terminal.can_ask:

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
+from gatedeck.domain.model.views import Checkpoint as Saved
 from gatedeck.domain.reports.resume import TEXTS, checkpoints
-from gatedeck.domain.reports.resume import Checkpoint as Saved
 from gatedeck.domain.text import one_line
 
 _VERBS = ("save", "list", "show")

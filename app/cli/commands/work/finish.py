@@ -42,7 +42,7 @@ class Finish(RunningCommand):
         except RiskError as risk:
             if not self.terminal.can_ask:
                 raise
-            self.terminal.confirm(f"{str(risk).partition(';')[0]}. Finish it all the same?")
+            self.terminal.confirm(f"{risk.cause}. Finish it all the same?")
             done = attempt(PROMPT, True)
         self.show(done.outcomes, done.board, finished=bool(done.summary), merge=done.merge or None)
         if not self.terminal.as_json:

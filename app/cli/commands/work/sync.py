@@ -23,8 +23,7 @@ class Sync(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.sync import sync
-        from gatedeck.domain.reports.sync_plan import plan_sync
+        from gatedeck.domain.actions.work.sync import plan_sync, sync
 
         args, evaluation = self.args, self.workspace.evaluate()
         plan = plan_sync(evaluation, args.target)

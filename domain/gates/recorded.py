@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.definitions import CheckedResult, ExternalResult, Gate
+from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record, Snapshot, unsuperseded
-from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
+from gatedeck.domain.sources.registry import format_named
+from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
 
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
@@ -17,7 +19,7 @@ def empty_scope(gate: Gate, context: MissionContext) -> GateStatus | None:
     if context.tree.fingerprint(context.scope(gate)).files:
         return None
     patterns = join_first([glob.text for glob in gate.paths]) or "the workspace"
-    return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", next=f"gatedeck why {shell_word(gate.id)}")
+    return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", step=NextStep("why", gate.id))
 
 
 def lacking_signatures(context: MissionContext) -> str:
@@ -31,12 +33,14 @@ def judge_recorded(
     kinds: Sequence[str],
     bindings: Sequence[str],
     waiting_on: str,
-    remedy: str,
+    step: NextStep,
     describe: Callable[[Record], str],
+    reads_external_results: bool = True,
+    trusts_external_pass: bool = False,
 ) -> GateStatus:
     if error := empty_scope(gate, context):
         return error
-    unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, remedy, (), bindings)
+    unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, step, (), bindings)
     entries = context.ledger.entries(gate.id, *kinds, bound_to=None if context.shared else bindings)
     entries = entries or context.ledger.last(gate.id, *kinds)
     if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
@@ -49,16 +53,21 @@ def judge_recorded(
         entries = [entry for entry in entries if entry.folder != JOURNAL or context.ledger.open(entry).failed]
     current = [entry for entry in entries if entry.binding in bindings]
     if not current:
-        if "musts" in gate.notes and (status := _by_musts(unmet, context, has_own=bool(entries))):
-            return status
-        status = _stale(unmet, context.ledger.open(entries[-1]), context) if entries else _with_external_result(unmet)
+        checked = checked_result(gate, context) if reads_external_results else None
+        if checked and (checked.is_current or not entries):
+            return _with_checked_pass(unmet, checked, trusts_external_pass)
+        status = unmet
+        if entries:
+            status = _stale(unmet, context.ledger.open(entries[-1]), context)
+        elif gate.external and reads_external_results:
+            status = _with_external_result(unmet, gate.external)
         if unstaged := [path for path in context.tree.unstaged if path in context.scope(gate)]:
             advice = f"stage or set aside {join_first(unstaged)} first, since a result is for the working files"
             return status._replace(reason=f"{status.reason}; {advice}")
         return status
     records = [context.ledger.open(entry) for entry in current]
     heads = unsuperseded(records)
-    flaky = "run" in gate.spec and (
+    flaky = bool(gate.command) and (
         any(record.data_of(RUN).get("flaky") for record in heads) or len({record.failed for record in records}) > 1
     )
     note = "; flaky: it both passed and failed on this content" if flaky else ""
@@ -71,27 +80,26 @@ def judge_recorded(
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
 
 
-def _by_musts(unmet: GateStatus, context: MissionContext, *, has_own: bool) -> GateStatus | None:
-    """musts' ledger is bound to content, as ours is. But it takes a pasted log for a run."""
-    from gatedeck.domain.sources.musts.scope_hash import recorded_for_today
+def checked_result(gate: Gate, context: MissionContext) -> CheckedResult | None:
+    """Asks the gate's format whether the result that its tool recorded is for the current files."""
+    if not gate.notes.result_format:
+        return None
+    return format_named(gate.notes.result_format).check_result(gate, context.checkout, context.scope(gate))
 
-    if not recorded_for_today(unmet.gate, context.checkout):
-        return (
-            None
-            if has_own
-            else unmet._replace(state=STALE, reason="musts recorded a pass for other content", changed=None)
+
+def _with_checked_pass(unmet: GateStatus, checked: CheckedResult, is_trusted: bool) -> GateStatus:
+    """Another tool's pass can settle a judgment. It cannot stand for a run, since that tool may take a log for one."""
+    if not checked.is_current:
+        return unmet._replace(
+            state=STALE, reason=f"{checked.tool} recorded a pass for other content", changed=checked.changed
         )
-    if unmet.gate.kind == "judgment":
-        return unmet._replace(state=PASSED, reason="musts recorded a pass for these files", waiting_on=None, next=None)
-    return unmet._replace(
-        state=UNCONFIRMED, reason="musts recorded a pass for these files, which a pasted log can earn"
-    )
+    reason = f"{checked.tool} recorded a pass for these files"
+    if is_trusted:
+        return unmet._replace(state=PASSED, reason=reason, waiting_on=None, step=None)
+    return unmet._replace(state=UNCONFIRMED, reason=f"{reason}, which a pasted log can earn")
 
 
-def _with_external_result(unmet: GateStatus) -> GateStatus:
-    external = unmet.gate.external
-    if external is None or unmet.gate.kind == "review":
-        return unmet
+def _with_external_result(unmet: GateStatus, external: ExternalResult) -> GateStatus:
     said = f"{external.tool} recorded a {'pass' if external.passed else 'failure'}"
     reason = f"{said}: {one_line(external.detail)}" if external.detail else said
     return unmet._replace(state=UNCONFIRMED if external.passed else FAILED, reason=reason)

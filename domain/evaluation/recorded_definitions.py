@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from gatedeck.domain.digest import digest
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.definitions import Definitions, Gate, Mission, Owner, SubMission
+from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Mission, MissionNotes, Owner, SubMission
 from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
+from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import one_line
 
@@ -23,23 +25,14 @@ def direct_change(name: str, scope: str, file: str = "") -> Mission:
         Gate(f"{name}/{kind}", name, kind, title, {}, digest(kind), file, None) for kind, title in kinds.items()
     )
     return Mission(
-        name, one_line(scope, 60), scope, file, terms=terms, digest=digest(terms), notes={DIRECT: True}, gates=gates
-    )
-
-
-def review_gate(owner: Owner, by: str = "anyone", plan: str = "") -> Gate:
-    """It is bound to the `plan` too, where one asks for it."""
-    name = "code-review" if any(gate.name == "review" and gate.kind != "review" for gate in owner.gates) else "review"
-    spec = {"by": by}
-    return Gate(
-        f"{owner.id}/{name}",
-        owner.id,
-        "review",
-        "The work is reviewed",
-        spec,
-        digest(spec, plan),
-        owner.file,
-        owner.line,
+        name,
+        one_line(scope, 60),
+        scope,
+        file,
+        terms=terms,
+        digest=digest(terms),
+        notes=MissionNotes(is_direct=True),
+        gates=gates,
     )
 
 
@@ -55,19 +48,22 @@ def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
                 replaced.append(command)
                 continue
         spec, file = {"run": command}, f"{LEDGER}/{choice.file_name}"
-        notes = {"chosen_by": choice.who, "in_place_of": replaced}
+        notes = GateNotes(chosen_by=choice.who, replaced_commands=replaced)
         yield Gate(gate_id, owner.id, "command", command, spec, digest(spec), file, None, notes)
         replaced = []
 
 
 def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
     gates: list[Gate] = list(_chosen_gates(owner, ledger))
-    review = review_gate(owner) if ledger.has_kind(REVIEW) else None
-    if review and ledger.entries(review.id, REVIEW) and not any(gate.kind == "review" for gate in owner.gates):
-        gates.append(review)
+    if ledger.has_kind(REVIEW):
+        from gatedeck.domain.gates import review
+
+        unasked = review_gate(owner)
+        if not review.KIND.gate_of(owner) and ledger.entries(unasked.id, REVIEW):
+            gates.append(unasked)
     # Once a command checks the work, it no longer needs a stand-in.
-    is_checked = any("run" in gate.spec for gate in gates)
-    kept: list[Gate] = [gate for gate in owner.gates if gate.kind != "completion" or not is_checked]
+    is_checked = any(gate.command for gate in gates)
+    kept: list[Gate] = [gate for gate in owner.gates if not (is_checked and kind_of(gate).traits.is_placeholder)]
     return owner._replace(gates=tuple(kept + gates))
 
 

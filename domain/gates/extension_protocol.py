@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeVar
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.system.process import run_process
-from gatedeck.domain.system.run_locks import log_path
 from gatedeck.domain.text import one_line
 from gatedeck.domain.work.context import MissionContext
 from pydantic import BaseModel, ValidationError
@@ -80,7 +80,7 @@ class Conversation:
         with open(self.log, "a", encoding="utf-8", errors="replace") as log:
             log.write(f"{text}\n")
 
-    def _call(self, program: str, request: dict[str, Any], dirty_scopes: list[str], shape: type[R]) -> R:
+    def _call(self, program: Sequence[str], request: dict[str, Any], dirty_scopes: list[str], shape: type[R]) -> R:
         snapshot = {"handle": f"v1:{self._gate.spec['uses']}", "dirty_scopes": dirty_scopes}
         request = {"protocol_version": 1, "workspace_root": self._storage.root, **request, "snapshot": snapshot}
         seconds = read_number(os.environ.get("MUSTS_EXTENSION_TIMEOUT_SECS")) or _DEFAULT_SECONDS
@@ -88,9 +88,15 @@ class Conversation:
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(json.dumps(request).encode())
             stdin.seek(0)
-            command, root = self._gate.notes[program], self._storage.root
             result = run_process(
-                command, root, self.log, self._cancel, seconds, stdin=stdin, stdout=stdout, most_bytes=_LARGEST_REPLY
+                program,
+                self._storage.root,
+                self.log,
+                self._cancel,
+                seconds,
+                stdin=stdin,
+                stdout=stdout,
+                most_bytes=_LARGEST_REPLY,
             )
             stdout.seek(0)
             reply = stdout.read(_LARGEST_REPLY + 1)
@@ -107,14 +113,14 @@ class Conversation:
             raise BreachError("its extension's reply is not one JSON document of the protocol") from None
 
     def resolve(self) -> Task:
-        gate, manifest = self._gate, self._gate.notes["manifest"]
+        gate, manifest = self._gate, self._gate.file
         place = {"manifest_path": manifest, "scope_path": gate.owner, "depth": manifest.count("/")}
         request = {
             "capability": gate.spec["uses"],
             "changed_files": list(self._context.tree.files(self._context.scope(gate))),
             "checks": [{"id": gate.id, "local_id": gate.name, **place, "with": gate.spec["with"]}],
         }
-        reply = self._call("resolve", request, [gate.owner], _Resolution)
+        reply = self._call(gate.notes.resolve_command, request, [gate.owner], _Resolution)
         if any(other != gate.id for task in reply.tasks or () for other in task.satisfies):
             raise BreachError("its extension claims checks that it was not asked about")
         task = next((task for task in reply.tasks or () if task.satisfies), None)
@@ -131,7 +137,7 @@ class Conversation:
             "task": task.model_dump(include={"id", "extension", "satisfies", "evidence_contract"}),
             "submission": {"assets": files} | ({"text": text} if text else {}),
         }
-        reply = self._call("evidence", request, [], _Judgment)
+        reply = self._call(self._gate.notes.evidence_command, request, [], _Judgment)
         if any(other != self._gate.id for other in reply.satisfies or ()):
             raise BreachError("its extension claims checks that are not its task's")
         if not (reply.accepted and reply.satisfies):

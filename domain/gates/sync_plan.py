@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.evaluation.result import Evaluation, valid_context
-from gatedeck.domain.gates.specs import outstanding
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.deltas import DROPS, DeltaState, Fault, delta_states
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.openspec.compile import try_delta
 from gatedeck.domain.text import hunks
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.published_deltas import outstanding
 
 
 class Publication(NamedTuple):
@@ -40,14 +39,10 @@ class SyncPlan(NamedTuple):
         return "\n".join(f"{fault.file}:{fault.line or 1}: {fault.text}" for fault in faults)
 
 
-def plan_sync(evaluation: Evaluation, name: str | None) -> SyncPlan:
-    context = valid_context(evaluation, evaluation.owner(name))
-    gate = next((gate for gate in context.mission.gates if gate.kind == "specs"), None)
-    if gate is None or gate.id not in context.statuses:
-        raise RefusedError(f"{context.mission.id} {'is closed' if gate else 'has no delta specs'}")
+def sync_plan_of(gate: Gate, context: MissionContext) -> SyncPlan:
     reader, publications, faults = Reader(context.checkout.storage), [], []
     for compiled in delta_states(gate):
-        delta, after = try_delta(reader, compiled.file, context.mission.notes["folder"])
+        delta, after = try_delta(reader, compiled.file, context.mission.notes.folder)
         is_published, found = outstanding(gate, context, delta)
         faults += found
         if not is_published and after and not delta.is_published:

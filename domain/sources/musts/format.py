@@ -1,0 +1,50 @@
+"""Where musts keeps its files."""
+
+from collections.abc import Iterator, Sequence
+
+from gatedeck.domain.git.checkout import Checkout
+from gatedeck.domain.git.client import Git
+from gatedeck.domain.model.definitions import CheckedResult, Definitions, Gate, Mission
+from gatedeck.domain.model.metadata import OwnedPaths
+from gatedeck.domain.model.scope import Scope
+from gatedeck.domain.sources.common.reader import Reader
+from gatedeck.domain.sources.format import Format, Source
+from gatedeck.domain.system.cache import Cache
+
+MANIFEST = "MUSTS.yml"
+# Misspelt manifests are found too, so that their checks do not go missing unseen.
+_NAMES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
+
+
+class Musts(Format):
+    name = "musts"
+    root_markers = (".musts",)
+    submodule_markers = (MANIFEST,)
+    other_inputs = (".mustsignore",)
+
+    def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
+        found = checkout.tree.named(_NAMES) if checkout else []
+        if any(path.lower().endswith((".yml", ".yaml")) for path in found):
+            # The manifests compile together, since a deeper one takes files out of the others' scopes.
+            yield Source("manifests", found)
+
+    def compile(self, reader: Reader, start: Sequence[str]) -> Definitions:
+        from gatedeck.domain.sources.musts.compile import compile_source
+
+        return compile_source(reader, start)
+
+    def owned_paths(self, reader: Reader, cache: Cache) -> OwnedPaths:
+        return OwnedPaths(file_names=(MANIFEST,), folder_names=(".musts/",))
+
+    def is_in_use(self, reader: Reader, git: Git) -> bool:
+        if super().is_in_use(reader, git):
+            return True
+        return bool(git.query("ls-files", "--cached", "--others", "--exclude-standard", "--", f":(glob)**/{MANIFEST}"))
+
+    def check_result(self, gate: Gate, checkout: Checkout, scope: Scope) -> CheckedResult:
+        from gatedeck.domain.sources.musts.scope_hash import recorded_for_today
+
+        return CheckedResult("musts", passed=True, is_current=recorded_for_today(gate, checkout))
+
+    def merges_with(self, path: str, mission: Mission) -> bool:
+        return path.endswith(MANIFEST)

@@ -1,0 +1,32 @@
+"""The output of the gates' runs."""
+
+import os
+import re
+
+from gatedeck.domain.model.records import stem
+from gatedeck.domain.system.storage import STATE
+
+_BYTES_PER_LINE = 300
+_LEAST_TAIL_BYTES = 64 * 1024
+_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+
+
+def tail(path: str, lines: int) -> str:
+    """The end of a log of any size and any bytes, without its colours."""
+    most = max(_LEAST_TAIL_BYTES, lines * _BYTES_PER_LINE)
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - most))
+            text = re.sub(_COLOURS, "", file.read(most).decode(errors="replace"))
+    except FileNotFoundError:
+        return ""
+    # A progress bar redraws its line after a carriage return.
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
+
+
+LOGS = f"{STATE}/logs"
+
+
+def log_path(gate_id: str) -> str:
+    """The output of the gate's latest run. It can hold secrets, so it stays out of git."""
+    return f"{LOGS}/{stem(gate_id)}.log"
