@@ -13,7 +13,7 @@ from pathlib import Path
 import screen
 import surfaces
 import workspaces
-from gatedeck.domain.ledger.actor import AGENT_VARIABLES
+from gatedeck.domain.vendors.registry import agent_variables
 from timing import BARE, editor, medians, peak_megabytes, process, row, settle
 from workspaces import GATEDECK
 
@@ -121,7 +121,7 @@ GROUPS = {group.__name__: group for group in _IN_ORDER}
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["OPENSPEC_TELEMETRY"] = "0"
-    for name in AGENT_VARIABLES:
+    for name in agent_variables():
         os.environ.pop(name, None)
     print("| Work | Median | Ratio |\n|---|---|---|")
     for group in sys.argv[1:] or GROUPS:

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from gatedeck.domain.ledger.actor import AGENT_VARIABLES
+from gatedeck.domain.vendors.registry import agent_variables
 from repo import Repo, wait_until
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
@@ -15,7 +15,7 @@ def isolated(tmp_path_factory, monkeypatch):
     """No test sees the machine's git settings, its agent's variables, its tmux or its home."""
     for name in list(os.environ):
         if name.startswith(("GIT_", "TMUX", "GITHUB_", "GATEDECK_KEY")) or name in (
-            *AGENT_VARIABLES,
+            *agent_variables(),
             "NO_COLOR",
             "VISUAL",
             "EDITOR",

@@ -1,4 +1,4 @@
-"""Reads an agent's event on stdin, and answers it on stdout. This runs on every tool call, so it imports little."""
+"""This module reads an agent's event on stdin, and answers on stdout. Every tool call runs it, so it imports little."""
 
 import json
 import os
@@ -6,74 +6,100 @@ import sys
 from collections.abc import Sequence
 from typing import TypeVar
 
-from gatedeck.app.hooks.payload import Payload, Reply
+from gatedeck.app.hooks.payload import Payload
 from gatedeck.domain.agents.hooks import Caller, SessionHooks
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.model.agents import SessionLocation
+from gatedeck.domain.system.location import current_location
+from gatedeck.domain.vendors.base import Reply
 from gatedeck.domain.workspace import Workspace
 
 AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "end")
 S = TypeVar("S", bound=SessionHooks)
 
 
-def _at_work(kind: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
-    supervisors = (kind(Workspace.open(folder), caller) for folder in folders)
-    return next((one for one in supervisors if one.has_work), None)
+def _find_handler(handler_class: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
+    """Returns a handler for the first of the folders in which gatedeck has work to do."""
+    for folder in folders:
+        handler = handler_class(Workspace.open(folder), caller)
+        if handler.has_work:
+            return handler
+    return None
 
 
 def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     from gatedeck.domain.agents.stop_hook import StopHook
 
-    holder = _at_work(StopHook, caller, folders)
-    reason = holder and holder.on_stop(payload.stop_identity, is_busy=payload.is_busy)
-    return payload.holding(reason) if reason else {}
+    handler = _find_handler(StopHook, caller, folders)
+    if not handler:
+        return {}
+    reason = handler.on_stop(payload.stop_identity, is_busy=payload.is_busy)
+    if not reason:
+        return {}
+    return payload.vendor.block_stop_reply(reason)
 
 
 def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     from gatedeck.app.hooks.tool_calls import calls_gatedeck, writes_of
     from gatedeck.domain.agents.edit_hook import EditHook
 
-    if not (guard := _at_work(EditHook, caller, folders)):
+    handler = _find_handler(EditHook, caller, folders)
+    if not handler:
         return {}
-    objection, text = guard.on_tool(
-        writes_of(*payload.tool, folders[0]),
-        can_tell=payload.can_be_told("tool") or payload.is_told_by_refusals,
-        calls_us=calls_gatedeck(payload.tool[1]),
+    vendor = payload.vendor
+    accepts_context = payload.accepts_context("tool")
+    objection, text = handler.on_tool(
+        writes_of(payload.tool_name, payload.tool_arguments, folders[0]),
+        can_tell=accepts_context or vendor.gets_messages_by_denial,
+        calls_us=calls_gatedeck(payload.tool_arguments),
     )
-    if objection or (text and not payload.can_be_told("tool")):
-        again = "This call was stopped only to tell you that. Make it again if it still fits."
-        return payload.refusing("\n".join(filter(None, (text, objection or again))))
-    return payload.telling("tool", text) if text else {}
+    if not text and not objection:
+        return {}
+    if not text:
+        return vendor.deny_tool_reply(objection)
+    if objection:
+        return vendor.deny_tool_reply(f"{text}\n{objection}")
+    if accepts_context:
+        return vendor.context_reply("tool", text)
+    retry = "This call was stopped only to tell you that. Make it again if it still fits."
+    return vendor.deny_tool_reply(f"{text}\n{retry}")
+
+
+def _on_notification(payload: Payload, handler: SessionHooks) -> None:
+    message = payload.text("message")
+    if not message and payload.tool_name:
+        message = f"it asks to use {payload.tool_name}"
+    handler.on_notice(message, is_idle=payload.text("notification_type") == "idle_prompt")
 
 
 def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     # A subagent's beginning and end are not its session's.
     if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
-        if supervisor := event == "prompt" and _at_work(SessionHooks, caller, folders):
-            supervisor.on_delegation()
+        if event == "prompt" and (handler := _find_handler(SessionHooks, caller, folders)):
+            handler.on_delegation()
         return {}
     if event == "tool":
         return _on_tool(payload, caller, folders)
     if event == "stop" and not payload.is_aborted:
         return _on_stop(payload, caller, folders)
-    if not (supervisor := _at_work(SessionHooks, caller, folders)):
+    handler = _find_handler(SessionHooks, caller, folders)
+    if not handler:
         return {}
     text = ""
     if event == "start":
-        text = supervisor.on_start()
+        text = handler.on_start()
     elif event == "prompt":
-        text = supervisor.on_prompt(payload.speaker, can_tell=payload.can_be_told(event))
+        text = handler.on_prompt(payload.speaker, can_tell=payload.accepts_context(event))
     elif event == "tool-end":
-        text = supervisor.on_tool_end(can_tell=payload.can_be_told(event))
+        text = handler.on_tool_end(can_tell=payload.accepts_context(event))
     elif event == "stop":
-        supervisor.on_interrupt()
+        handler.on_interrupt()
     elif event == "end":
-        supervisor.on_end()
+        handler.on_end()
     elif payload.asks_for_a_human:
-        tool = payload.tool[0] and f"it asks to use {payload.tool[0]}"
-        is_idle = payload.text("notification_type") == "idle_prompt"
-        supervisor.on_notice(payload.text("message") or tool, is_idle=is_idle)
-    return payload.telling(event, text) if text else {}
+        _on_notification(payload, handler)
+    if not text:
+        return {}
+    return payload.vendor.context_reply(event, text)
 
 
 def answer(event: str, installed_for: str, pid: str, directory: str, launched: float) -> int:
@@ -81,11 +107,15 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
         fields = json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError):
         raise GatedeckError("the hook's input is not JSON") from None
-    payload = Payload(fields if isinstance(fields, dict) else {}, installed_for)
+    if not isinstance(fields, dict):
+        fields = {}
+    payload = Payload(fields, installed_for)
     if not payload.session:
         raise GatedeckError("the hook's input names no session")
-    location = SessionLocation.here()._replace(session=payload.session)
-    process = int(pid) if pid.isdecimal() else os.getppid()
-    caller = Caller(location, payload.agent, process, launched, payload.subagents_session)
+    location = current_location()._replace(session=payload.session)
+    process = os.getppid()
+    if pid.isdecimal():
+        process = int(pid)
+    caller = Caller(location, payload.vendor.name, process, launched, payload.subagent_session)
     print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
     return 0

@@ -1,81 +1,79 @@
-"""Which agent sent a payload, what it says, and how that agent is answered."""
+"""This module reads the payload that an agent sends to a hook."""
 
 import os
 import re
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-Reply = dict[str, Any]
-
-_GEMINI_EVENTS = ("AfterAgent", "BeforeAgent", "BeforeTool", "AfterTool")
-# The notifications that ask for a human. The others tell of things that ended.
-_ASKING = ("", "permission_prompt", "elicitation_dialog", "ToolPermission", "idle_prompt")
-# The hooks whose answer can carry text that does not stand in the agent's way, each with the agent's name for it.
-_TELLING = {"start": "SessionStart", "prompt": "UserPromptSubmit", "tool": "PreToolUse", "tool-end": "PostToolUse"}
-_TELLING_BY_AGENT = {
-    "gemini": {"start": "SessionStart", "prompt": "BeforeAgent", "tool-end": "AfterTool"},
-    "copilot": dict.fromkeys(("start", "tool", "tool-end"), ""),
-    "cursor": {"start": ""},
-}
+from gatedeck.domain.vendors.base import Fields
+from gatedeck.domain.vendors.registry import all_vendors, sender_of
 
 
 class Payload:
-    def __init__(self, fields: Mapping[str, Any], installed_for: str = "") -> None:
-        self._fields = fields
-        self.agent = self._sender(installed_for)
+    """A payload holds the fields of one event, and knows the vendor that sent it.
 
-    def _sender(self, installed_for: str) -> str:
-        """Cursor and Copilot run Claude's hooks too, so the payload counts for more than the hook's own word."""
-        fields = self._fields
-        if "conversation_id" in fields or "cursor_version" in fields:
-            return "cursor"
-        if "sessionId" in fields:
-            return "copilot"
-        if fields.get("hook_event_name") in _GEMINI_EVENTS or fields.get("notification_type") == "ToolPermission":
-            return "gemini"
-        if installed_for not in ("", "claude"):
-            return installed_for
-        if "timestamp" in fields:
-            return "gemini" if os.environ.get("GEMINI_SESSION_ID") else "copilot"
-        return "codex" if "turn_id" in fields else "claude"
+    It accepts every known spelling of a field or an event from any sender, because agents imitate each other's hooks.
+    """
+
+    def __init__(self, fields: Fields, installed_for: str = "") -> None:
+        self._fields = fields
+        self.vendor = sender_of(fields, installed_for)
 
     def text(self, *keys: str) -> str:
-        return next((value for key in keys if isinstance(value := self._fields.get(key), str) and value), "")
+        """Returns the first of these fields that holds some text, or an empty string."""
+        for key in keys:
+            value = self._fields.get(key)
+            if isinstance(value, str) and value:
+                return value
+        return ""
 
     @property
     def session(self) -> str:
-        return self._parent or self.text("conversation_id", "session_id", "sessionId")
+        return self._parent_session or self.text("conversation_id", "session_id", "sessionId")
 
     @property
-    def _parent(self) -> str:
-        """Copilot gives a subagent a session of its own."""
+    def _parent_session(self) -> str:
+        # Copilot gives a subagent a session of its own, and names the parent's here.
         return self.text("parentAgentId", "parent_agent_id")
 
     @property
-    def subagents_session(self) -> str:
-        return self._parent and self.text("sessionId", "session_id")
+    def subagent_session(self) -> str:
+        if not self._parent_session:
+            return ""
+        return self.text("sessionId", "session_id")
 
     @property
     def is_from_a_subagent(self) -> bool:
-        return bool(self._parent or self.text("agent_id"))
+        return bool(self._parent_session or self.text("agent_id"))
 
     @property
     def speaker(self) -> str:
-        """Who a prompt seems to be from. Some agents hand ours back, and their own programs speak in tags."""
+        """Returns who seems to have written the prompt: `human`, `gatedeck`, or the agent's own `program`."""
         prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", self.text("prompt"))
-        return "program" if prompt.startswith("<") else "gatedeck" if "gatedeck: " in prompt or not prompt else "human"
+        # An agent's program wraps its own messages in tags.
+        if prompt.startswith("<"):
+            return "program"
+        # Some agents send our reply back as a prompt.
+        if not prompt or "gatedeck: " in prompt:
+            return "gatedeck"
+        return "human"
 
     @property
     def folders(self) -> list[str]:
+        named = [self.text("cwd")]
         roots = self._fields.get("workspace_roots")
-        named = [self.text("cwd"), *(roots if isinstance(roots, list) else ())]
+        if isinstance(roots, list):
+            named += roots
         return [folder for folder in named if isinstance(folder, str) and folder and folder.isprintable()]
 
     @property
-    def tool(self) -> tuple[str, Any]:
-        return self.text("tool_name", "toolName"), self._fields.get("tool_input", self._fields.get("toolArgs"))
+    def tool_name(self) -> str:
+        return self.text("tool_name", "toolName")
+
+    @property
+    def tool_arguments(self) -> Any:
+        return self._fields.get("tool_input", self._fields.get("toolArgs"))
 
     @property
     def is_busy(self) -> bool:
@@ -83,19 +81,27 @@ class Payload:
 
     @property
     def is_aborted(self) -> bool:
-        return self.text("status") not in ("", "completed") or self.text("hook_event_name") == "Interrupt"
+        if self.text("status") not in ("", "completed"):
+            return True
+        event = self.text("hook_event_name")
+        return any(event in vendor.interrupt_events for vendor in all_vendors())
 
     @property
     def asks_for_a_human(self) -> bool:
-        return self.text("notification_type") in _ASKING
+        """Returns whether a notification asks for a human. The others report that something has ended."""
+        kind = self.text("notification_type")
+        if not kind:
+            return True
+        return any(kind in vendor.prompting_notifications for vendor in all_vendors())
 
     @property
     def stop_identity(self) -> str:
-        """Alike for two hooks of one stop, and unlike for two stops; empty if nothing in the payload can tell."""
+        """Returns text that is equal for two hooks of one stop, and differs between stops. It is empty if unknown."""
         if "loop_count" in self._fields:
             return f"{self.text('generation_id')} {self._fields['loop_count']}"
         # Copilot gives its own hooks the milliseconds, and Claude's the same moment as text.
-        if isinstance(moment := self._fields.get("timestamp"), int) and 0 < moment < 10**14:
+        moment = self._fields.get("timestamp")
+        if isinstance(moment, int) and 0 < moment < 10**14:
             return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment // 1000)) + f".{moment % 1000:03}Z"
         if moment:
             return str(moment)
@@ -104,27 +110,6 @@ class Payload:
             return f"{size} {len(self.text('last_assistant_message'))}"
         return ""
 
-    @property
-    def is_told_by_refusals(self) -> bool:
-        """Cursor has no other way to hear anything between its start and its stop."""
-        return self.agent == "cursor"
-
-    def can_be_told(self, event: str) -> bool:
-        return event in _TELLING_BY_AGENT.get(self.agent, _TELLING) and not self.is_from_a_subagent
-
-    def holding(self, reason: str) -> Reply:
-        return {"followup_message": reason} if self.agent == "cursor" else {"decision": "block", "reason": reason}
-
-    def refusing(self, reason: str) -> Reply:
-        if self.agent == "cursor":
-            return {"permission": "deny", "agent_message": reason, "user_message": reason}
-        if self.agent == "gemini":
-            return {"decision": "deny", "reason": reason}
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return denial if self.agent == "copilot" else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
-
-    def telling(self, event: str, text: str) -> Reply:
-        if self.agent in ("cursor", "copilot"):
-            return {"additional_context" if self.agent == "cursor" else "additionalContext": text}
-        name = _TELLING_BY_AGENT.get(self.agent, _TELLING)[event]
-        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+    def accepts_context(self, event: str) -> bool:
+        """Returns whether the reply to this event can give the session text without blocking it."""
+        return event in self.vendor.context_events and not self.is_from_a_subagent

@@ -1,4 +1,4 @@
-"""Which files an agent's tool call is about to write."""
+"""This module finds the files that an agent's tool call is about to write."""
 
 import json
 import os
@@ -8,12 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from gatedeck.domain.agents.edit_hook import Writes
+from gatedeck.domain.vendors.registry import all_vendors
 
-_EDITORS = (
-    *("write", "edit", "multiedit", "notebookedit", "delete", "strreplace"),
-    *("write_file", "replace", "create", "str_replace_editor", "apply_patch"),
-)
-_SHELLS = ("bash", "shell", "run_shell_command")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 _HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w+)['"]?([^\n]*\n).*?^\s*\1$"""
@@ -71,26 +67,48 @@ def calls_gatedeck(arguments: Any) -> bool:
     return bool(re.search(r"gatedeck\b[^;&|]{,500}\b(start|next|ask)\b", str(arguments)[:_LONGEST_COMMAND]))
 
 
+def _is_shell_tool(tool: str) -> bool:
+    # An agent that runs another's hooks may use the other's names for its tools, so every vendor's names count.
+    names = [name.lower() for vendor in all_vendors() for name in vendor.shell_tools]
+    return tool.lower() in names
+
+
+def _is_edit_tool(tool: str) -> bool:
+    names = [name.lower() for vendor in all_vendors() for name in vendor.edit_tools + vendor.other_edit_tools]
+    return tool.lower() in names
+
+
+def _searches_for_its_file(tool: str) -> bool:
+    return any(tool in vendor.searching_edit_tools for vendor in all_vendors())
+
+
 def writes_of(tool: str, arguments: Any, folder: str) -> Writes:
+    """Returns what a call of a tool in `folder` is about to write or remove."""
+
     def absolute(paths: Sequence[object]) -> list[str]:
         return [os.path.join(folder, path) for path in paths if isinstance(path, str) and path and path.isprintable()]
 
     if isinstance(arguments, str):
         with suppress(ValueError):
             arguments = json.loads(arguments)
-    fields = arguments if isinstance(arguments, dict) else {"command": arguments}
-    if tool.lower() in _SHELLS and isinstance(line := fields.get("command"), str):
+    fields = arguments
+    if not isinstance(fields, dict):
+        fields = {"command": arguments}
+    if _is_shell_tool(tool) and isinstance(line := fields.get("command"), str):
         folder = os.path.join(folder, str(fields.get("dir_path") or fields.get("working_directory") or ""))
-        patched = re.findall(_PATCHED, line) if line.startswith("apply_patch") else []
+        patched = []
+        if line.startswith("apply_patch"):
+            patched = re.findall(_PATCHED, line)
         written, removed = _shell_writes(line)
         return Writes(absolute(patched), absolute(written), absolute(removed))
-    if tool.lower() not in _EDITORS or fields.get("command") == "view":
+    if not _is_edit_tool(tool) or fields.get("command") == "view":
         return Writes()
-    # Gemini's `replace` looks for a file that is not where it was said to be.
-    if tool == "replace" and fields.get("old_string") and (named := absolute([fields.get("file_path")])):
-        is_lost = not os.path.isabs(fields["file_path"]) and not os.path.exists(named[0])
-        return Writes(named, edited_tail=os.path.normpath(fields["file_path"]) if is_lost else "")
-    patches = (text for key in ("command", "input", "patch") if isinstance(text := fields.get(key), str))
-    return Writes(
-        absolute([*map(fields.get, _PATH_KEYS), *(p for text in patches for p in re.findall(_PATCHED, text))])
-    )
+    if _searches_for_its_file(tool) and fields.get("old_string") and (named := absolute([fields.get("file_path")])):
+        if os.path.isabs(fields["file_path"]) or os.path.exists(named[0]):
+            return Writes(named)
+        return Writes(named, edited_tail=os.path.normpath(fields["file_path"]))
+    paths = [fields.get(key) for key in _PATH_KEYS]
+    for key in ("command", "input", "patch"):
+        if isinstance(patch := fields.get(key), str):
+            paths += re.findall(_PATCHED, patch)
+    return Writes(absolute(paths))

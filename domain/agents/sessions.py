@@ -15,6 +15,7 @@ from gatedeck.domain.model.agents import (
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.pids import is_running, pid_space
 from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.vendors.registry import vendor_named
 
 # Of an agent at work whose process cannot be seen from here.
 _LONGEST_SILENCE_SECONDS = 1800
@@ -66,8 +67,7 @@ def location_of(actor: Actor, storage: Storage) -> SessionLocation:
     if known := max(named, key=lambda session: session.called, default=None):
         # Its hooks know better whether the pane that its shell names is its own.
         return SessionLocation(known.id, known.socket, known.pane)
-    # The shell of a Copilot subagent has an id that none of its hooks give.
-    is_named = actor.location.session and actor.agent != "copilot"
+    is_named = actor.location.session and not vendor_named(actor.agent).has_unreported_sessions
     if is_named or actor.location.pane or not actor.agent:
         return actor.location
     callers = (session for session in present(storage) if session.agent == actor.agent and session.called)

@@ -4,24 +4,9 @@ import os
 from typing import NamedTuple, Self
 
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.agents import SessionLocation, named_sessions
-
-# What each coding agent sets in the shells that it starts.
-AGENT_VARIABLES = {
-    "CLAUDE_CODE_SESSION_ID": "claude",
-    "CLAUDE_CODE_CHILD_SESSION": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_SANDBOX": "codex",
-    "GEMINI_SESSION_ID": "gemini",
-    "GEMINI_CLI": "gemini",
-    "CURSOR_AGENT": "cursor",
-    "COPILOT_AGENT_SESSION_ID": "copilot",
-    "COPILOT_CLI": "copilot",
-    "OPENCODE": "opencode",
-    "CLAUDECODE": "claude",
-    "AI_AGENT": "agent",
-    "AGENT": "agent",
-}
+from gatedeck.domain.model.agents import SessionLocation
+from gatedeck.domain.system.location import current_location, named_sessions
+from gatedeck.domain.vendors.registry import agent_variables
 
 PROMPT = "prompt"
 DASHBOARD = "dashboard"
@@ -30,7 +15,7 @@ RELAY = "relay"
 
 def agent_variable() -> str:
     """The variable that marks this shell as an agent's, if one does."""
-    return next((name for name in AGENT_VARIABLES if os.environ.get(name, "0") not in ("", "0", "false")), "")
+    return next((name for name in agent_variables() if os.environ.get(name, "0") not in ("", "0", "false")), "")
 
 
 class Actor(NamedTuple):
@@ -49,12 +34,10 @@ class Actor(NamedTuple):
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
-        actor = cls(name or "", channel, AGENT_VARIABLES.get(agent_variable(), ""), bool(name))
+        actor = cls(name or "", channel, agent_variables().get(agent_variable(), ""), bool(name))
         # The dashboard's pane is no agent's.
         actor = (
-            actor
-            if channel == DASHBOARD
-            else actor._replace(location=SessionLocation.here(), sessions=named_sessions())
+            actor if channel == DASHBOARD else actor._replace(location=current_location(), sessions=named_sessions())
         )
         return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
 

@@ -1,6 +1,5 @@
 """An agent, and something that waits for the human, as they are shown."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -8,24 +7,11 @@ from typing import Any, NamedTuple, Self
 from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.text import age, one_line
 
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
-
-
-def named_sessions() -> tuple[str, ...]:
-    """More than one where an agent was started from another's shell."""
-    return tuple(filter(None, map(os.environ.get, _SESSION_VARIABLES)))
-
 
 class SessionLocation(NamedTuple):
     session: str = ""
     socket: str = ""
     pane: str = ""
-
-    @classmethod
-    def here(cls) -> Self:
-        session = next(iter(named_sessions()), "")
-        socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
-        return cls(session, socket, os.environ.get("TMUX_PANE", "") if socket else "")
 
 
 WORKING = "working"

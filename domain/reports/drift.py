@@ -19,12 +19,17 @@ from gatedeck.domain.sources.mission_spec.format import CURRENT_STATE, HISTORY_F
 from gatedeck.domain.sources.mission_spec.headers import outdated_headers
 from gatedeck.domain.sources.mission_spec.versions import contract_of
 from gatedeck.domain.text import join_first, one_line, pluralize
+from gatedeck.domain.vendors.registry import all_vendors
 from gatedeck.domain.workspace import Workspace
 
 _PATH_LIKE = r"\.?[\w@-][\w@.-]*(/[\w@.-]+)+/?|[\w-]+\.(md|ya?ml|json|toml|py|rs|go|[jt]sx?|sh|txt)"
 _SHARE = r"(\d{1,6})\s*/\s*(\d{1,6})"
 _CLAIM = rf"(?i)\b{_SHARE}\s*(pass|criteria|done_when)|(?:criteria|progress|done_when|완료 조건)\W{{1,6}}{_SHARE}"
-_AGENTS = r"(?i)claude|codex|gemini|gpt|copilot|llm"
+
+
+def _names_an_agent(contributors: str) -> bool:
+    names = [re.escape(name) for vendor in all_vendors() for name in vendor.contributor_names]
+    return bool(re.search("|".join([*names, "llm"]), contributors, re.IGNORECASE))
 
 
 def _warning(file: str, line: int | None, message: str, remedy: str = "correct it") -> Problem:
@@ -180,8 +185,8 @@ def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
         )
     if history["title"] and history["title"] != contract.title:
         yield _warning(HISTORY_FILE, history["meta_line"], f"mission_title is not the title in {contract.file}", remedy)
-    if re.search(r"(?i)single[- ]user|solo|local[- ](first|only)|personal", history["mode"]) and re.search(
-        _AGENTS, history["contributors"]
+    if re.search(r"(?i)single[- ]user|solo|local[- ](first|only)|personal", history["mode"]) and _names_an_agent(
+        history["contributors"]
     ):
         yield _warning(
             HISTORY_FILE,

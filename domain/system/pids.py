@@ -5,6 +5,8 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
+from gatedeck.domain.vendors.registry import vendor_named
+
 
 def is_running(pid: int) -> bool:
     try:
@@ -23,10 +25,14 @@ def pid_space() -> int:
 
 
 def serves_many_panes(agent: str, pid: int) -> bool:
-    """Codex runs every session's hooks from one daemon, whose variables are those of the pane that started it."""
-    if agent != "codex":
+    """Returns whether the process is a daemon that runs the hooks of all an agent's sessions.
+
+    Its variables are those of the pane that started it, so they do not locate a session.
+    """
+    subcommand = vendor_named(agent).daemon_subcommand
+    if not subcommand:
         return False
     with suppress(OSError):
         shown = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True)
-        return b"app-server" in shown.stdout.split()[1:3]
+        return subcommand.encode() in shown.stdout.split()[1:3]
     return False

@@ -6,8 +6,10 @@ import subprocess
 from collections.abc import Iterable
 
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.model.agents import GONE, Agent, Session, SessionLocation
+from gatedeck.domain.model.agents import GONE, Agent, Session
+from gatedeck.domain.system.location import current_location
 from gatedeck.domain.text import literal, one_line
+from gatedeck.domain.vendors.registry import vendor_named
 
 _PATIENCE_SECONDS = 1
 
@@ -55,10 +57,11 @@ def _pane_of(agent: Agent) -> str:
         return ""
     listed = _call(session.socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} #{pane_current_path}")
     rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout if listed else "")
+    programs = vendor_named(session.agent).process_names
     inside = [
         (pane, path)
         for pane, program, path in rows
-        if program in (session.agent, "node") and f"{path}/".startswith(f"{agent.worktree}/")
+        if program in programs and f"{path}/".startswith(f"{agent.worktree}/")
     ]
     # Worktrees can lie within another, and a grouped session lists a pane twice.
     panes = {pane for pane, path in inside if path == agent.worktree} or {pane for pane, _ in inside}
@@ -79,7 +82,7 @@ def jump_to(agent: Agent) -> None:
     selected = _call(session.socket, "select-window", *target, ";", "select-pane", *target)
     if selected is None or selected.returncode:
         raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}")
-    if SessionLocation.here().socket != session.socket:
+    if current_location().socket != session.socket:
         raise RefusedError(f"{pane} is selected; to see it: tmux -S {session.socket} attach -t {pane}")
     _call(session.socket, "switch-client", *target)
 
@@ -89,7 +92,7 @@ def is_popup() -> bool:
 
 
 def announce(text: str) -> None:
-    if socket := SessionLocation.here().socket:
+    if socket := current_location().socket:
         # A message is a format for strftime too.
         _call(
             socket, "display-message", "-d", "4000", plain(f"gatedeck: {one_line(text, 160)}").replace("%", "%%") + " "
@@ -98,5 +101,5 @@ def announce(text: str) -> None:
 
 def fill_buffer(text: str) -> None:
     """By default tmux ignores the terminal's own way of copying."""
-    if socket := SessionLocation.here().socket:
+    if socket := current_location().socket:
         _call(socket, "load-buffer", "-w", "-", text=text)

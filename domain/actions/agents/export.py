@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
@@ -10,12 +9,13 @@ from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.reports.brief import Part, bullets, fit, goal_lines
 from gatedeck.domain.sources.common.markdown import Markdown
 from gatedeck.domain.system.storage import Storage, lock_folder
+from gatedeck.domain.vendors.base import Vendor
+from gatedeck.domain.vendors.registry import DEFAULT_EXPORT, vendors_with_rules
 from gatedeck.domain.workspace import Workspace
 
 _BEGIN, _END = "<!-- gatedeck:begin (written by `gatedeck export`; edits here are lost) -->", "<!-- gatedeck:end -->"
 # Codex reads 32 KiB of AGENTS.md in all, and most of that should be left to its owners.
 _BUDGET = 9000
-_AIDER_SETTINGS = ".aider.conf.yml"
 LOOP = (
     "1. `gatedeck context` says what is asked; `gatedeck next --claim` or `gatedeck start NAME` takes the work.",
     "2. Change only what its fence allows. Do not weaken a gate, a fence or a protected file.",
@@ -23,28 +23,6 @@ LOOP = (
     "4. The work is done only when `gatedeck complete NAME` exits 0. Until then, do not say that it is.",
     "5. Approvals and accepted risks are a human's. Ask for them; never write under `.mission/ledger/`.",
 )
-
-
-class Place(NamedTuple):
-    """`front_matter` begins a file that is new. `sign` is a path that shows the tool to be in use."""
-
-    file: str
-    sign: str
-    front_matter: str = ""
-
-
-PLACES = {
-    "codex": Place("AGENTS.md", "AGENTS.md"),
-    "opencode": Place("AGENTS.md", ".opencode"),
-    "claude": Place("CLAUDE.md", "CLAUDE.md"),
-    "gemini": Place("GEMINI.md", "GEMINI.md"),
-    "cursor": Place(
-        ".cursor/rules/gatedeck.mdc", ".cursor", "---\ndescription: What done means here\nalwaysApply: true\n---\n"
-    ),
-    "cline": Place(".clinerules/gatedeck.md", ".clinerules"),
-    "continue": Place(".continue/rules/gatedeck.md", ".continue", "---\nname: gatedeck\nalwaysApply: true\n---\n"),
-    "aider": Place(".aider-mission.md", _AIDER_SETTINGS),
-}
 
 
 def _block(evaluation: Evaluation) -> str:
@@ -96,47 +74,49 @@ def _with_block(file: str, content: bytes | None, front_matter: str, block: str)
     return content + gap + ours + newline
 
 
-def _aider_settings(content: bytes | None) -> bytes:
+def _with_file_listed(settings_file: str, content: bytes | None, key: str, file: str) -> bytes:
+    """Returns an agent's YAML settings, with `file` among those that are listed under `key`."""
     from gatedeck.domain.sources.common.yaml_edit import Editor, block
 
-    file = PLACES["aider"].file
-    editor = Editor(_AIDER_SETTINGS, content or b"")
+    editor = Editor(settings_file, content or b"")
     if editor.data is None:
         return (
             (content or b"")
             + (b"\n" if content and not content.endswith(b"\n") else b"")
-            + block({"read": [file]}).encode()
+            + block({key: [file]}).encode()
         )
-    listed = editor.data.get("read") if isinstance(editor.data, dict) else None
+    listed = editor.data.get(key) if isinstance(editor.data, dict) else None
     if isinstance(listed, str) and listed != file:
-        editor.set(("read",), [listed, file])
+        editor.set((key,), [listed, file])
     elif file not in (listed or ()):
-        editor.extend(("read",), [file])
+        editor.extend((key,), [file])
     return editor.result()
 
 
-def _wanted(storage: Storage, tools: Sequence[str], block: str) -> dict[str, bytes]:
+def _wanted(storage: Storage, vendors: Sequence[Vendor], block: str) -> dict[str, bytes]:
     files = {}
-    for tool in tools:
-        file, _, front_matter = PLACES[tool]
-        # Cline's rules may still be one file, where its folder would go.
-        file = ".clinerules" if tool == "cline" and storage.content(".clinerules") is not None else file
-        files[file] = _with_block(file, storage.content(file), front_matter, block)
-    if "aider" in tools:
-        files[_AIDER_SETTINGS] = _aider_settings(storage.content(_AIDER_SETTINGS))
+    for vendor in vendors:
+        file = vendor.rules_file
+        if vendor.legacy_rules_file and storage.content(vendor.legacy_rules_file) is not None:
+            file = vendor.legacy_rules_file
+        files[file] = _with_block(file, storage.content(file), vendor.rules_front_matter, block)
+    for vendor in vendors:
+        if vendor.rules_list:
+            file, key = vendor.rules_list
+            files[file] = _with_file_listed(file, storage.content(file), key, vendor.rules_file)
     return files
 
 
 def export(workspace: Workspace, tools: Sequence[str] = (), *, check: bool = False) -> dict[str, bool]:
     """For each file, whether it differed from what it should be. Without `tools`: those in use, or else AGENTS.md."""
     storage = workspace.storage
-    if unknown := [tool for tool in tools if tool not in (*PLACES, "all")]:
-        raise GatedeckError(f"there is no export for '{unknown[0]}'; choose from {', '.join(PLACES)}, or all")
-    in_use = [tool for tool, place in PLACES.items() if place.sign in storage.names(".")]
+    vendors = vendors_with_rules()
+    if unknown := [tool for tool in tools if tool not in (*vendors, "all")]:
+        raise GatedeckError(f"there is no export for '{unknown[0]}'; choose from {', '.join(vendors)}, or all")
+    in_use = [name for name, vendor in vendors.items() if vendor.project_marker in storage.names(".")]
+    chosen = list(vendors) if "all" in tools else tools or in_use or [DEFAULT_EXPORT]
     with lock_folder(workspace.root):
-        files = _wanted(
-            storage, list(PLACES) if "all" in tools else tools or in_use or ["codex"], _block(workspace.evaluate())
-        )
+        files = _wanted(storage, [vendors[name] for name in chosen], _block(workspace.evaluate()))
         differs = {file: storage.content(file) != content for file, content in files.items()}
         if not check:
             storage.write_all({file: content for file, content in files.items() if differs[file]})

@@ -8,14 +8,21 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import NamedTuple
 
-from gatedeck.domain.agents.vendors import WIRINGS, MalformedError, read_settings, unwired, wired, write_settings
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.model.records import stem
 from gatedeck.domain.system.storage import STATE, Storage
 from gatedeck.domain.text import hunks, shell_word
+from gatedeck.domain.vendors.base import Vendor
+from gatedeck.domain.vendors.hook_settings import (
+    MalformedError,
+    format_settings,
+    parse_settings,
+    with_hooks,
+    without_hooks,
+)
+from gatedeck.domain.vendors.registry import vendor_named, vendors_with_hooks
 from gatedeck.domain.workspace import Workspace
 
-TARGETS = (*WIRINGS, "git")
 _GIT_BLOCK = rb"(?ms)^# gatedeck:begin.*?^# gatedeck:end\r?\n"
 _NEW_SCRIPT = b"#!/bin/sh\n"
 
@@ -39,6 +46,10 @@ class Installation(NamedTuple):
     edits: Sequence[Edit]
     originals: Storage
     is_removal: bool
+
+
+def install_targets() -> list[str]:
+    return [*vendors_with_hooks(), "git"]
 
 
 def _content(path: str) -> bytes | None:
@@ -66,41 +77,44 @@ class _Places:
             return os.path.realpath(os.path.expanduser(f"~/{relative}"))
         return self._workspace.storage.contained(relative)
 
-    def settings(self, agent: str) -> str:
-        return self.path(WIRINGS[agent].user_file if self._for_user else WIRINGS[agent].file)
+    def settings(self, vendor: Vendor) -> str:
+        return self.path(vendor.user_settings_file if self._for_user else vendor.settings_file)
 
-    def is_wired(self, agent: str) -> bool:
-        return f" --agent {agent} --pid".encode() in (_content(self.settings(agent)) or b"")
+    def has_hooks(self, vendor: Vendor) -> bool:
+        return f" --agent {vendor.name} --pid".encode() in (_content(self.settings(vendor)) or b"")
 
 
 def installed(workspace: Workspace) -> list[str]:
     """The agents whose hooks are set up, for this project or for the user; and `git`, if its hook is."""
-    found = [a for a in WIRINGS if any(_Places(workspace, for_user).is_wired(a) for for_user in (False, True))]
+    found = [
+        name
+        for name, vendor in vendors_with_hooks().items()
+        if any(_Places(workspace, for_user).has_hooks(vendor) for for_user in (False, True))
+    ]
     return found + (["git"] if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b"") else [])
 
 
-def _settings_edit(places: _Places, agent: str, program: str, remove: bool) -> Edit:
-    path = places.settings(agent)
+def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) -> Edit:
+    path = places.settings(vendor)
     before = _content(path)
     try:
-        settings = read_settings(before)
-        wanted = unwired(settings) if remove else wired(settings, agent, program)
+        settings = parse_settings(before)
+        wanted = without_hooks(settings) if remove else with_hooks(settings, vendor, program)
         if wanted == settings:
             return Edit(path, before, before)
         original = places.originals.content(_original(path))
-        if remove and original is not None and unwired(wired(read_settings(original), agent)) == wanted:
+        if remove and original is not None and without_hooks(with_hooks(parse_settings(original), vendor)) == wanted:
             return Edit(path, before, original)
     except MalformedError as error:
         raise GatedeckError(f"{path} is left as it is: {error}; mend it, and try again") from None
-    return Edit(path, before, write_settings(wanted, before) if wanted.keys() - {"version"} else None)
+    return Edit(path, before, format_settings(wanted, before) if wanted.keys() - {"version"} else None)
 
 
-def _skill_edits(places: _Places, agent: str, remove: bool) -> Iterator[Edit]:
+def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[Edit]:
     """A skill that somebody has edited is theirs, and one that another agent reads stays."""
-    folder = WIRINGS[agent].skills
-    if remove and any(
-        other != agent and WIRINGS[other].skills == folder and places.is_wired(other) for other in WIRINGS
-    ):
+    folder = vendor.skills_folder
+    others = [other for other in vendors_with_hooks().values() if other is not vendor]
+    if remove and any(other.skills_folder == folder and places.has_hooks(other) for other in others):
         return
     for skill in sorted(files("gatedeck.skills").iterdir(), key=lambda entry: entry.name):
         if skill.joinpath("SKILL.md").is_file():
@@ -135,23 +149,28 @@ def plan_installation(
     workspace: Workspace, target: str, *, remove: bool = False, for_user: bool = False, staged: bool = False
 ) -> Installation:
     """What `install` would change. With `staged`, git's hook asks for every gate, not just for the bounds."""
-    if target not in TARGETS or (for_user and target == "git") or (staged and target != "git"):
-        raise GatedeckError(f"choose one of {', '.join(TARGETS)}; --user is for an agent, and --staged for git")
+    targets = install_targets()
+    if target not in targets or (for_user and target == "git") or (staged and target != "git"):
+        raise GatedeckError(f"choose one of {', '.join(targets)}; --user is for an agent, and --staged for git")
     places = _Places(workspace, for_user)
     if target == "git":
         edits = [_git_edit(workspace, staged, remove)]
     else:
         program = _program() if for_user else "gatedeck"
-        edits = [_settings_edit(places, target, program, remove), *_skill_edits(places, target, remove)]
+        vendor = vendor_named(target)
+        edits = [_settings_edit(places, vendor, program, remove), *_skill_edits(places, vendor, remove)]
     return Installation([edit for edit in edits if edit.before != edit.after], places.originals, remove)
 
 
 def _remove_empty(folder: str) -> None:
-    """Up to the agent's own folder, such as `.claude`."""
+    """Removes a folder and its parents while they are empty, up to the agent's own folder, such as `.claude`."""
+    own_folders = set()
+    for vendor in vendors_with_hooks().values():
+        for path in (vendor.settings_file, vendor.user_settings_file, vendor.skills_folder):
+            own_folders.add(re.escape(path.partition("/")[0]))
+    removable = rf"/({'|'.join(own_folders)})(/(hooks|skills)(/gatedeck-\w+)?)?$"
     with suppress(OSError):
-        while re.search(
-            r"/\.(claude|codex|gemini|cursor|copilot|github|agents)(/(hooks|skills)(/gatedeck-\w+)?)?$", folder
-        ):
+        while re.search(removable, folder):
             os.rmdir(folder)
             folder = os.path.dirname(folder)
 

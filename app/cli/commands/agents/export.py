@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain.vendors.registry import vendors_with_rules
 
 
 class Export(Command):
@@ -10,7 +11,7 @@ class Export(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        tools = "codex, opencode, claude, gemini, cursor, cline, continue, aider or all; default: those in use"
+        tools = f"{', '.join(vendors_with_rules())} or all; default: those in use"
         parser.add_argument("tools", nargs="*", metavar="TOOL", help=tools)
         parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
 

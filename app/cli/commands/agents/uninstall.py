@@ -6,10 +6,10 @@ from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_sections
-from gatedeck.domain.actions.agents.install import TARGETS, Edit, install, plan_installation
-from gatedeck.domain.agents.vendors import WIRINGS
+from gatedeck.domain.actions.agents.install import Edit, install, install_targets, plan_installation
 from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import pluralize
+from gatedeck.domain.vendors.registry import vendor_named, vendors_with_hooks
 from gatedeck.widgets.symbols import WARN
 
 
@@ -19,7 +19,8 @@ class Uninstall(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("agent", type=str.lower, choices=TARGETS, metavar="AGENT", help=", ".join(TARGETS))
+        targets = install_targets()
+        parser.add_argument("agent", type=str.lower, choices=targets, metavar="AGENT", help=", ".join(targets))
         parser.add_argument("--user", action="store_true", help="in your home folder, for every project")
         parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
         parser.add_argument("--confirm", action="store_true", help="do not ask first")
@@ -44,12 +45,12 @@ class Uninstall(Command):
         summary = f"{'It would change' if args.dry_run else 'Changed'} {pluralize(len(plan.edits), 'file')}."
         shown = {"written": not args.dry_run, "files": {edit.path: edit.diff for edit in plan.edits}}
         self.terminal.result(shown, summary if plan.edits else "There is nothing to change.")
-        if args.agent in WIRINGS and not self.removes:
+        if args.agent in vendors_with_hooks() and not self.removes:
             self._advise()
         return 0
 
     def _advise(self) -> None:
-        notes = [WIRINGS[self.args.agent].advice]
+        notes = [vendor_named(self.args.agent).install_advice]
         if not self.args.user:
             notes.append("Commit these files, so that each worktree has them.")
             notes.append("" if shutil.which("gatedeck") else "The hooks do nothing until `gatedeck` is on the PATH.")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from gatedeck.domain.agents.vendors import WIRINGS, wired
+from gatedeck.domain.vendors.hook_settings import with_hooks
+from gatedeck.domain.vendors.registry import vendor_named
 from repo import GATEDECK
 from stand_in import EVENTS, event_name, payload
 
@@ -22,7 +23,7 @@ def tree(folder):
 
 
 def command_of(repo, agent, event):
-    entry = json.loads((repo / WIRINGS[agent].file).read_bytes())["hooks"][event_name(agent, event)][-1]
+    entry = json.loads((repo / vendor_named(agent).settings_file).read_bytes())["hooks"][event_name(agent, event)][-1]
     return entry.get("hooks", [entry])[0]["command"]
 
 
@@ -30,14 +31,16 @@ def command_of(repo, agent, event):
 @pytest.mark.parametrize("existing", [None, THEIRS])
 def test_it_merges_is_idempotent_and_is_undone(repo, agent, existing):
     if existing:
-        repo.write(WIRINGS[agent].file, existing)
+        repo.write(vendor_named(agent).settings_file, existing)
     before = tree(repo.root)
     assert "gatedeck hook stop" in repo.ok("install", agent, "--dry-run").out and tree(repo.root) == before
     repo.ok("install", agent)
     installed = tree(repo.root)
     assert "nothing to change" in repo.ok("install", agent).out and tree(repo.root) == installed
-    assert (repo / WIRINGS[agent].skills / "gatedeck-work/SKILL.md").exists()
-    assert not existing or all(text in installed[repo / WIRINGS[agent].file] for text in (b"say done", b'\r\n\t"model'))
+    assert (repo / vendor_named(agent).skills_folder / "gatedeck-work/SKILL.md").exists()
+    assert not existing or all(
+        text in installed[repo / vendor_named(agent).settings_file] for text in (b"say done", b'\r\n\t"model')
+    )
     repo.ok("uninstall", agent)
     assert tree(repo.root) == before
 
@@ -117,7 +120,7 @@ def test_an_existing_git_hook_is_kept(repo, script, code):
 
 
 def test_the_plugin_has_the_same_hooks_and_well_formed_skills(repo):
-    assert json.loads((PROJECT / "hooks/hooks.json").read_text()) == wired({}, "claude")
+    assert json.loads((PROJECT / "hooks/hooks.json").read_text()) == with_hooks({}, vendor_named("claude"))
     assert json.loads((PROJECT / ".claude-plugin/plugin.json").read_text())["version"] in repo("--version").out
     for skill in PROJECT.glob("skills/*/SKILL.md"):
         front = yaml.safe_load(skill.read_text().split("---")[1])

@@ -1,7 +1,7 @@
 import datetime
 
 import pytest
-from gatedeck.domain.ledger.actor import AGENT_VARIABLES
+from gatedeck.domain.vendors.registry import agent_variables
 from repo import at_a_terminal
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(40)
@@ -29,7 +29,7 @@ def shop(repo):
 
 @pytest.mark.parametrize("words", DECISIONS)
 def test_an_agents_shell_is_refused_and_told_how_a_human_does_it(shop, monkeypatch, words):
-    for variable in AGENT_VARIABLES:
+    for variable in agent_variables():
         with monkeypatch.context() as patch:
             patch.setenv(variable, "1")
             result = shop(*words)

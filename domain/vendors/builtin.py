@@ -1,0 +1,255 @@
+"""Each class here describes one coding agent. They share a module because every hook imports them all."""
+
+import os
+from typing import Any
+
+from gatedeck.domain.vendors.base import SHARED_RULES_FILE, Fields, Reply, Vendor
+
+_TOP_FOLDER_ADVICE = "runs a project's hooks only when started in its top folder, and once you trust that"
+
+
+class Claude(Vendor):
+    name = "claude"
+    contributor_names = ("claude",)
+
+    variables = ("CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION")
+    # An IDE's terminal has this one too.
+    weak_variables = ("CLAUDECODE",)
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+
+    settings_file = ".claude/settings.json"
+    user_settings_file = ".claude/settings.json"
+    skills_folder = ".claude/skills"
+    install_advice = f"Claude Code {_TOP_FOLDER_ADVICE}."
+    events = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "tool",
+        "Stop": "stop",
+        "SessionEnd": "end",
+        "Notification": "notify",
+        "PostToolUse": "tool-end",
+    }
+
+    edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+    shell_tools = ("Bash",)
+    prompting_tools = ("WebFetch", "WebSearch", "AskUserQuestion", "ExitPlanMode", "mcp__.*")
+    prompting_notifications = ("permission_prompt", "elicitation_dialog", "idle_prompt")
+
+    rules_file = "CLAUDE.md"
+    project_marker = "CLAUDE.md"
+
+
+class Codex(Vendor):
+    name = "codex"
+    contributor_names = ("codex", "gpt")
+
+    variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
+    session_variable = "CODEX_THREAD_ID"
+    daemon_subcommand = "app-server"
+
+    settings_file = ".codex/hooks.json"
+    user_settings_file = ".codex/hooks.json"
+    install_advice = (
+        "Codex skips new hooks until you trust the folder, and then the hooks: it asks, or open /hooks in it."
+    )
+    events = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "tool",
+        "Stop": "stop",
+        "SessionEnd": "end",
+        "PermissionRequest": "notify",
+        "Interrupt": "stop",
+        "PostToolUse": "tool-end",
+    }
+
+    edit_tools = ("apply_patch",)
+    shell_tools = ("Bash",)
+    prompting_tools = ("mcp__.*",)
+
+    recognition_order = 4
+    interrupt_events = ("Interrupt",)
+
+    rules_file = SHARED_RULES_FILE
+    project_marker = SHARED_RULES_FILE
+
+    def hook_options(self, event: str) -> dict[str, Any]:
+        options = super().hook_options(event)
+        # Codex allows these hooks only three seconds, and warns of one that asks for more.
+        if event in ("SessionEnd", "Interrupt"):
+            options["timeout"] = 3
+        return options
+
+    def may_have_sent(self, fields: Fields) -> bool:
+        return "turn_id" in fields
+
+
+class Gemini(Vendor):
+    name = "gemini"
+    contributor_names = ("gemini",)
+
+    variables = ("GEMINI_SESSION_ID", "GEMINI_CLI")
+    session_variable = "GEMINI_SESSION_ID"
+    session_variable_is_for_hooks = True
+
+    settings_file = ".gemini/settings.json"
+    user_settings_file = ".gemini/settings.json"
+    install_advice = f"Gemini CLI {_TOP_FOLDER_ADVICE}; each worktree has to be trusted too."
+    events = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "BeforeTool": "tool",
+        "AfterAgent": "stop",
+        "SessionEnd": "end",
+        "Notification": "notify",
+        "AfterTool": "tool-end",
+    }
+
+    edit_tools = ("write_file", "replace")
+    shell_tools = ("run_shell_command",)
+    prompting_tools = ("web_fetch", "ask_user", "mcp_.*")
+    searching_edit_tools = ("replace",)
+
+    recognition_order = 3
+    prompting_notifications = ("ToolPermission",)
+    context_events = ("start", "prompt", "tool-end")
+
+    rules_file = "GEMINI.md"
+    project_marker = "GEMINI.md"
+
+    def hook_options(self, event: str) -> dict[str, Any]:
+        # Gemini counts in milliseconds.
+        return {"type": "command", "timeout": 30_000}
+
+    def has_sent(self, fields: Fields) -> bool:
+        if fields.get("hook_event_name") in ("AfterAgent", "BeforeAgent", "BeforeTool", "AfterTool"):
+            return True
+        return fields.get("notification_type") in self.prompting_notifications
+
+    def may_have_sent(self, fields: Fields) -> bool:
+        return "timestamp" in fields and bool(os.environ.get(self.session_variable))
+
+    def deny_tool_reply(self, reason: str) -> Reply:
+        return {"decision": "deny", "reason": reason}
+
+
+class Cursor(Vendor):
+    name = "cursor"
+
+    variables = ("CURSOR_AGENT",)
+
+    settings_file = ".cursor/hooks.json"
+    user_settings_file = ".cursor/hooks.json"
+    has_nested_hooks = False
+    events = {
+        "sessionStart": "start",
+        "beforeSubmitPrompt": "prompt",
+        "preToolUse": "tool",
+        "stop": "stop",
+        "sessionEnd": "end",
+    }
+
+    edit_tools = ("Write", "Delete")
+    shell_tools = ("Shell",)
+    other_edit_tools = ("StrReplace",)
+
+    recognition_order = 1
+    context_events = ("start",)
+    # No other reply reaches Cursor between its start and its stop.
+    gets_messages_by_denial = True
+
+    rules_file = ".cursor/rules/gatedeck.mdc"
+    rules_front_matter = "---\ndescription: What done means here\nalwaysApply: true\n---\n"
+    project_marker = ".cursor"
+
+    def hook_options(self, event: str) -> dict[str, Any]:
+        return {"timeout": 30}
+
+    def has_sent(self, fields: Fields) -> bool:
+        return "conversation_id" in fields or "cursor_version" in fields
+
+    def block_stop_reply(self, reason: str) -> Reply:
+        return {"followup_message": reason}
+
+    def deny_tool_reply(self, reason: str) -> Reply:
+        return {"permission": "deny", "agent_message": reason, "user_message": reason}
+
+    def context_reply(self, event: str, text: str) -> Reply:
+        return {"additional_context": text}
+
+
+class Copilot(Vendor):
+    name = "copilot"
+    contributor_names = ("copilot",)
+
+    variables = ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI")
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    # The shell of a subagent has an id of its own.
+    has_unreported_sessions = True
+
+    settings_file = ".github/hooks/gatedeck.json"
+    user_settings_file = ".copilot/hooks/gatedeck.json"
+    install_advice = "Copilot runs a repository's hooks only in a folder that you have trusted."
+    has_nested_hooks = False
+    events = {
+        "sessionStart": "start",
+        "userPromptSubmitted": "prompt",
+        "preToolUse": "tool",
+        "agentStop": "stop",
+        "sessionEnd": "end",
+        "notification": "notify",
+        "postToolUse": "tool-end",
+    }
+
+    edit_tools = ("create", "edit", "str_replace_editor", "apply_patch")
+    shell_tools = ("bash",)
+    prompting_tools = ("web_fetch", "ask_user")
+
+    recognition_order = 2
+    context_events = ("start", "tool", "tool-end")
+
+    def hook_options(self, event: str) -> dict[str, Any]:
+        return {"type": "command", "timeoutSec": 30}
+
+    def has_sent(self, fields: Fields) -> bool:
+        return "sessionId" in fields
+
+    def may_have_sent(self, fields: Fields) -> bool:
+        # Copilot adds a timestamp when it runs Claude's hooks, but Gemini's payloads have one too.
+        return "timestamp" in fields and not Gemini().may_have_sent(fields)
+
+    def deny_tool_reply(self, reason: str) -> Reply:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+    def context_reply(self, event: str, text: str) -> Reply:
+        return {"additionalContext": text}
+
+
+class OpenCode(Vendor):
+    name = "opencode"
+    variables = ("OPENCODE",)
+    rules_file = SHARED_RULES_FILE
+    project_marker = ".opencode"
+
+
+class Cline(Vendor):
+    name = "cline"
+    rules_file = ".clinerules/gatedeck.md"
+    # The rules may still be one file, where the folder would go.
+    legacy_rules_file = ".clinerules"
+    project_marker = ".clinerules"
+
+
+class Continue(Vendor):
+    name = "continue"
+    rules_file = ".continue/rules/gatedeck.md"
+    rules_front_matter = "---\nname: gatedeck\nalwaysApply: true\n---\n"
+    project_marker = ".continue"
+
+
+class Aider(Vendor):
+    name = "aider"
+    rules_file = ".aider-mission.md"
+    rules_list = (".aider.conf.yml", "read")
+    project_marker = ".aider.conf.yml"
