@@ -17,7 +17,7 @@ from gatedeck.domain.model.records import (
     unsuperseded,
 )
 from gatedeck.domain.model.scope import folder_glob
-from gatedeck.domain.sources.musts.format import MANIFEST
+from gatedeck.domain.sources.musts.paths import MANIFEST
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import Inputs

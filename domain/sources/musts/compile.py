@@ -15,8 +15,8 @@ from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document, FormatVersion, Schema, Text, Texts
 from gatedeck.domain.sources.common.yaml_read import typed
 from gatedeck.domain.sources.musts.extensions import read_extensions
-from gatedeck.domain.sources.musts.format import MANIFEST
 from gatedeck.domain.sources.musts.globs import build_output, carve_out, ignore_rules, manifest_globs
+from gatedeck.domain.sources.musts.paths import MANIFEST
 from gatedeck.domain.sources.musts.results import read_ledger
 from gatedeck.domain.sources.musts.scope_hash import RecordedPasses, blake3_of, terminated
 from pydantic import Field

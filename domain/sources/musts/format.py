@@ -1,4 +1,4 @@
-"""Where musts keeps its files."""
+"""Finds the manifests of musts, and checks its results."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,9 +9,9 @@ from gatedeck.domain.model.metadata import OwnedPaths
 from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
+from gatedeck.domain.sources.musts.paths import MANIFEST
 from gatedeck.domain.system.cache import Cache
 
-MANIFEST = "MUSTS.yml"
 # Misspelt manifests are found too, so that their checks do not go missing unseen.
 _NAMES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
 

@@ -16,7 +16,7 @@ from gatedeck.domain.sources.mission_spec.compile import draft_mission, read_tas
 from gatedeck.domain.sources.mission_spec.schema import MissionEntry, MissionFile
 from gatedeck.domain.sources.openspec.apply_delta import publish
 from gatedeck.domain.sources.openspec.delta import Delta
-from gatedeck.domain.sources.openspec.format import SETTINGS_FILE, archived_id
+from gatedeck.domain.sources.openspec.paths import SETTINGS_FILE, archived_id
 from gatedeck.domain.sources.openspec.requirements import sections
 from gatedeck.domain.sources.openspec.results import Recorded
 from gatedeck.domain.text import one_line

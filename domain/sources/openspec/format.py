@@ -1,8 +1,6 @@
 """Where OpenSpec and spec-superflow keep their changes."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.git.checkout import Checkout
@@ -13,11 +11,10 @@ from gatedeck.domain.model.records import Snapshot
 from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
+from gatedeck.domain.sources.openspec.paths import SETTINGS_FILE, archived_id
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
 
-# gatedeck's own keys for a change, in the shape of mission.yaml.
-SETTINGS_FILE = "gatedeck.yaml"
 _SUPERFLOW_HOME, _OPENSPEC_HOME = "changes", "openspec/changes"
 _HOMES = (_SUPERFLOW_HOME, _OPENSPEC_HOME)
 _SUPERFLOW_CONFIG = "spec-superflow.config.json"
@@ -28,13 +25,6 @@ _SIGNS_OF_A_CHANGE = {"proposal.md", "tasks.md", "specs", ".spec-superflow.yaml"
 _DEFINING_FILES = r"(?i)(?!archive/)[^/]+/((proposal|tasks)\.md$|gatedeck\.yaml$|specs/|\.(spec-superflow|openspec))"
 _OTHER_FILES = r"(?i)[^/]+/((design|execution-contract)\.md$|\.superpowers)|archive/([^/]+/|[^/]*\.(md|gitkeep)$)"
 _OPENSPEC_DOCUMENTS = r"(?i).*\.(md|ya?ml|gitkeep)$"
-
-
-class RecordedReview(NamedTuple):
-    """A review gate's `result_details`: the commit that a review read, and whether it was for the current plan."""
-
-    head: str
-    is_for_this_plan: bool
 
 
 def _is_change(reader: Reader, folder: str) -> bool:
@@ -92,6 +82,8 @@ class OpenSpec(Format):
         return False
 
     def check_result(self, gate: Gate, checkout: Checkout, scope: Scope) -> CheckedResult:
+        from gatedeck.domain.sources.openspec.recorded_review import RecordedReview
+
         assert gate.external is not None
         review = RecordedReview._make(gate.notes.result_details)
         changes = checkout.tree.changes_since(Snapshot(review.head, {}))
@@ -112,8 +104,3 @@ class OpenSpec(Format):
     def merges_with(self, path: str, mission: Mission) -> bool:
         is_own = mission.notes.format == self.name and path.startswith(f"{mission.notes.folder}/")
         return is_own or path.startswith("openspec/specs/")
-
-
-def archived_id(folder_name: str) -> str:
-    """Gives the id of an archived change, whose folder's name begins with a date."""
-    return re.sub(r"^\d{4}-\d\d-\d\d-", "", folder_name)

@@ -14,7 +14,7 @@ from gatedeck.domain.model.definitions import ExternalResult, GateNotes, Problem
 from gatedeck.domain.model.views import Checkpoint
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
-from gatedeck.domain.sources.openspec.format import RecordedReview
+from gatedeck.domain.sources.openspec.recorded_review import RecordedReview
 
 TOOL = "spec-superflow"
 _STATES = (

@@ -1,0 +1,3 @@
+"""The name of musts' manifests."""
+
+MANIFEST = "MUSTS.yml"
