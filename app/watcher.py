@@ -1,13 +1,15 @@
 """Tells in which worktree something changed. It stays out of large folders that git ignores."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from gatedeck.domain.git.checkout import Checkout
-from gatedeck.domain.system.storage import LOCAL
+from gatedeck.domain import api
+from gatedeck.domain.model.paths import LOCAL
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
@@ -36,7 +38,7 @@ class _Tree(NamedTuple):
         return path.startswith(f"{self.root}/") and not path.startswith(self.unheeded)
 
 
-def _tree_of(checkout: Checkout) -> _Tree:
+def _tree_of(checkout: api.Checkout) -> _Tree:
     ignored = (path for path in checkout.tree.ignored if path.endswith("/") and not path.startswith(".mission"))
     unheeded = tuple(map(checkout.storage.path, (".git/", f"{LOCAL}/", *ignored)))
     return _Tree(checkout.storage.root, checkout.git.layout.git_dir, unheeded)
@@ -77,7 +79,7 @@ class Watcher(events.FileSystemEventHandler):
                 # A folder that was made anew needs a new watch.
                 yield folder, recursive, os.stat(folder).st_ino
 
-    def follow(self, worktrees: Sequence[Checkout]) -> bool:
+    def follow(self, worktrees: Sequence[api.Checkout]) -> bool:
         """Bring the watches in line with these trees. True if one is new, and so may have missed something."""
         self._trees = [_tree_of(checkout) for checkout in worktrees]
         places = [place for tree in self._trees for place in self._places(tree)]

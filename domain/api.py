@@ -1,103 +1,29 @@
-"""The Python API. `docs/api.md` describes it; what is not named here may change in any release."""
+"""The Python API, and all that the front ends call. `api.pyi` lists its names, and `docs/api.md` describes them.
 
-from gatedeck.domain.actions.agents.answer import answer
-from gatedeck.domain.actions.agents.ask import ask
-from gatedeck.domain.actions.agents.export import export
-from gatedeck.domain.actions.agents.install import install, plan_installation
-from gatedeck.domain.actions.agents.pause import pause
-from gatedeck.domain.actions.decide.accept_risk import accept_risk
-from gatedeck.domain.actions.decide.approve import approve
-from gatedeck.domain.actions.decide.reject import reject
-from gatedeck.domain.actions.records.backfill_commits import backfill_commits
-from gatedeck.domain.actions.records.decide import decide, edit_draft, rule_on
-from gatedeck.domain.actions.records.prune import prune
-from gatedeck.domain.actions.records.record import record
-from gatedeck.domain.actions.records.snapshot import snapshot
-from gatedeck.domain.actions.setup.add import add
-from gatedeck.domain.actions.setup.bind import bind
-from gatedeck.domain.actions.setup.init import init
-from gatedeck.domain.actions.work.baseline import baseline
-from gatedeck.domain.actions.work.checkpoint import checkpoint
-from gatedeck.domain.actions.work.complete import Completion, complete
-from gatedeck.domain.actions.work.evidence import give_evidence
-from gatedeck.domain.actions.work.finish import finish
-from gatedeck.domain.actions.work.isolate import isolate
-from gatedeck.domain.actions.work.release import release
-from gatedeck.domain.actions.work.review import review
-from gatedeck.domain.actions.work.run import run
-from gatedeck.domain.actions.work.start import claim_next, start, start_direct
-from gatedeck.domain.actions.work.sync import sync
-from gatedeck.domain.actions.work.verify import verify
-from gatedeck.domain.agents.needs import needs
-from gatedeck.domain.agents.room import Room, look_around
-from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.history.timeline import history
-from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.agents import Agent, Need
-from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.model.definitions import NewSubMission, Problem
-from gatedeck.domain.model.outcome import Outcome
-from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.views import Event
-from gatedeck.domain.reports.validate import validate
-from gatedeck.domain.runner.scheduler import RunOptions, RunReport
-from gatedeck.domain.workspace import Workspace
+A name is imported when it is first used, so that a command loads only the code that it runs.
+"""
 
-__all__ = [
-    "Actor",
-    "Agent",
-    "Board",
-    "Completion",
-    "Event",
-    "GateStatus",
-    "GatedeckError",
-    "MissionStatus",
-    "Need",
-    "NewSubMission",
-    "Outcome",
-    "Problem",
-    "Record",
-    "RefusedError",
-    "Room",
-    "RunOptions",
-    "RunReport",
-    "SubStatus",
-    "Workspace",
-    "accept_risk",
-    "add",
-    "answer",
-    "approve",
-    "ask",
-    "backfill_commits",
-    "baseline",
-    "bind",
-    "checkpoint",
-    "claim_next",
-    "complete",
-    "decide",
-    "edit_draft",
-    "export",
-    "finish",
-    "give_evidence",
-    "history",
-    "init",
-    "install",
-    "isolate",
-    "look_around",
-    "needs",
-    "pause",
-    "plan_installation",
-    "prune",
-    "record",
-    "reject",
-    "release",
-    "review",
-    "rule_on",
-    "run",
-    "snapshot",
-    "start",
-    "start_direct",
-    "sync",
-    "validate",
-    "verify",
-]
+import os
+
+
+def _read_stub() -> dict[str, str]:
+    """Gives the module of each name, from lines of the form `from MODULE import NAME as NAME`."""
+    with open(os.path.join(os.path.dirname(__file__), "api.pyi"), encoding="utf-8") as stub:
+        imports = [line.split() for line in stub if line.startswith("from ")]
+    return {words[3]: words[1] for words in imports}
+
+
+_MODULES = _read_stub()
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = getattr(__import__(_MODULES[name], fromlist=[name]), name)
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

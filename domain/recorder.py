@@ -8,11 +8,13 @@ from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
 from gatedeck.domain.git.diff import keep_uncommitted
 from gatedeck.domain.ledger import backups
-from gatedeck.domain.ledger.actor import DASHBOARD, Actor
+from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.ledger.signatures import sign, signed_text
 from gatedeck.domain.model.board import GateStatus
+from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.record_data import PlanData, ReopeningData, ResultData, WithSnapshot
 from gatedeck.domain.model.records import (
     APPROVAL,
@@ -26,7 +28,6 @@ from gatedeck.domain.model.records import (
     encode_record,
 )
 from gatedeck.domain.model.scope import Scope
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import MissionContext, binding
 
 # Past this, a result keeps only its fingerprint, and cannot list what changed once it is stale.

@@ -23,7 +23,7 @@ from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.reviewers import Reviewers
-from gatedeck.domain.sources.loader import find_metadata, load_definitions
+from gatedeck.domain.sources.loader import find_metadata, is_in_use, load_definitions
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
@@ -89,6 +89,10 @@ class Workspace:
         """This worktree's, and then those of the others; as an evaluation found them, if one is at hand."""
         others = evaluation.inputs.elsewhere if evaluation else other_worktrees(self.git)
         return [self.storage, *(worktree.storage for worktree in others)]
+
+    def is_in_use(self) -> bool:
+        """Whether anything here could define a gate. It writes nothing, not even a cache."""
+        return is_in_use(self.storage, self.git)
 
     def metadata(self) -> Metadata:
         return find_metadata(self.storage, self.cache)

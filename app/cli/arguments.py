@@ -1,12 +1,14 @@
 """Parses the command line, building the parser of the one command that it names."""
 
+from __future__ import annotations
+
 from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
 from typing import Any, NoReturn
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.registry import COMMANDS, GROUPS
-from gatedeck.domain import VERSION, plugins
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.text import shell_word
 
@@ -85,7 +87,7 @@ def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
 def parse(words: list[str]) -> tuple[type[Command], Namespace]:
     """Without a command's name, `args.command` is None and the command is `status`."""
     top = _Parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
-    top.add_argument("--version", action="version", version=f"gatedeck {VERSION}")
+    top.add_argument("--version", action="version", version=f"gatedeck {api.VERSION}")
     top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
     add_common(top)
     args = top.parse_args(words)
@@ -96,7 +98,7 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
 
         from gatedeck.app.cli.plugin_command import PluggedIn
 
-        if plugin := plugins.registered(plugins.COMMANDS).get(name):
+        if plugin := api.plugins.registered(api.plugins.COMMANDS).get(name):
             args.plugin, args.words = plugin, rest
             return PluggedIn, args
         close = get_close_matches(name, COMMANDS, 1)

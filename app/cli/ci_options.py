@@ -1,12 +1,13 @@
 """What `check` and `run` offer to CI."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
-from gatedeck.domain.model.board import FAILED, Board
-
-_OUTPUT_LINES = 200
+from gatedeck.domain import api
+from gatedeck.domain.model.board import Board
 
 
 def add_ci_options(parser: ArgumentParser) -> None:
@@ -14,19 +15,9 @@ def add_ci_options(parser: ArgumentParser) -> None:
 
 
 def serve_ci(command: Command, board: Board) -> None:
-    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    if not (on_github or command.args.junit):
-        return
-    from gatedeck.domain.reports import ci
-    from gatedeck.domain.reports.render import write_report
-    from gatedeck.domain.system.logs import log_path, tail
-
-    workspace = command.workspace
     if command.args.junit:
-        failed = (status.id for status in board.gates if status.state == FAILED)
-        output = {gate_id: tail(workspace.storage.path(log_path(gate_id)), _OUTPUT_LINES) for gate_id in failed}
-        write_report(os.path.join(command.args.directory, command.args.junit), ci.junit(board, output))
-    if on_github:
+        api.write_junit(command.workspace, board, os.path.join(command.args.directory, command.args.junit))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
         printer = command.terminal.err if command.terminal.as_json else command.out
-        for line in ci.annotations(board, workspace.git.layout.prefix if board.gates else ""):
+        for line in api.github_annotations(board, command.workspace.git.layout.prefix if board.gates else ""):
             printer.line(line)

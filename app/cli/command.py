@@ -1,17 +1,20 @@
 """The base of every command."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from gatedeck.app.cli.render import print_problems
 from gatedeck.app.cli.terminal import Terminal
-from gatedeck.domain.workspace import Workspace
+from gatedeck.domain import api
+from gatedeck.domain.model.definitions import Problem
 from gatedeck.widgets.symbols import WARN
 
 if TYPE_CHECKING:
-    from gatedeck.domain.evaluation.result import Evaluation
-    from gatedeck.domain.ledger.actor import Actor
     from gatedeck.domain.model.definitions import Gate
 
 
@@ -30,28 +33,23 @@ class Command(ABC):
         """Gives the exit code."""
 
     @cached_property
-    def workspace(self) -> Workspace:
-        return Workspace.open(self.args.directory)
+    def workspace(self) -> api.Workspace:
+        return api.Workspace.open(self.args.directory)
 
-    def actor(self, channel: str = "command") -> "Actor":
-        from gatedeck.domain.ledger.actor import Actor
+    def actor(self, channel: str = "command") -> api.Actor:
 
-        actor = Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
+        actor = api.Actor.here(self.workspace.git, channel, getattr(self.args, "holder", None))
         return actor._replace(key=getattr(self.args, "key", ""))
 
-    def warn_if_elsewhere(self, evaluation: "Evaluation", gate: "Gate") -> None:
-        from gatedeck.domain.work.location import other_location
+    def warn_if_elsewhere(self, gate: Gate, where: str) -> None:
+        if where:
+            warning = f"{gate.owner} is {where}. This is about this checkout; -C DIR chooses another."
+            self.terminal.err.line((warning, WARN))
 
-        context = evaluation.context(gate)
-        if (
-            context.mission.id
-            and context.elsewhere
-            and not context.work_state(gate.owner).done
-            and (where := other_location(context, gate.owner))
-        ):
-            self.terminal.err.line(
-                (f"{gate.owner} is {where}. This is about this checkout; -C DIR chooses another.", WARN)
-            )
+    def report_errors(self, errors: Sequence[Problem]) -> int:
+        """Prints the errors in the workspace's files, and gives the exit code that they call for."""
+        print_problems(self.terminal.err, errors)
+        return 2 if errors else 0
 
 
 def add_holder(parser: ArgumentParser) -> None:

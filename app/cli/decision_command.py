@@ -1,14 +1,14 @@
 """The base of the commands that show a human something, and then ask."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_confirmation
 from gatedeck.app.cli.render import print_sections, state_span
-from gatedeck.domain.actions.decide.common import as_human, shown_binding
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.history.events import event_of
-from gatedeck.domain.ledger.actor import PROMPT, Actor, agent_variable
+from gatedeck.domain.model.channels import PROMPT
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import EVIDENCE, REVIEW, RISK, Record
 from gatedeck.widgets.symbols import BOLD, WARN
@@ -22,33 +22,30 @@ class DecisionCommand(Command):
         parser.add_argument("--reason", default="", metavar="R", help="why; it stays on the record")
         add_confirmation(parser)
 
-    def confirmed(self, evaluation: Evaluation, gate: Gate, question: str) -> tuple[Actor, str | None]:
+    def confirmed(self, evaluation: api.Evaluation, gate: Gate, question: str) -> tuple[api.Actor, str | None]:
         """Who decides, and over what they saw."""
         if self.args.confirm or not self.terminal.can_ask:
             actor = self.actor()
-            as_human(evaluation.context(gate), actor, self.args.command_line)
+            api.as_human(evaluation.context(gate), actor, self.args.command_line)
             if not self.args.confirm:
                 raise RefusedError(NOBODY_TO_ASK)
             return actor, None
-        from gatedeck.domain.reports.explain import explain_gate
 
         err = self.terminal.err
         status = evaluation.board.gate(gate.id)
         err.line((gate.id, BOLD), *(("  ", state_span(status.state), f": {status.reason}") if status else ()))
-        print_sections(err, explain_gate(evaluation, gate))
+        print_sections(err, api.explain_gate(evaluation, gate))
         err.line()
-        if variable := agent_variable():
+        if variable := api.agent_variable():
             err.line(
                 (f"{variable} is set, as in an agent's shell. Only a human may answer; the record will note it.", WARN)
             )
         self.terminal.confirm(question)
-        return self.actor(PROMPT), shown_binding(evaluation, gate)
+        return self.actor(PROMPT), api.shown_binding(evaluation, gate)
 
     def look_as_verify_does(self) -> None:
         if self.args.base:
-            from gatedeck.domain.actions.work.verify import read_base_branch
-
-            self.workspace = self.workspace.under(read_base_branch(self.workspace, self.args.base))
+            self.workspace = self.workspace.under(api.read_base_branch(self.workspace, self.args.base))
 
     def reason(self) -> str:
         if not self.args.reason.strip() and not self.terminal.can_ask:
@@ -56,17 +53,17 @@ class DecisionCommand(Command):
         return self.args.reason.strip() or self.terminal.ask("Why?")
 
     def show(self, record: Record) -> int:
-        event = event_of(record)
+        event = api.event_of(record)
         self.terminal.result(event.as_json(), event.summary)
         if record.kind in (EVIDENCE, RISK, REVIEW) and self.workspace.every_storage()[1:]:
             evaluation = self.workspace.evaluate()
             if status := evaluation.board.gate(record.subject):
-                self.warn_if_elsewhere(evaluation, status.gate)
+                self.warn_if_elsewhere(status.gate, api.where_else(evaluation, status.gate))
         return 0
 
 
 class HumanCommand(Command):
-    def human(self, question: str) -> Actor:
+    def human(self, question: str) -> api.Actor:
         """A human's tmux may have inherited an agent's variable."""
         if self.actor().is_human or not self.terminal.can_ask:
             return self.actor()

@@ -1,5 +1,7 @@
 """The `gatedeck` command, and the one boundary at which errors become messages and exit codes."""
 
+from __future__ import annotations
+
 import gc
 import io
 import os
@@ -7,6 +9,8 @@ import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from gatedeck.domain import api
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -17,10 +21,9 @@ _SURE_TO_LOOK = ("status", "check", "hook stop", "hook start")
 _CALLED_ALL_THE_TIME = ("status", "check", "next", "hook")
 
 
-def _start_logging(args: "Namespace") -> None:
+def _start_logging(args: Namespace) -> None:
     import logging
 
-    from gatedeck.domain.git import client
     from gatedeck.domain.text import literal
 
     handlers: list[logging.Handler] = [logging.StreamHandler()] if args.verbose else []
@@ -29,7 +32,7 @@ def _start_logging(args: "Namespace") -> None:
     log = logging.getLogger("gatedeck")
     log.setLevel(logging.DEBUG)
     log.debug("%s in %s", args.command or "gatedeck", literal(os.path.abspath(args.directory)))
-    client.trace = lambda line: log.debug("%s", literal(line))
+    api.trace_git(lambda line: log.debug("%s", literal(line)))
 
 
 def _open_dashboard(directory: str) -> int:
@@ -132,9 +135,7 @@ def main() -> int:
         complete()
     words = sys.argv[1:]
     if " ".join(words).startswith(_SURE_TO_LOOK) and not {"-v", "--verbose"} & set(words):
-        from gatedeck.domain.git.status_command import begin_early
-
-        begin_early(".")
+        api.start_git_status(".")
     code = run_command(words)
     if words and words[0] in _CALLED_ALL_THE_TIME:
         # Freeing each object at the end would cost a twentieth of the whole. These leave no thread or file open.

@@ -1,5 +1,7 @@
 """The base of the commands that run gates."""
 
+from __future__ import annotations
+
 import signal
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
@@ -7,9 +9,9 @@ from collections.abc import Sequence
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_unmet
 from gatedeck.app.cli.run_progress import RunProgress
+from gatedeck.domain import api
 from gatedeck.domain.model.board import FAILED, Board
 from gatedeck.domain.model.outcome import Outcome
-from gatedeck.domain.runner.scheduler import RunOptions
 from gatedeck.widgets.symbols import BOLD, DIM
 
 _TAIL_LINES = 30
@@ -31,19 +33,17 @@ class RunningCommand(Command):
         parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
         add_holder(parser)
 
-    def options(self, progress: RunProgress) -> RunOptions:
+    def options(self, progress: RunProgress) -> api.RunOptions:
         # The commands are in process groups of their own, so it falls to us to end them.
         for ending in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(ending, signal.default_int_handler)
-        return RunOptions(jobs=self.args.jobs, listener=progress.tell)
+        return api.RunOptions(jobs=self.args.jobs, listener=progress.tell)
 
     def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
         for outcome in outcomes:
             if outcome.result == FAILED:
-                from gatedeck.domain.system.logs import tail
-
                 self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
-                self.terminal.err.line(tail(outcome.log, _TAIL_LINES) or "(no output)")
+                self.terminal.err.line(api.tail(outcome.log, _TAIL_LINES) or "(no output)")
         if self.terminal.as_json:
             self.terminal.json(board.as_json() | {"runs": [outcome.as_json() for outcome in outcomes], **more})
         else:

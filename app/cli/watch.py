@@ -1,5 +1,7 @@
 """`run --watch`: runs each gate once for each content that it sees."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,10 +9,9 @@ from threading import Event
 
 from gatedeck.app.cli.terminal import Printer
 from gatedeck.app.watcher import Watcher
+from gatedeck.domain import api
 from gatedeck.domain.model.board import STALE
 from gatedeck.domain.model.outcome import NOT_RUN, VOID
-from gatedeck.domain.runner.scheduler import RunReport
-from gatedeck.domain.workspace import Workspace
 
 _SETTLE_SECONDS = 0.1
 # For changes that no watch saw.
@@ -18,9 +19,9 @@ _POLL_SECONDS = 5
 
 
 def keep_running(
-    workspace: Workspace,
-    once: Callable[..., RunReport],
-    tell: Callable[[RunReport], None],
+    workspace: api.Workspace,
+    once: Callable[..., api.RunReport],
+    tell: Callable[[api.RunReport], None],
     err: Printer,
     *,
     force: bool,

@@ -1,5 +1,7 @@
 """Carries out the dashboard's acting keys: each on a thread of its own, with its dialog in between."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gatedeck.app.dashboard.host import Host
 from gatedeck.app.dashboard.selection import target_of, worktree_of
+from gatedeck.domain import api
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.views import Section
@@ -69,15 +72,13 @@ class ActionRunner:
 
     def _steps(
         self, name: str, items: Sequence[Item | None], cancel: Event, marked: Sequence[GateStatus] = ()
-    ) -> "list[Step]":
+    ) -> list[Step]:
         """Each in the worktree that its item stands in."""
-        from gatedeck.domain.runner.scheduler import RunOptions
-        from gatedeck.domain.workspace import Workspace
 
         module, method = name.split(".")
         intents = getattr(import_module(f"gatedeck.app.dashboard.actions.{module}"), f"{module.title()}Keys")
-        options = RunOptions(listener=lambda outcome: self._app.reload(), cancel=cancel)
-        places = {root: Workspace(root) if root else self._app.workspace for root in map(worktree_of, items)}
+        options = api.RunOptions(listener=lambda outcome: self._app.reload(), cancel=cancel)
+        places = {root: api.Workspace(root) if root else self._app.workspace for root in map(worktree_of, items)}
         evaluations = {root: workspace.evaluate() for root, workspace in places.items()}
         steps = []
         for item in items:
@@ -86,7 +87,7 @@ class ActionRunner:
             steps.append(getattr(intents(places[root], evaluations[root], item, options, marked_there), method)())
         return steps
 
-    def _together(self, name: str, marked: Sequence[GateStatus], cancel: Event) -> "Step":
+    def _together(self, name: str, marked: Sequence[GateStatus], cancel: Event) -> Step:
         """One dialog that shows every gate, and one answer for them all."""
         from gatedeck.app.dashboard.actions.base import Step
 
@@ -137,7 +138,7 @@ class ActionRunner:
             complaint = complaint or f"This text was typed under: {self._unsent[key][1].title}"
         typed, earlier = self._unsent.get(key, ({}, fresh))
 
-        def act(answer: "Answer", cancel: Event) -> None:
+        def act(answer: Answer, cancel: Event) -> None:
             try:
                 app.later(app.tell, step.act(answer.choice or "", answer.values))
             except GatedeckError as error:
@@ -145,7 +146,7 @@ class ActionRunner:
             else:
                 self._unsent.pop(key, None)
 
-        def answered(answer: "Answer | None") -> None:
+        def answered(answer: Answer | None) -> None:
             if answer:
                 edits = fresh.edits(answer.values)
                 # Until it is answered, a text that is half edited still rests on the older file.

@@ -1,5 +1,7 @@
 """The Textual app. It wires the panes to the workspace; all that is slow happens on other threads."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 import signal
@@ -18,10 +20,10 @@ from gatedeck.app.dashboard.keys import KEYS, PANE_KEYS, every_key, footer_keys
 from gatedeck.app.dashboard.selection import agent_of
 from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.app.settings import Settings, bad_settings
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.agents import Need
 from gatedeck.domain.model.board import RUNNING, Board, GateStatus
-from gatedeck.domain.system import tmux
 from gatedeck.domain.text import literal
 from gatedeck.widgets.agents_pane import AgentsPane
 from gatedeck.widgets.colours import Colours
@@ -46,8 +48,6 @@ from textual.screen import Screen
 if TYPE_CHECKING:
     from gatedeck.app.dashboard.details import Detail
     from gatedeck.app.dashboard.loader import Loader
-    from gatedeck.domain.evaluation.result import Evaluation
-    from gatedeck.domain.workspace import Workspace
     from gatedeck.widgets.form_dialog import Answer, Form
 
 _FIRST_VIEW_SECONDS = 0.15
@@ -83,7 +83,7 @@ class Dashboard(App[None]):
         self.theme = self._settings.theme
         self.failure: Exception | None = None
         self.view = View(Board())
-        self._evaluations: Mapping[str, Evaluation] = {}
+        self._evaluations: Mapping[str, api.Evaluation] = {}
         self._plan, self._gates, self._agents, self._queue = PlanPane(), GatesPane(), AgentsPane(), QueuePane()
         self._history, self._decisions = HistoryPane(), DecisionsPane()
         self._lists = (self._plan, self._gates, self._history, self._decisions, self._agents, self._queue)
@@ -132,10 +132,9 @@ class Dashboard(App[None]):
             self.crash(error)
 
     @cached_property
-    def workspace(self) -> "Workspace":
-        from gatedeck.domain.workspace import Workspace
+    def workspace(self) -> api.Workspace:
 
-        return Workspace.open(self._folder)
+        return api.Workspace.open(self._folder)
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width)
@@ -176,7 +175,7 @@ class Dashboard(App[None]):
         for pane in (self._plan, self._agents, self._queue) if self.view.agents else ():
             pane.refresh()
 
-    def _show(self, view: View, evaluations: "Mapping[str, Evaluation]") -> None:
+    def _show(self, view: View, evaluations: Mapping[str, api.Evaluation]) -> None:
         before, self.view, self._evaluations = self.view, view, evaluations
         if view == before:
             return
@@ -196,7 +195,7 @@ class Dashboard(App[None]):
     def _announce(self, arrivals: Sequence[Need]) -> None:
         if arrivals and self._settings.bell:
             self.bell()
-            self._action_runner.in_thread(lambda cancel: tmux.announce(arrivals[0].text))
+            self._action_runner.in_thread(lambda cancel: api.tmux.announce(arrivals[0].text))
 
     def _warn_of_changes(self) -> None:
         dialog: Any = self.screen
@@ -254,7 +253,7 @@ class Dashboard(App[None]):
         if self._loader:
             self._detail_loader.explain(self._current.item, self.view, self._evaluations)
 
-    def _show_detail(self, detail: "Detail") -> None:
+    def _show_detail(self, detail: Detail) -> None:
         self._detail.show(detail.title, detail.sections, follow=detail.follow)
 
     # ActionRunner
@@ -271,7 +270,7 @@ class Dashboard(App[None]):
         if is_early_quit or not self.type_ahead.takes(event):
             await super().on_event(event)
 
-    async def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> None:
+    async def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> None:
         from gatedeck.widgets.form_dialog import FormDialog
 
         if form.sections and self.type_ahead.drop_enter():
@@ -362,8 +361,8 @@ class Dashboard(App[None]):
             return
 
         def jump(cancel: object) -> None:
-            tmux.jump_to(agent)
-            if tmux.is_popup():
+            api.tmux.jump_to(agent)
+            if api.tmux.is_popup():
                 self.later(self.exit)
 
         self._action_runner.in_thread(jump)

@@ -1,29 +1,30 @@
 """Works out the detail pane's text, off the dashboard's thread. An agent's screen comes on another still."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gatedeck.app.dashboard.selection import agent_of, worktree_of
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.agents import Agent
-from gatedeck.domain.system import tmux
 from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.view import Item, View
 
 if TYPE_CHECKING:
     from gatedeck.app.dashboard.details import Detail
-    from gatedeck.domain.evaluation.result import Evaluation
 
 
 class DetailLoader:
-    def __init__(self, show: "Callable[[Detail], object]", on_error: Callable[[Exception], object]) -> None:
+    def __init__(self, show: Callable[[Detail], object], on_error: Callable[[Exception], object]) -> None:
         self._show = show
         self._details, self._previews = LatestJob(on_error), LatestJob(on_error)
         self._screens: dict[str, str] = {}
         self._latest: Callable[[], None] = lambda: None
 
-    def explain(self, item: Item | None, view: View, evaluations: "Mapping[str, Evaluation]") -> None:
+    def explain(self, item: Item | None, view: View, evaluations: Mapping[str, api.Evaluation]) -> None:
         from gatedeck.app.dashboard.details import detail_of
 
         agent = agent_of(item, view)
@@ -40,7 +41,7 @@ class DetailLoader:
             self._previews.request(lambda: self._preview(agent))
 
     def _preview(self, agent: Agent) -> None:
-        if (screen := tmux.screen_of(agent)) != self._screens.get(agent.id):
+        if (screen := api.tmux.screen_of(agent)) != self._screens.get(agent.id):
             self._screens[agent.id] = screen
             self._details.request(self._latest)
 

@@ -1,17 +1,16 @@
 """What the detail pane says of each kind of selection."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gatedeck.app.dashboard.selection import assets_in
-from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.gates.sections import comment
+from gatedeck.domain import api
 from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import RUNNING, Board, GateStatus, SubStatus, needs_human
 from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.model.views import IMAGE, LOG, MARKDOWN, Decision, Event, Section
-from gatedeck.domain.reports.explain import explain_gate, explain_owner
-from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.text import first_lines, one_line
 from gatedeck.widgets.symbols import gate_symbol, symbol_of, work_note, work_symbol
 from gatedeck.widgets.view import Item, MissionTask, View
@@ -27,7 +26,7 @@ class Detail(NamedTuple):
     follow: bool = False
 
 
-def pictures(data: Mapping[str, Any], storage: Storage) -> list[Section]:
+def pictures(data: Mapping[str, Any], storage: api.Storage) -> list[Section]:
     shown = (asset for asset in assets_in(data) if asset["path"].endswith(_PICTURES))
     return [Section(asset["name"], storage.contained(asset["path"]), IMAGE) for asset in shown]
 
@@ -66,7 +65,7 @@ def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
     return [Section("Unmet", first_lines(lines, _MOST_LISTED))] if lines else []
 
 
-def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detail:
+def _of_agent(agent: Agent, evaluation: api.Evaluation | None, screen: str) -> Detail:
     session = agent.session
     state = f"{symbol_of(session.state).shape} {session.state}" + (f": {session.note}" if session.note else "")
     place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
@@ -78,20 +77,25 @@ def _of_agent(agent: Agent, evaluation: Evaluation | None, screen: str) -> Detai
     return Detail(f"{agent.name}, {session.state}", [Section("", f"{state}\n{place}"), *unmet, *preview], bool(screen))
 
 
-def _of_gate(status: GateStatus, evaluation: Evaluation) -> Detail:
-    sections = explain_gate(evaluation, status.gate, _LOG_LINES)
+def _of_gate(status: GateStatus, evaluation: api.Evaluation) -> Detail:
+    sections = api.explain_gate(evaluation, status.gate, _LOG_LINES)
     title = f"{status.id} on {evaluation.board.branch}" if status.worktree else status.id
     if status.state == RUNNING:
         return Detail(f"{title}, running", [part._replace(title="") for part in sections if part.form == LOG], True)
     shown = pictures(status.record.data if status.record else {}, evaluation.checkout.storage)
     # The pictures follow the text that they were attached to.
     said = next(
-        (at + 1 for at, part in enumerate(sections) if status.record and part.body == comment(status.record).body), 0
+        (
+            at + 1
+            for at, part in enumerate(sections)
+            if status.record and part.body == api.comment_section(status.record).body
+        ),
+        0,
     )
     return Detail(title, [gate_headline(status), *sections[:said], *shown, *sections[said:]])
 
 
-def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, screen: str = "") -> Detail:
+def detail_of(item: Item | None, evaluation: api.Evaluation | None, view: View, screen: str = "") -> Detail:
     """`evaluation` is of the item's own worktree, and `screen` that of its agent."""
     if isinstance(item, Problem):
         remedy = [Section("Remedy", item.remedy)] if item.remedy else []
@@ -139,6 +143,6 @@ def detail_of(item: Item | None, evaluation: Evaluation | None, view: View, scre
             headline,
             *near,
             *_unmet(evaluation.narrowed(item.owner).unmet, item.id),
-            *explain_owner(evaluation, item.owner),
+            *api.explain_owner(evaluation, item.owner),
         ],
     )

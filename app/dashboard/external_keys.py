@@ -1,5 +1,7 @@
 """The keys that hand the selection to something outside the dashboard: an editor, a viewer, the clipboard."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -7,10 +9,9 @@ from gatedeck.app.dashboard.action_runner import ActionRunner
 from gatedeck.app.dashboard.host import Host
 from gatedeck.app.dashboard.selection import assets_of, place_of, text_to_copy, worktree_of
 from gatedeck.app.external import open_files, run_editor
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.board import MissionStatus
-from gatedeck.domain.system import tmux
-from gatedeck.domain.system.storage import Storage
 from gatedeck.widgets.view import Item
 from textual.app import SuspendNotSupported
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     pass
 
 
-def _storage_of(app: Host, item: Item | None) -> Storage:
-    return Storage(worktree_of(item) or app.workspace.root)
+def _storage_of(app: Host, item: Item | None) -> api.Storage:
+    return api.Storage(worktree_of(item) or app.workspace.root)
 
 
 def edit(app: Host, item: Item | None) -> None:
@@ -43,5 +44,5 @@ def open_assets(app: Host, action_runner: ActionRunner, item: Item | None) -> No
 def copy(app: Host, action_runner: ActionRunner, item: Item | None) -> None:
     text = text_to_copy(item)
     app.copy_to_clipboard(text)
-    action_runner.in_thread(lambda cancel: tmux.fill_buffer(text))
+    action_runner.in_thread(lambda cancel: api.tmux.fill_buffer(text))
     app.tell("Copied the graph, as Mermaid." if isinstance(item, MissionStatus) else f"Copied: {text}")

@@ -1,15 +1,17 @@
 """What the dashboard's parts may ask of the app that they are in."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 from gatedeck.app.dashboard.type_ahead import TypeAhead
+from gatedeck.domain import api
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.widgets.view import View
 
 if TYPE_CHECKING:
-    from gatedeck.domain.workspace import Workspace
     from gatedeck.widgets.form_dialog import Answer, Form
 
 
@@ -18,7 +20,7 @@ class Host(Protocol):
     type_ahead: TypeAhead
 
     @property
-    def workspace(self) -> "Workspace": ...
+    def workspace(self) -> api.Workspace: ...
 
     @property
     def marked(self) -> list[GateStatus]: ...
@@ -29,7 +31,7 @@ class Host(Protocol):
 
     def tell(self, message: str, is_bad: bool = False) -> None: ...
 
-    def ask(self, form: "Form", on_answer: "Callable[[Answer | None], None]") -> Awaitable[None]: ...
+    def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> Awaitable[None]: ...
 
     def go_to(self, name: str, row_key: str) -> None: ...
 

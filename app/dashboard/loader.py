@@ -1,23 +1,18 @@
 """Keeps the dashboard's view up to date, on threads of its own: by watching, and by polling as a backstop."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Mapping
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
-from gatedeck.domain.agents.needs import needs
-from gatedeck.domain.agents.room import Room, look_around
-from gatedeck.domain.agents.sessions import has_died
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GONE
 from gatedeck.domain.model.board import RUNNING, Board
 from gatedeck.domain.model.definitions import Problem
-from gatedeck.domain.system import tmux
-from gatedeck.domain.system.json_store import AGENTS
-from gatedeck.domain.system.run_locks import RUNNING as RUNNING_MARKS
-from gatedeck.domain.system.storage import lstat
-from gatedeck.domain.workspace import Workspace
+from gatedeck.domain.model.paths import AGENTS, RUN_LOCKS
 from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.view import View
 
@@ -32,25 +27,25 @@ _SHORTEST_POLL, _LONGEST_POLL = 5, 60
 # The share of the time that polling may take: where the watches see everything, and where they do not.
 _BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
 
-Listener = Callable[[View, Mapping[str, Evaluation]], object]
+Listener = Callable[[View, Mapping[str, api.Evaluation]], object]
 
 
-def view_of(room: Room) -> View:
+def view_of(room: api.Room) -> View:
     return View(
         room.board,
         room.is_done,
         agents=room.agents,
-        needs=needs(room),
+        needs=api.needs(room),
         is_paused=bool(room.pause),
     )
 
 
 class Loader:
-    def __init__(self, workspace: Workspace, listener: Listener, on_error: Callable[[Exception], object]) -> None:
+    def __init__(self, workspace: api.Workspace, listener: Listener, on_error: Callable[[Exception], object]) -> None:
         self._workspace, self._listener = workspace, listener
         self._view: View | None = None
         self._last_good: Board | None = None
-        self._room: Room | None = None
+        self._room: api.Room | None = None
         self._changed: set[str] = set()
         self._closed_panes: frozenset[tuple[str, str]] = frozenset()
         self._known_events: dict[str, views.Event] = {}
@@ -86,11 +81,11 @@ class Loader:
         if room is None:
             return {}
         roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.inputs.elsewhere)]
-        places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUNNING_MARKS)]
+        places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUN_LOCKS)]
         places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
         places += self._watcher.to_poll if self._watcher else ()
-        lives = {(a.worktree, a.id): int(has_died(a.session)) for a in room.agents if a.session.is_pid_sure}
-        return lives | {place: found.st_ctime_ns for place in places if (found := lstat(place[1]))}
+        lives = {(a.worktree, a.id): int(api.has_died(a.session)) for a in room.agents if a.session.is_pid_sure}
+        return lives | {place: found.st_ctime_ns for place in places if (found := api.lstat(place[1]))}
 
     def _tick(self) -> None:
         marks, next_pane_check = self._live_marks(), 0.0
@@ -107,7 +102,7 @@ class Loader:
 
     def _look_for_closed_panes(self) -> None:
         sessions = [agent.session for agent in self._room.agents] if self._room else []
-        closed = tmux.closed_panes(one for one in sessions if one.state != GONE)
+        closed = api.tmux.closed_panes(one for one in sessions if one.state != GONE)
         # A new server numbers its panes afresh.
         still = {(one.socket, one.pane) for one in sessions if one.state == GONE} & self._closed_panes
         if closed | still != self._closed_panes:
@@ -128,7 +123,7 @@ class Loader:
         earlier = self._room.evaluations if self._room and "" not in changed else {}
         try:
             unchanged = {root: evaluation for root, evaluation in earlier.items() if root not in changed}
-            self._room = room = look_around(self._workspace, self._closed_panes, unchanged)
+            self._room = room = api.look_around(self._workspace, self._closed_panes, unchanged)
             view = view_of(room)
         except (GatedeckError, OSError) as error:
             self._next_poll = time.monotonic() + _SHORTEST_POLL
@@ -151,7 +146,7 @@ class Loader:
         self._histories.request(self._load_history)
         self._watch(room, seconds)
 
-    def _watch(self, room: Room, seconds_to_load: float) -> None:
+    def _watch(self, room: api.Room, seconds_to_load: float) -> None:
         from gatedeck.app.watcher import Watcher
 
         self._watcher = self._watcher or Watcher(self.reload)
@@ -164,13 +159,11 @@ class Loader:
         self._next_poll = time.monotonic() + wait
 
     def _load_history(self) -> None:
-        from gatedeck.domain.history.decisions import read_decisions
-        from gatedeck.domain.history.timeline import history
 
         ledgers = [evaluation.ledger for evaluation in self._room.evaluations.values()] if self._room else []
         try:
-            events = history(self._workspace, *ledgers, known=self._known_events)
-            decisions = read_decisions(self._workspace.storage)
+            events = api.history(self._workspace, *ledgers, known=self._known_events)
+            decisions = api.read_decisions(self._workspace.storage)
         except (GatedeckError, OSError):
             # The board names the trouble.
             return

@@ -1,14 +1,17 @@
 """What a selected row stands for: its gate or work, its worktree, its agent, its file, its assets."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from typing import Any
 
+from gatedeck.domain import api
 from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import Problem, Target
+from gatedeck.domain.model.paths import ASSETS
 from gatedeck.domain.model.views import Decision, Event
-from gatedeck.domain.system.storage import ASSETS
 from gatedeck.widgets.view import Item, MissionTask, View
 
 
@@ -45,9 +48,7 @@ def place_of(item: Item | None) -> tuple[str, int | None] | None:
 
 def text_to_copy(item: Item | None) -> str:
     if isinstance(item, MissionStatus):
-        from gatedeck.domain.reports.plan import mermaid
-
-        return mermaid(item)
+        return api.mermaid(item)
     return str(getattr(item, "next", None) or getattr(item, "id", item or ""))
 
 

@@ -1,5 +1,7 @@
 """Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import os
@@ -11,6 +13,7 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 from gatedeck.app.settings import read_settings
+from gatedeck.domain import api
 from gatedeck.domain.errors import BUG
 
 if TYPE_CHECKING:
@@ -19,22 +22,19 @@ if TYPE_CHECKING:
     from gatedeck.widgets.view import View
 
 
-def _first_view(directory: str) -> "View":
+def _first_view(directory: str) -> View:
     """Less what takes long to send and is in no list. The loader's own view follows at once."""
-    from gatedeck.domain.git.status_command import begin_early
 
-    begin_early(directory)
+    api.start_git_status(directory)
     from gatedeck.app.dashboard.loader import view_of
-    from gatedeck.domain.agents.room import look_around
-    from gatedeck.domain.workspace import Workspace
 
-    view = view_of(look_around(Workspace.open(directory)))
+    view = view_of(api.look_around(api.Workspace.open(directory)))
     gates = [status._replace(record=None, bindings=()) for status in view.board.gates]
     missions = [status._replace(mission=status.mission._replace(terms={})) for status in view.board.missions]
     return view._replace(board=view.board._replace(gates=gates, missions=missions))
 
 
-def _look_in_a_child(directory: str) -> "Future[View | None]":
+def _look_in_a_child(directory: str) -> Future[View | None]:
     """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
     reading, writing = os.pipe()
     if not (child := os.fork()):

@@ -1,5 +1,7 @@
 """This module reads an agent's event on stdin, and answers on stdout. Every tool call runs it, so it imports little."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
@@ -7,29 +9,25 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from gatedeck.app.hooks.payload import Payload
-from gatedeck.domain.agents.hooks import Caller, SessionHooks
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.system.location import current_location
-from gatedeck.domain.vendors.base import Reply
-from gatedeck.domain.workspace import Workspace
 
 AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "end")
-S = TypeVar("S", bound=SessionHooks)
+S = TypeVar("S", bound=api.SessionHooks)
 
 
-def _find_handler(handler_class: type[S], caller: Caller, folders: Sequence[str]) -> S | None:
+def _find_handler(handler_class: type[S], caller: api.Caller, folders: Sequence[str]) -> S | None:
     """Returns a handler for the first of the folders in which gatedeck has work to do."""
     for folder in folders:
-        handler = handler_class(Workspace.open(folder), caller)
+        handler = handler_class(api.Workspace.open(folder), caller)
         if handler.has_work:
             return handler
     return None
 
 
-def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
-    from gatedeck.domain.agents.stop_hook import StopHook
+def _on_stop(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
 
-    handler = _find_handler(StopHook, caller, folders)
+    handler = _find_handler(api.StopHook, caller, folders)
     if not handler:
         return {}
     reason = handler.on_stop(payload.stop_identity, is_busy=payload.is_busy)
@@ -38,11 +36,10 @@ def _on_stop(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     return payload.vendor.block_stop_reply(reason)
 
 
-def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+def _on_tool(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
     from gatedeck.app.hooks.tool_calls import calls_gatedeck, writes_of
-    from gatedeck.domain.agents.edit_hook import EditHook
 
-    handler = _find_handler(EditHook, caller, folders)
+    handler = _find_handler(api.EditHook, caller, folders)
     if not handler:
         return {}
     vendor = payload.vendor
@@ -64,24 +61,24 @@ def _on_tool(payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
     return vendor.deny_tool_reply(f"{text}\n{retry}")
 
 
-def _on_notification(payload: Payload, handler: SessionHooks) -> None:
+def _on_notification(payload: Payload, handler: api.SessionHooks) -> None:
     message = payload.text("message")
     if not message and payload.tool_name:
         message = f"it asks to use {payload.tool_name}"
     handler.on_notice(message, is_idle=payload.text("notification_type") == "idle_prompt")
 
 
-def _reply(event: str, payload: Payload, caller: Caller, folders: Sequence[str]) -> Reply:
+def _reply(event: str, payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
     # A subagent's beginning and end are not its session's.
     if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
-        if event == "prompt" and (handler := _find_handler(SessionHooks, caller, folders)):
+        if event == "prompt" and (handler := _find_handler(api.SessionHooks, caller, folders)):
             handler.on_delegation()
         return {}
     if event == "tool":
         return _on_tool(payload, caller, folders)
     if event == "stop" and not payload.is_aborted:
         return _on_stop(payload, caller, folders)
-    handler = _find_handler(SessionHooks, caller, folders)
+    handler = _find_handler(api.SessionHooks, caller, folders)
     if not handler:
         return {}
     text = ""
@@ -112,10 +109,10 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
     payload = Payload(fields, installed_for)
     if not payload.session:
         raise GatedeckError("the hook's input names no session")
-    location = current_location()._replace(session=payload.session)
+    location = api.current_location()._replace(session=payload.session)
     process = os.getppid()
     if pid.isdecimal():
         process = int(pid)
-    caller = Caller(location, payload.vendor.name, process, launched, payload.subagent_session)
+    caller = api.Caller(location, payload.vendor.name, process, launched, payload.subagent_session)
     print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
     return 0

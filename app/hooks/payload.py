@@ -1,13 +1,14 @@
 """This module reads the payload that an agent sends to a hook."""
 
+from __future__ import annotations
+
 import os
 import re
 import time
 from contextlib import suppress
 from typing import Any
 
-from gatedeck.domain.vendors.base import Fields
-from gatedeck.domain.vendors.registry import all_vendors, sender_of
+from gatedeck.domain import api
 
 
 class Payload:
@@ -16,9 +17,9 @@ class Payload:
     It accepts every known spelling of a field or an event from any sender, because agents imitate each other's hooks.
     """
 
-    def __init__(self, fields: Fields, installed_for: str = "") -> None:
+    def __init__(self, fields: api.PayloadFields, installed_for: str = "") -> None:
         self._fields = fields
-        self.vendor = sender_of(fields, installed_for)
+        self.vendor = api.sender_of(fields, installed_for)
 
     def text(self, *keys: str) -> str:
         """Returns the first of these fields that holds some text, or an empty string."""
@@ -84,7 +85,7 @@ class Payload:
         if self.text("status") not in ("", "completed"):
             return True
         event = self.text("hook_event_name")
-        return any(event in vendor.interrupt_events for vendor in all_vendors())
+        return any(event in vendor.interrupt_events for vendor in api.all_vendors())
 
     @property
     def asks_for_a_human(self) -> bool:
@@ -92,7 +93,7 @@ class Payload:
         kind = self.text("notification_type")
         if not kind:
             return True
-        return any(kind in vendor.prompting_notifications for vendor in all_vendors())
+        return any(kind in vendor.prompting_notifications for vendor in api.all_vendors())
 
     @property
     def stop_identity(self) -> str:

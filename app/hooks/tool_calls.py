@@ -1,5 +1,7 @@
 """This module finds the files that an agent's tool call is about to write."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -7,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gatedeck.domain.agents.edit_hook import Writes
-from gatedeck.domain.vendors.registry import all_vendors
+from gatedeck.domain import api
 
 _PATH_KEYS = ("file_path", "notebook_path", "path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
@@ -69,20 +70,20 @@ def calls_gatedeck(arguments: Any) -> bool:
 
 def _is_shell_tool(tool: str) -> bool:
     # An agent that runs another's hooks may use the other's names for its tools, so every vendor's names count.
-    names = [name.lower() for vendor in all_vendors() for name in vendor.shell_tools]
+    names = [name.lower() for vendor in api.all_vendors() for name in vendor.shell_tools]
     return tool.lower() in names
 
 
 def _is_edit_tool(tool: str) -> bool:
-    names = [name.lower() for vendor in all_vendors() for name in vendor.edit_tools + vendor.other_edit_tools]
+    names = [name.lower() for vendor in api.all_vendors() for name in vendor.edit_tools + vendor.other_edit_tools]
     return tool.lower() in names
 
 
 def _searches_for_its_file(tool: str) -> bool:
-    return any(tool in vendor.searching_edit_tools for vendor in all_vendors())
+    return any(tool in vendor.searching_edit_tools for vendor in api.all_vendors())
 
 
-def writes_of(tool: str, arguments: Any, folder: str) -> Writes:
+def writes_of(tool: str, arguments: Any, folder: str) -> api.Writes:
     """Returns what a call of a tool in `folder` is about to write or remove."""
 
     def absolute(paths: Sequence[object]) -> list[str]:
@@ -100,15 +101,15 @@ def writes_of(tool: str, arguments: Any, folder: str) -> Writes:
         if line.startswith("apply_patch"):
             patched = re.findall(_PATCHED, line)
         written, removed = _shell_writes(line)
-        return Writes(absolute(patched), absolute(written), absolute(removed))
+        return api.Writes(absolute(patched), absolute(written), absolute(removed))
     if not _is_edit_tool(tool) or fields.get("command") == "view":
-        return Writes()
+        return api.Writes()
     if _searches_for_its_file(tool) and fields.get("old_string") and (named := absolute([fields.get("file_path")])):
         if os.path.isabs(fields["file_path"]) or os.path.exists(named[0]):
-            return Writes(named)
-        return Writes(named, edited_tail=os.path.normpath(fields["file_path"]))
+            return api.Writes(named)
+        return api.Writes(named, edited_tail=os.path.normpath(fields["file_path"]))
     paths = [fields.get(key) for key in _PATH_KEYS]
     for key in ("command", "input", "patch"):
         if isinstance(patch := fields.get(key), str):
             paths += re.findall(_PATCHED, patch)
-    return Writes(absolute(paths))
+    return api.Writes(absolute(paths))

@@ -9,8 +9,8 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import CLOSED, FAILED
 from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.metadata import Metadata
+from gatedeck.domain.model.paths import LEDGER, LOCAL
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
-from gatedeck.domain.system.storage import LEDGER, LOCAL
 from gatedeck.domain.text import join_first, one_line, shell_word
 
 

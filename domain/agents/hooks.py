@@ -26,8 +26,8 @@ from gatedeck.domain.model.agents import (
     StartingTree,
 )
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.sources.loader import is_in_use, load_missions
-from gatedeck.domain.system.json_store import AGENTS
+from gatedeck.domain.model.paths import AGENTS
+from gatedeck.domain.sources.loader import load_missions
 from gatedeck.domain.system.pids import pid_space, serves_many_panes
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import one_line
@@ -67,7 +67,7 @@ class SessionHooks:
     @property
     def has_work(self) -> bool:
         """A hook that is installed for a user fires in every folder, and must leave no trace in most."""
-        return bool(self._session.seen) or is_in_use(self._workspace.storage, self._workspace.git)
+        return bool(self._session.seen) or self._workspace.is_in_use()
 
     @contextmanager
     def _updating(self) -> Iterator[None]:

@@ -8,9 +8,10 @@ from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import is_located_at
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.agents import Question, Session, SessionLocation
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
 from gatedeck.domain.system.json_store import JsonStore
-from gatedeck.domain.system.storage import LEDGER, Storage, lstat
+from gatedeck.domain.system.storage import Storage, lstat
 
 QUESTIONS = JsonStore("question", Question, {"location": "seat"})
 

@@ -7,8 +7,9 @@ from gatedeck.domain.agents.room import Room
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, GONE, IDLE, WAITING, Need
 from gatedeck.domain.model.board import FINISHED, PENDING, READY, GateStatus, needs_human
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import COMPLETION, RELEASE
-from gatedeck.domain.system.storage import LEDGER, lstat
+from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import join_first, one_line
 
 

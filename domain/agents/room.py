@@ -14,7 +14,7 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, GONE, HELD, IDLE, WAITING, WORKING, Agent, Question, Session
 from gatedeck.domain.model.board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.system.json_store import AGENTS
+from gatedeck.domain.model.paths import AGENTS
 from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace
 

@@ -7,9 +7,9 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Mission, MissionNotes, Owner, SubMission
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
 from gatedeck.domain.sources.common.review_gate import review_gate
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import one_line
 
 # The binding of a start that defines a direct change, so that its file's name tells.

@@ -5,6 +5,7 @@ from typing import Any
 
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, Mission
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import (
     APPROVAL,
     COMPLETION,
@@ -19,7 +20,6 @@ from gatedeck.domain.model.records import (
 from gatedeck.domain.model.scope import folder_glob
 from gatedeck.domain.sources.musts.paths import MANIFEST
 from gatedeck.domain.sources.registry import FORMATS
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import Inputs
 
 

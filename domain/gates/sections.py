@@ -17,7 +17,7 @@ from gatedeck.domain.work.scope_rules import hidden_counts, scope_in_words
 MOST_FILES = 12
 
 
-def comment(record: Record) -> Section:
+def comment_section(record: Record) -> Section:
     """Shows what a record's author wrote, and the files that they attached."""
     lines = [record.comment, *(f"asset: {asset['name']} ({asset['path']})" for asset in record.assets)]
     return Section(f"{record.who}, {record.age} ago", "\n".join(lines))
@@ -45,7 +45,7 @@ def result(
     elif work:
         yield Section("Changed by this work", patch(context.checkout, work), DIFF)
     if record and record.comment:
-        yield comment(record)
+        yield comment_section(record)
     if gate.is_runnable:
         yield _output(status, context, log_lines)
 

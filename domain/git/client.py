@@ -21,7 +21,12 @@ LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix"
 _begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
 
 # Told of each git command before it runs; `--verbose` sets it.
-trace: Callable[[str], None] | None = None
+_trace: Callable[[str], None] | None = None
+
+
+def trace_git(listener: Callable[[str], None]) -> None:
+    global _trace
+    _trace = listener
 
 
 def path_lines(paths: list[str]) -> bytes:
@@ -51,8 +56,8 @@ class Git:
         """Start a command now. Calling the result, with any input, waits for its output."""
         if env is None and (begun := _begun.pop((self.root, words), None)):
             return begun
-        if trace:
-            trace("git " + " ".join(words))
+        if _trace:
+            _trace("git " + " ".join(words))
         try:
             process = subprocess.Popen(
                 [*_COMMAND, *words],

@@ -10,7 +10,8 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes
-from gatedeck.domain.system.storage import STATE, lstat
+from gatedeck.domain.model.paths import STATE
+from gatedeck.domain.system.storage import lstat
 
 OBJECTS = f"{STATE}/objects"
 _LARGEST_KEPT_FILE = 2**20

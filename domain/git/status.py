@@ -13,8 +13,9 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status_command import begin_status
 from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes, entry
+from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.system.cache import Cache, Memo
-from gatedeck.domain.system.storage import OWN_FOLDERS, SETTLED_NS, lstat
+from gatedeck.domain.system.storage import SETTLED_NS, lstat
 
 # Of `ls-files --debug`. Entries that git does look at, and whose two times agree, are passed over many at once.
 _USUAL_ENTRIES = r"(?:H [^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n(?:  .*\n)*){1,500}"

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import LAYOUT, Git
-from gatedeck.domain.system.storage import OWN_FOLDERS
+from gatedeck.domain.model.paths import OWN_FOLDERS
 
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
@@ -15,7 +15,7 @@ _STATUS = (
 )
 
 
-def begin_early(folder: str) -> None:
+def start_git_status(folder: str) -> None:
     """For a process that is about to look. That look will say what is wrong, if git cannot start."""
     if os.path.exists(f"{folder}/.git"):
         with suppress(GitError):

@@ -10,10 +10,10 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status import Scan
 from gatedeck.domain.model.changes import Changes, entry
+from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
 from gatedeck.domain.model.scope import Listing, Scope, Total
 from gatedeck.domain.system.cache import Cache, Memo
-from gatedeck.domain.system.storage import OWN_FOLDERS
 
 _MOST_CACHED_PATHS = 2000
 T = TypeVar("T")

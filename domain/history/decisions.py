@@ -8,10 +8,11 @@ from contextlib import suppress
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.model.paths import DECISIONS
 from gatedeck.domain.model.records import RULING, STAMP
 from gatedeck.domain.model.views import Decision
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
-from gatedeck.domain.system.storage import DECISIONS, Storage, lock_folder
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.text import slug
 
 _FILE_NAME = r"(?i)MDR-(\d+)(?:-.*)?\.md"

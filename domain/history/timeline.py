@@ -22,7 +22,7 @@ from gatedeck.domain.sources.mission_spec.format import HISTORY, HISTORY_FILE, M
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
-KINDS = (*WORDING, "revision", "decision", "commit")
+EVENT_KINDS = (*WORDING, "revision", "decision", "commit")
 INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
 
 

@@ -5,12 +5,9 @@ from typing import NamedTuple, Self
 
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.agents import SessionLocation
+from gatedeck.domain.model.channels import DASHBOARD, PROMPT
 from gatedeck.domain.system.location import current_location, named_sessions
 from gatedeck.domain.vendors.registry import agent_variables
-
-PROMPT = "prompt"
-DASHBOARD = "dashboard"
-RELAY = "relay"
 
 
 def agent_variable() -> str:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.model.paths import ASSETS
 from gatedeck.domain.model.record_data import StoredAsset
-from gatedeck.domain.system.storage import ASSETS, Storage
+from gatedeck.domain.system.storage import Storage
 
 LARGEST_ASSET = 50 * 2**20
 

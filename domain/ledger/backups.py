@@ -7,8 +7,8 @@ that it saw, which counts for as long as no branch has the record committed.
 import os
 
 from gatedeck.domain.git.checkout import Checkout
+from gatedeck.domain.model.paths import LEDGER, STATE
 from gatedeck.domain.model.records import APPROVAL, PLAN_SNAPSHOT, START, stem
-from gatedeck.domain.system.storage import LEDGER, STATE
 
 KINDS = (START, PLAN_SNAPSHOT, APPROVAL)
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import JOURNAL, Ledger
 from gatedeck.domain.model.board import Board
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import RUN, Record, encode_record
-from gatedeck.domain.system.storage import LEDGER
 
 
 class Compactor:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gatedeck.domain.ledger.index import Index, index_of, read_index
 from gatedeck.domain.ledger.record_cache import Bundle, Key
 from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.paths import LEDGER, STATE
 from gatedeck.domain.model.records import RUN, Record, UnreadableRecordError, parse, stem
-from gatedeck.domain.system.storage import LEDGER, STATE, Storage
+from gatedeck.domain.system.storage import Storage
 
 # This checkout's own copy of every run and every refusal. It outlives `git clean` and the pruning of
 # the ledger, so a failure is not forgotten and a reverted file finds its result again.

@@ -7,10 +7,10 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED, GateStatus
 from gatedeck.domain.model.definitions import Mission, Owner
-from gatedeck.domain.reports.resume import checkpoints
+from gatedeck.domain.model.paths import DECISIONS
+from gatedeck.domain.reports.checkpoints import checkpoints
 from gatedeck.domain.sources.mission_spec.documents import registries
 from gatedeck.domain.sources.mission_spec.format import API, ARCHITECTURE, TRACES
-from gatedeck.domain.system.storage import DECISIONS
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.scope_rules import fence_in_words
 

@@ -47,7 +47,7 @@ def _annotation(level: str, file: str, line: int | None, title: str, message: st
     return f"::{level} {listed}::{escaped(message)}"
 
 
-def annotations(board: Board, prefix: str) -> Iterator[str]:
+def github_annotations(board: Board, prefix: str) -> Iterator[str]:
     """`prefix` leads from the top of the repository to the workspace."""
     for status in board.gates:
         if (unmet := not status.met(board.strict)) or status.state == ACCEPTED_RISK or status.flaky:

@@ -11,7 +11,7 @@ from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.definitions import Gate, Mission, Owner
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.views import DIFF, MARKDOWN, Section
-from gatedeck.domain.reports.resume import checkpoints
+from gatedeck.domain.reports.checkpoints import checkpoints
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.scope_rules import fence_in_words
 

@@ -10,7 +10,7 @@ from gatedeck.domain.model.dag_layout import critical_path
 from gatedeck.domain.reports.overlaps import Overlap, overlaps
 
 
-class Plan(NamedTuple):
+class MissionPlan(NamedTuple):
     status: MissionStatus
     order: list[str]
     levels: list[list[str]]
@@ -28,13 +28,13 @@ class Plan(NamedTuple):
         }
 
 
-def plan_of(evaluation: Evaluation, status: MissionStatus) -> Plan:
+def plan_of(evaluation: Evaluation, status: MissionStatus) -> MissionPlan:
     subs = status.mission.sub_missions
     levels: list[list[str]] = [[] for _ in range(max((sub.level + 1 for sub in subs), default=0))]
     for sub in subs:
         levels[sub.level].append(sub.id)
     found = overlaps(evaluation.context(status.mission))
-    return Plan(status, [sub.id for sub in subs], levels, critical_path(subs), found)
+    return MissionPlan(status, [sub.id for sub in subs], levels, critical_path(subs), found)
 
 
 def _labels(status: MissionStatus) -> dict[str, str]:
@@ -59,7 +59,7 @@ def mermaid(status: MissionStatus) -> str:
     return "\n".join(lines + [f"  {node[a]} --> {node[b]}" for a, b in _edges(status)])
 
 
-def _dot(plan: Plan) -> str:
+def _dot(plan: MissionPlan) -> str:
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)
 
@@ -68,7 +68,7 @@ def _dot(plan: Plan) -> str:
     return "\n".join([f"digraph {quoted(plan.status.id)} {{", *nodes, *edges, "}"])
 
 
-def _missionforge(plan: Plan) -> str:
+def _missionforge(plan: MissionPlan) -> str:
     import yaml
 
     shape = {
@@ -88,7 +88,7 @@ def _missionforge(plan: Plan) -> str:
     return yaml.safe_dump(shape, sort_keys=False, allow_unicode=True).rstrip()
 
 
-EXPORTS: dict[str, Callable[[Plan], str]] = {
+PLAN_EXPORTS: dict[str, Callable[[MissionPlan], str]] = {
     "mermaid": lambda plan: mermaid(plan.status),
     "dot": _dot,
     "missionforge": _missionforge,

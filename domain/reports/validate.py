@@ -10,9 +10,9 @@ from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.definitions import Mission, Problem
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.scope_rules import carved_and_uncovered, forbidden_lists

@@ -8,12 +8,13 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.definitions import Definitions, Gate, Mission, Problem
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
 from gatedeck.domain.sources.registry import FORMATS, format_named
 from gatedeck.domain.system.cache import Cache
-from gatedeck.domain.system.storage import LEDGER, Storage
+from gatedeck.domain.system.storage import Storage
 
 _OWN_PATHS = OwnedPaths(folders=(".mission/",))
 

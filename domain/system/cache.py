@@ -11,8 +11,9 @@ from typing import Any
 
 from gatedeck.domain import VERSION
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.model.paths import CACHE
 from gatedeck.domain.model.scope import Listing
-from gatedeck.domain.system.storage import CACHE, Storage
+from gatedeck.domain.system.storage import Storage
 
 
 def _source_files(folder: str) -> Iterator[os.DirEntry[str]]:

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
+from gatedeck.domain.model.paths import AGENTS
 from gatedeck.domain.model.records import stem
-from gatedeck.domain.system.storage import STATE, Storage
-
-AGENTS = f"{STATE}/agents"
-
+from gatedeck.domain.system.storage import Storage
 
 N = TypeVar("N", bound=NamedTuple)
 

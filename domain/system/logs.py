@@ -3,8 +3,8 @@
 import os
 import re
 
+from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import stem
-from gatedeck.domain.system.storage import STATE
 
 _BYTES_PER_LINE = 300
 _LEAST_TAIL_BYTES = 64 * 1024

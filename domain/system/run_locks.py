@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
+from gatedeck.domain.model.paths import RUN_LOCKS, STATE
 from gatedeck.domain.model.records import stem
-from gatedeck.domain.system.storage import STATE, Storage
+from gatedeck.domain.system.storage import Storage
 
-RUNNING = f"{STATE}/running"
 _TURNS = f"{STATE}/turns"
 
 
@@ -19,8 +19,8 @@ def trace_path(gate_id: str) -> str:
 
 def running_stems(storage: Storage) -> frozenset[str]:
     held = set()
-    for name in storage.names(RUNNING):
-        with suppress(FileNotFoundError), open(storage.path(f"{RUNNING}/{name}"), "rb") as marker:
+    for name in storage.names(RUN_LOCKS):
+        with suppress(FileNotFoundError), open(storage.path(f"{RUN_LOCKS}/{name}"), "rb") as marker:
             try:
                 fcntl.flock(marker, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -49,4 +49,4 @@ def take_turn(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
 
 def mark_running(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
     """For the process whose turn it is."""
-    return _holding(storage.prepare(f"{RUNNING}/{stem(gate_id)}"), wait=True)
+    return _holding(storage.prepare(f"{RUN_LOCKS}/{stem(gate_id)}"), wait=True)

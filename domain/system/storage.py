@@ -1,4 +1,4 @@
-"""Where gatedeck keeps things in a workspace, and the only ways in which it writes them."""
+"""The only ways in which gatedeck writes files."""
 
 import errno
 import os
@@ -6,16 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from gatedeck.domain.errors import GatedeckError
-
-LEDGER = ".mission/ledger"
-ASSETS = ".mission/assets"
-DECISIONS = ".mission/decisions"
-SNAPSHOTS = ".mission/snapshots"
-LOCAL = ".mission/local"
-CACHE = f"{LOCAL}/cache"
-STATE = f"{LOCAL}/state"
-DRAFTS = f"{LOCAL}/drafts"
-OWN_FOLDERS = (f"{LEDGER}/", f"{ASSETS}/", f"{LOCAL}/")
+from gatedeck.domain.model.paths import DRAFTS, LOCAL
 
 
 def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> None:

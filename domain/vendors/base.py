@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-Fields = Mapping[str, Any]
-Reply = dict[str, Any]
+PayloadFields = Mapping[str, Any]
+HookReply = dict[str, Any]
 
 # Several agents read their rules from this file.
 SHARED_RULES_FILE = "AGENTS.md"
@@ -86,11 +86,11 @@ class Vendor:
     # Its types of notification that ask for a human.
     prompting_notifications: tuple[str, ...] = ()
 
-    def has_sent(self, fields: Fields) -> bool:
+    def has_sent(self, fields: PayloadFields) -> bool:
         """Returns whether a payload is surely this agent's, whichever agent the hook was installed for."""
         return False
 
-    def may_have_sent(self, fields: Fields) -> bool:
+    def may_have_sent(self, fields: PayloadFields) -> bool:
         """Returns whether a payload looks like this agent's. This counts only if nothing else names the sender."""
         return False
 
@@ -101,16 +101,16 @@ class Vendor:
     # Whether a tool call must be denied to get a message to it.
     gets_messages_by_denial = False
 
-    def block_stop_reply(self, reason: str) -> Reply:
+    def block_stop_reply(self, reason: str) -> HookReply:
         """Returns the reply that makes the agent go on working."""
         return {"decision": "block", "reason": reason}
 
-    def deny_tool_reply(self, reason: str) -> Reply:
+    def deny_tool_reply(self, reason: str) -> HookReply:
         """Returns the reply that refuses a tool call."""
         denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": denial}
 
-    def context_reply(self, event: str, text: str) -> Reply:
+    def context_reply(self, event: str, text: str) -> HookReply:
         """Returns the reply that adds text to the agent's context, for one of `context_events`."""
         their_events = {ours: theirs for theirs, ours in self.events.items()}
         return {"hookSpecificOutput": {"hookEventName": their_events[event], "additionalContext": text}}

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from gatedeck.domain.vendors.base import SHARED_RULES_FILE, Fields, Reply, Vendor
+from gatedeck.domain.vendors.base import SHARED_RULES_FILE, HookReply, PayloadFields, Vendor
 
 _TOP_FOLDER_ADVICE = "runs a project's hooks only when started in its top folder, and once you trust that"
 
@@ -81,7 +81,7 @@ class Codex(Vendor):
             options["timeout"] = 3
         return options
 
-    def may_have_sent(self, fields: Fields) -> bool:
+    def may_have_sent(self, fields: PayloadFields) -> bool:
         return "turn_id" in fields
 
 
@@ -122,15 +122,15 @@ class Gemini(Vendor):
         # Gemini counts in milliseconds.
         return {"type": "command", "timeout": 30_000}
 
-    def has_sent(self, fields: Fields) -> bool:
+    def has_sent(self, fields: PayloadFields) -> bool:
         if fields.get("hook_event_name") in ("AfterAgent", "BeforeAgent", "BeforeTool", "AfterTool"):
             return True
         return fields.get("notification_type") in self.prompting_notifications
 
-    def may_have_sent(self, fields: Fields) -> bool:
+    def may_have_sent(self, fields: PayloadFields) -> bool:
         return "timestamp" in fields and bool(os.environ.get(self.session_variable))
 
-    def deny_tool_reply(self, reason: str) -> Reply:
+    def deny_tool_reply(self, reason: str) -> HookReply:
         return {"decision": "deny", "reason": reason}
 
 
@@ -166,16 +166,16 @@ class Cursor(Vendor):
     def hook_options(self, event: str) -> dict[str, Any]:
         return {"timeout": 30}
 
-    def has_sent(self, fields: Fields) -> bool:
+    def has_sent(self, fields: PayloadFields) -> bool:
         return "conversation_id" in fields or "cursor_version" in fields
 
-    def block_stop_reply(self, reason: str) -> Reply:
+    def block_stop_reply(self, reason: str) -> HookReply:
         return {"followup_message": reason}
 
-    def deny_tool_reply(self, reason: str) -> Reply:
+    def deny_tool_reply(self, reason: str) -> HookReply:
         return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
-    def context_reply(self, event: str, text: str) -> Reply:
+    def context_reply(self, event: str, text: str) -> HookReply:
         return {"additional_context": text}
 
 
@@ -212,17 +212,17 @@ class Copilot(Vendor):
     def hook_options(self, event: str) -> dict[str, Any]:
         return {"type": "command", "timeoutSec": 30}
 
-    def has_sent(self, fields: Fields) -> bool:
+    def has_sent(self, fields: PayloadFields) -> bool:
         return "sessionId" in fields
 
-    def may_have_sent(self, fields: Fields) -> bool:
+    def may_have_sent(self, fields: PayloadFields) -> bool:
         # Copilot adds a timestamp when it runs Claude's hooks, but Gemini's payloads have one too.
         return "timestamp" in fields and not Gemini().may_have_sent(fields)
 
-    def deny_tool_reply(self, reason: str) -> Reply:
+    def deny_tool_reply(self, reason: str) -> HookReply:
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
-    def context_reply(self, event: str, text: str) -> Reply:
+    def context_reply(self, event: str, text: str) -> HookReply:
         return {"additionalContext": text}
 
 

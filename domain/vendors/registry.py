@@ -1,7 +1,7 @@
 """This module lists the vendors, and answers the questions that concern all of them."""
 
 from gatedeck.domain.vendors import builtin
-from gatedeck.domain.vendors.base import SHARED_RULES_FILE, Fields, UnknownVendor, Vendor
+from gatedeck.domain.vendors.base import SHARED_RULES_FILE, PayloadFields, UnknownVendor, Vendor
 
 # In a shell that has the variables of several agents, the first of them here counts.
 VENDORS: tuple[Vendor, ...] = (
@@ -60,7 +60,7 @@ def session_variables() -> list[str]:
     return [vendor.session_variable for vendor in ordered if vendor.session_variable]
 
 
-def sender_of(fields: Fields, installed_for: str) -> Vendor:
+def sender_of(fields: PayloadFields, installed_for: str) -> Vendor:
     """Returns the vendor that sent a payload.
 
     Some agents run hooks that were installed for another, so the payload counts for more than `installed_for`.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.default_branch import Destination
 from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import START, Record, Snapshot
-from gatedeck.domain.system.storage import LEDGER
 
 
 class WorkChanges(NamedTuple):

@@ -7,8 +7,8 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.ledger.work_state import WorkState
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, Record
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import join_first
 
 

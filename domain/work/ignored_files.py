@@ -11,9 +11,9 @@ from itertools import islice
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Globs
+from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.scope import last_match, matches
-from gatedeck.domain.system.storage import STATE
 
 # Tools leave these beside any source file; a pattern for the folder does not mean them.
 _LITTER = (".pyc", ".pyo", ".o", ".class", ".swp", "~", ".DS_Store")

@@ -1,9 +1,9 @@
 """Where a piece of work is, if not in this checkout."""
 
 from gatedeck.domain.ledger.worktrees import Worktree
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import ISOLATION, START, stem
 from gatedeck.domain.model.scope import matches
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.context import MissionContext
 
 

@@ -1,22 +1,19 @@
 """What each acting key of the dashboard asks, and which domain action it then calls."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from gatedeck.app.dashboard.details import gate_headline, pictures
 from gatedeck.app.dashboard.selection import target_of
 from gatedeck.domain import api
-from gatedeck.domain.actions.decide.common import shown_binding
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.history.decisions import find_decision
-from gatedeck.domain.ledger.actor import DASHBOARD, Actor
 from gatedeck.domain.model.agents import Agent
 from gatedeck.domain.model.board import GateStatus
+from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.views import Decision
-from gatedeck.domain.reports.explain import explain_gate
-from gatedeck.domain.runner.scheduler import RunOptions
 from gatedeck.widgets.form_dialog import Field, Form
 from gatedeck.widgets.view import Item, MissionTask
 
@@ -39,17 +36,17 @@ class KeyActions:
     def __init__(
         self,
         workspace: api.Workspace,
-        evaluation: Evaluation,
+        evaluation: api.Evaluation,
         item: Item | None,
-        options: RunOptions,
+        options: api.RunOptions,
         marked: Sequence[str] = (),
     ) -> None:
         self._workspace, self._evaluation, self._options = workspace, evaluation, options
         self._item, self._marked = item, marked
         self._target = target_of(item)
         self._task = item.task.id if isinstance(item, MissionTask) else ""
-        self._decision = find_decision(workspace.storage, item.file) if isinstance(item, Decision) else None
-        self._actor = Actor.here(workspace.git, DASHBOARD)
+        self._decision = api.find_decision(workspace.storage, item.file) if isinstance(item, Decision) else None
+        self._actor = api.Actor.here(workspace.git, DASHBOARD)
 
     def _status(self) -> GateStatus:
         status = self._evaluation.board.gate(self._target.id) if isinstance(self._target, Gate) else None
@@ -70,11 +67,11 @@ class KeyActions:
         status = self._evaluation.board.gate(gate.id)
         sections = [
             *([gate_headline(status._replace(step=None))] if status else []),
-            *explain_gate(self._evaluation, gate),
+            *api.explain_gate(self._evaluation, gate),
             *(pictures(status.record.data if status and status.record else {}, self._workspace.storage)),
         ]
         where = f" on {self._evaluation.board.branch}" if getattr(self._item, "worktree", "") else ""
         covers = [status._replace(worktree=getattr(self._item, "worktree", ""))] if status else []
-        return Form(f"{title} {gate.id}{where}", fields, choices, sections, covers=covers, verb=title), shown_binding(
-            self._evaluation, gate
-        )
+        return Form(
+            f"{title} {gate.id}{where}", fields, choices, sections, covers=covers, verb=title
+        ), api.shown_binding(self._evaluation, gate)

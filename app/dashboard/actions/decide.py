@@ -1,5 +1,7 @@
 """The keys that answer, decide and draft."""
 
+from __future__ import annotations
+
 import os
 import shlex
 from collections.abc import Mapping, Sequence
@@ -7,19 +9,13 @@ from collections.abc import Mapping, Sequence
 from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.app.dashboard.details import gate_headline
 from gatedeck.domain import api
-from gatedeck.domain.actions.decide.common import decided_gate
-from gatedeck.domain.actions.records.decide import context_of
-from gatedeck.domain.actions.work.review import review_status
-from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.history.events import event_of
 from gatedeck.domain.model.agents import Agent, Question
 from gatedeck.domain.model.board import UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.model.views import MARKDOWN, Decision, Section
-from gatedeck.domain.reports.explain import explain_gate
 from gatedeck.domain.text import read_day
 from gatedeck.widgets.form_dialog import Field, Form
 
@@ -67,7 +63,7 @@ class DecideKeys(KeyActions):
                 actor=self._actor,
                 seen=seen,
             )
-            return event_of(record).summary
+            return api.event_of(record).summary
 
         return Step(act, form)
 
@@ -84,7 +80,7 @@ class DecideKeys(KeyActions):
 
     def pause(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            api.pause(self._workspace, on := pause_of(self._workspace) is None, actor=self._actor)
+            api.pause(self._workspace, on := api.pause_of(self._workspace) is None, actor=self._actor)
             return "Paused: no agent is held or refused." if on else "Agents are supervised again."
 
         return Step(act)
@@ -102,12 +98,12 @@ class DecideKeys(KeyActions):
             if target and own
             else self._evaluation.context(self._evaluation.owner(self._owner_id())).mission.id
         )
-        gate = decided_gate(self._evaluation, name)
+        gate = api.decided_gate(self._evaluation, name)
         form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             action = api.approve if choice == "Approve" else api.reject
-            return event_of(
+            return api.event_of(
                 action(self._workspace, name, reason=values["Reason"], actor=self._actor, seen=seen)
             ).summary
 
@@ -139,8 +135,8 @@ class DecideKeys(KeyActions):
                 draft = api.decide(
                     self._workspace, title, rationale=values["Reason"], gate=status.id, actor=self._actor
                 )
-                return f"{event_of(record).summary}. Drafted {draft.id}."
-            return event_of(record).summary
+                return f"{api.event_of(record).summary}. Drafted {draft.id}."
+            return api.event_of(record).summary
 
         return Step(act, form)
 
@@ -177,7 +173,7 @@ class DecideKeys(KeyActions):
                 actor=self._actor,
                 seen=decision.text,
             )
-            return event_of(record).summary
+            return api.event_of(record).summary
 
         fields = [
             Field("Reason", "why; it stays on the record"),
@@ -186,7 +182,7 @@ class DecideKeys(KeyActions):
         return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text, MARKDOWN)]))
 
     def decide(self) -> Step:
-        context = context_of(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
+        context = api.decision_context(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
         fields = [
             Field("Title"),
             Field("Context", "what makes it necessary", context),
@@ -202,13 +198,13 @@ class DecideKeys(KeyActions):
         return Step(act, Form("Draft a decision record", fields, ["Draft"]))
 
     def review(self) -> Step:
-        status = review_status(self._evaluation, self._owner_id())
+        status = api.review_status(self._evaluation, self._owner_id())
         fields = [
             Field("Summary", "what you read, and what you found"),
             Field("Findings", "for a fail: `id: text`, with ; between"),
         ]
         covers = [status._replace(worktree=getattr(self._item, "worktree", ""))]
-        sections = [gate_headline(status._replace(step=None)), *explain_gate(self._evaluation, status.gate)]
+        sections = [gate_headline(status._replace(step=None)), *api.explain_gate(self._evaluation, status.gate)]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             record = api.review(
@@ -221,6 +217,6 @@ class DecideKeys(KeyActions):
                 actor=self._actor,
                 seen=next(iter(status.bindings), ""),
             )
-            return event_of(record).summary
+            return api.event_of(record).summary
 
         return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections, covers=covers))

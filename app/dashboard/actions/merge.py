@@ -1,15 +1,13 @@
 """The keys that isolate, publish and merge work."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.app.dashboard.selection import worktree_of
 from gatedeck.domain import api
-from gatedeck.domain.actions.work.finish import preview_merge
-from gatedeck.domain.actions.work.isolate import branch_for
-from gatedeck.domain.actions.work.sync import plan_sync
 from gatedeck.domain.errors import ChangedError, RefusedError
-from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.form_dialog import Field, Form
@@ -17,7 +15,7 @@ from gatedeck.widgets.form_dialog import Field, Form
 
 class MergeKeys(KeyActions):
     def sync(self) -> Step:
-        plan = plan_sync(self._evaluation, self._owner_id())
+        plan = api.plan_sync(self._evaluation, self._owner_id())
         if refusal := plan.refusal(drop_scenarios=True) or ("" if plan.publications else "Every delta is published."):
             raise RefusedError(refusal)
 
@@ -45,17 +43,18 @@ class MergeKeys(KeyActions):
             return f"{owner_id} is on the branch {made.branch}, in {made.root}."
 
         return Step(
-            act, Form(f"Isolate {owner_id}", [Field("Branch", "", branch_for(owner_id))], ["Branch", "Worktree"])
+            act,
+            Form(f"Isolate {owner_id}", [Field("Branch", "", api.suggested_branch(owner_id))], ["Branch", "Worktree"]),
         )
 
     def finish(self) -> Step:
         owner_id = self._owner_id()
-        seen = preview_merge(self._workspace, owner_id)
+        seen = api.preview_merge(self._workspace, owner_id)
         branch, is_linked = seen.evaluation.board.branch, seen.source.git.layout.is_linked_worktree
         is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            now = preview_merge(self._workspace, owner_id)
+            now = api.preview_merge(self._workspace, owner_id)
             if (now.changes, now.risks) != (seen.changes, seen.risks):
                 raise ChangedError(f"{owner_id} has changed")
             # A worktree is not removed from under this dashboard, or unasked from under its agent.
@@ -72,7 +71,7 @@ class MergeKeys(KeyActions):
         sections = [
             Section("", "Closes it, if its gates hold. There is nothing to merge." if branch == seen.into else what),
             *([Section("You would accept these risks", "\n".join(seen.risks))] if seen.risks else []),
-            Section("", patch(seen.evaluation.checkout, seen.changes), DIFF),
+            Section("", api.patch(seen.evaluation.checkout, seen.changes), DIFF),
         ]
         choices = ["Finish", *(["Finish, and remove it"] if is_linked and is_elsewhere else [])]
         return Step(act, Form(f"Finish {owner_id}", [], choices, sections))

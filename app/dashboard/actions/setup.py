@@ -1,12 +1,12 @@
 """The keys that set work up, and that write reports and revisions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.domain import api
-from gatedeck.domain.history.events import event_of
-from gatedeck.domain.reports.render import format_for, render, write_report
 from gatedeck.domain.text import comma_separated, pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
@@ -40,15 +40,14 @@ class SetupKeys(KeyActions):
     def report(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
             path = os.path.join(self._workspace.root, os.path.expanduser(values["File"]))
-            evaluation = self._workspace.evaluate()
-            write_report(path, render(format_for(path), evaluation, evaluation.board))
+            api.report(self._workspace, output=path)
             return f"Wrote {path}."
 
         return Step(act, Form("Write a report", [Field("File", "ending in .md or .html")], ["Write"]))
 
     def direct(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            return event_of(
+            return api.event_of(
                 api.start_direct(self._workspace, values["Name"], values["Scope"], actor=self._actor)
             ).summary
 

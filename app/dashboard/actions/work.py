@@ -1,13 +1,13 @@
 """The keys that run, claim and complete work."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.gates.completion import lacks_gates
-from gatedeck.domain.history.events import event_of
-from gatedeck.domain.ledger.actor import DASHBOARD, Actor
+from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.text import pluralize
@@ -42,8 +42,8 @@ class WorkKeys(KeyActions):
         claim = self._evaluation.owner_status(owner).claim
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            actor = Actor.here(self._workspace.git, DASHBOARD, values.get("Holder"))
-            return event_of(api.start(self._workspace, owner.id, actor=actor, take_over=bool(claim))).summary
+            actor = api.Actor.here(self._workspace.git, DASHBOARD, values.get("Holder"))
+            return api.event_of(api.start(self._workspace, owner.id, actor=actor, take_over=bool(claim))).summary
 
         if claim is None:
             return Step(act)
@@ -55,7 +55,7 @@ class WorkKeys(KeyActions):
         claim = self._evaluation.owner_status(owner).claim
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            return event_of(api.release(self._workspace, owner.id, actor=self._actor)).summary
+            return api.event_of(api.release(self._workspace, owner.id, actor=self._actor)).summary
 
         if claim is None or (claim.actor["role"] == "human" and claim.holder == self._actor.name):
             return Step(act)
@@ -74,9 +74,9 @@ class WorkKeys(KeyActions):
             )
             if record is None:
                 raise not_done(board)
-            return event_of(record).summary
+            return api.event_of(record).summary
 
-        lacks_a_check = lacks_gates(owner)
+        lacks_a_check = api.lacks_gates(owner)
         return Step(
             act,
             Form(f"Complete {owner.id}", [Field("Verify", "a command that shows it works")], ["Complete"])
@@ -93,7 +93,7 @@ class WorkKeys(KeyActions):
             value = read_number(values.get("Value"))
             typed = {} if value is None else {status.id: value}
             taken = api.baseline(self._workspace, status.id, values=typed, reset=choice == "Retake", actor=self._actor)
-            return event_of(taken[0]).summary
+            return api.event_of(taken[0]).summary
 
         fields = [Field("Value", "its value before the work")] if status.reportable else []
         return Step(act, Form(f"Baseline of {status.id}", fields, ["Take", "Retake"]))
@@ -109,6 +109,6 @@ class WorkKeys(KeyActions):
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             texts = {name.lower(): value for name, value in values.items()}
-            return event_of(api.checkpoint(self._workspace, owner_id, actor=self._actor, **texts)).summary
+            return api.event_of(api.checkpoint(self._workspace, owner_id, actor=self._actor, **texts)).summary
 
         return Step(act, Form(f"Save a checkpoint of {owner_id}", fields, ["Save"]))

@@ -9,8 +9,9 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
+from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import stem
-from gatedeck.domain.system.storage import STATE, Storage
+from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.text import hunks, shell_word
 from gatedeck.domain.vendors.base import Vendor
 from gatedeck.domain.vendors.hook_settings import (
@@ -27,7 +28,7 @@ _GIT_BLOCK = rb"(?ms)^# gatedeck:begin.*?^# gatedeck:end\r?\n"
 _NEW_SCRIPT = b"#!/bin/sh\n"
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     """Of the file at a real path. None stands for no file."""
 
     path: str
@@ -43,7 +44,7 @@ class Edit(NamedTuple):
 class Installation(NamedTuple):
     """`originals` keeps what each settings file held, so that it can be given back byte for byte."""
 
-    edits: Sequence[Edit]
+    edits: Sequence[FileEdit]
     originals: Storage
     is_removal: bool
 
@@ -94,23 +95,23 @@ def installed(workspace: Workspace) -> list[str]:
     return found + (["git"] if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b"") else [])
 
 
-def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) -> Edit:
+def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) -> FileEdit:
     path = places.settings(vendor)
     before = _content(path)
     try:
         settings = parse_settings(before)
         wanted = without_hooks(settings) if remove else with_hooks(settings, vendor, program)
         if wanted == settings:
-            return Edit(path, before, before)
+            return FileEdit(path, before, before)
         original = places.originals.content(_original(path))
         if remove and original is not None and without_hooks(with_hooks(parse_settings(original), vendor)) == wanted:
-            return Edit(path, before, original)
+            return FileEdit(path, before, original)
     except MalformedError as error:
         raise GatedeckError(f"{path} is left as it is: {error}; mend it, and try again") from None
-    return Edit(path, before, format_settings(wanted, before) if wanted.keys() - {"version"} else None)
+    return FileEdit(path, before, format_settings(wanted, before) if wanted.keys() - {"version"} else None)
 
 
-def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[Edit]:
+def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[FileEdit]:
     """A skill that somebody has edited is theirs, and one that another agent reads stays."""
     folder = vendor.skills_folder
     others = [other for other in vendors_with_hooks().values() if other is not vendor]
@@ -120,7 +121,7 @@ def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[Edit
         if skill.joinpath("SKILL.md").is_file():
             path, text = places.path(f"{folder}/{skill.name}/SKILL.md"), skill.joinpath("SKILL.md").read_bytes()
             if (before := _content(path)) is None or (remove and before.splitlines() == text.splitlines()):
-                yield Edit(path, before, None if remove else text)
+                yield FileEdit(path, before, None if remove else text)
 
 
 def _git_hook(workspace: Workspace) -> str:
@@ -128,12 +129,14 @@ def _git_hook(workspace: Workspace) -> str:
     return os.path.realpath(os.path.join(workspace.root, found))
 
 
-def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> Edit:
+def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> FileEdit:
     path = _git_hook(workspace)
     before = _content(path)
     rest = re.sub(_GIT_BLOCK, b"", before or _NEW_SCRIPT)
     if remove:
-        return Edit(path, before, before if rest == (before or _NEW_SCRIPT) else None if rest == _NEW_SCRIPT else rest)
+        return FileEdit(
+            path, before, before if rest == (before or _NEW_SCRIPT) else None if rest == _NEW_SCRIPT else rest
+        )
     layout = workspace.git.layout
     is_private = path.startswith(os.path.realpath(layout.common_dir))
     program = _program() if is_private else "gatedeck"
@@ -142,7 +145,7 @@ def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> Edit:
     if not first or (before is not None and not os.access(path, os.X_OK)):
         raise RefusedError(f"{path} is left as it is, as it is no shell script that git runs; have it call `{call}`")
     block = f"# gatedeck:begin\nif command -v {program} >/dev/null; then {call} || exit 1; fi\n# gatedeck:end\n"
-    return Edit(path, before, first[0] + os.fsencode(block) + rest[first.end() :])
+    return FileEdit(path, before, first[0] + os.fsencode(block) + rest[first.end() :])
 
 
 def plan_installation(

@@ -9,9 +9,10 @@ from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
 from gatedeck.domain.gates.registry import kind_of
-from gatedeck.domain.ledger.actor import RELAY, Actor, agent_variable, user_name
+from gatedeck.domain.ledger.actor import Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
+from gatedeck.domain.model.channels import RELAY
 from gatedeck.domain.model.definitions import Gate, Target
 from gatedeck.domain.model.record_data import DecisionData, VerdictData, WithdrawalData
 from gatedeck.domain.model.records import (

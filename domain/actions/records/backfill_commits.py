@@ -12,7 +12,7 @@ from gatedeck.domain.sources.mission_spec.format import HISTORY_FILE
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
-SURE = "auto-apply"
+SURE_MATCH = "auto-apply"
 
 
 class Proposal(NamedTuple):
@@ -41,7 +41,7 @@ def _proposals(revisions: list[Revision], commits: list[Commit]) -> list[Proposa
     def status(revision: Revision, candidates: list[Commit]) -> str:
         if not candidates:
             return "no-candidates" if revision["time"] else "bad-date"
-        return SURE if len(candidates) == 1 and suitors[candidates[0].id] == 1 else "ambiguous"
+        return SURE_MATCH if len(candidates) == 1 and suitors[candidates[0].id] == 1 else "ambiguous"
 
     return [
         Proposal(revision["change_id"], revision["position"], status(revision, candidates), candidates)
@@ -57,7 +57,7 @@ def backfill_commits(workspace: Workspace, *, apply: bool = False) -> list[Propo
             raise GatedeckError(f"there is no {HISTORY_FILE}; `gatedeck record` begins one")
         editor = Editor(HISTORY_FILE, workspace.storage.read(HISTORY_FILE))
         proposals = _proposals(read_revisions(workspace), list_commits(workspace, head) if head else [])
-        if apply and (sure := [proposal for proposal in proposals if proposal.status == SURE]):
+        if apply and (sure := [proposal for proposal in proposals if proposal.status == SURE_MATCH]):
             for proposal in sure:
                 editor.set(("timeline", proposal.position, "related_commits"), [proposal.candidates[0].short])
             workspace.storage.write(HISTORY_FILE, editor.result())

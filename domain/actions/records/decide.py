@@ -8,17 +8,18 @@ from gatedeck.domain.history.decisions import find_decision, meaning_of, with_fi
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.paths import DECISIONS, LEDGER
 from gatedeck.domain.model.record_data import RulingData, StampData
 from gatedeck.domain.model.records import RULING, STAMP, Record
 from gatedeck.domain.model.views import Decision
 from gatedeck.domain.recorder import append
-from gatedeck.domain.system.storage import DECISIONS, LEDGER, lock_folder
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
-ACTIVE, SUPERSEDED, DEPRECATED = "Active", "Superseded", "Deprecated"
+DECISION_ACTIVE, DECISION_SUPERSEDED, DECISION_DEPRECATED = "Active", "Superseded", "Deprecated"
 
 
-def context_of(evaluation: Evaluation, gate: Gate) -> str:
+def decision_context(evaluation: Evaluation, gate: Gate) -> str:
     """What a decision about this gate starts from: its state, its accepted risk, or what changed in the plan."""
     status: GateStatus = evaluation.status(gate)
     context = evaluation.context(gate)
@@ -47,7 +48,7 @@ def decide(
     missions = [status.mission for status in evaluation.board.missions]
     if gate:
         about = evaluation.gate(gate)
-        context = f"{context_of(evaluation, about)}\n\n{context}"
+        context = f"{decision_context(evaluation, about)}\n\n{context}"
         missions = [evaluation.context(about).mission]
     sections = {
         "Context": context or "[What makes this decision necessary?]",
@@ -100,16 +101,18 @@ def rule_on(
         actor = as_human(
             context,
             actor or Actor.here(workspace.git),
-            f"decide --{'accept' if status == ACTIVE else 'deprecate'} {found.id}",
+            f"decide --{'accept' if status == DECISION_ACTIVE else 'deprecate'} {found.id}",
         )
         old = find_decision(storage, supersedes) if supersedes else None
-        if found.status == SUPERSEDED or (old and (old.file == found.file or old.status == SUPERSEDED)):
+        if found.status == DECISION_SUPERSEDED or (
+            old and (old.file == found.file or old.status == DECISION_SUPERSEDED)
+        ):
             raise RefusedError(f"{(old or found).id} is superseded already, or would supersede itself")
         if found.status == status and not (old or found.doubt):
             raise RefusedError(f"{found.id} is {status} already")
         files = {found.file: with_fields(storage.read(found.file), status, "Supersedes", old)}
         if old:
-            files[old.file] = with_fields(storage.read(old.file), SUPERSEDED, "Superseded by", found)
+            files[old.file] = with_fields(storage.read(old.file), DECISION_SUPERSEDED, "Superseded by", found)
         data: RulingData = {
             "file": found.file,
             "status": status,

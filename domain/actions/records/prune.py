@@ -11,12 +11,13 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.agents import GONE
 from gatedeck.domain.model.board import FAILED, RUNNING
+from gatedeck.domain.model.paths import DRAFTS, LEDGER
 from gatedeck.domain.model.records import COMPLETION, RUN, Record, unsuperseded
 from gatedeck.domain.system.logs import LOGS, log_path
-from gatedeck.domain.system.storage import DRAFTS, LEDGER, lock_folder, lstat
+from gatedeck.domain.system.storage import lock_folder, lstat
 from gatedeck.domain.workspace import Workspace
 
-DEFAULT_DAYS = 14
+DEFAULT_LOG_DAYS = 14
 
 
 class Pruning(NamedTuple):
@@ -62,7 +63,7 @@ def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
             yield from (SESSIONS.path(session.id), STARTING_TREES.path(session.id))
 
 
-def prune(workspace: Workspace, *, days: float = DEFAULT_DAYS, dry_run: bool = False) -> Pruning:
+def prune(workspace: Workspace, *, days: float = DEFAULT_LOG_DAYS, dry_run: bool = False) -> Pruning:
     """`days` is the age from which a log is old."""
     storage = workspace.storage
     with lock_folder(workspace.root):

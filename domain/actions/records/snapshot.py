@@ -8,12 +8,13 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates.completion import lacks_gates
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.paths import SNAPSHOTS
 from gatedeck.domain.sources.mission_spec.format import MISSION_FILE
 from gatedeck.domain.sources.mission_spec.versions import (
     contract_of,
     snapshot_ending,
 )
-from gatedeck.domain.system.storage import SNAPSHOTS, Storage, lock_folder
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 

@@ -11,8 +11,8 @@ from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import agent_variable
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.system.process import missing_program
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.workspace import Workspace
 
@@ -84,7 +84,7 @@ def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]
         yield Finding("supervisor", NOTE, f"{pause.by} paused it; `gatedeck pause --off` ends that")
 
 
-def check_up(workspace: Workspace) -> Iterator[Finding]:
+def doctor(workspace: Workspace) -> Iterator[Finding]:
     yield from _programs(workspace)
     try:
         yield from _checkout(workspace, workspace.evaluate())

@@ -26,12 +26,12 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.model.paths import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from gatedeck.domain.model.record_data import ClosingData
 from gatedeck.domain.model.records import CLOSING, ISOLATION, Record, Snapshot, stem
 from gatedeck.domain.recorder import append
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
 from gatedeck.domain.sources.registry import FORMATS
-from gatedeck.domain.system.storage import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.work.location import isolated_in, unmerged_isolation
 from gatedeck.domain.workspace import Workspace
@@ -45,7 +45,7 @@ class RiskError(RefusedError):
         self.cause = cause
 
 
-class Finish(NamedTuple):
+class FinishResult(NamedTuple):
     """`summary` is empty if the work is not finished; `board.unmet` then says why."""
 
     summary: str
@@ -194,7 +194,7 @@ def finish(
     keep: bool = False,
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
-) -> Finish:
+) -> FinishResult:
     """On any failure, both branches and the worktree are as they were. `with_risks` is a human's say-so."""
     source, evaluation, owner = _where_the_work_is(workspace, name)
     if evaluation.mission_status(owner).state == CLOSED:
@@ -207,7 +207,7 @@ def finish(
     finisher = _Finisher(source.bound_for(destination), owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()
-        return Finish(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)
+        return FinishResult(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)
 
     if not branch or not (before := git.resolve(f"refs/heads/{into}")):
         raise RefusedError(f"there is no local branch '{into}'; see --into" if branch else "HEAD is on no branch")
@@ -223,7 +223,7 @@ def finish(
         with trial_merge(git, branch, before):
             record, board, outcomes = finisher.verified(before)
             if record is None:
-                return Finish("", board, outcomes)
+                return FinishResult("", board, outcomes)
             if moved := [
                 path for path in uncommitted(git, "--untracked-files=no") if path not in evaluation.checkout.metadata
             ]:
@@ -242,4 +242,4 @@ def finish(
     folder = evaluation.context(owner).mission.notes.folder
     remove = partial(remove_worktree, folder=folder, carried=carried, merged=records)
     after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
-    return Finish(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)
+    return FinishResult(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

@@ -10,11 +10,11 @@ from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
+from gatedeck.domain.model.paths import ASSETS, LEDGER
 from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
 from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
-from gatedeck.domain.system.storage import ASSETS, LEDGER
 from gatedeck.domain.text import slug
 from gatedeck.domain.workspace import Workspace
 
@@ -27,7 +27,7 @@ class Isolation(NamedTuple):
     left_behind: Sequence[str] = ()
 
 
-def branch_for(owner_id: str) -> str:
+def suggested_branch(owner_id: str) -> str:
     return slug(owner_id.replace("/", " ")) or "work"
 
 
@@ -88,7 +88,7 @@ def isolate(
     evaluation, git = workspace.evaluate(), workspace.git
     owner = work_in_hand(evaluation, name)
     context = valid_context(evaluation, owner)
-    branch = branch or branch_for(owner.id)
+    branch = branch or suggested_branch(owner.id)
     if not context.tree.head or not context.tree.branch:
         raise RefusedError("work is isolated from a branch with a commit; make one first")
     if branch.startswith("-") or git.query("check-ref-format", f"refs/heads/{branch}") is None:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from gatedeck.domain.actions.work.isolate import files_under
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.git.client import Git, path_lines
-from gatedeck.domain.system.storage import LOCAL, STATE
+from gatedeck.domain.model.paths import LOCAL, STATE
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 

@@ -16,10 +16,10 @@ from gatedeck.domain.model.base_branch import FOLDER_PLAN, BaseBranch
 from gatedeck.domain.model.board import CLOSED, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.definitions import Mission, Terms, canonical_text
 from gatedeck.domain.model.outcome import Outcome
+from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record, unsuperseded
 from gatedeck.domain.model.reviewers import Reviewers
 from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, covered, run_targets
-from gatedeck.domain.system.storage import LEDGER
 from gatedeck.domain.work.closing import landed_unedited
 from gatedeck.domain.workspace import Workspace
 

@@ -8,10 +8,10 @@ from typing import Any
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Definitions, Mission, Problem
+from gatedeck.domain.model.paths import SNAPSHOTS
 from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.mission_spec.format import HISTORY_FILE, MISSION_FILE, MissionSpec
-from gatedeck.domain.system.storage import SNAPSHOTS
 
 
 def contract_of(definitions: Definitions) -> Mission | None:

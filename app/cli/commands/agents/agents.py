@@ -1,5 +1,7 @@
 """The `agents` command."""
 
+from __future__ import annotations
+
 import time
 from typing import TYPE_CHECKING
 
@@ -7,6 +9,7 @@ from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.commands.agents.pause import PAUSED
 from gatedeck.app.cli.render import state_span
 from gatedeck.app.cli.terminal import Span
+from gatedeck.domain import api
 from gatedeck.domain.text import age, one_line
 from gatedeck.widgets.symbols import BOLD, DIM, WARN, YOU
 
@@ -14,12 +17,12 @@ if TYPE_CHECKING:
     from gatedeck.domain.model.agents import Agent, Need
 
 
-def _agent_row(agent: "Agent") -> list[Span]:
+def _agent_row(agent: Agent) -> list[Span]:
     state, claims = state_span(agent.session.state), ", ".join(agent.claims)
     return [state, agent.age, agent.name, agent.branch, claims, (agent.session.note, DIM)]
 
 
-def _need_row(need: "Need") -> list[Span]:
+def _need_row(need: Need) -> list[Span]:
     question = f"[{need.about.id}] " if need.kind == "question" else ""
     return [("◆", YOU), age(time.time() - need.since), question + one_line(need.text, 400)]
 
@@ -28,14 +31,11 @@ class Agents(Command):
     examples = ("gatedeck agents", "gatedeck agents --json")
 
     def run(self) -> int:
-        from gatedeck.app.cli.status_line import look_around_with_panes
-        from gatedeck.domain.agents.needs import needs
-        from gatedeck.domain.system import tmux
 
-        room = look_around_with_panes(self.workspace)
-        queue = needs(room)
+        room = api.look_around_with_panes(self.workspace)
+        queue = api.needs(room)
         if self.terminal.as_json:
-            agents = [agent.as_json() | {"screen": tmux.screen_of(agent)} for agent in room.agents]
+            agents = [agent.as_json() | {"screen": api.tmux.screen_of(agent)} for agent in room.agents]
             self.terminal.result(
                 {"paused": bool(room.pause), "agents": agents, "needs_you": [n.as_json() for n in queue]}
             )

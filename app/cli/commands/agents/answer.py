@@ -1,10 +1,12 @@
 """The `answer` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
 from gatedeck.app.cli.decision_command import HumanCommand
-from gatedeck.domain.actions.agents.answer import answer
+from gatedeck.domain import api
 
 if TYPE_CHECKING:
     pass
@@ -19,6 +21,6 @@ class Answer(HumanCommand):
         parser.add_argument("--to", default="", metavar="ID", help="the question, as `agents` lists it")
 
     def run(self) -> int:
-        answered = answer(self.workspace, self.args.text, self.args.to, actor=self.human("Answer, as a human?"))
+        answered = api.answer(self.workspace, self.args.text, self.args.to, actor=self.human("Answer, as a human?"))
         self.terminal.result({"id": answered.id}, f"Answered. {answered.by} hears it at its next hook.")
         return 0

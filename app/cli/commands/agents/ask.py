@@ -1,10 +1,12 @@
 """The `ask` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
 from gatedeck.app.cli.command import Command, add_holder
-from gatedeck.domain.actions.agents.ask import ask
+from gatedeck.domain import api
 
 if TYPE_CHECKING:
     pass
@@ -23,7 +25,7 @@ class Ask(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        asked = ask(self.workspace, self.args.question, wait=self.args.wait, actor=self.actor())
+        asked = api.ask(self.workspace, self.args.question, wait=self.args.wait, actor=self.actor())
         waiting = "Your human has the question. You may stop now; the answer comes at a later hook."
         self.terminal.result({"id": asked.id, "answer": asked.answer or None}, asked.reply if asked.answer else waiting)
         return 0

@@ -1,11 +1,12 @@
 """`hook`. Whatever goes wrong in it, the agent is let go: `cli` sees to that."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.hooks.main import AGENT_EVENTS, answer
-from gatedeck.domain.agents.pause import pause_of
-from gatedeck.domain.sources.loader import is_in_use
+from gatedeck.domain import api
 
 EVENTS = (*AGENT_EVENTS, "commit")
 
@@ -26,11 +27,7 @@ class Hook(Command):
         return answer(args.event, args.agent, args.pid, args.directory, args.launched)
 
     def _before_commit(self) -> int:
-        from gatedeck.domain.agents.edit_policy import commit_objections
-
-        workspace = self.workspace
-        has_work = is_in_use(workspace.storage, workspace.git) and not pause_of(workspace)
-        objections = list(commit_objections(workspace.evaluate(staged=True))) if has_work else []
+        objections = api.check_commit(self.workspace)
         for objection in objections:
             self.terminal.err.line(f"gatedeck: {objection}")
-        return int(bool(objections))
+        return 1 if objections else 0

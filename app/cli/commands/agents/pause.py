@@ -1,10 +1,12 @@
 """The `pause` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
 from gatedeck.app.cli.decision_command import HumanCommand
-from gatedeck.domain.actions.agents.pause import pause
+from gatedeck.domain import api
 
 if TYPE_CHECKING:
     pass
@@ -21,6 +23,6 @@ class Pause(HumanCommand):
 
     def run(self) -> int:
         on = not self.args.off
-        pause(self.workspace, on, actor=self.human("Pause, as a human?") if on else None)
+        api.pause(self.workspace, on, actor=self.human("Pause, as a human?") if on else None)
         self.terminal.result({"paused": on}, PAUSED if on else "Agents are supervised again.")
         return 0

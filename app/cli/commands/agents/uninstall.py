@@ -1,15 +1,16 @@
 """The `uninstall` command."""
 
+from __future__ import annotations
+
 import os
 import shutil
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_sections
-from gatedeck.domain.actions.agents.install import Edit, install, install_targets, plan_installation
+from gatedeck.domain import api
 from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import pluralize
-from gatedeck.domain.vendors.registry import vendor_named, vendors_with_hooks
 from gatedeck.widgets.symbols import WARN
 
 
@@ -19,13 +20,13 @@ class Uninstall(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        targets = install_targets()
+        targets = api.install_targets()
         parser.add_argument("agent", type=str.lower, choices=targets, metavar="AGENT", help=", ".join(targets))
         parser.add_argument("--user", action="store_true", help="in your home folder, for every project")
         parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
         parser.add_argument("--confirm", action="store_true", help="do not ask first")
 
-    def _section(self, edit: Edit) -> Section:
+    def _section(self, edit: api.FileEdit) -> Section:
         name = edit.path.removeprefix(f"{self.workspace.root}/")
         if os.path.basename(name) == "SKILL.md":
             return Section(name, "- a skill" if self.removes else "+ a skill", DIFF)
@@ -34,23 +35,23 @@ class Uninstall(Command):
     def run(self) -> int:
         args = self.args
         choices = {"remove": self.removes, "for_user": args.user, "staged": getattr(args, "staged", False)}
-        plan = plan_installation(self.workspace, args.agent, **choices)
+        plan = api.plan_installation(self.workspace, args.agent, **choices)
         if not self.terminal.as_json and plan.edits:
             print_sections(self.out, [self._section(edit) for edit in plan.edits])
             self.out.line()
         if plan.edits and not args.dry_run:
             if self.terminal.can_ask and not args.confirm:
                 self.terminal.confirm("Make these changes?")
-            install(plan)
+            api.install(plan)
         summary = f"{'It would change' if args.dry_run else 'Changed'} {pluralize(len(plan.edits), 'file')}."
         shown = {"written": not args.dry_run, "files": {edit.path: edit.diff for edit in plan.edits}}
         self.terminal.result(shown, summary if plan.edits else "There is nothing to change.")
-        if args.agent in vendors_with_hooks() and not self.removes:
+        if args.agent in api.vendors_with_hooks() and not self.removes:
             self._advise()
         return 0
 
     def _advise(self) -> None:
-        notes = [vendor_named(self.args.agent).install_advice]
+        notes = [api.vendor_named(self.args.agent).install_advice]
         if not self.args.user:
             notes.append("Commit these files, so that each worktree has them.")
             notes.append("" if shutil.which("gatedeck") else "The hooks do nothing until `gatedeck` is on the PATH.")

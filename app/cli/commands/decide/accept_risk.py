@@ -1,9 +1,11 @@
 """The `accept-risk` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.decision_command import DecisionCommand
-from gatedeck.domain.actions.decide.accept_risk import accept_risk
+from gatedeck.domain import api
 from gatedeck.domain.text import read_day, shell_word
 
 
@@ -23,7 +25,7 @@ class AcceptRisk(DecisionCommand):
         gate = evaluation.gate(self.args.gate)
         span = f"through {until}" if until else "for today's content"
         actor, seen = self.confirmed(evaluation, gate, f"Let work go on despite {gate.id}, {span}?")
-        self.show(accept_risk(self.workspace, gate.id, reason=self.reason(), until=until, actor=actor, seen=seen))
+        self.show(api.accept_risk(self.workspace, gate.id, reason=self.reason(), until=until, actor=actor, seen=seen))
         title = f"Accept the risk of {gate.id}"
         self.terminal.err.line(
             f"To draft a decision record of it: gatedeck decide {shell_word(title)} --gate {shell_word(gate.id)}"

@@ -1,10 +1,11 @@
 """The `approve` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.decision_command import DecisionCommand
-from gatedeck.domain.actions.decide.approve import approve
-from gatedeck.domain.actions.decide.common import decided_gate
+from gatedeck.domain import api
 
 
 class Approve(DecisionCommand):
@@ -19,6 +20,6 @@ class Approve(DecisionCommand):
     def run(self) -> int:
         self.look_as_verify_does()
         evaluation = self.workspace.evaluate()
-        gate = decided_gate(evaluation, self.args.target)
+        gate = api.decided_gate(evaluation, self.args.target)
         actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")
-        return self.show(approve(self.workspace, self.args.target, reason=self.args.reason, actor=actor, seen=seen))
+        return self.show(api.approve(self.workspace, self.args.target, reason=self.args.reason, actor=actor, seen=seen))

@@ -1,10 +1,11 @@
 """The `reject` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.decision_command import DecisionCommand
-from gatedeck.domain.actions.decide.common import decided_gate
-from gatedeck.domain.actions.decide.reject import reject
+from gatedeck.domain import api
 
 
 class Reject(DecisionCommand):
@@ -17,6 +18,6 @@ class Reject(DecisionCommand):
 
     def run(self) -> int:
         evaluation = self.workspace.evaluate()
-        gate = decided_gate(evaluation, self.args.target)
+        gate = api.decided_gate(evaluation, self.args.target)
         actor, seen = self.confirmed(evaluation, gate, f"Reject {gate.id}?")
-        return self.show(reject(self.workspace, self.args.target, reason=self.reason(), actor=actor, seen=seen))
+        return self.show(api.reject(self.workspace, self.args.target, reason=self.reason(), actor=actor, seen=seen))

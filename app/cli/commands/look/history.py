@@ -1,14 +1,17 @@
 """`history`."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
+from collections.abc import Sequence
 
 from gatedeck.app.cli.command import Command
-from gatedeck.app.cli.render import print_problems, print_sections
+from gatedeck.app.cli.render import print_sections
 from gatedeck.app.cli.terminal import Span
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.history.revisions import changelog, read_revisions
-from gatedeck.domain.history.timeline import KINDS, current_phase, history
-from gatedeck.domain.model.views import Event
+from gatedeck.domain.model.amendments import terms_diff
+from gatedeck.domain.model.views import DIFF, Event, Section
 from gatedeck.domain.text import one_line, read_day
 from gatedeck.widgets.symbols import BOLD, DIM, symbol_of
 
@@ -29,7 +32,9 @@ class History(Command):
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("target", nargs="?", help="only this mission, sub-mission or gate")
         parser.add_argument("--mission", "--gate", dest="about", metavar="ID", help="the same")
-        parser.add_argument("--kind", action="append", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+        parser.add_argument(
+            "--kind", action="append", choices=api.EVENT_KINDS, metavar="KIND", help=", ".join(api.EVENT_KINDS)
+        )
         parser.add_argument("--actor", default="", metavar="NAME", help="only by those whose name holds this")
         parser.add_argument("--since", type=read_day, metavar="DATE")
         parser.add_argument("--until", type=read_day, metavar="DATE")
@@ -40,37 +45,25 @@ class History(Command):
         )
         other.add_argument("--changelog", action="store_true", help="print the revisions as a changelog")
 
-    def _keeps(self, event: Event) -> bool:
-        args = self.args
-        day = event.local_time[:10] if args.since or args.until else ""
-        return (
-            (not args.kind or event.kind in args.kind)
-            and args.actor.casefold() in event.actor.casefold()
-            and (not args.since or day >= str(args.since))
-            and (not args.until or "" < day <= str(args.until))
-        )
-
     def run(self) -> int:
-        args, ledger = self.args, self.workspace.ledger()
+        args = self.args
         if args.diff:
             return self._compare(*args.diff)
         if args.changelog:
-            text = changelog(read_revisions(self.workspace))
+            text = api.changelog(api.read_revisions(self.workspace))
             self.terminal.result({"changelog": text}, text)
             return 0
-        events = history(self.workspace, ledger)
-        if name := args.target or args.about:
-            concerns = {subject for target in self.workspace.evaluate().find_all(name) for subject in target.subjects()}
-            events = [event for event in events if event.subject in concerns]
-        events, phase = list(filter(self._keeps, events))[: args.limit], current_phase(self.workspace)
+        wanted = api.HistoryFilter(
+            args.target or args.about or "", args.kind or (), args.actor, args.since, args.until, args.limit
+        )
+        found = api.timeline(self.workspace, wanted)
         if self.terminal.as_json:
-            self.terminal.json({"events": [event.as_json() for event in events], "phase": phase or None})
+            self.terminal.json(found.as_json())
         else:
-            self._print(events, phase)
-        print_problems(self.terminal.err, list(ledger.problems.values()))
-        return 2 if ledger.problems else 0
+            self._print(found.events, found.phase)
+        return self.report_errors(found.errors)
 
-    def _print(self, events: list[Event], phase: str) -> None:
+    def _print(self, events: Sequence[Event], phase: str) -> None:
         if phase:
             self.out.line(("Phase: ", BOLD), one_line(phase, 160))
         if events:
@@ -79,14 +72,10 @@ class History(Command):
             self.out.line("Nothing is on the record.")
 
     def _compare(self, old: str, new: str = ".", *more: str) -> int:
-        from gatedeck.domain.model.amendments import differences, terms_diff
-        from gatedeck.domain.model.views import DIFF, Section
-        from gatedeck.domain.sources.mission_spec.versions import contract_at
 
         if more:
             raise GatedeckError("--diff takes one version or revision, or two")
-        checkout = self.workspace.checkout()
-        changes = list(differences(contract_at(checkout, old).terms, contract_at(checkout, new).terms))
+        changes = api.compare_contracts(self.workspace, old, new)
         if self.terminal.as_json:
             self.terminal.json({"schema": 1, "changes": [change._asdict() for change in changes]})
         else:

@@ -1,10 +1,12 @@
 """The `next` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_problems
-from gatedeck.domain.model.board import FINISHED, Board, MissionStatus, SubStatus
+from gatedeck.domain import api
 from gatedeck.domain.text import one_line, shell_word
 from gatedeck.widgets.symbols import BUSY, work_note, work_symbol
 
@@ -19,29 +21,23 @@ class Next(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        if self.args.claim:
-            from gatedeck.domain.actions.work.start import claim_next
-
-            if claim := claim_next(self.workspace, self.args.mission, actor=self.actor()):
-                shown = {"claimed": claim.subject, "holder": claim.holder}
-                self.terminal.result(shown, f"Started {claim.subject} as {claim.holder}.")
-                return 0
-        evaluation = self.workspace.evaluate()
-        board = evaluation.narrowed(evaluation.owner(self.args.mission)) if self.args.mission else evaluation.board
-        ready = evaluation.ready(self.args.mission)
-        work = [one for status in board.missions for one in status.units]
-        ready_ids = {status.id for status in ready}
-        waiting = [status for status in work if status.state not in FINISHED and status.id not in ready_ids]
+        claim = api.claim_next(self.workspace, self.args.mission, actor=self.actor()) if self.args.claim else None
+        if claim:
+            shown = {"claimed": claim.subject, "holder": claim.holder}
+            self.terminal.result(shown, f"Started {claim.subject} as {claim.holder}.")
+            return 0
+        found = api.next_work(self.workspace, self.args.mission)
         if self.terminal.as_json:
-            lists = {"ready": [status.id for status in ready], "waiting": [status.as_json() for status in waiting]}
-            self.terminal.json({"schema": 1, "claimed": None, **lists, "problems": board.as_json()["problems"]})
+            self.terminal.result({"claimed": None, **found.as_json()})
         else:
-            self._print(board, ready, waiting, len(work))
-        return 2 if board.errors else int(self.args.claim or (bool(waiting) and not ready))
+            self._print(found)
+        if found.board.errors:
+            return 2
+        is_stuck = found.waiting and not found.ready
+        return 1 if self.args.claim or is_stuck else 0
 
-    def _print(
-        self, board: Board, ready: list[SubStatus | MissionStatus], waiting: list[SubStatus | MissionStatus], total: int
-    ) -> None:
+    def _print(self, found: api.NextWork) -> None:
+        ready, waiting, total, board = found
         rows = []
         for status in (*ready, *waiting):
             shape, word, tone = work_symbol(status)

@@ -1,13 +1,12 @@
 """`plan`."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
-from gatedeck.app.cli.render import print_graph, print_problems
-from gatedeck.domain.model.board import CLOSED
-from gatedeck.domain.reports.plan import EXPORTS, plan_of
-from gatedeck.domain.reports.plan import Plan as MissionPlan
-from gatedeck.domain.reports.validate import fence_conflicts
+from gatedeck.app.cli.render import print_graph
+from gatedeck.domain import api
 from gatedeck.widgets.symbols import BOLD, WARN
 
 
@@ -17,28 +16,20 @@ class Plan(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("mission", nargs="?")
-        parser.add_argument("--format", choices=EXPORTS, help="missionforge is the shape of its plan.yaml")
+        parser.add_argument("--format", choices=api.PLAN_EXPORTS, help="missionforge is the shape of its plan.yaml")
 
     def run(self) -> int:
-        evaluation = self.workspace.evaluate()
-        missions = [status for status in evaluation.board.missions if status.state != CLOSED]
-        if self.args.mission or self.args.format:
-            missions = [evaluation.mission_status(evaluation.owner(self.args.mission))]
-        plans = [plan_of(evaluation, status) for status in missions]
-        conflicts = [problem for status in missions for problem in fence_conflicts(evaluation.context(status.mission))]
-        errors = evaluation.board.errors + conflicts
+        found = api.plans(self.workspace, self.args.mission, only_one=bool(self.args.format))
         if self.args.format:
-            self.out.line(EXPORTS[self.args.format](plans[0]))
+            self.out.line(api.PLAN_EXPORTS[self.args.format](found.missions[0]))
         elif self.terminal.as_json:
-            problems = [problem._asdict() for problem in errors]
-            self.terminal.json({"schema": 1, "missions": [plan.as_json() for plan in plans], "problems": problems})
+            self.terminal.result(found.as_json())
         else:
-            for plan in plans:
+            for plan in found.missions:
                 self._print(plan)
-        print_problems(self.terminal.err, errors)
-        return 2 if errors else 0
+        return self.report_errors(found.errors)
 
-    def _print(self, plan: MissionPlan) -> None:
+    def _print(self, plan: api.MissionPlan) -> None:
         def short(ids: list[str]) -> list[str]:
             return [sub_id.removeprefix(f"{plan.status.id}/") for sub_id in ids]
 

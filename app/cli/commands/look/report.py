@@ -1,11 +1,13 @@
 """`report`."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import exit_code
-from gatedeck.domain.reports.render import format_for, render, write_report
+from gatedeck.domain import api
 
 
 class Report(Command):
@@ -19,14 +21,13 @@ class Report(Command):
         parser.add_argument("--force", action="store_true", help="replace a file that is not an earlier report")
 
     def run(self) -> int:
-        args, evaluation = self.args, self.workspace.evaluate()
-        board = evaluation.covering(evaluation.find_all(args.target) if args.target else ())
-        text = render(args.format or format_for(args.output or ""), evaluation, board)
-        if args.output:
-            write_report(os.path.join(args.directory, args.output), text, force=args.force)
+        args = self.args
+        output = os.path.join(args.directory, args.output) if args.output else ""
+        made = api.report(self.workspace, args.target, format=args.format or "", output=output, force=args.force)
+        if output:
             self.terminal.err.line(f"Wrote {args.output}.")
         if self.terminal.as_json:
-            self.terminal.json(board.as_json() | {"report": text})
-        elif not args.output:
-            self.out.stream.write(text)
-        return exit_code(board)
+            self.terminal.json(made.as_json())
+        elif not output:
+            self.out.stream.write(made.text)
+        return exit_code(made.board)

@@ -1,11 +1,13 @@
 """The `resume` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.commands.work.checkpoint import checkpoint_text
-from gatedeck.app.cli.render import print_problems, state_span
-from gatedeck.domain.reports.resume import resume
+from gatedeck.app.cli.render import state_span
+from gatedeck.domain import api
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.widgets.symbols import BAD, BOLD, BUSY, work_note, work_symbol
 
@@ -18,8 +20,7 @@ class Resume(Command):
         parser.add_argument("target", nargs="?", help="default: what is held in this checkout")
 
     def run(self) -> int:
-        evaluation = self.workspace.evaluate()
-        where = resume(evaluation, self.args.target)
+        where = api.resume(self.workspace, self.args.target)
         if self.terminal.as_json:
             self.terminal.json({"schema": 1, **where.as_json()})
         else:
@@ -39,5 +40,4 @@ class Resume(Command):
             self.out.table([(state_span(status.state), status.id, status.reason) for status in where.todo])
             if where.next:
                 self.out.line("next: ", (where.next, BUSY))
-        print_problems(self.terminal.err, evaluation.board.errors)
-        return 2 if evaluation.board.errors else 0
+        return self.report_errors(where.errors)

@@ -1,9 +1,12 @@
 """The `validate` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_problems
+from gatedeck.domain import api
 from gatedeck.domain.text import pluralize
 
 
@@ -16,9 +19,8 @@ class Validate(Command):
         parser.add_argument("--strict", action="store_true", help="fail on warnings too")
 
     def run(self) -> int:
-        from gatedeck.domain.reports.validate import validate
 
-        problems = validate(self.workspace, self.args.mission)
+        problems = api.validate(self.workspace, self.args.mission)
         errors = sum(problem.severity == "error" for problem in problems)
         code = 2 if errors else int(self.args.strict and bool(problems))
         if not self.terminal.as_json:

@@ -1,9 +1,11 @@
 """The `architecture` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
-from gatedeck.domain.errors import RefusedError
+from gatedeck.domain import api
 from gatedeck.widgets.symbols import diff_tone
 
 
@@ -17,31 +19,11 @@ class Architecture(Command):
         choice.add_argument("--diff", metavar="REF", help="how modules, imports and exports differ from REF's")
 
     def run(self) -> int:
-        from gatedeck.domain.reports import architecture
-        from gatedeck.domain.sources.mission_spec.format import ARCHITECTURE
-
-        checkout = self.workspace.checkout()
-        now = architecture.modules_now(checkout)
         if self.args.diff:
-            changes = list(
-                architecture.compare(architecture.modules_at(checkout, checkout.git.commit(self.args.diff)), now)
-            )
-            self.terminal.result(
-                {"changes": changes},
-                *((f"{line}\n", diff_tone(line)) for line in changes),
-                f"Differences: {len(changes)}.",
-            )
-            return 0
-        if not now:
-            raise RefusedError("there is no Python or TypeScript module here to draft a registry from")
-        text = architecture.draft_registry(now)
-        if self.args.write:
-            try:
-                checkout.storage.write(ARCHITECTURE, text.encode(), replace=False)
-            except FileExistsError:
-                raise RefusedError(f"{ARCHITECTURE} exists and is left alone; `gatedeck validate` checks it") from None
-        self.terminal.result(
-            {"modules": {path: module._asdict() for path, module in now.items()}},
-            f"Drafted {ARCHITECTURE}" if self.args.write else text.rstrip(),
-        )
+            changes = api.architecture_changes(self.workspace, self.args.diff)
+            lines = [(f"{line}\n", diff_tone(line)) for line in changes]
+            self.terminal.result({"changes": changes}, *lines, f"Differences: {len(changes)}.")
+        else:
+            draft = api.architecture(self.workspace, write=self.args.write)
+            self.terminal.result(draft.as_json(), f"Drafted {draft.file}" if self.args.write else draft.text.rstrip())
         return 0

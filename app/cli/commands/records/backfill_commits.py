@@ -1,8 +1,11 @@
 """The `backfill-commits` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.widgets.symbols import DIM, GOOD
 
@@ -15,9 +18,8 @@ class BackfillCommits(Command):
         parser.add_argument("--apply", action="store_true", help="write those that are sure")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.records.backfill_commits import SURE, backfill_commits
 
-        proposals = backfill_commits(self.workspace, apply=self.args.apply)
+        proposals = api.backfill_commits(self.workspace, apply=self.args.apply)
         entries = [
             {"change_id": p.change_id, "status": p.status, "candidates": [c.short for c in p.candidates]}
             for p in proposals
@@ -26,13 +28,13 @@ class BackfillCommits(Command):
             rows = [
                 (
                     p.change_id,
-                    (p.status, GOOD if p.status == SURE else DIM),
+                    (p.status, GOOD if p.status == api.SURE_MATCH else DIM),
                     join_first([f"{c.short} {c.subject[:40]}" for c in p.candidates], 2),
                 )
                 for p in proposals
             ]
             self.out.table(rows, indent="")
-        sure = pluralize(sum(proposal.status == SURE for proposal in proposals), "entry", "entries")
+        sure = pluralize(sum(proposal.status == api.SURE_MATCH for proposal in proposals), "entry", "entries")
         self.terminal.result(
             {"applied": self.args.apply, "entries": entries},
             f"Filled {sure}." if self.args.apply else f"--apply would fill {sure}.",

@@ -1,11 +1,14 @@
 """The `decide` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import add_holder
 from gatedeck.app.cli.decision_command import NOBODY_TO_ASK, DecisionCommand
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.ledger.actor import PROMPT
+from gatedeck.domain.model.channels import PROMPT
 
 
 class Decide(DecisionCommand):
@@ -30,7 +33,6 @@ class Decide(DecisionCommand):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.records.decide import decide
 
         args = self.args
         if args.supersedes and not args.accept:
@@ -38,7 +40,7 @@ class Decide(DecisionCommand):
         if args.title is None:
             return self._rule()
         texts = {key: getattr(args, key) for key in ("context", "decision", "rationale", "gate")}
-        draft = decide(self.workspace, args.title, actor=self.actor(), **texts)
+        draft = api.decide(self.workspace, args.title, actor=self.actor(), **texts)
         self.terminal.result({"id": draft.id, "file": draft.file, "status": draft.status}, f"Drafted {draft.file}")
         if args.edit and self.terminal.can_ask:
             from gatedeck.app.external import run_editor
@@ -47,19 +49,17 @@ class Decide(DecisionCommand):
         return 0
 
     def _rule(self) -> int:
-        from gatedeck.domain.actions.records.decide import ACTIVE, DEPRECATED, rule_on
-        from gatedeck.domain.history.decisions import find_decision
 
         args, actor = self.args, self.actor()
-        found = find_decision(self.workspace.storage, args.accept or args.deprecate)
-        status = ACTIVE if args.accept else DEPRECATED
+        found = api.find_decision(self.workspace.storage, args.accept or args.deprecate)
+        status = api.DECISION_ACTIVE if args.accept else api.DECISION_DEPRECATED
         if self.terminal.can_ask and not args.confirm:
             self.terminal.err.line(found.text)
             self.terminal.confirm(f"Make {found.id} {status}?")
             actor = self.actor(PROMPT)
         elif actor.is_human and not args.confirm:
             raise RefusedError(NOBODY_TO_ASK)
-        record = rule_on(
+        record = api.rule_on(
             self.workspace,
             found.file,
             status,

@@ -1,9 +1,11 @@
 """The `prune` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
-from gatedeck.domain.actions.records.prune import DEFAULT_DAYS, prune
+from gatedeck.domain import api
 from gatedeck.domain.text import pluralize
 
 
@@ -12,12 +14,12 @@ class Prune(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        age = f"the age from which a log is old; default: {DEFAULT_DAYS}"
-        parser.add_argument("--days", type=float, default=DEFAULT_DAYS, metavar="N", help=age)
+        age = f"the age from which a log is old; default: {api.DEFAULT_LOG_DAYS}"
+        parser.add_argument("--days", type=float, default=api.DEFAULT_LOG_DAYS, metavar="N", help=age)
         parser.add_argument("--dry-run", action="store_true", help="say what would go, and remove nothing")
 
     def run(self) -> int:
-        runs, others = prune(self.workspace, days=self.args.days, dry_run=self.args.dry_run)
+        runs, others = api.prune(self.workspace, days=self.args.days, dry_run=self.args.dry_run)
         count = len({path.rpartition("/")[2] for path in runs})
         old = pluralize(len(others), "old log or note", "old logs and notes")
         verb = "It would remove" if self.args.dry_run else "Removed"

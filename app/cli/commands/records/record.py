@@ -1,8 +1,11 @@
 """The `record` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain import api
 from gatedeck.domain.text import pluralize
 
 
@@ -19,10 +22,9 @@ class Record(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.records.record import record
 
         choices = {key: getattr(self.args, key) for key in ("decision", "change_type", "breaking", "version")}
-        entry = record(self.workspace, self.args.intent, actor=self.actor(), **choices)
+        entry = api.record(self.workspace, self.args.intent, actor=self.actor(), **choices)
         delta = (
             ", ".join(f"{len(texts)} {verb}" for verb, texts in entry["done_when_delta"].items() if texts)
             or "unchanged"

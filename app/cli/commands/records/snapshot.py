@@ -1,15 +1,17 @@
 """The `snapshot` command."""
 
+from __future__ import annotations
+
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 
 
 class Snapshot(Command):
     examples = ("gatedeck snapshot",)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.records.snapshot import snapshot
 
-        kept = snapshot(self.workspace)
+        kept = api.snapshot(self.workspace)
         self.terminal.result(
             kept._asdict(), f"Kept as {kept.file}" if kept.is_new else f"{kept.file} has this content already."
         )

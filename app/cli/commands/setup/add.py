@@ -1,9 +1,13 @@
 """The `add` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.model.definitions import NewSubMission
 from gatedeck.domain.text import comma_separated
 
 
@@ -37,8 +41,6 @@ class Add(Command):
         args.test = args.test or ask("Command that tests it:")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.add import add
-        from gatedeck.domain.model.definitions import NewSubMission
 
         args = self.args
         if not args.name and self.terminal.can_ask:
@@ -46,6 +48,6 @@ class Add(Command):
         if not args.name:
             raise GatedeckError("give the sub-mission a name")
         new = NewSubMission(args.name, args.title, args.goal, comma_separated(*args.depends_on), args.allow, args.test)
-        sub = add(self.workspace, new, args.mission)
+        sub = api.add(self.workspace, new, args.mission)
         self.terminal.result({"id": sub.id, "file": sub.file}, f"Added {sub.id} in {sub.file}.")
         return 0

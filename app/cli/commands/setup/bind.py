@@ -1,8 +1,11 @@
 """The `bind` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 
 
 class Bind(Command):
@@ -22,9 +25,8 @@ class Bind(Command):
         parser.add_argument("--mission", help="needed for a place, if several are open")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.bind import bind
 
         choices = {key: getattr(self.args, key) for key in ("run", "gate", "file", "contains", "mission")}
-        criterion = bind(self.workspace, self.args.criterion, **choices)
+        criterion = api.bind(self.workspace, self.args.criterion, **choices)
         self.terminal.result(criterion._asdict(), f"{criterion.gate} now decides: {criterion.text}")
         return 0

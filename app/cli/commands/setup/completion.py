@@ -1,5 +1,7 @@
 """`completion`, and the answers that the shell then asks for."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
@@ -8,8 +10,8 @@ from argcomplete.finders import CompletionFinder
 from gatedeck.app.cli.arguments import add_common, parser_of
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.registry import COMMANDS
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.workspace import Workspace
 
 _TAKE_AN_ID = ("target", "targets", "gate", "mission", "about", "criterion")
 
@@ -28,7 +30,7 @@ class Completion(Command):
 
 def _ids(parsed_args: Namespace, **_: object) -> list[str]:
     with suppress(GatedeckError):
-        board = Workspace.open(parsed_args.directory).board()
+        board = api.Workspace.open(parsed_args.directory).board()
         ids = [*(unit.id for mission in board.missions for unit in mission.with_subs), *(s.id for s in board.gates)]
         return [*ids, *(name.partition("/")[2] for name in ids if "/" in name and len(board.missions) == 1)]
     return []

@@ -1,9 +1,12 @@
 """The `demo` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
 from gatedeck.app.cli.render import print_status
+from gatedeck.domain import api
 from gatedeck.domain.text import shell_word
 from gatedeck.widgets.symbols import BUSY
 
@@ -16,9 +19,8 @@ class Demo(Command):
         parser.add_argument("folder", nargs="?", help="a new or empty one; default: a temporary one")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.demo import build_demo
 
-        workspace = build_demo(self.args.folder)
+        workspace = api.build_demo(self.args.folder)
         if self.terminal.as_json:
             self.terminal.json(workspace.board().as_json() | {"root": workspace.root})
             return 0

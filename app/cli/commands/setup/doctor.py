@@ -1,7 +1,10 @@
 """The `doctor` command."""
 
+from __future__ import annotations
+
 from gatedeck.app.cli.command import Command
 from gatedeck.app.settings import read_settings, settings_file
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import BAD, GOOD, WARN
@@ -13,15 +16,14 @@ class Doctor(Command):
     examples = ("gatedeck doctor",)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.doctor import FAULT, OK, Finding, check_up
 
-        findings = list(check_up(self.workspace))
+        findings = list(api.doctor(self.workspace))
         try:
             read_settings()
-            findings.append(Finding("settings", OK, settings_file()))
+            findings.append(api.Finding("settings", "ok", settings_file()))
         except GatedeckError as error:
-            findings.append(Finding("settings", FAULT, str(error)))
-        faults = sum(finding.state == FAULT for finding in findings)
+            findings.append(api.Finding("settings", "error", str(error)))
+        faults = sum(finding.state == "error" for finding in findings)
         if not self.terminal.as_json:
             self.out.table([(_MARKS[state], topic, text) for topic, state, text in findings], indent="")
         shown = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}

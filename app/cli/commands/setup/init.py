@@ -1,8 +1,11 @@
 """The `init` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 from gatedeck.widgets.symbols import BUSY
 
 
@@ -14,9 +17,8 @@ class Init(Command):
         parser.add_argument("goal", nargs="?", default="")
 
     def run(self) -> int:
-        from gatedeck.domain.actions.setup.init import init
 
-        draft = init(self.workspace, self.args.goal)
+        draft = api.init(self.workspace, self.args.goal)
         self.terminal.result(draft._asdict(), f"Drafted {self.workspace.storage.path(draft.file)}, mission {draft.id}.")
         if self.terminal.as_json:
             return 0

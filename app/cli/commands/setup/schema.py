@@ -1,9 +1,12 @@
 """The `schema` command."""
 
+from __future__ import annotations
+
 import json
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command
+from gatedeck.domain import api
 
 
 class Schema(Command):
@@ -14,7 +17,6 @@ class Schema(Command):
         parser.add_argument("format", nargs="?", default="mission", choices=("mission", "musts", "record"))
 
     def run(self) -> int:
-        from gatedeck.domain.sources.json_schema import json_schema
 
-        self.out.line(json.dumps(json_schema(self.args.format), indent=2))
+        self.out.line(json.dumps(api.json_schema(self.args.format), indent=2))
         return 0

@@ -1,8 +1,11 @@
 """The `baseline` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, ArgumentTypeError
 
 from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain import api
 from gatedeck.domain.model.metrics import number, read_number
 from gatedeck.domain.model.records import BASELINE
 
@@ -32,10 +35,9 @@ class Baseline(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.baseline import baseline
 
         args = self.args
-        taken = baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
+        taken = api.baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
         lines = (
             f"{r.subject}: {number(r.data_of(BASELINE)['value'])}"
             + (" (self-reported)" if r.data_of(BASELINE)["self_reported"] else "")

@@ -1,12 +1,13 @@
 """The `checkpoint` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.model.views import Checkpoint as Saved
-from gatedeck.domain.reports.resume import TEXTS, checkpoints
 from gatedeck.domain.text import one_line
 
 _VERBS = ("save", "list", "show")
@@ -20,7 +21,10 @@ def _heading(saved: Saved) -> str:
 
 def checkpoint_text(saved: Saved) -> str:
     return "\n".join(
-        [f"Checkpoint of {_heading(saved)}", *(f"  {key}: {text}" for key in TEXTS if (text := getattr(saved, key)))]
+        [
+            f"Checkpoint of {_heading(saved)}",
+            *(f"  {key}: {text}" for key in api.CHECKPOINT_TEXTS if (text := getattr(saved, key))),
+        ]
     )
 
 
@@ -35,7 +39,7 @@ class Checkpoint(Command):
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("what", nargs="*", metavar="save|list|show [TARGET] [TASK]")
         parser.add_argument("--task", default="", metavar="ID", help="the task's number")
-        for key in TEXTS:
+        for key in api.CHECKPOINT_TEXTS:
             parser.add_argument(f"--{key}", default="", metavar="TEXT")
         add_holder(parser)
 
@@ -46,16 +50,14 @@ class Checkpoint(Command):
             raise GatedeckError(f"unrecognized arguments: {' '.join(words[2:])}")
         target, task = next(iter(words), None), args.task or "".join(words[1:])
         if verb == "save":
-            from gatedeck.domain.actions.work.checkpoint import checkpoint
-
-            texts = {key: getattr(args, key) for key in TEXTS}
-            record = checkpoint(self.workspace, target, task=task, actor=self.actor(), **texts)
+            texts = {key: getattr(args, key) for key in api.CHECKPOINT_TEXTS}
+            record = api.checkpoint(self.workspace, target, task=task, actor=self.actor(), **texts)
             self.terminal.result(
                 {"id": record.subject, "record": record.id}, f"Saved a checkpoint of {record.subject}."
             )
             return 0
-        owner = work_in_hand(evaluation := self.workspace.evaluate(), target)
-        found = [saved for saved in checkpoints(evaluation.context(owner), owner.id) if task in ("", saved.task)]
+        owner, every = api.saved_checkpoints(self.workspace, target)
+        found = [saved for saved in every if task in ("", saved.task)]
         if verb == "list":
             lines = "\n".join(f"{_heading(saved)}: {one_line(saved.next)}" for saved in found)
             self.terminal.result(

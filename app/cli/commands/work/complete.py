@@ -1,10 +1,13 @@
 """The `complete` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.render import exit_code
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify
+from gatedeck.domain import api
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.records import COMPLETION
 from gatedeck.domain.text import pluralize
@@ -21,10 +24,9 @@ class Complete(RunningCommand):
         RunningCommand.arguments(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.complete import complete
 
         with RunProgress(self.terminal.err) as progress:
-            record, board, outcomes = complete(
+            record, board, outcomes = api.complete(
                 self.workspace,
                 self.args.target,
                 verify=self.args.verify,

@@ -1,11 +1,13 @@
 """The `evidence` command."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser, ArgumentTypeError
 
 from gatedeck.app.cli.command import add_confirmation, add_holder
 from gatedeck.app.cli.decision_command import DecisionCommand
-from gatedeck.domain.actions.work.evidence import give_evidence, is_for_a_human
+from gatedeck.domain import api
 from gatedeck.domain.model.metrics import read_number
 
 
@@ -40,10 +42,10 @@ class Evidence(DecisionCommand):
         actor, seen = self.actor(), None
         if not actor.is_human and self.terminal.can_ask:
             evaluation = self.workspace.evaluate()
-            if is_for_a_human(gate := evaluation.gate(name), args.adopt):
+            if api.is_for_a_human(gate := evaluation.gate(name), args.adopt):
                 actor, seen = self.confirmed(evaluation, gate, f"Record this as your own judgment of {gate.id}?")
         assets = [os.path.join(args.directory, path) for path in args.asset]
-        record = give_evidence(
+        record = api.give_evidence(
             self.workspace,
             name,
             text=args.text,

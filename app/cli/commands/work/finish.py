@@ -1,12 +1,15 @@
 """The `finish` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import add_confirmation
 from gatedeck.app.cli.render import exit_code
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify
-from gatedeck.domain.ledger.actor import PROMPT
+from gatedeck.domain import api
+from gatedeck.domain.model.channels import PROMPT
 
 
 class Finish(RunningCommand):
@@ -22,13 +25,11 @@ class Finish(RunningCommand):
         RunningCommand.arguments(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.finish import Finish as Finished
-        from gatedeck.domain.actions.work.finish import RiskError, finish
 
-        def attempt(channel: str, with_risks: bool) -> Finished:
+        def attempt(channel: str, with_risks: bool) -> api.FinishResult:
             with RunProgress(self.terminal.err) as progress:
                 choices = {key: getattr(self.args, key) for key in ("into", "verify", "keep")}
-                return finish(
+                return api.finish(
                     self.workspace,
                     self.args.target,
                     with_risks=with_risks,
@@ -39,7 +40,7 @@ class Finish(RunningCommand):
 
         try:
             done = attempt("command", self.args.confirm)
-        except RiskError as risk:
+        except api.RiskError as risk:
             if not self.terminal.can_ask:
                 raise
             self.terminal.confirm(f"{risk.cause}. Finish it all the same?")

@@ -1,9 +1,12 @@
 """The `isolate` command."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
+from gatedeck.domain import api
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.widgets.symbols import BUSY, WARN
 
@@ -20,11 +23,10 @@ class Isolate(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.isolate import isolate
 
         args = self.args
         folder = os.path.join(args.directory, args.path) if args.path else "" if args.worktree else None
-        made = isolate(self.workspace, args.target, branch=args.branch, worktree=folder, actor=self.actor())
+        made = api.isolate(self.workspace, args.target, branch=args.branch, worktree=folder, actor=self.actor())
         going = ("; next: ", (f"cd {shell_word(made.root)}", BUSY)) if folder is not None else (".",)
         self.terminal.result(
             {"id": made.subject, "branch": made.branch, "root": made.root},

@@ -1,9 +1,11 @@
 """The `release` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
-from gatedeck.domain.actions.work.release import release
+from gatedeck.domain import api
 
 
 class Release(Command):
@@ -15,7 +17,7 @@ class Release(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        record = release(self.workspace, self.args.target, actor=self.actor())
+        record = api.release(self.workspace, self.args.target, actor=self.actor())
         shown = {"released": record.subject, "holder": record.holder, "record": record.id}
         self.terminal.result(shown, f"Released {record.subject}, which {record.holder} held.")
         return 0

@@ -1,10 +1,13 @@
 """The `review` command."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import add_confirmation, add_holder
 from gatedeck.app.cli.decision_command import DecisionCommand
+from gatedeck.domain import api
 from gatedeck.domain.model.board import HUMAN
 
 
@@ -33,16 +36,15 @@ class Review(DecisionCommand):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.review import review, review_status
 
         args, actor, seen = self.args, self.actor(), None
         if self.terminal.can_ask and not args.confirm:
-            status = review_status(evaluation := self.workspace.evaluate(), args.target)
+            status = api.review_status(evaluation := self.workspace.evaluate(), args.target)
             if status.is_escalated or (status.gate.spec["by"] == HUMAN and not actor.is_human):
                 actor, seen = self.confirmed(
                     evaluation, status.gate, f"Record this as your own review of {status.gate.owner}?"
                 )
-        record = review(
+        record = api.review(
             self.workspace,
             args.target,
             passed=args.verdict == "pass",

@@ -1,5 +1,7 @@
 """The `run` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,8 +9,7 @@ from gatedeck.app.cli.ci_options import add_ci_options, serve_ci
 from gatedeck.app.cli.render import exit_code
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, read_shard
-from gatedeck.domain.actions.work.run import run
-from gatedeck.domain.runner.scheduler import RunReport
+from gatedeck.domain import api
 
 
 class Run(RunningCommand):
@@ -29,16 +30,16 @@ class Run(RunningCommand):
         add_ci_options(parser)
         RunningCommand.arguments(parser)
 
-    def _once(self, **options: Any) -> RunReport:
+    def _once(self, **options: Any) -> api.RunReport:
         with RunProgress(self.terminal.err) as progress:
-            return run(
+            return api.run(
                 self.workspace,
                 *self.args.targets,
                 actor=self.actor(),
                 options=self.options(progress)._replace(**options),
             )
 
-    def _tell(self, report: RunReport) -> None:
+    def _tell(self, report: api.RunReport) -> None:
         self.show(*report)
         serve_ci(self, report.board)
         self.out.stream.flush()

@@ -1,9 +1,11 @@
 """The `start` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
-from gatedeck.domain.actions.work.start import start, start_direct
+from gatedeck.domain import api
 from gatedeck.domain.text import shell_word
 from gatedeck.widgets.symbols import BUSY
 
@@ -21,9 +23,9 @@ class Start(Command):
     def run(self) -> int:
         args = self.args
         if args.scope is None:
-            claim = start(self.workspace, args.target, actor=self.actor(), take_over=args.take_over)
+            claim = api.start(self.workspace, args.target, actor=self.actor(), take_over=args.take_over)
         else:
-            claim = start_direct(self.workspace, args.target or "", args.scope, actor=self.actor())
+            claim = api.start_direct(self.workspace, args.target or "", args.scope, actor=self.actor())
         self.terminal.result(
             {"claimed": claim.subject, "holder": claim.holder, "record": claim.id},
             f"Started {claim.subject} as {claim.holder}. When it is done: ",

@@ -1,9 +1,12 @@
 """The `sync` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.render import print_sections
+from gatedeck.domain import api
 from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.symbols import WARN
@@ -23,10 +26,9 @@ class Sync(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.sync import plan_sync, sync
 
         args, evaluation = self.args, self.workspace.evaluate()
-        plan = plan_sync(evaluation, args.target)
+        plan = api.plan_sync(evaluation, args.target)
         refusal = plan.refusal(args.drop_scenarios)
         if plan.diff and not self.terminal.as_json and (args.dry_run or not refusal):
             print_sections(self.out, [Section("The baselines change so", plan.diff, DIFF)])
@@ -39,7 +41,7 @@ class Sync(Command):
             return int(bool(refusal))
         if files and not refusal and self.terminal.can_ask and not args.confirm:
             self.terminal.confirm("Publish this?")
-        sync(self.workspace, args.target, drop_scenarios=args.drop_scenarios, actor=self.actor(), seen=plan.diff)
+        api.sync(self.workspace, args.target, drop_scenarios=args.drop_scenarios, actor=self.actor(), seen=plan.diff)
         self.terminal.result({"published": files, "diff": plan.diff}, f"Published {pluralize(len(files), 'baseline')}.")
         if still_open := sum(not task.done for task in evaluation.context(plan.gate).mission.tasks):
             self.terminal.err.line((f"The change is not done: it has {pluralize(still_open, 'open task')}.", WARN))

@@ -1,11 +1,14 @@
 """The `verify` command."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.ci_options import add_ci_options, serve_ci
 from gatedeck.app.cli.render import exit_code
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, read_shard
+from gatedeck.domain import api
 from gatedeck.widgets.symbols import WARN
 
 
@@ -30,12 +33,11 @@ class Verify(RunningCommand):
         RunningCommand.arguments(parser)
 
     def run(self) -> int:
-        from gatedeck.domain.actions.work.verify import verify
 
         args = self.args
         with RunProgress(self.terminal.err) as progress:
             options = self.options(progress)._replace(shard=args.shard)
-            board, outcomes, signed = verify(
+            board, outcomes, signed = api.verify(
                 self.workspace,
                 args.base,
                 *args.targets,

@@ -1,42 +1,15 @@
-"""Where work stood: its checkpoints, and what an agent needs to take it up again."""
+"""Says where work stood, and what an agent needs to take it up again."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gatedeck.domain.evaluation.current_work import work_in_hand
-from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import BLOCKED, CLOSED, ERROR, FINISHED, GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.model.records import CHECKPOINT
+from gatedeck.domain.model.definitions import Owner, Problem
 from gatedeck.domain.model.views import Checkpoint
+from gatedeck.domain.reports.checkpoints import checkpoints
 from gatedeck.domain.text import shell_word
-from gatedeck.domain.work.context import MissionContext
-
-TEXTS = ("next", "completed", "evidence", "risk")
-
-
-def checkpoints(context: MissionContext, owner_id: str) -> list[Checkpoint]:
-    """Newest first."""
-    tasks = {task.text for task in context.mission.tasks}
-    found = [
-        Checkpoint._make(row) for row in context.mission.notes.external_checkpoints if owner_id == context.mission.id
-    ]
-    found.sort(key=lambda checkpoint: checkpoint.time)
-    for record in context.ledger.readable(context.ledger.entries(owner_id, CHECKPOINT)):
-        data = record.data_of(CHECKPOINT)
-        is_stale = bool(data["task"]) and data["task_text"] not in tasks
-        found.append(
-            Checkpoint(
-                data["task"],
-                data["next"],
-                data["completed"],
-                data["evidence"],
-                data["risk"],
-                record.time,
-                record.who,
-                is_stale,
-            )
-        )
-    return found[::-1]
+from gatedeck.domain.workspace import Workspace
 
 
 class Resumption(NamedTuple):
@@ -47,6 +20,7 @@ class Resumption(NamedTuple):
     changed: Sequence[str]
     blockers: Sequence[str]
     todo: Sequence[GateStatus]
+    errors: Sequence[Problem]
 
     @property
     def continuation(self) -> str:
@@ -75,7 +49,15 @@ class Resumption(NamedTuple):
         }
 
 
-def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
+def saved_checkpoints(workspace: Workspace, name: str | None = None) -> tuple[Owner, list[Checkpoint]]:
+    """Gives the work that is meant, and its checkpoints, newest first."""
+    evaluation = workspace.evaluate()
+    owner = work_in_hand(evaluation, name)
+    return owner, checkpoints(evaluation.context(owner), owner.id)
+
+
+def resume(workspace: Workspace, name: str | None = None) -> Resumption:
+    evaluation = workspace.evaluate()
     owner = work_in_hand(evaluation, name)
     context, status, board = evaluation.context(owner), evaluation.owner_status(owner), evaluation.narrowed(owner)
     todo = [gate for gate in board.unmet if gate.waiting_on != "human" and gate.state != ERROR]
@@ -89,4 +71,6 @@ def resume(evaluation: Evaluation, name: str | None = None) -> Resumption:
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         blockers.append(f"it is blocked {status.reason}")
     changes = {} if context.work_state(owner.id).damage or status.state == CLOSED else context.source_changes(owner.id)
-    return Resumption(status, next(iter(checkpoints(context, owner.id)), None), list(changes or ()), blockers, todo)
+    return Resumption(
+        status, next(iter(checkpoints(context, owner.id)), None), list(changes or ()), blockers, todo, board.errors
+    )
