@@ -1,13 +1,14 @@
 """A folder with definitions in a git repository: where every command, and the API, begins."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from gatedeck.domain.errors import GatedeckError, GitError
 from gatedeck.domain.evaluation.recorded_definitions import with_recorded
-from gatedeck.domain.evaluation.result import Evaluation, Survey
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.default_branch import Destination
@@ -27,7 +28,11 @@ from gatedeck.domain.sources.loader import find_metadata, is_in_use, load_defini
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
-from gatedeck.domain.work.context import Inputs, MissionContext
+
+# The hook before each tool opens a workspace and judges nothing, so these are imported only for an evaluation.
+if TYPE_CHECKING:
+    from gatedeck.domain.evaluation.result import Evaluation
+    from gatedeck.domain.work.context import MissionContext
 
 
 def _is_root(folder: str) -> bool:
@@ -73,11 +78,11 @@ class Workspace:
             folder = os.path.dirname(folder)
         return cls(folder)
 
-    def under(self, base_branch: BaseBranch) -> "Workspace":
+    def under(self, base_branch: BaseBranch) -> Workspace:
         """The same folder, judged as `verify` judges it."""
         return Workspace(self.root, base_branch)
 
-    def bound_for(self, destination: Destination) -> "Workspace":
+    def bound_for(self, destination: Destination) -> Workspace:
         """The same folder, where what comes from there is not the work's doing."""
         return Workspace(self.root, self._base_branch, destination)
 
@@ -124,19 +129,24 @@ class Workspace:
 
     def refreshed(self, context: MissionContext) -> MissionContext:
         """The same definitions against the files and records of now, for far less than an evaluation."""
+        from gatedeck.domain.work.context import Inputs, MissionContext
+
         return MissionContext(
             context.mission, Inputs(*self._look(), (), context.folder_gates, False, context.all_reviewers)
         )
 
-    def survey(self, *, shared: bool = False, staged: bool = False) -> Survey:
+    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
+        from gatedeck.domain.evaluation.result import Evaluation
+        from gatedeck.domain.work.context import Inputs
+
         checkout, ledger = self._look(staged=staged, shared=shared)
         definitions = with_recorded(load_definitions(checkout), ledger)
         joint = Reviewers.joint(Reviewers.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
         inputs = Inputs(checkout, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
-        return Survey(definitions, inputs)
-
-    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
-        return self.survey(shared=shared, staged=staged).evaluate()
+        evaluation = Evaluation(definitions, inputs)
+        checkout.save()
+        ledger.save()
+        return evaluation
 
     def board(
         self, target: str | None = None, *, strict: bool = False, shared: bool = False, staged: bool = False

@@ -9,10 +9,10 @@ from gatedeck.domain.agents import edit_policy
 from gatedeck.domain.agents.edit_policy import Objection
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.ledger.work_state import read_work_state
 from gatedeck.domain.model.agents import WORKING
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.metadata import Metadata
-from gatedeck.domain.work.closing import may_be_closed
 from gatedeck.domain.workspace import Workspace
 
 _MOST_EDITS = 500
@@ -30,9 +30,13 @@ class Writes(NamedTuple):
 
 class EditHook(SessionHooks):
     def _open_missions(self) -> list[Mission]:
-        if any(may_be_closed(mission, self._ledger) for mission in self._missions):
-            return edit_policy.open_missions(self._survey.evaluate(lambda gate, context: False))
-        return [mission for mission in self._missions if not mission.broken]
+        from gatedeck.domain.work.closing import ending, may_be_closed
+
+        missions, ledger = [mission for mission in self._missions if not mission.broken], self._ledger
+        if not any(may_be_closed(mission, ledger) for mission in missions):
+            return missions
+        checkout = self._workspace.checkout()
+        return [one for one in missions if not ending(one, read_work_state(one, ledger, ()), ledger, checkout)]
 
     @cached_property
     def _metadata(self) -> Metadata:

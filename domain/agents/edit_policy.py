@@ -1,17 +1,21 @@
 """Why an edit, or a commit, must not happen. The `scope` gate judges whatever gets past this."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
-from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.board import CLOSED, FAILED
 from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.paths import LEDGER, LOCAL
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
 from gatedeck.domain.text import join_first, one_line, shell_word
+
+if TYPE_CHECKING:
+    from gatedeck.domain.evaluation.result import Evaluation
 
 
 def is_the_record(path: str) -> bool:

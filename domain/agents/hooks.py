@@ -1,18 +1,19 @@
 """An agent's session, as its hooks move it on. No hook runs a check, and none passes a gate."""
 
+from __future__ import annotations
+
 import math
 import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.agents import messages
 from gatedeck.domain.agents.claims import CLAIMS, Claim, ClaimNote, claims_here, claims_of
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, has_died, present, session_called
 from gatedeck.domain.evaluation.recorded_definitions import with_recorded
-from gatedeck.domain.evaluation.result import Survey
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.agents import (
     GONE,
@@ -33,6 +34,9 @@ from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
+if TYPE_CHECKING:
+    from gatedeck.domain.evaluation.result import Evaluation
+
 _SHORT_BRIEF = 1900
 _MOST_SUBAGENTS = 50
 # A hook that changes nothing else is written down this often.
@@ -50,10 +54,11 @@ class Caller(NamedTuple):
 
 
 class SessionHooks:
-    """For one hook of one session. `Guard` adds the hook before a tool, and `Holder` the one at a stop."""
+    """For one hook of one session. `EditHook` adds the hook before a tool, and `StopHook` the one at a stop."""
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self._workspace, self._storage, self._caller = workspace, workspace.storage, caller
+        self._evaluation: Evaluation | None = None
         self._now = now = time.time()
         self._ledger_time = messages.ledger_time(self._storage)
         name = caller.location.session
@@ -85,23 +90,21 @@ class SessionHooks:
     def _becomes(self, state: str, note: str = "", gates: Sequence[str] = (), *, is_clear: bool = False) -> None:
         self._session = self._session.becomes(state, self._now, note, gates)._replace(is_clear=is_clear)
 
-    @cached_property
-    def _survey(self) -> Survey:
-        return self._workspace.survey()
-
-    @property
-    def _has_surveyed(self) -> bool:
-        return "_survey" in vars(self)
+    def _evaluate(self) -> Evaluation:
+        """Evaluates the workspace, once. Whatever is read after that is taken from this evaluation."""
+        if self._evaluation is None:
+            self._evaluation = self._workspace.evaluate()
+        return self._evaluation
 
     @cached_property
     def _ledger(self) -> Ledger:
-        return self._survey.inputs.ledger if self._has_surveyed else self._workspace.ledger()
+        return self._evaluation.ledger if self._evaluation else self._workspace.ledger()
 
     @cached_property
     def _missions(self) -> Sequence[Mission]:
-        """Closed ones too. Unlike a survey, this asks git nothing."""
-        if self._has_surveyed:
-            return self._survey.definitions.missions
+        """Closed ones too. Unlike an evaluation, this asks git nothing."""
+        if self._evaluation:
+            return self._evaluation.definitions.missions
         definitions = load_missions(self._storage, self._workspace.cache)
         return with_recorded(definitions, self._ledger).missions
 
@@ -147,14 +150,14 @@ class SessionHooks:
     def _note_starting_tree(self, *, afresh: bool = False) -> None:
         """A session that is resumed, or whose context is compacted, keeps the one that it has."""
         if afresh or not self._session.seen:
-            tree = (self._survey.inputs.checkout if self._has_surveyed else self._workspace.checkout()).tree
+            tree = (self._evaluation.checkout if self._evaluation else self._workspace.checkout()).tree
             STARTING_TREES.put(self._storage, self._session.id, StartingTree(tree.head, tree.branch, tree.dirty))
 
     def on_start(self) -> str:
         from gatedeck.domain.evaluation.current_work import work_in_hand_if_any
         from gatedeck.domain.reports.brief import brief
 
-        evaluation = self._survey.evaluate()
+        evaluation = self._evaluate()
         self._note_starting_tree()
         owner = evaluation.owner(self._own[0].owner.id) if self._own else work_in_hand_if_any(evaluation)
         if owner and not self._own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):

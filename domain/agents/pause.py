@@ -1,10 +1,14 @@
 """The switch with which a human stops the hooks from holding or refusing agents, in every worktree."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from gatedeck.domain.evaluation.result import Evaluation
+from typing import TYPE_CHECKING, NamedTuple
+
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gatedeck.domain.evaluation.result import Evaluation
 
 
 class Pause(NamedTuple):

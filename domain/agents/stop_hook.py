@@ -2,18 +2,13 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from functools import cached_property
 
 from gatedeck.domain.agents.claims import CLAIMS, ClaimNote
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
-from gatedeck.domain.agents.stop_policy import changes_during, duties, may_be_a_duty, stop_message
-from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.git.default_branch import BRANCHES
+from gatedeck.domain.agents.stop_policy import changes_during, duties, stop_message
 from gatedeck.domain.model.agents import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
 from gatedeck.domain.model.board import ERROR, needs_human
-from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
@@ -22,23 +17,12 @@ _ECHO_SECONDS, _MOST_ECHOES = 5, 2
 
 
 class StopHook(SessionHooks):
-    @cached_property
-    def _changes(self) -> Changes:
-        return changes_during(self._session, self._survey.inputs.checkout)
-
-    @cached_property
-    def _partial(self) -> Evaluation:
-        """Of only those gates that the agent could be held for."""
-        # A claim's fence takes the branches to judge, and git can list those while the rest is read.
-        with self._workspace.git.ahead(*BRANCHES) if self._made_any(self._claim_notes) else nullcontext():
-            return self._survey.evaluate(lambda gate, context: may_be_a_duty(gate, context, self._changes, self._own))
-
     def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
         return any(note.location[0] == self._session.id for note in notes)
 
     def _where_its_claim_is(self) -> "StopHook":
         """An agent can work in another worktree without ever moving into it."""
-        for storage in () if self._own else self._workspace.every_storage(self._partial)[1:]:
+        for storage in () if self._own else self._workspace.every_storage(self._evaluate())[1:]:
             if self._made_any(CLAIMS.all(storage)):
                 there = StopHook(Workspace(storage.root), self._caller)
                 if there._own:
@@ -47,7 +31,7 @@ class StopHook(SessionHooks):
 
     def on_stop(self, identity: str, *, is_busy: bool = False) -> str:
         """The words that hold the agent, or none. `identity` is the same for two calls about one stop."""
-        errors = self._partial.board.errors
+        errors = self._evaluate().board.errors
         judge = self if errors else self._where_its_claim_is()
         with judge._updating():
             # It is prompted where it sits, and held where its claim is.
@@ -64,7 +48,7 @@ class StopHook(SessionHooks):
         return stop.reply
 
     def _verdict(self, is_busy: bool, elsewhere: str) -> str:
-        if pause_of(self._workspace, self._partial):
+        if pause_of(self._workspace, self._evaluate()):
             self._becomes(IDLE, "let go, as the supervisor is paused")
         elif told := self._news():
             self._becomes(HELD, "it is told of your answer")
@@ -75,9 +59,14 @@ class StopHook(SessionHooks):
             self._becomes(IDLE, "it has put a question")
         else:
             todo, awaited, running, left = duties(
-                self._session, self._changes, self._partial, self._present_sessions, self._own, self._claims
+                self._session,
+                changes_during(self._session, self._evaluate().checkout),
+                self._evaluate(),
+                self._present_sessions,
+                self._own,
+                self._claims,
             )
-            if errors := self._partial.board.file_errors:
+            if errors := self._evaluate().board.file_errors:
                 self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
             elif todo:
                 return stop_message(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES
-from gatedeck.domain.evaluation.result import Evaluation, bounding_gate
+from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.registry import kind_of
-from gatedeck.domain.gates.scope import is_forbidden, is_outside
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.agents import Session
 from gatedeck.domain.model.board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
@@ -18,7 +17,6 @@ from gatedeck.domain.model.scope import matches
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.changes import changes_after
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.scope_rules import forbidden_lists
 
 LONGEST_REPLY = 1900
 
@@ -88,32 +86,6 @@ def _is_touched(status: GateStatus, evaluation: Evaluation, changed: Collection[
         if not any(path in changed for path in about):
             return False
     return gate.owner not in context.blocked and _reaches(gate, context, changed)
-
-
-def _could_violate(gate: Gate, context: MissionContext, changes: Changes) -> bool:
-    """Far less than the gate itself asks, which has to learn from git what the work as a whole changed."""
-    lists = forbidden_lists(context, gate.owner)
-    return any(
-        is_forbidden(path, lists, context.checkout.metadata) or is_outside(path, context, gate.owner)
-        for path in changes
-    )
-
-
-def may_be_a_duty(gate: Gate, context: MissionContext, changes: Changes, own: Sequence[Claim]) -> bool:
-    """False for a gate that `duties` would pass over whatever its state, and that so need not be judged."""
-    if not changes:
-        return False
-    if not own:
-        return _reaches(gate, context, changes) and (
-            not kind_of(gate).traits.guards_paths or _could_violate(gate, context, changes)
-        )
-    held = (claim.owner for claim in own if claim.mission.id == context.mission.id)
-    return not context.mission.id or any(
-        owner.id in (gate.owner, context.mission.id)
-        or kind_of(gate).traits.blocks_work
-        or gate.id == bounding_gate(context.mission, owner)
-        for owner in held
-    )
 
 
 def _is_turned_down(status: GateStatus) -> bool:

@@ -1,6 +1,6 @@
 """Judges one mission: each gate by its kind, and from those the state of each piece of work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from gatedeck.domain.gates.registry import status_of
 from gatedeck.domain.ledger.work_state import WorkState
@@ -17,17 +17,10 @@ from gatedeck.domain.model.board import (
     MissionStatus,
     SubStatus,
 )
-from gatedeck.domain.model.definitions import Gate, Owner, SubMission
+from gatedeck.domain.model.definitions import Gate, SubMission
 from gatedeck.domain.text import join_first
 from gatedeck.domain.work.closing import ending
 from gatedeck.domain.work.context import MissionContext
-
-# Says, before a gate is judged, whether the caller will ask about it.
-Focus = Callable[[Gate, MissionContext], bool]
-
-
-def every_gate(gate: Gate, context: MissionContext) -> bool:
-    return True
 
 
 def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStatus]:
@@ -37,40 +30,22 @@ def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStat
     return statuses
 
 
-def _within(focus: Focus, context: MissionContext) -> Callable[[Owner], Sequence[Gate]]:
-    """Each owner's gates in the focus, and those that decide whether it is blocked, or the mission done."""
-    mission, subs = context.mission, context.mission.sub_missions
-
-    def is_done(owner: Owner) -> bool:
-        return context.work_state(owner.id).done
-
-    if focus is every_gate or not mission.terms or is_done(mission) or (subs and all(map(is_done, subs))):
-        return lambda owner: owner.gates
-    wanted = {gate.id for owner in mission.owners for gate in owner.gates if focus(gate, context)}
-    wanted |= {part for gate in mission.gates if gate.id in wanted for part in gate.spec.get("of", ())}
-    asked_of = (sub for sub in subs if any(gate.id in wanted for gate in sub.gates))
-    # Any one failure reopens finished work.
-    whole = {one for sub in asked_of for one in (sub.id, *sub.depends_on) if context.work_state(one).done}
-    return lambda owner: [gate for gate in owner.gates if owner.id in whole or gate.id in wanted]
-
-
-def judge_mission(context: MissionContext, focus: Focus) -> tuple[MissionStatus, list[GateStatus]]:
+def judge_mission(context: MissionContext) -> tuple[MissionStatus, list[GateStatus]]:
     mission = context.mission
     work_state = context.work_state(mission.id)
     if how := ending(mission, work_state, context.ledger, context.checkout):
         return MissionStatus(mission, CLOSED, reason=str(how), unchecked_files=how.unchecked_files), []
 
-    gates_of = _within(focus, context)
     subs: dict[str, SubStatus] = {}
     sub_gates: list[GateStatus] = []
     for sub in mission.sub_missions:
         waits_for = [other for other in sub.depends_on if other not in subs or subs[other].state not in FINISHED]
         if waits_for and not context.work_state(sub.id).done:
             context.blocked.add(sub.id)
-        gates = judge_gates(gates_of(sub), context)
+        gates = judge_gates(sub.gates, context)
         subs[sub.id] = _judge_sub(sub, context, gates, waits_for)
         sub_gates += gates
-    gates = [*judge_gates(gates_of(mission), context), *sub_gates]
+    gates = [*judge_gates(mission.gates, context), *sub_gates]
     if not mission.terms and all(status.met() for status in gates):
         return MissionStatus(mission, CLOSED, reason="abandoned"), []
 

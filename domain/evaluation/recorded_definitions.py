@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Mission, MissionNotes, Owner, SubMission
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
-from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.text import one_line
 
 # The binding of a start that defines a direct change, so that its file's name tells.
@@ -54,16 +52,17 @@ def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
 
 
 def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
+    from gatedeck.domain.gates import completion, review
+    from gatedeck.domain.sources.common.review_gate import review_gate
+
     gates: list[Gate] = list(_chosen_gates(owner, ledger))
     if ledger.has_kind(REVIEW):
-        from gatedeck.domain.gates import review
-
         unasked = review_gate(owner)
         if not review.KIND.gate_of(owner) and ledger.entries(unasked.id, REVIEW):
             gates.append(unasked)
     # Once a command checks the work, it no longer needs a stand-in.
     is_checked = any(gate.command for gate in gates)
-    kept: list[Gate] = [gate for gate in owner.gates if not (is_checked and kind_of(gate).traits.is_placeholder)]
+    kept: list[Gate] = [gate for gate in owner.gates if not (is_checked and gate is completion.KIND.gate_of(owner))]
     return owner._replace(gates=tuple(kept + gates))
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.evaluation.missions import Focus, every_gate, judge_gates, judge_mission
+from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
 from gatedeck.domain.evaluation.removed import removed_folder_gates, removed_missions
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
@@ -26,46 +25,30 @@ from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import Inputs, MissionContext
 
 
-class Survey(NamedTuple):
-    """All that an evaluation goes by, before any gate is judged."""
-
-    definitions: Definitions
-    inputs: Inputs
-
-    def evaluate(self, focus: Focus = every_gate) -> "Evaluation":
-        """With a `focus`, the board lacks gates and warnings, and must never be asked whether the work is done."""
-        evaluation = Evaluation(self.definitions, self.inputs, focus)
-        self.inputs.checkout.save()
-        self.inputs.ledger.save()
-        return evaluation
-
-
 class Evaluation:
     """The board, with the workings behind it for those who explain it or act on it."""
 
-    def __init__(self, definitions: Definitions, inputs: Inputs, focus: Focus) -> None:
+    def __init__(self, definitions: Definitions, inputs: Inputs) -> None:
         self.inputs, self.checkout, self.ledger = inputs, inputs.checkout, inputs.ledger
         self.definitions = definitions
         missions = [*definitions.missions, *removed_missions(definitions, inputs)]
         self._contexts = {mission.id: MissionContext(mission, inputs) for mission in missions}
         self.workspace_context = MissionContext(Mission("", "", "", ""), inputs)
 
-        judged = [judge_mission(context, focus) for context in self._contexts.values()]
+        judged = [judge_mission(context) for context in self._contexts.values()]
         gates = [status for _, statuses in judged for status in statuses]
         if inputs.checkout.base_branch:
             gates = self._held_to_the_fences(gates, inputs.checkout.base_branch)
         folder_gates = [*definitions.folder_gates, *removed_folder_gates(definitions, inputs)]
-        wanted = [gate for gate in folder_gates if focus(gate, self.workspace_context)]
-        gates += judge_gates(wanted, self.workspace_context)
+        gates += judge_gates(folder_gates, self.workspace_context)
         problems = [
             *definitions.problems,
             *inputs.ledger.problems.values(),
-            *(unrecorded_change(inputs.checkout, definitions) if focus is every_gate else ()),
+            *unrecorded_change(inputs.checkout, definitions),
         ]
         if (
             not missions
             and not gates
-            and len(wanted) == len(folder_gates)
             and not _has_archive(inputs)
             and not any(problem.severity == "error" for problem in problems)
         ):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.board import ERROR, GateStatus
 from gatedeck.domain.model.definitions import Gate, Owner, Problem
-from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.model.traits import DEFAULT_TRAITS
 from gatedeck.domain.work.context import MissionContext
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class GateKind:
     """A kind judges, explains and checks its gates. It records nothing: the runner and the actions do that."""
 
     name = ""
-    traits = Traits()
+    traits = DEFAULT_TRAITS
     # What a human agrees to, where an approval of its gate is a plain yes.
     consent_is_for = ""
 

@@ -42,7 +42,11 @@ def kind_of(gate: Gate) -> GateKind:
 
 def _with_traits(status: GateStatus) -> GateStatus:
     kind = kind_of(status.gate)
-    return status._replace(traits=kind.traits, extra_json=kind.extra_json(status.gate))
+    extra_json = kind.extra_json(status.gate)
+    # Most gates are commands, whose traits are the default ones.
+    if kind.traits is status.traits and not extra_json:
+        return status
+    return status._replace(traits=kind.traits, extra_json=extra_json)
 
 
 def own_status(gate: Gate, context: MissionContext) -> GateStatus:

@@ -1,11 +1,13 @@
 """Somebody read what the work changed, and found nothing that must be mended."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import checked_result, judge_recorded
-from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, Gate
@@ -13,10 +15,12 @@ from gatedeck.domain.model.deltas import delta_states
 from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
 from gatedeck.domain.model.traits import Traits
-from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.branch_changes import before_the_start
 from gatedeck.domain.work.context import MissionContext, binding
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.views import Section
 
 STRIKES = 3
 _PASS = ("--verdict", "pass", "--text", SOME_TEXT)
@@ -131,6 +135,9 @@ class ReviewKind(GateKind):
         return status.gate.spec["by"] == "another" and status.state != FAILED
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        from gatedeck.domain.git.diff import patch
+        from gatedeck.domain.model.views import DIFF, Section
+
         earlier = list(context.ledger.readable(context.ledger.entries(gate.id, REVIEW)))
         if earlier:
             yield Section(f"{earlier[-1].who}, {earlier[-1].age} ago", earlier[-1].comment)

@@ -1,7 +1,9 @@
 """The work stayed inside its fence, and off the forbidden paths."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
@@ -12,13 +14,15 @@ from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
 from gatedeck.domain.model.traits import Traits
-from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import first_lines, join_first, one_line, pluralize
 from gatedeck.domain.work.changes import committed_since_definition
 from gatedeck.domain.work.context import MissionContext, binding
 from gatedeck.domain.work.ignored_files import forbidden_ignored, touched_since
 from gatedeck.domain.work.scope_rules import fence_in_words, forbidden_lists
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.views import Section
 
 
 class Violations(NamedTuple):
@@ -121,6 +125,7 @@ class ScopeKind(GateKind):
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.gates.sections import MOST_FILES
         from gatedeck.domain.git.diff import patch
+        from gatedeck.domain.model.views import DIFF, Section
 
         status = context.statuses[gate.id]
         if status.changed and (found := find_violations(gate, context)):

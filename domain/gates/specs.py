@@ -1,5 +1,7 @@
 """A change's delta specs are published in their baselines."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -9,10 +11,12 @@ from gatedeck.domain.model.definitions import Gate, Problem
 from gatedeck.domain.model.deltas import DOUBT, delta_states
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.traits import Traits
-from gatedeck.domain.model.views import DIFF, Section
 from gatedeck.domain.text import pluralize
 from gatedeck.domain.work.context import MissionContext, binding
 from gatedeck.domain.work.published_deltas import outstanding
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.views import Section
 
 if TYPE_CHECKING:
     pass
@@ -41,6 +45,7 @@ class SpecsKind(GateKind):
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.gates.sync_plan import sync_plan_of
+        from gatedeck.domain.model.views import DIFF, Section
 
         plan = sync_plan_of(gate, context)
         yield Section("Cannot be synced", plan.refusal())

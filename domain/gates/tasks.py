@@ -1,15 +1,20 @@
 """Every box of the mission's task list is ticked."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.traits import Traits
-from gatedeck.domain.model.views import Section
 from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.context import MissionContext, binding
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.views import Section
 
 
 class TasksKind(GateKind):
@@ -34,6 +39,8 @@ class TasksKind(GateKind):
         return sum(not task.done for task in context.mission.tasks)
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+        from gatedeck.domain.model.views import Section
+
         boxes = (f"{'  ' * task.depth}[{'x' if task.done else ' '}] {task.text}" for task in context.mission.tasks)
         yield Section(gate.file, "\n".join(boxes))
 

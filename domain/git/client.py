@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ _SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=f
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 _COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
+BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin")
 LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
 # Commands that were started before anybody asked, by folder and words. Each serves once.
 _begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
@@ -84,17 +84,6 @@ class Git:
     def begin_early(self, *words: str) -> None:
         """For a process that is about to ask this: git works while Python imports."""
         _begun[self.root, words] = self.start(*words)
-
-    @contextmanager
-    def ahead(self, *words: str) -> Iterator[None]:
-        """Start a command that may be asked for within the block. No later question gets its outdated answer."""
-        self.begin_early(*words)
-        try:
-            yield
-        finally:
-            if unasked := _begun.pop((self.root, words), None):
-                with suppress(GitError):
-                    unasked()
 
     def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.start(*words, env=env)(stdin)

@@ -4,11 +4,10 @@ import os
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.client import BRANCHES, Git
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.records import Snapshot
 
-BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin")
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gatedeck.domain.errors import GitError
-from gatedeck.domain.git.client import LAYOUT, Git
+from gatedeck.domain.git.client import BRANCHES, LAYOUT, Git
 from gatedeck.domain.model.paths import OWN_FOLDERS
 
 _STATUS = (
@@ -22,6 +22,7 @@ def start_git_status(folder: str) -> None:
             git = Git(os.path.realpath(folder))
             git.begin_early(*_STATUS)
             git.begin_early(*LAYOUT)
+            git.begin_early(*BRANCHES)
 
 
 def begin_status(git: Git, *, staged: bool) -> Callable[[], str]:

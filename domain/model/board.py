@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, SubMission
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
-from gatedeck.domain.model.traits import Traits
+from gatedeck.domain.model.traits import DEFAULT_TRAITS, Traits
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.record_data import RunData
@@ -57,7 +57,7 @@ class GateStatus(NamedTuple):
     blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the one that it stands so in, if not this one.
     worktree: str = ""
-    traits: Traits = Traits()
+    traits: Traits = DEFAULT_TRAITS
     # What its kind adds to its JSON.
     extra_json: Mapping[str, object] = {}
 

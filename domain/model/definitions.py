@@ -134,11 +134,16 @@ class Gate(NamedTuple):
     def subjects(self) -> set[str]:
         return {self.id}
 
+    def encode(self) -> Sequence[Any]:
+        """Leaves out empty notes, which would be most of a large mission's cache."""
+        *plain, notes, paths, exclude_paths, external = self
+        return [*plain, None if notes == NO_NOTES else notes, paths, exclude_paths, external]
+
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
         *plain, notes, paths, exclude_paths, external = row
-        decoded = GateNotes._make(notes), _globs(paths), _globs(exclude_paths), external and ExternalResult(*external)
-        return cls._make((*plain, *decoded))
+        notes = GateNotes._make(notes) if notes else NO_NOTES
+        return cls._make((*plain, notes, _globs(paths), _globs(exclude_paths), external and ExternalResult(*external)))
 
 
 class SubMission(NamedTuple):
@@ -160,6 +165,9 @@ class SubMission(NamedTuple):
 
     def subjects(self) -> set[str]:
         return {self.id, *(gate.id for gate in self.gates)}
+
+    def encode(self) -> Sequence[Any]:
+        return [*self[:-2], [gate.encode() for gate in self.gates], self.external]
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
@@ -266,6 +274,10 @@ class Mission(NamedTuple):
         for sub in self.sub_missions:
             yield from sub.gates
 
+    def encode(self) -> Sequence[Any]:
+        gates, subs = [gate.encode() for gate in self.gates], [sub.encode() for sub in self.sub_missions]
+        return [*self[:-3], gates, subs, self.external]
+
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:
         *plain, notes, fence, forbidden, protected, shared, criteria, tasks, gates, subs, external = row
@@ -302,6 +314,10 @@ class Definitions(NamedTuple):
     problems: tuple[Problem, ...] = ()
     # What `mission-history.yaml` says of itself and of its newest entry.
     history: Mapping[str, Any] = {}
+
+    def encode(self) -> Sequence[Any]:
+        missions, gates = [one.encode() for one in self.missions], [gate.encode() for gate in self.folder_gates]
+        return [missions, gates, self.problems, self.history]
 
     @classmethod
     def decode(cls, row: Sequence[Any]) -> Self:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gatedeck.domain.digest import digest
+
 
 class OwnedPaths(NamedTuple):
     """The paths that one format keeps its files under. Folders end in a slash."""
@@ -26,7 +28,7 @@ class Metadata:
         self._files, self._folders, self._patterns, self._file_names, self._folder_names = merged
         self._pattern_folders = tuple(folder for folder, _ in self._patterns)
         # Equal for two instances that own the same paths.
-        self.key = repr(merged)
+        self.key = digest(merged)[:16]
 
     def name_of(self, path: str) -> str:
         """Gives the name that a pattern must mention to match this path; empty if it is not metadata."""

@@ -38,3 +38,6 @@ class Traits(NamedTuple):
     def names_offending_files(self) -> bool:
         """Whether `changed` lists the files that it fails on, and not those that made it stale."""
         return self.blocks_work or self.guards_paths
+
+
+DEFAULT_TRAITS = Traits()

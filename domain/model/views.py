@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any, NamedTuple
 
 TEXT, DIFF, LOG, MARKDOWN, IMAGE = "text", "diff", "log", "markdown", "image"
@@ -29,6 +28,8 @@ class Event(NamedTuple):
     @property
     def local_time(self) -> str:
         """To the minute; only the day for what was written down by the day."""
+        from datetime import datetime
+
         if not self.time or self.time.endswith("T00:00:00+00:00"):
             return self.time[:10]
         return datetime.fromisoformat(self.time).astimezone().strftime("%Y-%m-%d %H:%M")

@@ -1,6 +1,6 @@
 """Loads a workspace's definitions from every format."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from gatedeck.domain.errors import GatedeckError
@@ -58,8 +58,10 @@ def _compile(source_format: Format, start: Any, reader: Reader) -> Definitions:
 
 
 def load_source(source_format: Format, source: Source, reader: Reader, cache: Cache) -> Definitions:
-    name, compile = f"{source_format.name} {source.name}", partial(_compile, source_format, source.start)
-    return Definitions.decode(compiled(reader, cache, name, compile, source.start))
+    def compile(reader: Reader) -> Sequence[Any]:
+        return _compile(source_format, source.start, reader).encode()
+
+    return Definitions.decode(compiled(reader, cache, f"{source_format.name} {source.name}", compile, source.start))
 
 
 def compile_edited(reader: Reader, mission: Mission) -> Mission:

@@ -16,10 +16,10 @@ from gatedeck.domain.model.scope import Listing
 from gatedeck.domain.system.storage import Storage
 
 
-def _source_files(folder: str) -> Iterator[os.DirEntry[str]]:
+def _source_files(folder: str) -> Iterator[str]:
     for entry in os.scandir(folder):
         if entry.is_file():
-            yield entry
+            yield entry.path
         elif entry.name != "__pycache__":
             yield from _source_files(entry.path)
 
@@ -27,11 +27,14 @@ def _source_files(folder: str) -> Iterator[os.DirEntry[str]]:
 @cache
 def _build() -> str:
     """Tells installations apart, so that neither an upgrade nor a committed cache file is trusted."""
-    files = _source_files(os.path.dirname(os.path.dirname(__file__)))
     # Installing a plugin changes one of these folders.
     folders = [*site.getsitepackages(), site.getusersitepackages()]
     installed = [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)], os.getenv("PYTHONPATH")
-    return f"{VERSION} {max(entry.stat().st_ctime_ns for entry in files)} {installed}"
+    # An installer replaces every file, this one too. In a source checkout, any one file can change.
+    files = [__file__]
+    if not __file__.startswith(tuple(folders)):
+        files = list(_source_files(os.path.dirname(os.path.dirname(__file__))))
+    return f"{VERSION} {max(os.stat(file).st_ctime_ns for file in files)} {installed}"
 
 
 class Cache:

@@ -157,6 +157,13 @@ def _owner_terms(owner: Owner) -> dict[str, str]:
     return {name: text for name, text in terms.items() if text}
 
 
+def _as_hashed(globs: Globs | None) -> list[tuple[object, ...]] | None:
+    """Gives the fields of each pattern that a `scope` gate's digest covers. Users' records rest on exactly these."""
+    if globs is None:
+        return None
+    return [(glob.text, glob.regex, glob.prefix, glob.negated, glob.origin) for glob in globs]
+
+
 def _implied_gates(owner: Owner, mission: Mission, problems: list[Problem]) -> list[Gate]:
     def implied(kind: str, title: str, *meaning: object) -> Gate:
         gate = make_gate(owner.id, kind, kind, {}, (owner.file, owner.line), title=title)
@@ -168,7 +175,7 @@ def _implied_gates(owner: Owner, mission: Mission, problems: list[Problem]) -> l
     gates = [implied("plan", "The plan is approved")] if owner is mission else []
     if owner.fence is not None or owner.forbidden_paths:
         bounds = (owner.fence, owner.forbidden_paths, mission.fence, mission.forbidden_paths, mission.shared_paths)
-        gates.append(implied("scope", "The work stays inside its fence", bounds))
+        gates.append(implied("scope", "The work stays inside its fence", [_as_hashed(globs) for globs in bounds]))
     if not (any(mission.all_gates()) if owner is mission else owner.gates) or (
         owner is mission and mission.notes.is_direct
     ):

@@ -140,8 +140,8 @@ class _Change:
         draft = draft._replace(
             needs_approval=draft.needs_approval or is_planned, tasks=tasks, gates=(*gates, *draft.gates), notes=notes
         )
-        mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review))
         review, review_notes = recorded.review(bool(approval and approval.passed))
+        mission = assemble(draft, self.problems, Extras(extras.terms | terms, extras.review))
         review_id, gates = review_gate(draft).id, []
         for gate in mission.gates:
             if gate == mission.plan_gate:

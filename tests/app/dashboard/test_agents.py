@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from driver import dashboard
-from gatedeck.domain.evaluation.result import Survey
+from gatedeck.domain.workspace import Workspace
 from repo import GATEDECK, Repo, wait_until
 from stand_in import VARIABLES, StandIn, edit_call, payload, queue
 
@@ -245,16 +245,16 @@ def test_an_agent_whose_pane_is_closed_is_gone_though_its_process_lives(repo, tm
 
 def test_a_look_does_not_bring_back_a_worktree_that_is_removed_meanwhile(pair, monkeypatch):
     home, there, _ = pair
-    evaluate = Survey.evaluate
+    evaluate = Workspace.evaluate
 
-    def as_it_is_removed(survey):
-        evaluation = evaluate(survey)
-        if survey.inputs.checkout.storage.root == str(there.root):
+    def as_it_is_removed(workspace):
+        evaluation = evaluate(workspace)
+        if workspace.root == str(there.root):
             home.git("worktree", "remove", "--force", there.root)
-            survey.inputs.checkout.cache.put("late", "", 1)
+            workspace.cache.put("late", "", 1)
         return evaluation
 
-    monkeypatch.setattr(Survey, "evaluate", as_it_is_removed)
+    monkeypatch.setattr(Workspace, "evaluate", as_it_is_removed)
     home.ok("agents")
     assert not there.root.exists()
 

@@ -1,18 +1,12 @@
 """When an agent is held and when it is let go, in each agent's dialect."""
 
 import json
-import random
 import subprocess
 from unittest.mock import ANY
 
 import pytest
 from changes import change
-from gatedeck.domain.agents.hooks import Caller
 from gatedeck.domain.agents.stop_hook import StopHook
-from gatedeck.domain.agents.stop_policy import duties
-from gatedeck.domain.model.agents import SessionLocation
-from gatedeck.domain.workspace import Workspace
-from long import seeds
 from repo import Repo, wait_until
 from stand_in import EVENTS, StandIn, edit_call, payload, queue
 
@@ -305,50 +299,3 @@ def test_a_check_that_fails_after_the_stop_joins_the_queue_and_is_still_the_agen
     assert queue(repo) == ["claude one gave up: it stopped before M/unit had ended"]
     agent.hook("prompt", prompt="Did it pass?")
     assert "M/unit is failed" in agent.stop()
-
-
-WIDE = """
-forbidden_paths: [secret]
-review: true
-gates:
-  all: {run: "! grep -rq bad a b c d"}
-  look: {judge: human, paths: ["b/**"]}
-  size: {sum: size, max: 3}
-sub_missions:
-  a: {allowed_paths: ["a/**"], gates: {unit: "! grep -rq bad a", size: {measure: files_changed, max: 1}}}
-  b: {allowed_paths: ["b/**"], depends_on: [a], gates: {unit: "! grep -rq bad b", ask: {judge: agent}}}
-  c: {allowed_paths: ["c/**"], gates: {unit: {run: "! grep -rq bad c", paths: ["c/**", "a/**"]}}}
-  d: {depends_on: [b, c], gates: {size: {measure: files_changed, max: 2}}}
-"""
-FOLDER_GATES = "checks:\n  fmt: {uses: command, with: {run: 'true'}, paths: ['c/**']}\n"
-
-
-@pytest.mark.parametrize("seed", seeds(3))
-def test_a_stop_that_judges_only_some_gates_finds_the_duties_that_judging_all_would(repo, seed):
-    chance = random.Random(seed)
-    repo.mission(WIDE.replace("review: true\n", "" if seed % 3 else "review: true\n")).write("MUSTS.yml", FOLDER_GATES)
-    repo.files("a/f", "b/f", "c/f", "d/f").commit().switch("-c", "work")
-    agents = [StandIn(repo, "claude", session=name) for name in ("one", "two")]
-    paths = ["a/f", "a/g", "b/f", "c/f", "d/f"] * 3 + ["secret", "stray"]
-
-    def duties_of(agent, *, is_whole):
-        holder = StopHook(Workspace.open(repo.root), Caller(SessionLocation(agent.session), "claude"))
-        evaluation = holder._survey.evaluate() if is_whole else holder._partial
-        found = duties(
-            holder._session, holder._changes, evaluation, holder._present_sessions, holder._own, holder._claims
-        )
-        return found, len(evaluation.board.gates)
-
-    spared = 0
-    for _ in range(30):
-        agent, sub = chance.choice(agents), chance.choice("aabccdM")
-        if chance.random() < 0.4:
-            repo.write(chance.choice(paths), chance.choice(["one", "two", "three", "bad"]))
-        else:
-            steps = ["start", "start", "complete", "complete", "complete", "run", "run", "release"]
-            agent(chance.choice(steps), sub) if chance.random() < 0.9 else agent("evidence", "ask", "--text", "So")
-        for agent in agents:
-            (some, few), (every, many) = (duties_of(agent, is_whole=is_whole) for is_whole in (False, True))
-            assert some == every
-            spared += many - few
-    assert spared

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from gatedeck.domain.sources.musts.scope_hash import scope_hash
+from gatedeck.domain.sources.musts.scope_hash import RecordedPasses, scope_hash
 from gatedeck.domain.workspace import Workspace
 from repo import Repo
 
@@ -372,7 +372,8 @@ def test_the_real_hash_of_bazelqueue(corpus):
         "release-plz.toml": "a68085fbb8ccccfb5ebb2d8297bf01b5d84de30a61342359caf55206fb687cb4",
     }
     assert scope(repo.files(*digests, "src/main.rs"), "distribution") == list(digests)
-    assert scope_hash(digests, gate.notes["musts"]["endings"][0]) in gate.notes["musts"]["hashes"]
+    recorded = RecordedPasses._make(gate.notes.result_details)
+    assert scope_hash(digests, recorded.endings[0]) in recorded.hashes
     assert [gate["kind"] for gate in repo.gates().values()] == ["command"] * 3 + ["judgment"] * 2
 
 
