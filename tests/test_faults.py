@@ -80,7 +80,9 @@ def test_a_kill_at_any_write_leaves_every_file_whole(shop, line):
         victim = copy_of(shop, f"victim-{countdown}")
         code = sabotaged(victim, "kill", countdown, line).returncode
         assert all(content in (before.get(path), after.get(path)) for path, content in files(victim).items())
-        assert files(victim).keys() >= before.keys() and victim.problems("error") == [] and victim("check").code == 1
+        assert files(victim).keys() >= before.keys()
+        assert victim.problems("error") == []
+        assert victim("check").code == 1
         if code == 0:
             assert countdown
             break
@@ -104,8 +106,11 @@ def test_where_nothing_can_be_written_acting_fails_cleanly_and_looking_works(sho
     before = files(shop)
     for line in ACTIONS:
         code, complaint = attempt(line)
-        assert code in (1, 2) and "Traceback" not in complaint and "a bug" not in complaint, line
-    assert files(shop) == before and shop.records() == []
+        assert code in (1, 2), line
+        assert "Traceback" not in complaint, line
+        assert "a bug" not in complaint, line
+    assert files(shop) == before
+    assert shop.records() == []
     shutil.rmtree(shop / ".mission/local")
     for line in LOOKS if IS_LONG else LOOKS[:2] + LOOKS[4:5]:
         assert attempt(line) in ((0, ""), (1, "")), line
@@ -122,7 +127,9 @@ for number in range({each}):
     writers = [subprocess.Popen([sys.executable, "-c", script, str(n)], cwd=shop.root) for n in range(16)]
     assert [writer.wait() for writer in writers] == [0] * 16
     texts = {json.loads(path.read_text())["data"]["text"] for path in shop.records("evidence")}
-    assert len(texts) == 16 * each and shop.state("M/look") == "passed" and shop.problems("error") == []
+    assert len(texts) == 16 * each
+    assert shop.state("M/look") == "passed"
+    assert shop.problems("error") == []
 
 
 async def test_two_hundred_commits_beside_a_refreshing_dashboard_all_succeed(shop):
@@ -138,7 +145,8 @@ def test_a_sparse_clone_agrees_with_a_whole_one(repo):
     repo.files("in/a", "out/b").mission("gates: {unit: ls}").ok("run")
     sparse = repo.commit().clone()
     sparse.git("sparse-checkout", "set", "in", ".mission")
-    assert not (sparse / "out").exists() and sparse.state("unit") == "passed"
+    assert not (sparse / "out").exists()
+    assert sparse.state("unit") == "passed"
     assert sparse.write("out/b", "edited").gate("unit")["changed"] == ["out/b"]
 
 
@@ -147,11 +155,13 @@ def test_autocrlf_links_and_undecodable_names_change_nothing_between_clones(repo
     (repo / "link").symlink_to("text")
     repo.ok("run")
     clone = repo.commit().clone("clone", "--config", "core.autocrlf=true")
-    assert b"\r\n" in (clone / "text").read_bytes() and clone.state("unit") == "passed"
+    assert b"\r\n" in (clone / "text").read_bytes()
+    assert clone.state("unit") == "passed"
     (clone / "link").unlink()
     (clone / "link").symlink_to("elsewhere")
     changed = clone.write(os.fsdecode(b"caf\xe9"), "2").gate("unit")["changed"]
-    assert changed == [os.fsdecode(b"caf\xe9"), "link"] and "caf" in clone("check").out
+    assert changed == [os.fsdecode(b"caf\xe9"), "link"]
+    assert "caf" in clone("check").out
 
 
 def small_memory():
@@ -177,7 +187,8 @@ PAST_A_LIMIT = {
 def test_what_is_past_a_limit_is_refused_in_little_memory(repo, limit):
     path, content, said = PAST_A_LIMIT[limit]
     process = repo.write(path, content()).spawn("validate", preexec_fn=small_memory)
-    assert said in process.communicate(timeout=60)[0] and process.returncode == 2
+    assert said in process.communicate(timeout=60)[0]
+    assert process.returncode == 2
 
 
 @pytest.mark.parametrize("filler", [" ", "-", "1", "<!--", "> ", "#"])
@@ -199,4 +210,6 @@ def test_no_path_in_a_definition_reads_outside_the_workspace(repo, tmp_path, pat
     (repo.files("a/f") / "link").symlink_to(tmp_path / "outside")
     (repo / "file-link.md").symlink_to(tmp_path / "outside/secret.md")
     result = repo.mission(use.format(path))("check", "--json")
-    assert result.code and "hidden" not in result.text and "the workspace" in result.out
+    assert result.code
+    assert "hidden" not in result.text
+    assert "the workspace" in result.out

@@ -111,7 +111,8 @@ def test_no_file_crashes_a_command(repo, seed):
         repo.write(path, mutated(chance, SAMPLES[path]))
         for line in COMMANDS:
             result = repo(*line.split())
-            assert "\x1b" not in result.text and (result.code != 0 or "Done:" not in result.out)
+            assert "\x1b" not in result.text
+            assert result.code != 0 or "Done:" not in result.out
         repo.git("reset", "-q", "--hard")
         repo.git("clean", "-qfd")
 
@@ -125,7 +126,9 @@ def test_no_payload_crashes_a_hook(repo, seed):
         event = chance.choice(["start", "prompt", "tool", "tool", "notify", "stop", "end"])
         fields = another_shape(chance, payload(agent, "s", str(repo.root), event) | edit_call(agent, "x"))
         result = repo("hook", event, stdin=json.dumps(fields))
-        assert result.code == 0 and isinstance(result.json, dict) and "a bug" not in result.err, fields
+        assert result.code == 0, fields
+        assert isinstance(result.json, dict), fields
+        assert "a bug" not in result.err, fields
     assert repo("agents").code == 0
 
 
@@ -138,4 +141,5 @@ def test_no_text_crashes_the_small_readers(seed):
         assert isinstance(last_number(line), float | None)
         text = mutated(chance, "diff a.py\n@@ -1 +1 @@\n+x = '좋다'\n" + BASELINE).decode(errors="surrogateescape")
         for drawn in typeset([("", text, chance.choice(["text", "diff", "log", "markdown"]))], 30):
-            assert "\x1b" not in drawn.text and "".join(part for part, _ in drawn.coloured()) == drawn.text
+            assert "\x1b" not in drawn.text
+            assert "".join(part for part, _ in drawn.coloured()) == drawn.text

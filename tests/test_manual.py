@@ -66,7 +66,8 @@ def test_the_workflow_fails_a_branch_that_weakens_a_gate(repo, tmp_path):
     assert subprocess.run(step, shell=True, cwd=repo.root, env=env, capture_output=True).returncode == 0
     repo.mission("gates: {t: 'true'}").commit()
     done = subprocess.run(step, shell=True, cwd=repo.root, env=env, capture_output=True, text=True)
-    assert done.returncode == 1 and "::error" in done.stdout + done.stderr
+    assert done.returncode == 1
+    assert "::error" in done.stdout + done.stderr
     assert "<failure" in (tmp_path / "gates.xml").read_text()
 
 

@@ -73,7 +73,7 @@ GROUPS = (
         "records",
         {
             "decide": "draft a decision record (MDR); accept, supersede or deprecate one",
-            "record": "add a revision to mission-history.yaml",
+            "record": "add a revision to the contract's history",
             "snapshot": "keep a copy of the contract",
             "backfill-commits": "find the commits of revisions that name none",
             "prune": "remove superseded runs and old logs",

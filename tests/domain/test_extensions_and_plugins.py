@@ -21,10 +21,12 @@ def notes(repo):
 
 def test_the_worked_example(notes):
     assert notes.gate("release")["waiting_on"] == "command"
-    assert "name: api/Cart.py" in notes("run", "release").err and "name: api/Cart.py" in notes("why", "release").out
+    assert "name: api/Cart.py" in notes("run", "release").err
+    assert "name: api/Cart.py" in notes("why", "release").out
     assert (notes.state("release"), notes.gate("release")["waiting_on"]) == ("pending", "agent")
     refusal = notes("evidence", "notes-release", "--text", "Changed")
-    assert refusal.code == 1 and "name api/Cart.py; say more" in refusal.err
+    assert refusal.code == 1
+    assert "name api/Cart.py; say more" in refusal.err
     notes.ok("evidence", "release", "--text", NOTE)
     notes.ok("run", "--force")
     assert notes.commit().clone().state("release") == "passed"
@@ -148,9 +150,9 @@ def test_each_kind_of_plugin(repo, plugged):
     repo.mission("gates: {tidy: {uses: no-todo, with: {word: FIXME}, paths: [src/**]}, odd: {uses: broken}}")
     assert "unknown capability 'no-todo'" in repo("check").out
     result = plugged("check")
-    assert (
-        result.returncode == 1 and "M/tidy: left in src/a.py" in result.stdout and "KeyError('oops')" in result.stdout
-    )
+    assert result.returncode == 1
+    assert "M/tidy: left in src/a.py" in result.stdout
+    assert "KeyError('oops')" in result.stdout
     assert plugged("report", "--format", "ids").stdout == "M/tidy,M/odd,TODO/src-a-py-exists"
     assert "audited 3 gates" in plugged("validate").stdout
     repo.write("src/a.py", "mended")
@@ -162,4 +164,6 @@ def test_a_workspace_that_uses_no_plugin_does_not_even_look_for_one(repo, plugge
     repo.files("a").mission("gates: {t: ls}")
     plugged("check")
     imports = plugged("check", PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "gatedeck.domain" in imports and "house_rules" not in imports and "importlib.metadata" not in imports
+    assert "gatedeck.domain" in imports
+    assert "house_rules" not in imports
+    assert "importlib.metadata" not in imports

@@ -21,7 +21,8 @@ class Driver:
     async def until(self, condition):
         deadline = time.monotonic() + 20
         while not condition():
-            assert time.monotonic() < deadline and not self.app.failure, f"{self.app.failure!r}\n{self.text}"
+            assert time.monotonic() < deadline, f"{self.app.failure!r}\n{self.text}"
+            assert not self.app.failure, f"{self.app.failure!r}\n{self.text}"
             await asyncio.sleep(0.02)
 
     async def see(self, *wanted):

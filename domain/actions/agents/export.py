@@ -36,7 +36,7 @@ def _block(evaluation: Evaluation) -> str:
         others = [
             gate.title
             for gate in mission.gates
-            if gate.kind != "plan" and gate.id not in dict(mission.criteria).values()
+            if gate is not mission.plan_gate and gate.id not in dict(mission.criteria).values()
         ]
         parts += [
             Part(f"{mission.id}: {' '.join(mission.title.split())}", goal_lines(mission.goal), share, mission.file),

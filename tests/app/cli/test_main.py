@@ -29,7 +29,8 @@ def test_looking_runs_nothing_and_leaves_git_as_it_was(small):
     small.write("f", "edited").write("new")
     before = {path: path.stat().st_mtime_ns for path in (small / ".git").rglob("*")}
     for words in LOOKING:
-        assert small(*words).code in (0, 1) and small(*words, "--json").json
+        assert small(*words).code in (0, 1)
+        assert small(*words, "--json").json
     assert {path: path.stat().st_mtime_ns for path in (small / ".git").rglob("*")} == before
     assert small.git("-c", "core.fsmonitor=false", "status", "--porcelain") == " M f\n?? new\n"
 
@@ -69,7 +70,8 @@ def test_the_json_has_the_documented_keys(small):
 )
 def test_bad_usage_exits_2_with_the_cause_on_stderr(small, words, said):
     result = small(*words)
-    assert (result.code, result.out) == (2, "") and said in result.err
+    assert (result.code, result.out) == (2, "")
+    assert said in result.err
     assert small(*words, "--json").json["done"] is False
 
 
@@ -86,13 +88,16 @@ def test_users_text_stays_text(repo):
     )
     repo.ok("evidence", "liststr", "--text", "\x1b]0;x\x07")
     shown = "".join(repo(*words).text for words in (["status"], ["why", "liststr"], ["history"], ["plan"], ["next"]))
-    assert "[/x] \\x1b[2J\\u202e" in shown and "list[str]" in shown
+    assert "[/x] \\x1b[2J\\u202e" in shown
+    assert "list[str]" in shown
     assert not set(shown) & set("\x1b\x9b\u202e\x07")
 
 
 def test_verbose_and_the_log_file_leave_stdout_alone(small, tmp_path):
     out, err = small.spawn("status", "--json", "--verbose", "--log-file", str(tmp_path / "log")).communicate()
-    assert json.loads(out) and "git status" in err and "git status" in (tmp_path / "log").read_text()
+    assert json.loads(out)
+    assert "git status" in err
+    assert "git status" in (tmp_path / "log").read_text()
 
 
 def test_a_bug_exits_70_with_a_crash_log(small, tmp_path):
@@ -104,7 +109,8 @@ def test_a_bug_exits_70_with_a_crash_log(small, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 70 and "Traceback" not in done.stderr
+    assert done.returncode == 70
+    assert "Traceback" not in done.stderr
     assert "Traceback" in Path(done.stderr.split()[-1]).read_text()
 
 

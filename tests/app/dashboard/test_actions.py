@@ -31,7 +31,8 @@ async def test_it_opens_on_the_panes_and_the_dag_and_runs_nothing(shop):
     async with dashboard(shop, (80, 24)) as ui:
         await ui.see("1 Plan", "2 Gates · 6 unmet", "3 History", "4 Decisions", "grep good")
         await ui.see("○ first ready", "├─⊘ left blocked", "⊘ │ right blocked", "⊘─╯ last blocked")
-    assert shop.records() == [] and shop.git("status", "--porcelain") == ""
+    assert shop.records() == []
+    assert shop.git("status", "--porcelain") == ""
 
 
 async def test_a_run_passes_and_a_saved_file_makes_it_stale_under_the_same_cursor(shop):
@@ -75,7 +76,8 @@ async def test_output_is_live_keys_still_work_and_a_run_can_be_stopped(repo, tmp
         await ui.press("q")
         await ui.see("Quit again to stop it")
         await ui.press("q")
-    assert not is_alive((tmp_path / "pid").read_text()) and repo.records() == []
+    assert not is_alive((tmp_path / "pid").read_text())
+    assert repo.records() == []
 
 
 async def test_evidence_with_an_asset(shop, tmp_path):

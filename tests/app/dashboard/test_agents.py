@@ -59,7 +59,8 @@ def test_a_pass_elsewhere_never_makes_this_tree_done(repo):
     there.ok("start")
     there.write("f", "good").ok("complete")
     assert queue(repo) == ["M is done on there, and not merged"]
-    assert "done" not in repo.ok("status", "--line").out and repo("check").code == 1
+    assert "done" not in repo.ok("status", "--line").out
+    assert repo("check").code == 1
 
 
 def test_an_approval_lands_in_each_worktree_with_the_same_plan(repo):
@@ -97,7 +98,8 @@ async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
         await ui.see("Take M/a from claude", "Enter cancel")
         await ui.press("tab", "enter")
         await ui.see("○ a ready")
-    assert rings and "answered your question" in agent.stop()
+    assert rings
+    assert "answered your question" in agent.stop()
 
 
 async def test_a_hung_tmux_slows_no_key(pair, tmp_path, monkeypatch):
@@ -207,7 +209,9 @@ def test_a_judgment_joins_the_queue_once_its_work_has_begun(repo):
 def test_an_agent_in_an_isolated_worktree_is_briefed_on_that_part(repo):
     repo.files("a/f", "b/f").mission(PAIR).commit()
     brief = Repo(repo.ok("isolate", "b", "--worktree", "--json").json["root"]).ok("context").out
-    assert "M/b/unit" in brief and "b/**" in brief and "M/a/unit" not in brief
+    assert "M/b/unit" in brief
+    assert "b/**" in brief
+    assert "M/a/unit" not in brief
 
 
 async def test_finishing_shows_what_is_merged_and_can_remove_the_worktree(repo):
@@ -225,7 +229,8 @@ async def test_finishing_shows_what_is_merged_and_can_remove_the_worktree(repo):
         await ui.see("Changed meanwhile", "+good, and more")
         await ui.press("tab", "tab", "enter")
         await ui.see("Merged m-b into main")
-    assert (repo / "b/f").read_text() == "good, and more\n" and not there.root.exists()
+    assert (repo / "b/f").read_text() == "good, and more\n"
+    assert not there.root.exists()
 
 
 def test_an_agent_whose_pane_is_closed_is_gone_though_its_process_lives(repo, tmux, monkeypatch):

@@ -293,7 +293,8 @@ async def test_what_changed_under_a_dialog_is_shown_as_one_diff(repo):
         repo.write("f", "one\ntwo\n")
         await ui.press("enter")
         await ui.see("Changed meanwhile", "+two")
-        assert "++two" not in ui.text and "+@@" not in ui.text
+        assert "++two" not in ui.text
+        assert "+@@" not in ui.text
 
 
 async def test_the_lines_of_the_selected_node_stand_out(repo):

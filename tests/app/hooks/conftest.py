@@ -19,5 +19,6 @@ def shop(repo):
 def agent(shop):
     """It holds `a`, and has changed it."""
     agent = StandIn(shop)
-    assert agent("start", "a").code == 0 and not agent.edit("a/f", "bad")
+    assert agent("start", "a").code == 0
+    assert not agent.edit("a/f", "bad")
     return agent

@@ -23,7 +23,8 @@ from stand_in import StandIn
 def test_an_edit_is_refused_before_it_happens(agent, path, said):
     (agent.repo / "a/link").symlink_to("../b")
     refusal = agent.edit(path)
-    assert said in refusal and bool(said) == bool(refusal)
+    assert said in refusal
+    assert bool(said) == bool(refusal)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,8 @@ def test_a_plain_shell_write_is_refused_too(agent, command, is_refused):
 
 def test_reading_is_never_refused_and_a_closed_mission_forbids_nothing(repo):
     agent = StandIn(repo.files("f").mission("forbidden_paths: [secret]\ngates: {t: ls}").commit())
-    assert agent.hook("tool", tool_name="Read", tool_input={"file_path": "secret"}) == {} and agent.edit("secret")
+    assert agent.hook("tool", tool_name="Read", tool_input={"file_path": "secret"}) == {}
+    assert agent.edit("secret")
     repo.ok("finish")
     assert agent.edit("secret") == ""
 
@@ -61,8 +63,11 @@ def test_the_pause_lets_everyone_go_in_every_worktree_and_passes_nothing(agent, 
     other = shop.worktree("other")
     assert "only a human" in agent("pause").err
     other.ok("pause")
-    assert agent.stop() == agent.edit("b/f") == "" and agent.edit(".mission/ledger/x") and shop("check").code == 1
-    assert "paused" in shop.ok("status", "--line").out and "paused" in shop.ok("agents").out
+    assert agent.stop() == agent.edit("b/f") == ""
+    assert agent.edit(".mission/ledger/x")
+    assert shop("check").code == 1
+    assert "paused" in shop.ok("status", "--line").out
+    assert "paused" in shop.ok("agents").out
     shop.ok("pause", "--off")
     assert "M/a/scope" in agent.stop()
 

@@ -22,13 +22,15 @@ def test_an_answer_reaches_the_agent_once_at_its_next_hook(shop, name, event):
     agent = StandIn(shop, name)
     shop.write("a/f", "bad")
     agent("ask", "May I take b/f?")
-    assert agent.stop() == "" and queue(shop) == [f"{name} asks: May I take b/f?"]
+    assert agent.stop() == ""
+    assert queue(shop) == [f"{name} asks: May I take b/f?"]
     assert "only a human" in agent("answer", "Yes").err
     shop.ok("answer", "No, leave it")
     heard = []
     for agent.turns in (5, 6):
         heard.append("No, leave it" in json.dumps(agent.hook(event)))
-    assert heard == [True, False] and queue(shop) == []
+    assert heard == [True, False]
+    assert queue(shop) == []
 
 
 def test_an_agent_can_wait_for_its_answer(shop):
@@ -43,17 +45,20 @@ def test_a_finding_reaches_only_the_holder(agent, shop):
     other = StandIn(shop, session="two")
     other("start", "b")
     shop.ok("review", "a", "--verdict", "fail", "--finding", "name: bad is no name")
-    assert other.hook("tool") == {} and "name: bad is no name" in json.dumps(agent.hook("tool"))
+    assert other.hook("tool") == {}
+    assert "name: bad is no name" in json.dumps(agent.hook("tool"))
 
 
 def test_a_notification_waits_for_the_human_until_the_agent_goes_on(agent, shop):
     agent.hook("notify", notification_type="auth_success", message="Signed in")
     assert queue(shop) == []
     agent.hook("notify", notification_type="permission_prompt", message="Claude needs your permission to use Bash")
-    assert agent.shown["state"] == "waiting for you" and "permission to use Bash" in queue(shop)[0]
+    assert agent.shown["state"] == "waiting for you"
+    assert "permission to use Bash" in queue(shop)[0]
     assert "◆ 1 needs you" in shop.ok("status", "--line").out
     agent.edit("a/f")
-    assert agent.shown["state"] == "working" and queue(shop) == []
+    assert agent.shown["state"] == "working"
+    assert queue(shop) == []
 
 
 @pytest.mark.parametrize("how", ["ended", "killed"])
@@ -70,7 +75,8 @@ def test_the_claim_of_an_agent_that_is_gone_is_abandoned_work(agent, shop, how):
 
 def test_work_that_an_agent_gives_back_is_in_the_queue(agent):
     agent("release", "a")
-    assert agent.stop() == "" and queue(agent.repo) == ["claude gave M/a back unfinished"]
+    assert agent.stop() == ""
+    assert queue(agent.repo) == ["claude gave M/a back unfinished"]
 
 
 def test_the_status_line_is_text_to_tmux(repo):
@@ -83,18 +89,22 @@ def test_a_claim_that_a_new_session_leaves_lying_stays_in_the_queue(agent, shop)
     agent.hook("end")
     heir = StandIn(shop, session="two")
     heir("start", "a", "--take-over")
-    assert heir.stop() == "" and queue(shop) == ["claude two stopped without completing M/a"]
+    assert heir.stop() == ""
+    assert queue(shop) == ["claude two stopped without completing M/a"]
 
 
 def test_whoever_carries_on_a_gone_agents_work_answers_for_it(agent, shop):
     agent.hook("end")
     heir = StandIn(shop, session="two")
-    assert not heir.edit("a/f", "worse") and "M/a/unit" in heir.stop()
+    assert not heir.edit("a/f", "worse")
+    assert "M/a/unit" in heir.stop()
 
 
 def test_unmet_work_without_a_claim_stays_in_the_queue_once_its_agent_is_gone(shop):
     agent = StandIn(shop)
-    assert not agent.edit("a/f", "bad") and agent.stop() and agent.hook("end") == {}
+    assert not agent.edit("a/f", "bad")
+    assert agent.stop()
+    assert agent.hook("end") == {}
     assert queue(shop) == ["claude one is gone, and left M/a/unit unmet"]
 
 
@@ -102,9 +112,11 @@ def test_a_question_outlasts_a_prompt_that_is_no_humans(agent, shop):
     agent("ask", "Which?")
     agent.stop()
     agent.hook("prompt", prompt="<task-notification>done</task-notification>")
-    assert queue(shop) == ["claude asks: Which?"] and agent.stop() == ""
+    assert queue(shop) == ["claude asks: Which?"]
+    assert agent.stop() == ""
     agent.hook("prompt", prompt="The first one")
-    assert queue(shop) == [] and agent.stop()
+    assert queue(shop) == []
+    assert agent.stop()
 
 
 def test_an_idle_agent_with_an_answer_waits_to_be_prompted(agent, shop):

@@ -50,7 +50,8 @@ def test_sessions_that_inherit_one_pane_keep_their_own_fences(shop, in_a_pane, p
     first("start", "a")
     second = StandIn(shop, "codex", "two", pids[1])
     second("start", "b")
-    assert "outside the fence of M/b" in second.edit("a/f") and not first.edit("a/f")
+    assert "outside the fence of M/b" in second.edit("a/f")
+    assert not first.edit("a/f")
     assert states(shop) == {"one": ("working", ["M/a"]), "two": ("working", ["M/b"])}
 
 
@@ -109,26 +110,33 @@ def test_copilots_subagent_is_a_part_of_its_session(shop, parent):
     agent("start", "a", COPILOT_AGENT_SESSION_ID="yet another id")
     assert "outside the fence" in json.dumps(agent.hook("tool", **edit_call("copilot", "b/f"), **sub))
     shop.write("a/f", "bad")
-    assert agent.hook("stop", **sub) == {} and states(shop) == {"one": ("working", ["M/a"])}
+    assert agent.hook("stop", **sub) == {}
+    assert states(shop) == {"one": ("working", ["M/a"])}
     assert "M/a/unit" in agent.stop()
 
 
 def test_a_human_who_interrupts_a_held_agent_begins_a_new_count(agent):
     assert all(agent.stop() for _ in range(3))
     agent.hook("prompt", prompt="<hook_context>gatedeck: a brief</hook_context>\nTry the other way")
-    assert agent.shown["state"] == "working" and agent.stop() and "1 of 3" in agent.shown["note"]
+    assert agent.shown["state"] == "working"
+    assert agent.stop()
+    assert "1 of 3" in agent.shown["note"]
 
 
 def test_codexs_interrupt_is_no_stop(shop):
     agent = StandIn(shop, "codex")
     shop.write("a/f", "bad")
-    assert agent.stop() and not agent.stop(hook_event_name="Interrupt")
+    assert agent.stop()
+    assert not agent.stop(hook_event_name="Interrupt")
     assert (agent.shown["state"], agent.shown["note"]) == ("idle", "interrupted")
 
 
 def test_a_permission_is_awaited_no_longer_once_its_tool_has_run(agent, shop):
     agent.hook("notify", notification_type="permission_prompt", message="May I?")
-    assert queue(shop) and agent.hook("tool-end") == {} and queue(shop) == [] and agent.shown["state"] == "working"
+    assert queue(shop)
+    assert agent.hook("tool-end") == {}
+    assert queue(shop) == []
+    assert agent.shown["state"] == "working"
 
 
 def test_an_agent_is_idle_until_its_first_prompt_and_answers_for_nothing_before_it(shop):
@@ -139,7 +147,8 @@ def test_an_agent_is_idle_until_its_first_prompt_and_answers_for_nothing_before_
     assert agent.shown["state"] == "idle"
     agent.hook("prompt", prompt="What is this?")
     agent.hook("start", source="compact")
-    assert agent.shown["state"] == "working" and agent.stop() == ""
+    assert agent.shown["state"] == "working"
+    assert agent.stop() == ""
 
 
 def test_geminis_replace_is_judged_by_the_file_that_it_will_find(shop):
@@ -165,7 +174,8 @@ def test_a_session_that_carries_on_a_silent_ones_work_answers_for_it(shop, in_a_
     daemon = process("app-server")
     StandIn(shop, "codex", "one", daemon)("start", "a")
     heir = StandIn(shop, "codex", "two", daemon)
-    assert not heir.edit("a/f", "bad") and "M/a/unit" in heir.stop()
+    assert not heir.edit("a/f", "bad")
+    assert "M/a/unit" in heir.stop()
 
 
 def test_a_command_that_moves_claims_and_edits_at_once_hides_nothing(shop):
@@ -186,4 +196,5 @@ def test_a_killed_session_that_is_resumed_awaits_its_permission_no_longer(shop):
         agent.hook("notify", notification_type="permission_prompt", message="May I?")
     agent.pid = ""
     agent.hook("start", source="resume")
-    assert agent.shown["state"] == "idle" and queue(shop) == []
+    assert agent.shown["state"] == "idle"
+    assert queue(shop) == []

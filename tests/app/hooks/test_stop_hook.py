@@ -30,18 +30,25 @@ SHAPES = {
 def test_each_agent_is_answered_in_its_documented_shape(shop, name):
     context, denial, hold = SHAPES[name]
     agent = StandIn(shop, name)
-    assert agent.brief == context and "Its goal." in json.dumps(agent.brief) and len(json.dumps(agent.brief)) < 2200
+    assert agent.brief == context
+    assert "Its goal." in json.dumps(agent.brief)
+    assert len(json.dumps(agent.brief)) < 2200
     assert agent.hook("stop") == {}
     agent("start", "a")
     assert agent.hook("tool", **edit_call(name, "b/f")) == denial
     assert agent.hook("tool", **edit_call(name, "a/f")) == {}
     shop.write("a/f", "bad")
     agent.turns = 1
-    assert agent.hook("stop") == hold and "gatedeck run M/a/unit" in agent.stop()
+    assert agent.hook("stop") == hold
+    assert "gatedeck run M/a/unit" in agent.stop()
     assert (agent.shown["agent"], agent.shown["state"], agent.shown["claims"]) == (name, "held", ["M/a"])
     shop.write("a/f", "good")
-    assert agent("run", "a").code == 0 and agent.stop() == "" and "without completing M/a" in queue(shop)[0]
-    assert agent("complete", "a").code == 0 and agent.stop() == "" and queue(shop) == []
+    assert agent("run", "a").code == 0
+    assert agent.stop() == ""
+    assert "without completing M/a" in queue(shop)[0]
+    assert agent("complete", "a").code == 0
+    assert agent.stop() == ""
+    assert queue(shop) == []
 
 
 @pytest.mark.parametrize("name", ["cursor", "copilot"])
@@ -60,15 +67,19 @@ def test_twenty_stops_are_released_and_the_gate_stays_failed(shop, name):
         agent("run", "a")
         held.append(bool(agent.stop()))
     assert held == [True] * 3 + [False] * 17
-    assert (shop.state("a/unit"), agent.shown["state"]) == ("failed", "gave up") and "gave up" in queue(shop)[0]
+    assert (shop.state("a/unit"), agent.shown["state"]) == ("failed", "gave up")
+    assert "gave up" in queue(shop)[0]
     agent.hook("prompt")
-    assert agent.stop() and queue(shop) == []
+    assert agent.stop()
+    assert queue(shop) == []
 
 
 def test_meeting_a_gate_is_progress(repo):
     agent = StandIn(repo.files("f").mission("gates: {one: ls, two: 'false'}").commit())
     repo.write("f", "2")
-    assert agent.stop() and agent.stop() and agent("run", "one").code == 0
+    assert agent.stop()
+    assert agent.stop()
+    assert agent("run", "one").code == 0
     assert [bool(agent.stop()) for _ in range(4)] == [True, True, True, False]
 
 
@@ -93,7 +104,8 @@ def test_two_hooks_at_once_count_once(agent):
     for hook in hooks:
         hook.stdin.write(" " * 200_000)
         hook.stdin.flush()
-    assert all("block" in hook.communicate(text)[0] for hook in hooks) and "1 of 3" in agent.shown["note"]
+    assert all("block" in hook.communicate(text)[0] for hook in hooks)
+    assert "1 of 3" in agent.shown["note"]
 
 
 def test_a_long_reply_is_cut_to_size(repo):
@@ -101,21 +113,26 @@ def test_a_long_reply_is_cut_to_size(repo):
     agent = StandIn(repo.files("f").mission("gates:\n" + gates).commit())
     repo.write("f", "2")
     reason = agent.stop()
-    assert len(reason) < 2000 and "80 gates unmet" in reason and "more; `gatedeck check`" in reason
+    assert len(reason) < 2000
+    assert "80 gates unmet" in reason
+    assert "more; `gatedeck check`" in reason
 
 
 @pytest.mark.parametrize(
     "more", [{"background_tasks": [{"id": "1"}]}, {"session_crons": [{"id": "1"}]}, {"status": "aborted"}]
 )
 def test_a_stop_that_is_no_claim_of_done_is_let_go(agent, more):
-    assert agent.stop(**more) == "" and agent.stop()
+    assert agent.stop(**more) == ""
+    assert agent.stop()
 
 
 def test_an_agent_that_changed_nothing_is_let_go(shop):
     shop.write("a/f", "dirt from before")
     agent = StandIn(shop)
     agent("start", "a")
-    assert agent.stop() == "" and agent.shown["state"] == "idle" and queue(shop) == []
+    assert agent.stop() == ""
+    assert agent.shown["state"] == "idle"
+    assert queue(shop) == []
 
 
 def test_a_compacted_session_keeps_its_outset_and_a_commit_hides_nothing(agent):
@@ -127,16 +144,21 @@ def test_a_compacted_session_keeps_its_outset_and_a_commit_hides_nothing(agent):
 def test_what_only_a_human_can_meet_joins_their_queue(repo):
     agent = StandIn(repo.files("f").mission("gates: {look: {judge: human, ask: Tidy?}}").commit())
     repo.write("f", "2")
-    assert agent.stop() == "" and agent.shown["state"] == "waiting for you" and len(queue(repo)) == 1
+    assert agent.stop() == ""
+    assert agent.shown["state"] == "waiting for you"
+    assert len(queue(repo)) == 1
     repo.ok("reject", "look", "--reason", "Too wide", "--confirm")
-    assert "Reviewer rejected M/look: Too wide" in agent.stop() and "Change it" in agent.stop()
+    assert "Reviewer rejected M/look: Too wide" in agent.stop()
+    assert "Change it" in agent.stop()
     repo.approve("look")
-    assert agent.stop() == "" and queue(repo) == []
+    assert agent.stop() == ""
+    assert queue(repo) == []
 
 
 def test_a_weakened_gate_goes_to_the_human(agent):
     agent.repo.replace("mission.yaml", "grep good a/f", "'true'")
-    assert agent.stop() == "" and "gate unit changed" in queue(agent.repo)[0]
+    assert agent.stop() == ""
+    assert "gate unit changed" in queue(agent.repo)[0]
 
 
 def test_a_running_check_is_not_waited_for(repo, tmp_path):
@@ -144,7 +166,8 @@ def test_a_running_check_is_not_waited_for(repo, tmp_path):
     runner = repo.write("f", "2").spawn("run")
     try:
         runner.stderr.readline()
-        assert repo.state("slow") == "running" and agent.stop() == ""
+        assert repo.state("slow") == "running"
+        assert agent.stop() == ""
     finally:
         runner.terminate()
         runner.communicate()
@@ -153,11 +176,13 @@ def test_a_running_check_is_not_waited_for(repo, tmp_path):
 def test_nobody_is_held_for_anothers_work(agent, shop):
     other, reader = StandIn(shop, session="two"), StandIn(shop, "codex", "three")
     other("start", "b")
-    assert not other.edit("b/f", "good") and not agent.edit("a/f", "worse")
+    assert not other.edit("b/f", "good")
+    assert not agent.edit("a/f", "worse")
     assert other("complete", "b").code == 0
     assert other.stop() == reader.stop() == ""
     reason = agent.stop()
-    assert "M/a/unit" in reason and "M/b" not in reason
+    assert "M/a/unit" in reason
+    assert "M/b" not in reason
 
 
 def test_without_a_claim_it_answers_for_the_scopes_that_it_changed(repo):
@@ -168,7 +193,9 @@ def test_without_a_claim_it_answers_for_the_scopes_that_it_changed(repo):
     agent = StandIn(change(repo.files("a/f", "b/f")).commit())
     repo.write("a/f", "2")
     reason = agent.stop()
-    assert "root/a" in reason and "root/b" not in reason and "notes/" not in reason
+    assert "root/a" in reason
+    assert "root/b" not in reason
+    assert "notes/" not in reason
 
 
 def test_commits_that_were_pulled_in_are_not_its_changes(shop):
@@ -182,7 +209,8 @@ def test_commits_that_were_pulled_in_are_not_its_changes(shop):
 def test_a_claim_in_another_worktree_follows_its_agent(agent, shop):
     shop.git("restore", "a/f")
     there = Repo(agent("isolate", "a", "--worktree", "--json").json["root"])
-    assert "outside the fence" in agent.edit(there / "b/f") and not agent.edit(there / "a/f", "bad")
+    assert "outside the fence" in agent.edit(there / "b/f")
+    assert not agent.edit(there / "a/f", "bad")
     assert f"your work in {there.root}" in agent.stop()
 
 
@@ -198,26 +226,34 @@ def test_a_bad_payload_traps_nobody(shop, event, text):
 def test_a_bug_traps_nobody(agent, monkeypatch):
     monkeypatch.setattr(StopHook, "_verdict", lambda *_: 1 / 0)
     result = agent.repo("hook", "stop", stdin=json.dumps(payload("claude", "one", str(agent.repo.root), "stop")))
-    assert (result.code, result.json) == (0, {}) and "a bug in gatedeck" in result.err
+    assert (result.code, result.json) == (0, {})
+    assert "a bug in gatedeck" in result.err
 
 
 def test_a_broken_definition_traps_nobody_and_the_human_is_told(agent):
     agent.repo.write("mission.yaml", "mission: [")
-    assert agent.stop() == "" and "mission.yaml" in queue(agent.repo)[0] and not agent.edit("mission.yaml")
+    assert agent.stop() == ""
+    assert "mission.yaml" in queue(agent.repo)[0]
+    assert not agent.edit("mission.yaml")
 
 
 def test_hooks_run_nothing_and_leave_no_trace(repo):
     agent = StandIn(repo.files("f").commit())
-    assert agent.brief == {} and agent.stop() == "" and not (repo / ".mission").exists()
+    assert agent.brief == {}
+    assert agent.stop() == ""
+    assert not (repo / ".mission").exists()
     agent = StandIn(repo.mission("gates: {t: touch ran}").commit())
-    assert not agent.edit("f", "2") and agent.stop() and repo.git("status", "--porcelain") == " M f\n"
+    assert not agent.edit("f", "2")
+    assert agent.stop()
+    assert repo.git("status", "--porcelain") == " M f\n"
 
 
 def test_the_last_part_brings_the_missions_own_gates_due(shop):
     agent = StandIn(shop.write("mission.yaml", (shop / "mission.yaml").read_text() + "\n  gates: {whole: ls}").commit())
     for name in "ab":
         agent("start", name)
-        assert not agent.edit(f"{name}/f", "good") and agent("complete", name).code == 0
+        assert not agent.edit(f"{name}/f", "good")
+        assert agent("complete", name).code == 0
         assert ("M/whole" in agent.stop()) == (name == "b")
 
 
@@ -234,7 +270,8 @@ def test_anothers_stray_edit_holds_only_them(agent, shop):
     other("start", "b")
     other.hook("tool", tool_name="Bash", tool_input={"command": "echo x > README.md"})
     shop.write("README.md", "stray")
-    assert "M/b/scope" in other.stop() and "scope" not in agent.stop()
+    assert "M/b/scope" in other.stop()
+    assert "scope" not in agent.stop()
 
 
 def test_sessions_whose_shells_name_none_are_told_apart(shop):
@@ -243,9 +280,9 @@ def test_sessions_whose_shells_name_none_are_told_apart(shop):
     first("start", "a")
     first("ask", "Which")
     shop.ok("answer", "This")
-    assert (
-        second.hook("prompt") == {} and "This" in json.dumps(first.hook("prompt")) and first.shown["claims"] == ["M/a"]
-    )
+    assert second.hook("prompt") == {}
+    assert "This" in json.dumps(first.hook("prompt"))
+    assert first.shown["claims"] == ["M/a"]
 
 
 def test_what_a_merge_of_main_brings_is_nobodys_stray_even_before_its_commit(shop):
@@ -256,7 +293,8 @@ def test_what_a_merge_of_main_brings_is_nobodys_stray_even_before_its_commit(sho
     with pytest.raises(AssertionError, match="CONFLICT"):
         there.git("merge", "main")
     there.write("a/f", "both").git("add", "a/f")
-    assert there("hook", "commit").code == 0 and there.state("a/scope") == "passed"
+    assert there("hook", "commit").code == 0
+    assert there.state("a/scope") == "passed"
     assert there.write("README.md", "and ours").state("a/scope") == "failed"
 
 
@@ -264,7 +302,8 @@ def test_a_hook_is_answered_alike_as_installed_and_with_other_options(shop):
     fields = json.dumps(payload("codex", "s", str(shop.root), "tool") | edit_call("codex", ".env"))
     words = ["hook", "tool", "--agent", "codex", "--pid=12"]
     replies = [shop.spawn(*words, *more, stdin=subprocess.PIPE).communicate(fields)[0] for more in ([], ["--no-ui"])]
-    assert replies[0] == replies[1] and json.loads(replies[0]) == SHAPES["codex"][1]
+    assert replies[0] == replies[1]
+    assert json.loads(replies[0]) == SHAPES["codex"][1]
 
 
 @pytest.mark.parametrize("prompt", ['It said "gatedeck: your work is not done".', "<task>Mend it</task>", "Mend it"])
@@ -280,7 +319,8 @@ def test_any_prompt_to_an_agent_that_gave_up_begins_a_new_count(shop, prompt, is
 
 def test_a_resumed_session_is_not_held_for_what_a_human_did_meanwhile(shop):
     agent = StandIn(shop)
-    assert not agent.stop() and agent.hook("end") == {}
+    assert not agent.stop()
+    assert agent.hook("end") == {}
     shop.write("a/f", "a human's edit")
     agent.hook("start", source="resume")
     agent.hook("prompt", prompt="What is in a/f?")
@@ -293,7 +333,8 @@ def test_a_check_that_fails_after_the_stop_joins_the_queue_and_is_still_the_agen
     agent.edit("f", "bad")
     run = repo.spawn("run")
     wait_until(lambda: repo.state("unit") == "running")
-    assert agent.stop() == "" and queue(repo) == []
+    assert agent.stop() == ""
+    assert queue(repo) == []
     (tmp_path / "go").touch()
     run.communicate()
     assert queue(repo) == ["claude one gave up: it stopped before M/unit had ended"]

@@ -19,11 +19,14 @@ def test_prune_removes_superseded_runs_and_nothing_that_is_rested_on(repo):
         repo.ok("evidence", "look", "--text", f"Look {step}")
         repo.commit()
     before, shown = set(repo.records()), everything_shown(repo)
-    assert "would remove 8 superseded runs" in repo.ok("prune", "--dry-run").out and set(repo.records()) == before
+    assert "would remove 8 superseded runs" in repo.ok("prune", "--dry-run").out
+    assert set(repo.records()) == before
     repo.ok("prune")
     assert {path.name.split(".")[2] for path in before - set(repo.records())} == {"run"}
-    assert everything_shown(repo) == shown and len(repo.records("run")) == 2
-    assert "Removed 0" in repo.ok("prune").out and repo.problems("error") == []
+    assert everything_shown(repo) == shown
+    assert len(repo.records("run")) == 2
+    assert "Removed 0" in repo.ok("prune").out
+    assert repo.problems("error") == []
 
 
 def test_a_failure_that_overrules_a_pass_is_never_pruned(repo, monkeypatch):
@@ -42,12 +45,14 @@ def test_old_logs_and_notes_go_but_not_the_log_of_a_failure(repo, monkeypatch):
     assert repo.ok("prune", "--json").json["others"] == []
     later = time.time() + 15 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
-    assert len(repo.ok("prune", "--json").json["others"]) == 3 and "  wrong" in repo("why", "bad").out
+    assert len(repo.ok("prune", "--json").json["others"]) == 3
+    assert "  wrong" in repo("why", "bad").out
 
 
 def test_nothing_is_pruned_beside_a_broken_file(repo):
     repo.write("a", "good").mission(MISSION).ok("run", "unit")
-    assert repo.write("mission.yaml", "[")("prune").code == 2 and repo.records("run")
+    assert repo.write("mission.yaml", "[")("prune").code == 2
+    assert repo.records("run")
 
 
 def findings(repo):
@@ -55,16 +60,16 @@ def findings(repo):
 
 
 def test_doctor_names_each_fault_with_its_remedy(repo, tmp_path):
-    assert "gatedeck init" in findings(repo)["definitions"] and repo("doctor").code == 1
+    assert "gatedeck init" in findings(repo)["definitions"]
+    assert repo("doctor").code == 1
     repo.files("a").mission("gates: {t: CI=1 ls, u: cd . && ls}").commit().ok("install", "codex")
-    assert repo("doctor").code == 0 and findings(repo)["hooks"] == "ok: codex"
+    assert repo("doctor").code == 0
+    assert findings(repo)["hooks"] == "ok: codex"
     repo.mission("gates: {t: no-such-tool --all}").write(".gitignore", ".mission/\n")
     repo.write(f"{os.environ['XDG_CONFIG_HOME']}/gatedeck/config.toml", "theme = 3")
     found = findings(repo)
-    assert (
-        "no-such-tool (of M/t)" in found["commands"]
-        and "stop ignoring" in found["ledger"]
-        and "error" in found["settings"]
-    )
+    assert "no-such-tool (of M/t)" in found["commands"]
+    assert "stop ignoring" in found["ledger"]
+    assert "error" in found["settings"]
     (tmp_path / "plain").mkdir()
     assert "git init" in repo("-C", tmp_path / "plain", "doctor").out

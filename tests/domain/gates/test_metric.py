@@ -68,7 +68,8 @@ def test_a_baseline_is_frozen_and_a_reset_is_on_the_record(repo):
     repo.ok("run")
     assert repo.gate("m")["reason"] == "50 → 8 (target 10)"
     repo.ok("baseline", "--reset")
-    assert "baseline reset to 8" in repo("history").out and "8 (reset)" in repo("report").out
+    assert "baseline reset to 8" in repo("history").out
+    assert "8 (reset)" in repo("report").out
 
 
 def test_a_target_with_no_known_direction_goes_to_a_human(repo):
@@ -134,4 +135,5 @@ def test_an_attribute_hides_no_lines_from_a_count_or_a_reviewer(repo, folder):
     repo.commit()
     work.ok("start")
     assert work.write("x.lock", "hidden\n" * 100).gate("size")["value"] == 100
-    assert "diff x.lock" in (shown := work("why", "review").out) and "+hidden" in shown
+    assert "diff x.lock" in (shown := work("why", "review").out)
+    assert "+hidden" in shown

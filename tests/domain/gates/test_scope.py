@@ -89,9 +89,11 @@ def test_starting_again_does_not_move_the_starting_point(started):
 def test_without_a_start_it_says_what_it_judges_from(fenced):
     assert "the last commit" in fenced.gate("a/scope")["reason"]
     fenced.switch("-c", "work").write("core/k", "2").commit()
-    assert blamed(fenced) == ["core/k"] and "merge base with main" in fenced.gate("a/scope")["reason"]
+    assert blamed(fenced) == ["core/k"]
+    assert "merge base with main" in fenced.gate("a/scope")["reason"]
     fenced.approve().write("other/o", "2").commit()
-    assert blamed(fenced) == ["other/o"] and "the plan's approval" in fenced.gate("a/scope")["reason"]
+    assert blamed(fenced) == ["other/o"]
+    assert "the plan's approval" in fenced.gate("a/scope")["reason"]
 
 
 @pytest.mark.parametrize("how", [("merge", "--no-edit"), ("rebase",)])
@@ -199,7 +201,8 @@ def test_a_clone_that_lacks_the_starting_commit_cannot_judge(started):
 
 def test_why_shows_the_offending_diff_and_only_that(started):
     shown = started.write("core/k", "offending\n").write("a/1", "honest\n")("why", "a/scope").out
-    assert "+offending" in shown and "honest" not in shown
+    assert "+offending" in shown
+    assert "honest" not in shown
 
 
 def test_a_worktrees_commits_stay_own_when_merged_and_pushed(fenced, tmp_path):
@@ -280,7 +283,8 @@ def test_a_clone_judges_work_whose_start_was_squashed_away(fenced):
     fenced.write("a/1", "2").commit().switch("main").git("merge", "--squash", "work")
     fenced.commit().git("branch", "-D", "work")
     clone = fenced.clone()
-    assert blamed(clone, "") == [] and "the commit that recorded" in clone.gate("scope")["reason"]
+    assert blamed(clone, "") == []
+    assert "the commit that recorded" in clone.gate("scope")["reason"]
     assert blamed(clone.write("core/k", "2").commit(), "") == ["core/k"]
 
 

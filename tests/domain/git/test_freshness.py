@@ -187,5 +187,7 @@ def test_after_a_commit_only_its_changes_are_read_and_the_answer_is_the_same(rep
     repo.write("p/z", "new").write("lib/MUSTS.yml", "checks: {c: {uses: agent, with: {facts: [f]}}}").commit()
     carried = repo("status", "--json")
     shutil.rmtree(repo / ".mission/local/cache")
-    assert carried.out == repo("status", "--json").out and "p/x removed" in carried.out and "lib/c" in carried.out
+    assert carried.out == repo("status", "--json").out
+    assert "p/x removed" in carried.out
+    assert "lib/c" in carried.out
     assert "ls-tree" not in repo.write("a/f", "newer").commit().spawn("status", "-v").communicate()[1]

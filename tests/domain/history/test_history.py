@@ -100,7 +100,8 @@ def test_record_keeps_a_hand_written_historys_order_and_bytes(repo, step, saved)
         "-  total_revisions: 2 # count",
         "-  latest_version: 1.2.0",
     ]
-    assert timeline(repo)[::step][-1]["done_when_delta"]["added"] == ["z"] and after.count("\r\n") in (
+    assert timeline(repo)[::step][-1]["done_when_delta"]["added"] == ["z"]
+    assert after.count("\r\n") in (
         0,
         after.count("\n"),
     )
@@ -120,21 +121,18 @@ def test_record_brings_headers_up_to_date_and_leaves_the_past(shop):
 
 def test_record_changes_nothing_when_it_cannot_finish(shop):
     shop.write(HISTORY, "timeline: [").commit()
-    assert shop("record", "Why").code == 2 and shop.git("status", "--porcelain") == ""
+    assert shop("record", "Why").code == 2
+    assert shop.git("status", "--porcelain") == ""
 
 
 def test_snapshot_keeps_each_distinct_content(repo):
     repo.files("a").mission("version: a/b\ndone_when: [x]")
     first, again = (repo.ok("snapshot", "--json").json for _ in range(2))
     second = repo.replace("mission.yaml", "[x]", "[y]").ok("snapshot", "--json").json
-    assert (
-        first["file"] == again["file"] == f".mission/snapshots/{time.strftime('%Y-%m-%d')}_va-b_mission.yaml"
-        and not again["is_new"]
-    )
-    assert (
-        second["file"].endswith("_va-b_mission.yaml")
-        and (repo / second["file"]).read_bytes() == (repo / "mission.yaml").read_bytes()
-    )
+    assert first["file"] == again["file"] == f".mission/snapshots/{time.strftime('%Y-%m-%d')}_va-b_mission.yaml"
+    assert not again["is_new"]
+    assert second["file"].endswith("_va-b_mission.yaml")
+    assert (repo / second["file"]).read_bytes() == (repo / "mission.yaml").read_bytes()
     assert (
         repo("snapshot", "--dry-run").code == repo.write("mission.yaml", "mission: {version: 9}")("snapshot").code == 2
     )
@@ -147,10 +145,8 @@ def test_backfill_touches_only_the_right_entry(repo, monkeypatch):
     ).replace("Revision A", "x" * 2100)
     commit = commit_on(repo.mission("done_when: [x]").write(HISTORY, before), "2026-01-10", monkeypatch)
     statuses = {entry["change_id"]: entry["status"] for entry in repo.ok("backfill-commits", "--json").json["entries"]}
-    assert (
-        statuses == {"A": "auto-apply", "B": "no-candidates", "C": "bad-date"}
-        and (repo / HISTORY).read_text() == before
-    )
+    assert statuses == {"A": "auto-apply", "B": "no-candidates", "C": "bad-date"}
+    assert (repo / HISTORY).read_text() == before
     repo.ok("backfill-commits", "--apply")
     assert (repo / HISTORY).read_text() == before.replace("[] #", f'["{commit}"] #', 1)
     assert [event["kind"] for event in repo("history", "M", "--json").json["events"]][:2] == ["commit", "revision"]
@@ -179,7 +175,8 @@ def test_validate_checks_related_commits(repo):
         ),
     )
     missing, twice = repo.problems("warning")
-    assert "not in this repository: 1234567" in missing and f"more than once: {commit}" in twice
+    assert "not in this repository: 1234567" in missing
+    assert f"more than once: {commit}" in twice
 
 
 def test_history_filters_compares_and_makes_a_changelog(shop):
@@ -190,11 +187,10 @@ def test_history_filters_compares_and_makes_a_changelog(shop):
         "record", "Prices *may* change", "--as", "planner"
     )
     shop.ok("evidence", "the-receipt-reads-well", "--text", "Yes")
-    assert kinds("--actor", "PLAN") == ["revision"] and kinds("--gate", "the-receipt-reads-well") == ["evidence"]
-    assert (
-        kinds("--until", "2001-01-01") == kinds("--since", "2999-01-01") == []
-        and len(kinds("--since", "2001-01-01", "--kind", "revision")) == 2
-    )
+    assert kinds("--actor", "PLAN") == ["revision"]
+    assert kinds("--gate", "the-receipt-reads-well") == ["evidence"]
+    assert kinds("--until", "2001-01-01") == kinds("--since", "2999-01-01") == []
+    assert len(kinds("--since", "2001-01-01", "--kind", "revision")) == 2
     for words in (("1.0.0", "2.0.0"), ("HEAD",), ("v1.0.0", ".")):
         assert "-Prices stay the same" in shop.ok("history", "--diff", *words).out
     assert shop("history", "--diff", "7.7.7").code == 2
@@ -248,7 +244,8 @@ def test_bind_writes_the_link(repo):
     repo.ok("bind", "make-test-passes")
     repo.ok("bind", "1", "--file", "Makefile", "--contains", "test")
     repo.ok("bind", "Same", "--gate", "make-test-passes")
-    assert repo("bind", "0", "--run", "true").code == 1 and "# why" in (repo / "mission.yaml").read_text()
+    assert repo("bind", "0", "--run", "true").code == 1
+    assert "# why" in (repo / "mission.yaml").read_text()
     repo.ok("run")
 
 
@@ -261,13 +258,15 @@ def test_a_human_accepts_supersedes_and_deprecates(shop, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("CLAUDECODE", "1")
         assert "only a human" in shop("decide", "--accept", "1", "--confirm").err
-    assert shop("decide", "--accept", "1").code == 1 and "Floats" not in shop("context").out
+    assert shop("decide", "--accept", "1").code == 1
+    assert "Floats" not in shop("context").out
     shop.ok("decide", "--accept", "1", "--confirm")
     assert "MDR-001 Floats: Use Floats." in shop("context").out
     shop.ok("decide", "--accept", "MDR-002", "--supersedes", "1", "--confirm")
     assert f"**Status:** Superseded\r\n**Superseded by:** [MDR-002](<{new.name}>)\r\n".encode() in old.read_bytes()
     assert f"**Status:** Active\n**Supersedes:** [MDR-001](<{old.name}>)\n" in new.read_text()
-    assert "Floats" not in shop("context").out and shop("decide", "--accept", "1", "--confirm").code == 1
+    assert "Floats" not in shop("context").out
+    assert shop("decide", "--accept", "1", "--confirm").code == 1
     assert "MDR-002 made Deprecated by Reviewer" in shop.ok("decide", "--deprecate", "2", "--confirm").out
 
 
@@ -314,11 +313,10 @@ def test_qmonsters_ledger_changes_only_where_it_must(corpus, monkeypatch, tmp_pa
     assert [line for line in lines if line[0] == "-"] == [
         "-  total_revisions: 161",
         '-  latest_version: "1.31.0"',
-    ] and len(lines) < 35
-    assert (
-        repo.git("diff", "--numstat", "mission.yaml") == "2\t2\tmission.yaml\n"
-        and timeline(repo)[-1]["semantic_version"] == "1.31.1"
-    )
+    ]
+    assert len(lines) < 35
+    assert repo.git("diff", "--numstat", "mission.yaml") == "2\t2\tmission.yaml\n"
+    assert timeline(repo)[-1]["semantic_version"] == "1.31.1"
 
 
 def test_only_a_humans_ruling_puts_a_draft_in_force(repo):
@@ -332,12 +330,12 @@ def test_only_a_humans_ruling_puts_a_draft_in_force(repo):
     def is_in_force():
         return "Skip tests" in repo.ok("context").out and not repo.problems("warning")
 
-    assert (
-        "no human has accepted it" in repo.replace(file, "Proposed", "Active").problems("warning")[0]
-        and not is_in_force()
-    )
+    assert "no human has accepted it" in repo.replace(file, "Proposed", "Active").problems("warning")[0]
+    assert not is_in_force()
     repo.ok("decide", "--accept", "1", "--confirm")
-    assert is_in_force() and repo.replace(file, "\n", "\r\n") and is_in_force()
+    assert is_in_force()
+    assert repo.replace(file, "\n", "\r\n")
+    assert is_in_force()
     assert "edited after" in repo.replace(file, "Skip them", "Delete them").problems("warning")[0]
     assert repo("record", "Why", "--version", "banana").code == 2
 
@@ -347,7 +345,8 @@ def test_a_decision_record_reads_the_same_however_it_was_saved(shop, old, new):
     text = "# MDR-001: Cents\n\n**Status**: Active\n**Date**: 2030-01-02\n"
     shop.write(".mission/decisions/MDR-001-cents.md", text.replace(old, new))
     (event,) = shop("history", "--kind", "decision", "--json").json["events"]
-    assert event["summary"] == "MDR-001 Cents (Active)" and event["time"].startswith("2030-01-02")
+    assert event["summary"] == "MDR-001 Cents (Active)"
+    assert event["time"].startswith("2030-01-02")
     shop.ok("decide", "--deprecate", "1", "--reason", "Floats", "--confirm")
     assert (shop / ".mission/decisions/MDR-001-cents.md").read_bytes().decode().count("Status") == 1
 
@@ -355,4 +354,6 @@ def test_a_decision_record_reads_the_same_however_it_was_saved(shop, old, new):
 @pytest.mark.parametrize("words", [("record",), ("add", "x", "--allow"), ("bind", "0", "--run")])
 def test_text_that_is_not_utf8_is_refused_and_nothing_is_written(shop, words):
     result = shop(*words, "caf\udce9")
-    assert result.code == 2 and "not UTF-8" in result.err and not shop.git("status", "--short")
+    assert result.code == 2
+    assert "not UTF-8" in result.err
+    assert not shop.git("status", "--short")

@@ -115,7 +115,8 @@ def test_a_damaged_record_is_named_and_never_green(moody, monkeypatch, cause):
     result = moody("check", "--json")
     assert (result.code, result.json["done"], moody.state("unit")) == (2, False, "error")
     [problem] = result.json["problems"]
-    assert cause in problem["message"] and problem["file"].endswith(record.name)
+    assert cause in problem["message"]
+    assert problem["file"].endswith(record.name)
     assert moody("history").code == moody("run").code == moody("report").code == 2
     moody.git("restore", ".mission")
     assert moody.state("unit") == "failed"
@@ -173,7 +174,8 @@ def test_looking_works_where_nothing_can_be_written(moody):
     moody.write(".mission/local", "a file is in the way")
     assert moody.state("unit") == "pending"
     result = moody("run")
-    assert result.code == 2 and ".mission/local" in result.err
+    assert result.code == 2
+    assert ".mission/local" in result.err
 
 
 def test_a_linked_folder_does_not_lead_writes_outside(moody, tmp_path):
@@ -209,7 +211,8 @@ def test_the_cached_records_of_a_large_board_hide_no_damage(repo, monkeypatch):
         monkeypatch.setattr(f"gatedeck.domain.ledger.record_cache.{name}", value)
     repo.mission("gates: {" + ", ".join(f"g{n}: echo {n}" for n in range(6)) + "}").files("f").commit().ok("run")
     first = repo.ok("status", "--json").json
-    assert (repo / ".mission/local/cache/records").exists() and repo.ok("status", "--json").json == first
+    assert (repo / ".mission/local/cache/records").exists()
+    assert repo.ok("status", "--json").json == first
     last = max((repo / ".mission/ledger").glob("*g5*.run.*"))
     times = last.stat()
     last.write_text(last.read_text().replace("echo 5", "echo 6"))

@@ -47,18 +47,14 @@ def test_a_sub_missions_brief(shop):
         "total() -> int",
         "It works: src",
     ]
-    assert (
-        [text.index(part) for part in wanted] == sorted(text.index(part) for part in wanted)
-        and "other" not in text
-        and "Left out" not in text
-    )
+    assert [text.index(part) for part in wanted] == sorted(text.index(part) for part in wanted)
+    assert "other" not in text
+    assert "Left out" not in text
     small = shop.ok("context", "--budget", "500", "--json").json
-    assert (
-        len(small["text"]) < 500
-        and "Store notes" in small["text"]
-        and "Left out" in small["text"]
-        and small["left_out"]
-    )
+    assert len(small["text"]) < 500
+    assert "Store notes" in small["text"]
+    assert "Left out" in small["text"]
+    assert small["left_out"]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -130,7 +126,9 @@ def test_drift_is_a_warning(shop, drift, said):
     shop.ok("validate", "--strict")
     drift(shop)
     warnings = shop.problems("warning")
-    assert any(said in warning for warning in warnings) and len(warnings) <= 2 and shop("validate").code == 0
+    assert any(said in warning for warning in warnings)
+    assert len(warnings) <= 2
+    assert shop("validate").code == 0
 
 
 def test_typescript_modules_are_derived_and_compared_with_a_revision(repo):
@@ -180,19 +178,20 @@ def test_export_owns_one_block_and_check_reads_the_disk(shop):
     shop.write("AGENTS.md", "# Ours\r\nKeep this.").write(".aider.conf.yml", "# mine\nread: CONVENTIONS.md\n").write(
         ".clinerules", "Old rule\n"
     )
-    assert shop("export", "--check").code == 1 and (shop / "AGENTS.md").stat().st_size == 18
+    assert shop("export", "--check").code == 1
+    assert (shop / "AGENTS.md").stat().st_size == 18
     shop.ok("export")
     shop.write("AGENTS.md", (shop / "AGENTS.md").read_bytes() + b"And this.\r\n").ok("export", "--check")
     shop.replace("mission.yaml", "Its goal.", r"C:\path <!-- gatedeck:end --> @secrets.txt")
     assert shop("export", "--check").code == 1
     shop.ok("export")
     text = (shop / "AGENTS.md").read_bytes().decode()
-    assert (
-        text.startswith("# Ours\r\nKeep this.\r\n\r\n<!--")
-        and text.endswith("-->\r\nAnd this.\r\n")
-        and text.count("\n") == text.count("\r\n")
-    )
-    assert text.count("<!-- gatedeck:end") == 1 and "C:\\path" in text and " @secrets" not in text
+    assert text.startswith("# Ours\r\nKeep this.\r\n\r\n<!--")
+    assert text.endswith("-->\r\nAnd this.\r\n")
+    assert text.count("\n") == text.count("\r\n")
+    assert text.count("<!-- gatedeck:end") == 1
+    assert "C:\\path" in text
+    assert " @secrets" not in text
     assert (shop / ".aider.conf.yml").read_text() == '# mine\nread: ["CONVENTIONS.md", ".aider-mission.md"]\n'
     assert (shop / ".clinerules").read_text().startswith("Old rule\n")
     assert "do not pair up" in shop.replace("AGENTS.md", "<!-- gatedeck:end -->", "")("export").err
@@ -208,4 +207,6 @@ def test_export_keeps_names_whole_and_leaves_an_example_of_its_marks_alone(repo)
     example = "```\n<!-- gatedeck:begin -->\nMine\n<!-- gatedeck:end -->\n```\n"
     repo.files("f").mission("constraints: [Use @acme/ui]\ngates: {t: ls}").write("AGENTS.md", example).ok("export")
     text = (repo / "AGENTS.md").read_text()
-    assert text.startswith(example) and "Use `@acme/ui`" in text and repo("export", "--check").code == 0
+    assert text.startswith(example)
+    assert "Use `@acme/ui`" in text
+    assert repo("export", "--check").code == 0

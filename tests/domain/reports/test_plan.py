@@ -116,7 +116,8 @@ def test_plan_gives_order_levels_and_the_critical_path(repo):
     assert "first → long → last" in repo.ok("plan").out
     assert 'n3["last: Say #34;hi#34; #60;b#62; (blocked)"]\n  n1 --> n2' in repo.ok("plan", "--format", "mermaid").out
     dot = repo.ok("plan", "--format", "dot").out
-    assert r"Say \"hi\"" in dot and '"M/long" -> "M/last";' in dot
+    assert r"Say \"hi\"" in dot
+    assert '"M/long" -> "M/last";' in dot
 
 
 def test_there_is_no_limit_of_26(repo):

@@ -45,15 +45,19 @@ def test_what_a_reviewer_must_not_miss_comes_first(eventful):
 
 def test_it_agrees_with_status(eventful):
     result = eventful.write("cover", "21")("report")
-    assert result.code == 1 and "Not done" in result.out
+    assert result.code == 1
+    assert "Not done" in result.out
     for gate in eventful.gates().values():
         assert f"| {gate['id']} | {gate['state']} |" in result.out
 
 
 def test_users_text_stays_text(eventful):
     markdown, page = eventful("report").out, eventful("report", "--format", "html").out
-    assert r"\<script\>alert(1)\</script\> \| \*a\* \[b\](c)" in markdown and "@team" not in markdown
-    assert "&lt;script&gt;" in page and "<script" not in page and "http" not in page
+    assert r"\<script\>alert(1)\</script\> \| \*a\* \[b\](c)" in markdown
+    assert "@team" not in markdown
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert "http" not in page
     assert "\x1b" not in markdown + page
 
 

@@ -40,7 +40,9 @@ def test_a_failure_anywhere_fails_it(repo, command):
 
 def test_output_of_any_size_and_bytes_is_kept_and_shown_as_text(repo):
     result = gate(repo, r"head -c 3000000 /dev/zero; printf '\n\377\033]0;title\007 the end\n'; exit 3")("run")
-    assert "the end" in result.err and "\x1b" not in result.text and "exit 3" in result.out
+    assert "the end" in result.err
+    assert "\x1b" not in result.text
+    assert "exit 3" in result.out
     [log] = (repo / ".mission/local/state/logs").iterdir()
     assert log.stat().st_size > 3_000_000
 
@@ -164,7 +166,8 @@ def test_junit_and_annotations(repo, out, monkeypatch):
     suite = ElementTree.parse(out / "gates.xml").find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert suite.find("testcase[@name='M/bad']/failure").text == "<&\\x01"
-    assert "::error file=mission.yaml,line=7,title=M/bad%3A failed::exit 1" in shown and "(50%25,/**)" in shown
+    assert "::error file=mission.yaml,line=7,title=M/bad%3A failed::exit 1" in shown
+    assert "(50%25,/**)" in shown
     assert repo("check", "--json", "--junit", out / "gates.xml").json["done"] is False
 
 
@@ -204,7 +207,8 @@ def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_
     manifest("ls").ok("run")
     manifest("ls -a").write("f", "worse").switch("-c", "other").ok("run")
     assert all("redefined after" in repo(command).out for command in ("check", "status", "report", "history"))
-    assert repo.gate("t")["redefined"] and "`grep good f` failed" in repo.gate("t")["reason"]
+    assert repo.gate("t")["redefined"]
+    assert "`grep good f` failed" in repo.gate("t")["reason"]
     repo.switch("main").write("f", "later").commit().ok("run")
     assert not repo.gate("t")["redefined"]
 

@@ -39,7 +39,9 @@ def test_work_that_is_elsewhere_is_not_completed_here(shop, how, command):
     if how == "on a branch":
         shop.switch("main")
     result = shop(*command)
-    assert result.code == 1 and "this tree lacks that work" in result.text and not shop.records("completion")
+    assert result.code == 1
+    assert "this tree lacks that work" in result.text
+    assert not shop.records("completion")
 
 
 def test_work_that_is_taken_over_or_merged_is_completed_here(shop):
@@ -128,7 +130,8 @@ def test_isolating_excuses_nothing_that_the_work_did_before(shop):
     shop.switch("-c", "feature").write("README", "stray").commit()
     isolated(shop)
     shop.switch("feature").write("README", "again").commit().switch("m-a").git("merge", "--no-edit", "feature")
-    assert shop.state("a/scope") == "failed" and shop("finish", "a").code == 1
+    assert shop.state("a/scope") == "failed"
+    assert shop("finish", "a").code == 1
 
 
 @pytest.mark.parametrize("target", ["a", "M"])

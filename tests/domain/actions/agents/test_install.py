@@ -33,10 +33,12 @@ def test_it_merges_is_idempotent_and_is_undone(repo, agent, existing):
     if existing:
         repo.write(vendor_named(agent).settings_file, existing)
     before = tree(repo.root)
-    assert "gatedeck hook stop" in repo.ok("install", agent, "--dry-run").out and tree(repo.root) == before
+    assert "gatedeck hook stop" in repo.ok("install", agent, "--dry-run").out
+    assert tree(repo.root) == before
     repo.ok("install", agent)
     installed = tree(repo.root)
-    assert "nothing to change" in repo.ok("install", agent).out and tree(repo.root) == installed
+    assert "nothing to change" in repo.ok("install", agent).out
+    assert tree(repo.root) == installed
     assert (repo / vendor_named(agent).skills_folder / "gatedeck-work/SKILL.md").exists()
     assert not existing or all(
         text in installed[repo / vendor_named(agent).settings_file] for text in (b"say done", b'\r\n\t"model')
@@ -53,7 +55,8 @@ def test_the_installed_line_works_and_a_missing_gatedeck_blocks_nothing(repo, ag
         done = subprocess.run(
             ["/bin/sh", "-c", line], input=text, text=True, capture_output=True, env=os.environ | {"PATH": path}
         )
-        assert done.returncode == 0 and said in done.stdout
+        assert done.returncode == 0
+        assert said in done.stdout
 
 
 def test_what_was_changed_since_stays(repo):
@@ -72,7 +75,9 @@ def test_what_was_changed_since_stays(repo):
 def test_a_malformed_file_is_left_as_it_is(repo, text):
     before = tree(repo.write(".claude/settings.json", text).root)
     result = repo("install", "claude")
-    assert result.code == 2 and "settings.json is left as it is" in result.err and tree(repo.root) == before
+    assert result.code == 2
+    assert "settings.json is left as it is" in result.err
+    assert tree(repo.root) == before
 
 
 def test_for_a_user_it_writes_through_a_link_and_names_this_installation(repo, tmp_path):
@@ -80,7 +85,8 @@ def test_for_a_user_it_writes_through_a_link_and_names_this_installation(repo, t
     (Path.home() / ".claude").mkdir()
     (Path.home() / ".claude/settings.json").symlink_to(tmp_path / "dotfile")
     repo.ok("install", "claude", "--user")
-    assert f"{GATEDECK} hook stop" in (tmp_path / "dotfile").read_text() and tree(repo.root) == {}
+    assert f"{GATEDECK} hook stop" in (tmp_path / "dotfile").read_text()
+    assert tree(repo.root) == {}
     repo.ok("uninstall", "claude", "--user")
     assert (tmp_path / "dotfile").read_text() == "{ }"
 
@@ -114,9 +120,11 @@ def test_gits_hook_lets_unfinished_work_in_and_keeps_strays_out(repo):
 )
 def test_an_existing_git_hook_is_kept(repo, script, code):
     (hook := repo.write(".git/hooks/pre-commit", script) / ".git/hooks/pre-commit").chmod(0o755)
-    assert repo("install", "git").code == code and hook.read_text().endswith(script.split("\n")[-2] + "\n")
+    assert repo("install", "git").code == code
+    assert hook.read_text().endswith(script.split("\n")[-2] + "\n")
     repo.ok("uninstall", "git")
-    assert hook.read_text() == script and os.access(hook, os.X_OK)
+    assert hook.read_text() == script
+    assert os.access(hook, os.X_OK)
 
 
 def test_the_plugin_has_the_same_hooks_and_well_formed_skills(repo):
@@ -124,6 +132,7 @@ def test_the_plugin_has_the_same_hooks_and_well_formed_skills(repo):
     assert json.loads((PROJECT / ".claude-plugin/plugin.json").read_text())["version"] in repo("--version").out
     for skill in PROJECT.glob("skills/*/SKILL.md"):
         front = yaml.safe_load(skill.read_text().split("---")[1])
-        assert front["name"] == skill.parent.name and 0 < len(front["description"]) <= 1024
+        assert front["name"] == skill.parent.name
+        assert 0 < len(front["description"]) <= 1024
     for hook in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text()):
         assert repo.mission("gates: {f: {file: mission.yaml}}").commit().ok(*hook["entry"].split()[1:]).err == ""

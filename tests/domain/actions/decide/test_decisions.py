@@ -33,7 +33,9 @@ def test_an_agents_shell_is_refused_and_told_how_a_human_does_it(shop, monkeypat
         with monkeypatch.context() as patch:
             patch.setenv(variable, "1")
             result = shop(*words)
-        assert result.code == 1 and variable in result.err and "dashboard" in result.err
+        assert result.code == 1
+        assert variable in result.err
+        assert "dashboard" in result.err
     assert shop.records() == []
     shop.ok(*words)
 
@@ -71,7 +73,8 @@ def test_an_agent_cannot_grant_itself_the_relay(shop, monkeypatch):
 def test_a_human_with_an_inherited_variable_decides_at_the_prompt(shop, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     code, screen = at_a_terminal(shop, ["approve", "M"], ("[y/N]", "y"))
-    assert code == 0 and "run: test -f wanted" in screen
+    assert code == 0
+    assert "run: test -f wanted" in screen
     event = shop("history", "--json").json["events"][0]
     assert (event["actor"], event["channel"], event["agent"]) == ("Reviewer", "prompt", "claude")
     assert at_a_terminal(shop, ["evidence", "layout", "--text", "Fine"], ("[y/N]", "y"))[0] == 0

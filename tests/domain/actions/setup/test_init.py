@@ -45,7 +45,8 @@ def test_the_draft_works_unedited(repo, kind, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     mission = drafted(repo, files)
-    assert configuration in mission["protected_paths"] and "tests" in mission["gates"]
+    assert configuration in mission["protected_paths"]
+    assert "tests" in mission["gates"]
     repo.ok("validate", "--strict")
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")

@@ -38,11 +38,10 @@ def test_finish_merges_closes_and_tidies_up(trees):
     commit_on_main(repo, "theirs.txt", "calm\n")
     assert "Merged notes into main" in work.ok("finish", "notes").out
     assert (repo.git("status", "--porcelain", "--branch"), len(branches(repo).splitlines())) == ("## main\n", 1)
-    assert (
-        len(repo.git("log", "-1", "--format=%P").split()) == 2
-        and "[x]" in (repo / "changes/notes/tasks.md").read_text()
-    )
-    assert state(repo) == state(repo.clone()) == "closed" and work.root.exists() == (work.root == repo.root.resolve())
+    assert len(repo.git("log", "-1", "--format=%P").split()) == 2
+    assert "[x]" in (repo / "changes/notes/tasks.md").read_text()
+    assert state(repo) == state(repo.clone()) == "closed"
+    assert work.root.exists() == (work.root == repo.root.resolve())
 
 
 @pytest.mark.parametrize(("path", "said"), [("theirs.txt", "notes/t: exit 1"), ("work.txt", "conflict in work.txt")])
@@ -52,13 +51,15 @@ def test_a_merged_result_that_fails_moves_nothing(trees, path, said):
     commit_on_main(repo, path, "clash, theirs\n")
     before = branches(repo)
     result = work("finish", "notes")
-    assert result.code == 1 and said in result.text
+    assert result.code == 1
+    assert said in result.text
     assert (branches(repo), work.git("branch", "--show-current"), (work / "work.txt").read_text()) == (
         before,
         "notes\n",
         "clash\n",
     )
-    assert state(work) != "closed" and not (work / "theirs.txt").exists()
+    assert state(work) != "closed"
+    assert not (work / "theirs.txt").exists()
 
 
 def test_uncommitted_work_is_refused(trees):
@@ -85,8 +86,11 @@ def test_nobodys_files_are_lost(trees):
     repo.write(".git/info/exclude", ".env\n").write("changes/notes/proposal.md", "edited on main meanwhile")
     work.write(".env", "secret")
     before = branches(repo)
-    assert repo("finish", "notes").code == 1 and branches(repo) == before and state(work) != "closed"
-    assert (repo / "changes/notes/proposal.md").read_text() == "edited on main meanwhile" and repo.records("approval")
+    assert repo("finish", "notes").code == 1
+    assert branches(repo) == before
+    assert state(work) != "closed"
+    assert (repo / "changes/notes/proposal.md").read_text() == "edited on main meanwhile"
+    assert repo.records("approval")
     change(repo)
     assert "is kept: it holds files that are in no commit: .env" in repo.ok("finish", "notes").out
     assert (work / ".env").read_text() == "secret"
@@ -97,7 +101,9 @@ def test_a_git_ignored_change_folder_is_carried_there_and_back(repo):
     work = Repo(repo.ok("isolate", "notes", "--worktree", "--json").json["root"])
     tick(work).write("a").commit().ok("review", "notes", "--verdict", "pass")
     repo.ok("finish", "notes")
-    assert "[x]" in (repo / "changes/notes/tasks.md").read_text() and not work.root.exists() and state(repo) == "closed"
+    assert "[x]" in (repo / "changes/notes/tasks.md").read_text()
+    assert not work.root.exists()
+    assert state(repo) == "closed"
 
 
 def test_finish_needs_nothing_to_merge(repo):
@@ -177,13 +183,15 @@ def test_a_trial_merge_overwrites_no_ignored_file(repo, fix):
 def test_what_is_done_during_a_trial_merge_is_kept(repo, fix, command, said, where):
     commit_on_main(repo, "a", "2")
     assert said in fix("finish", "fix", "--verify", command).err
-    assert fix.git("branch", "--show-current") == "fix\n" and fix.git("rev-parse", where)
+    assert fix.git("branch", "--show-current") == "fix\n"
+    assert fix.git("rev-parse", where)
 
 
 @pytest.mark.parametrize("path", ["data/target", "changes/other/proposal.md"])
 def test_a_worktree_with_other_files_is_kept_and_they_are_not_merged(repo, fix, path):
     assert "is kept" in fix.files(path).ok("finish", "fix", "--verify", "true").out
-    assert (fix / path).exists() and not (repo / path).exists()
+    assert (fix / path).exists()
+    assert not (repo / path).exists()
 
 
 def test_an_edit_that_git_was_told_to_overlook_is_not_lost(fix):
@@ -207,7 +215,8 @@ def test_an_ignored_change_folder_overwrites_no_edit_on_its_way_back(repo):
 
 def test_isolate_names_what_it_leaves_and_a_failure_leaves_no_branch(repo):
     repo.files("a").commit().ok("start", "fix", "--scope", "Mend it")
-    assert repo("isolate", "--path", repo / "a/below").code == 2 and len(branches(repo).splitlines()) == 1
+    assert repo("isolate", "--path", repo / "a/below").code == 2
+    assert len(branches(repo).splitlines()) == 1
     assert "stay here: a" in repo.write("a", "2").ok("isolate", "--worktree").err
 
 

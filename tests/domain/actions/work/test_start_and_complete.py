@@ -31,7 +31,8 @@ def finish(repo, *names):
 def test_completion_frees_dependants_in_order(diamond):
     assert diamond.progress() == {"a": "ready", "b": "blocked", "c": "blocked", "d": "blocked"}
     assert [sub["level"] for sub in diamond.subs().values()] == [0, 1, 1, 2]
-    assert "blocked by a" in diamond("start", "b").err and "blocked by a" in diamond("complete", "b").err
+    assert "blocked by a" in diamond("start", "b").err
+    assert "blocked by a" in diamond("complete", "b").err
     assert diamond("complete", "a").code == 1
     assert finish(diamond, "a").progress() == {"a": "done", "b": "ready", "c": "ready", "d": "blocked"}
     assert diamond("start", "a").code == 1
@@ -85,7 +86,8 @@ def test_a_mission_closes_when_its_completion_reaches_the_default_branch(diamond
         return diamond("status", "--json").json["missions"][0]["state"]
 
     finish(diamond.switch("-c", "work"), *"abcd").ok("complete", "M")
-    assert diamond.commit() and state() == "done"
+    assert diamond.commit()
+    assert state() == "done"
     diamond.switch("main").git("merge", "--squash", "work")
     diamond.commit().write("a/1", "broken")
     assert (state(), diamond.gates(), diamond("check").code) == ("closed", {}, 0)
@@ -98,7 +100,9 @@ def test_a_claim_has_one_holder_and_can_be_released_or_taken_over(diamond):
     diamond.ok("start", "a", "--as", "one")
     diamond.ok("start", "a", "--as", "one")
     refusal = diamond("start", "a", "--as", "two")
-    assert refusal.code == 1 and "held by one" in refusal.err and "s ago" in refusal.err
+    assert refusal.code == 1
+    assert "held by one" in refusal.err
+    assert "s ago" in refusal.err
     diamond.ok("start", "a", "--as", "two", "--take-over")
     assert diamond.subs()["a"]["holder"] == "two"
     assert "taken over from one" in diamond("history").out
@@ -123,7 +127,8 @@ def test_a_dependant_in_another_worktree_waits_for_the_merge(diamond):
     assert (second.progress()["b"], second.subs()["b"]["reason"]) == ("blocked", "by a; merge first")
     assert "merge" in second("start", "a").err
     second.git("checkout", "first", "--", ".mission")
-    assert second.progress()["b"] == "blocked" and "does not hold that work" in second.subs()["a"]["reason"]
+    assert second.progress()["b"] == "blocked"
+    assert "does not hold that work" in second.subs()["a"]["reason"]
     second.commit().git("merge", "-q", "--no-edit", "first")
     assert second.progress()["b"] == "ready"
 

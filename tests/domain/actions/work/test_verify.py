@@ -84,9 +84,11 @@ def test_a_weakening_needs_the_signature_of_a_reviewer_of_the_base(branch, keys,
     branch.write(".mission/missions/more.yaml", "mission: {title: t, goal: g, gates: {f: {file: a}}}")
     WEAKENINGS[weakening](branch)
     result = verify(branch.commit())
-    assert result.code == 1 and "gatedeck approve M --base" in result.out
+    assert result.code == 1
+    assert "gatedeck approve M --base" in result.out
     assert sign(branch, keys, "stranger").code == 1
-    assert sign(branch, keys).code == 0 and verify(branch.commit()).code == 0
+    assert sign(branch, keys).code == 0
+    assert verify(branch.commit()).code == 0
     assert branch("run").code == 0
 
 
@@ -102,7 +104,8 @@ def test_a_hand_made_or_copied_approval_fails(branch, keys):
     shutil.rmtree(branch / ".mission/local")
     for data in ({"signature": None}, {}):
         forge(branch, genuine, binding=wanted["binding"], data=data | {"terms": wanted["data"]["terms"]})
-        assert "not signed" in branch.gate("plan")["reason"] and verify(branch).code == 1
+        assert "not signed" in branch.gate("plan")["reason"]
+        assert verify(branch).code == 1
 
 
 def test_listing_ones_own_key_gains_nothing(branch, keys):
@@ -190,7 +193,8 @@ def test_a_changed_folder_gate_needs_approval_too(repo):
     repo.write("a", "good").write("MUSTS.yml", manifest).commit().switch("-c", "work")
     assert verify(repo).code == 0
     result = verify(repo.replace("MUSTS.yml", "grep good a", "ls"))
-    assert result.code == 1 and "taken on their word" in result.err
+    assert result.code == 1
+    assert "taken on their word" in result.err
     repo.ok("approve", "MUSTS", "--base", "main", "--confirm")
     assert verify(repo).code == repo("check").code == 0
 
@@ -217,7 +221,9 @@ def test_cold_proves_that_the_commit_needs_nothing_else(repo, tmp_path):
     )
     assert verify(repo).code == 0
     result = verify(repo, "--cold", "--junit", tmp_path / "j.xml")
-    assert result.code == 1 and "No such file" in result.err and "No such file" in (tmp_path / "j.xml").read_text()
+    assert result.code == 1
+    assert "No such file" in result.err
+    assert "No such file" in (tmp_path / "j.xml").read_text()
     assert sorted(verify(repo, "--cold", "--shard", f"{index}/2").code for index in (1, 2)) == [0, 1]
     assert verify(repo, "--base", "nowhere").code == 2
 

@@ -86,7 +86,8 @@ def test_a_shifted_ref_and_a_pipe_are_warned_of(repo):
         evals: [{name: e, type: automated, command: "false | tee log"}, {name: f, type: automated, command: "a || b '|'"}]
     """)
     first, second = repo.problems("warning")
-    assert "meant for criterion 1" in first and "pipe can hide" in second
+    assert "meant for criterion 1" in first
+    assert "pipe can hide" in second
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,8 @@ def test_a_historys_oddities_are_warnings(repo):
     repo.files("a").mission("done_when: [x]").write(
         "mission-history.yaml", f"meta: {{total_revisions: 99}}\ntimeline:\n{entry}{entry}"
     )
-    assert len(repo.problems("warning")) == 3 and repo("validate").code == 0
+    assert len(repo.problems("warning")) == 3
+    assert repo("validate").code == 0
     assert repo.write("mission-history.yaml", "timeline: [")("status").code == 0
 
 
@@ -158,7 +160,8 @@ def test_decide_numbers_and_names_as_mission_spec_does(repo, title, name):
     )
     assert repo.ok("decide", title, "--json").json["file"] == f".mission/decisions/MDR-042-{name}.md"
     text = (repo / f".mission/decisions/MDR-042-{name}.md").read_text()
-    assert text.startswith(f"# MDR-042: {title}\n") and "**Status:** Proposed\n**Version:** 1.10\n" in text
+    assert text.startswith(f"# MDR-042: {title}\n")
+    assert "**Status:** Proposed\n**Version:** 1.10\n" in text
     assert [event["summary"] for event in repo("history", "--json").json["events"]] == [
         f"MDR-042 {title} (Proposed)",
         "MDR-041 Old (Active)",
@@ -176,4 +179,5 @@ def test_qmonster(corpus, monkeypatch, tmp_path):
     events = repo.ok("history", "--json").json["events"]
     assert (len(events), {event["kind"] for event in events}, events[0]["version"]) == (161, {"revision"}, "1.31.0")
     assert (repo("validate").code, repo("check").code, repo("report").code) == (0, 1, 1)
-    assert not (tmp_path / "ran").exists() and repo.git("status", "--porcelain") == ""
+    assert not (tmp_path / "ran").exists()
+    assert repo.git("status", "--porcelain") == ""

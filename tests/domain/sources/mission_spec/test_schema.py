@@ -142,7 +142,8 @@ def test_a_mission_id_is_used_once(shop):
 
 
 def test_unknown_is_never_green(repo):
-    assert "gatedeck init" in repo("check").out and repo("check").code == repo("status").code == 2
+    assert "gatedeck init" in repo("check").out
+    assert repo("check").code == repo("status").code == 2
     repo.mission("version: 1").files("a")
     assert (repo("check").code, repo("complete").code, repo.state("completion")) == (1, 1, "error")
     repo.mission("gates: {unit: {run: 'true', paths: [scr/**]}}")
@@ -185,7 +186,8 @@ def test_no_mutation_of_a_definition_crashes_a_command(shop, seed):
             end = chance.choice([at, at + 3, text.find("\n", at)])
             text = text[:at] + chance.choice(pieces) + text[end:]
         result = shop.write("mission.yaml", text)(chance.choice(["check", "validate", "report", "plan", "status"]))
-        assert result.code in (0, 1, 2) and "\x1b" not in result.text
+        assert result.code in (0, 1, 2)
+        assert "\x1b" not in result.text
 
 
 @pytest.mark.parametrize(

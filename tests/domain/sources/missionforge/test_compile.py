@@ -59,12 +59,14 @@ def test_a_forbidden_change_is_caught(forge, stray, path):
     stray(begin(forge, paths='["*"]'))
     assert forge("complete", SUB).code == forge("complete", "MF-001").code == 1
     assert forge.gate(f"{SUB}/scope")["changed"] == forge.gate("MF-001/scope")["changed"] == [path]
-    assert f"forbidden: {path}" in forge("report").out and f"forbidden: {path}" in forge("check").out
+    assert f"forbidden: {path}" in forge("report").out
+    assert f"forbidden: {path}" in forge("check").out
 
 
 def test_outside_git_it_says_so(tmp_path):
     result = lay_out(Repo(tmp_path))("check", "--json")
-    assert result.code == 2 and "git init" in result.json["problems"][0]["message"]
+    assert result.code == 2
+    assert "git init" in result.json["problems"][0]["message"]
 
 
 def test_what_the_test_command_writes_is_judged_too(forge):
@@ -81,7 +83,8 @@ def test_widening_ones_own_fence_needs_a_human(forge):
 def test_no_key_vanishes(forge):
     assert begin(forge, "forbidden_paths: [src/x.py]").write("src/x.py").state(f"{SUB}/scope") == "failed"
     first, second = sub(forge, "A", 'test_cmd: "false"\ndepends: [MF-001-B]').problems("error")
-    assert "'test_command'" in first and "'depends_on'" in second
+    assert "'test_command'" in first
+    assert "'depends_on'" in second
 
 
 def test_work_that_changed_nothing_is_shown_as_such(forge):
@@ -168,7 +171,8 @@ def test_a_verdict_that_fails_or_contradicts_itself_is_not_done(forge, flaw):
 
 def test_an_older_verdict_with_failed_tests_is_not_done(forge):
     forge.write(f"{HOME}/sub-missions/{SUB}.validation.json", '{"passed": true, "metrics": {"tests_passed": false}}')
-    assert forge.progress() == {SUB: "active"} and "Not done" in forge("report").out
+    assert forge.progress() == {SUB: "active"}
+    assert "Not done" in forge("report").out
 
 
 def test_a_copied_or_damaged_verdict_is_an_error(forge):
@@ -222,7 +226,8 @@ def test_order_is_enforced(forge):
 )
 def test_validate_and_plan_both_find_a_bad_definition(forge, make, said):
     make(forge)
-    assert any(said in error for error in forge.problems("error")) and said in forge("plan").err
+    assert any(said in error for error in forge.problems("error"))
+    assert said in forge("plan").err
     assert forge("plan").code == 2
 
 
@@ -251,7 +256,8 @@ def test_its_patterns_keep_their_own_meaning(forge):
 def test_a_suffixed_mission_can_have_children(repo):
     repo.files("a").write(".missionforge/missions/FG-042A/mission.yaml", "id: FG-042A\ngoal: g\ntest_command: ls\n")
     assert repo.ok("add", "First part", "--allow", "a", "--json").json["id"] == "FG-042A-A"
-    assert repo.ok("validate", "--strict") and repo.progress() == {"FG-042A-A": "ready"}
+    assert repo.ok("validate", "--strict")
+    assert repo.progress() == {"FG-042A-A": "ready"}
 
 
 def test_its_files_are_never_written(forge):
@@ -275,7 +281,8 @@ def test_brackets_stay_text_and_committed_work_is_reported(forge):
     assert "serve [/api] and [id] routes" in forge("status").out
     report = forge.ok("report").out
     assert r"serve \[/api\] and \[id\] routes" in report
-    assert f"| {SUB} | src/a.py | modified |" in report and f"| {SUB} | src/new.py | added |" in report
+    assert f"| {SUB} | src/a.py | modified |" in report
+    assert f"| {SUB} | src/new.py | added |" in report
 
 
 def test_mf_014(corpus):
@@ -302,4 +309,5 @@ def test_the_shop(corpus):
     [plan] = repo.ok("plan", "--json").json["missions"]
     assert ["".join(sub[-1] for sub in level) for level in plan["levels"]] == ["A", "BC", "D", "E"]
     assert [(pair["first"][-1], pair["second"][-1]) for pair in plan["overlaps"]] == [("B", "D")]
-    assert repo("next").code == 1 and "2/5 done" in repo("next").out
+    assert repo("next").code == 1
+    assert "2/5 done" in repo("next").out

@@ -105,7 +105,8 @@ def test_a_carve_out_is_explained_and_its_gap_is_warned_of(repo):
     manifest(repo, "sub", rust=f"{FACT}, paths: '*.rs'", own=command("pwd"))
     assert (scope(repo, "tidy"), scope(repo, "root/all")) == (["a"], ["a", "sub/b.rs", "sub/c.md"])
     [warning] = repo.problems("warning")
-    assert "no agent check covers 1 file of root/tidy" in warning and "sub/c.md" in warning
+    assert "no agent check covers 1 file of root/tidy" in warning
+    assert "sub/c.md" in warning
     assert "2 files by 'sub/**' (carved out by sub/MUSTS.yml)" in repo("why", "tidy").out
 
 
@@ -210,7 +211,8 @@ def test_a_log_is_refused_with_the_line_to_run(repo, tmp_path):
     result = manifest(repo.files("a"), t="uses: cargo/test")(
         "evidence", "cargo-test-root", "--text", "ok", "--asset", tmp_path / "log"
     )
-    assert result.code == 1 and "gatedeck run root/t" in result.err
+    assert result.code == 1
+    assert "gatedeck run root/t" in result.err
 
 
 def test_bazel_credits_only_what_it_built(repo, tool):
@@ -310,7 +312,8 @@ def test_a_command_that_musts_recorded_is_unconfirmed(repo, tool, path, text):
     assert (repo.state("t"), repo("check").code) == ("unconfirmed", 1)
     assert (repo.write("src/a.txt", "ho\n").state("t"), repo.gate("t")["changed"]) == ("stale", None)
     repo.write("src/a.txt", "hi\n")("run")
-    assert repo.state("t") == "failed" and repo.git("status", "--porcelain", ".musts") == ""
+    assert repo.state("t") == "failed"
+    assert repo.git("status", "--porcelain", ".musts") == ""
 
 
 def musts_would_record(repo, files, legacy=False):
@@ -356,7 +359,8 @@ def test_a_judgment_that_musts_recorded_counts_for_musts_own_file_set(repo, lega
 )
 def test_a_damaged_ledger_of_musts_is_named_and_the_gates_stay_on_show(repo, path, text):
     manifest(repo.files("a"), c=FACT).write(path, text)
-    assert repo.problems("error")[0].startswith(path) and repo.state("c") == "pending"
+    assert repo.problems("error")[0].startswith(path)
+    assert repo.state("c") == "pending"
 
 
 def test_the_real_hash_of_bazelqueue(corpus):
@@ -398,5 +402,6 @@ def test_the_descriptors_load_and_override_built_ins(corpus):
     (repo / ".musts/extensions").mkdir(parents=True)
     repo.git("mv", "cargo", "jev", "eslint-check", ".musts/extensions")
     manifest(repo.files("a"), t="uses: cargo/test", e="uses: eslint/check", j="uses: jev, with: {ask: x}")
-    assert [gate["kind"] for gate in repo.gates().values()] == ["extension"] * 3 and repo.problems("error") == []
+    assert [gate["kind"] for gate in repo.gates().values()] == ["extension"] * 3
+    assert repo.problems("error") == []
     assert {run["result"] for run in json.loads(repo("run", "--json").out)["runs"]} == {"failed"}

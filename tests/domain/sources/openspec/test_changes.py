@@ -24,7 +24,8 @@ def test_a_direct_change_is_two_commands(repo, monkeypatch):
     assert (repo("check").code, repo("complete", "fix").code) == (1, 1)
     repo.write("a", "mended").ok("complete", "fix", "--verify", "grep mended a")
     [done] = repo("history", "--kind", "completion", "--json").json["events"]
-    assert done["outcome"] == "verified" and done["since"] == done["commit"] == repo.git("rev-parse", "HEAD").strip()
+    assert done["outcome"] == "verified"
+    assert done["since"] == done["commit"] == repo.git("rev-parse", "HEAD").strip()
     assert done["gates"][0].items() >= {"command": "grep mended a", "exit_code": 0, "chosen_by": "codex"}.items()
     assert repo.git("status", "--porcelain") == " M a\n?? .mission/\n"
     assert repo("start", "fix", "--scope", "More").code == 1
@@ -52,7 +53,8 @@ def test_direct_becomes_planned_with_one_approval_and_no_restart(repo):
     change(repo.write("app.py", "work"))
     assert "waits for its plan" in repo("complete", "notes", "--verify", "true").err
     tick(repo.approve("notes"))
-    assert review(repo).code == 0 and "1 file changed" in repo.ok("complete", "notes").out
+    assert review(repo).code == 0
+    assert "1 file changed" in repo.ok("complete", "notes").out
     assert len(repo.records("start")) == 1
 
 
@@ -67,13 +69,16 @@ def test_a_planned_change_from_approval_to_completion(planned):
 @pytest.mark.parametrize("missing", ["proposal.md", "tasks.md"])
 def test_a_plan_needs_its_proposal_and_tasks(repo, missing):
     (change(repo.files("a")) / "changes/notes" / missing).unlink()
-    assert missing in repo("approve", "notes", "--confirm").err and missing in repo.problems("warning")[0]
+    assert missing in repo("approve", "notes", "--confirm").err
+    assert missing in repo.problems("warning")[0]
 
 
 def test_an_amendment_shows_only_its_diff_and_earlier_approvals_stay(planned):
     planned.replace("changes/notes/tasks.md", "Store the note", "Skip the note")
     shown = planned("why", "notes/plan").out
-    assert "-- [ ] 1.1 Store the note" in shown and "+- [ ] 1.1 Skip the note" in shown and "Shoppers" not in shown
+    assert "-- [ ] 1.1 Store the note" in shown
+    assert "+- [ ] 1.1 Skip the note" in shown
+    assert "Shoppers" not in shown
     assert len(planned.approve("notes")("history", "--kind", "approval", "--json").json["events"]) == 2
 
 
@@ -140,10 +145,12 @@ def test_the_third_failure_of_one_finding_goes_to_a_human(planned, monkeypatch):
         patch.setenv("CLAUDECODE", "1")
         assert review(planned, "pass", "--confirm").code == 1
     planned.records("review")[-1].write_text("{")
-    assert review(planned).code == 1 and planned("check").code == 2
+    assert review(planned).code == 1
+    assert planned("check").code == 2
     planned.records("review")[-1].unlink()
     planned.approve("notes/review")
-    assert review(planned).code == 0 and planned.state("review") == "passed"
+    assert review(planned).code == 0
+    assert planned.state("review") == "passed"
 
 
 def test_a_self_review_is_labelled_and_a_mission_can_ask_for_more(planned, monkeypatch):
@@ -186,7 +193,8 @@ def test_checkpoint_and_resume(planned):
     )
     assert where["next"].startswith("gatedeck review notes")
     planned.replace("changes/notes/tasks.md", "Print it", "Mail it")
-    assert "stale" in planned.ok("checkpoint", "list").out and "Blocked: notes/plan" in planned.ok("resume").out
+    assert "stale" in planned.ok("checkpoint", "list").out
+    assert "Blocked: notes/plan" in planned.ok("resume").out
 
 
 def test_resume_needs_no_plan_for_a_direct_change(repo):
@@ -199,14 +207,14 @@ def test_a_state_file_is_not_yaml_and_garbage_in_it_is_named(repo):
     change(repo.files("a")).write(state, "state: executing\r\ndp_3_result: approved: plan read\r\n").ok(
         "validate", "--strict"
     )
-    assert "no known `state`" in repo.write(state, "garbage").problems("error")[0] and repo("resume").code == 2
+    assert "no known `state`" in repo.write(state, "garbage").problems("error")[0]
+    assert repo("resume").code == 2
 
 
 def test_a_change_that_was_closed_with_open_tasks_is_named(repo):
     change(repo.files("a")).write("changes/notes/.spec-superflow.yaml", "state: closing\ntest_result: passed 0 of 12\n")
-    assert (
-        "closed in spec-superflow: passed 0 of 12" in repo("status").out and "task open" in repo.problems("warning")[0]
-    )
+    assert "closed in spec-superflow: passed 0 of 12" in repo("status").out
+    assert "task open" in repo.problems("warning")[0]
 
 
 def test_an_unfinished_change_is_closed_only_once_its_archive_is_on_the_default_branch(planned):
@@ -258,13 +266,12 @@ def test_a_review_that_spec_superflow_recorded_holds_for_its_content(superflow):
 def test_what_spec_superflow_2_would_record(superflow):
     repo = superflow("superflow-v2-constructed")
     shown = repo.ok("status").out
-    assert (
-        "verified in spec-superflow" in shown
-        and "accepted-risk in spec-superflow: Known limit: long notes overflow" in shown
-    )
+    assert "verified in spec-superflow" in shown
+    assert "accepted-risk in spec-superflow: Known limit: long notes overflow" in shown
     assert repo.state("planned-executing/plan") == "passed"
     repo.replace("changes/planned-executing/.superpowers/sdd/execution-plan.json", "Plan approved", "Anything goes")
-    assert "seal" in repo.problems("error")[0] and repo.state("planned-executing/plan") != "passed"
+    assert "seal" in repo.problems("error")[0]
+    assert repo.state("planned-executing/plan") != "passed"
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ def synced(repo, delta, *options):
     change(repo, delta=delta)
     assert repo.state("specs") == "pending" or options
     repo.ok("sync", "notes", *options)
-    assert repo.state("specs") == "passed" and repo.ok("sync", "notes", "--json").json["published"] == []
+    assert repo.state("specs") == "passed"
+    assert repo.ok("sync", "notes", "--json").json["published"] == []
     return (repo / CART).read_bytes().decode()
 
 
@@ -59,7 +60,9 @@ ALL = ["Total", "Empty", "Discount", "Limit", "Full"]
 )
 def test_each_operation_as_people_write_it(shop, delta, result):
     text = synced(shop, delta)
-    assert outline(text) == result and "\r" not in text and "<!--" not in text
+    assert outline(text) == result
+    assert "\r" not in text
+    assert "<!--" not in text
 
 
 @pytest.mark.parametrize(
@@ -94,7 +97,9 @@ def test_what_would_lose_or_skip_something_is_refused_and_fails_its_gate_alone(s
         "changes/notes/specs/a/spec.md", ADD_ONE
     ).commit()
     result = shop("sync", "notes")
-    assert result.code == 1 and said in result.err and shop.git("status", "--porcelain") == ""
+    assert result.code == 1
+    assert said in result.err
+    assert shop.git("status", "--porcelain") == ""
     assert (shop.state("notes/specs"), shop("status").code) == ("failed", 0)
     assert any(said in error for error in shop.problems("error"))
     assert (shop("validate", "notes").code, shop("validate", "other").code, shop("sync", "other").code) == (2, 0, 0)
@@ -182,7 +187,8 @@ def test_no_mutation_of_a_delta_crashes_or_loses_a_scenario_that_it_does_not_nam
             chance.choice(["```\n", "<!--\n", "-->\n", "### X\n", "#\n", "## Y\n", "\n", "- FROM:\n"]),
         )
         result = change(shop.write(CART, BASELINE), delta="".join(mutated))("sync", "notes")
-        assert result.code in (0, 1) and set(ALL) <= set(outline((shop / CART).read_text()))
+        assert result.code in (0, 1)
+        assert set(ALL) <= set(outline((shop / CART).read_text()))
         shutil.rmtree(shop / ".mission/ledger", ignore_errors=True)
 
 
@@ -288,7 +294,8 @@ def test_a_publication_that_was_amended_and_then_taken_back_is_pending(repo):
     change(repo.write(CART, BASELINE).commit(), delta="## ADDED Requirements\n" + requirement("Note")).ok("sync")
     repo.replace("changes/notes/specs/cart/spec.md", "SHALL work", "SHALL work well").ok("sync")
     assert repo.write(CART, BASELINE).state("specs") == "pending"
-    assert repo.ok("sync") and "work well" in (repo / CART).read_text()
+    assert repo.ok("sync")
+    assert "work well" in (repo / CART).read_text()
 
 
 def test_a_change_to_specs_alone_can_be_reviewed_once_it_is_published(repo):
@@ -296,6 +303,7 @@ def test_a_change_to_specs_alone_can_be_reviewed_once_it_is_published(repo):
     tick(change(Repo(repo / "openspec"), delta="## ADDED Requirements\n" + requirement("Note")))
     repo.approve("notes").ok("start", "notes")
     assert repo("review", "notes", "--verdict", "pass").code == 1
-    assert repo.ok("sync") and "+### Requirement: Note" in repo("why", "review").out
+    assert repo.ok("sync")
+    assert "+### Requirement: Note" in repo("why", "review").out
     repo.ok("review", "notes", "--verdict", "pass")
     repo.ok("complete", "notes")
