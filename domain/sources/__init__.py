@@ -1,1 +1,1 @@
-"""The formats that define work, one package each. `registry.py` lists them."""
+"""Reads the formats that define work, with one package for each. `registry.py` lists them."""

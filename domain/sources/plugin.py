@@ -1,4 +1,4 @@
-"""Files that a plugin turns into a mission, in the shape of `mission.yaml`."""
+"""Reads the files that a plugin turns into a mission, in the shape of `mission.yaml`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -41,7 +41,7 @@ class PluginFormat(Format):
             content = plugins.call(plugin, _as_mission_file, reader.content(file))
         except (GatedeckError, UnreadableFileError) as error:
             return Definitions(problems=(Problem("error", file, None, str(error)),))
-        return compile_source(reader.seeing({file: content}), file)
+        return compile_source(reader.with_overlay({file: content}), file)
 
     def owned_paths(self, reader: Reader, cache: Cache) -> OwnedPaths:
         return OwnedPaths(files=tuple(_plugins_in_use(reader, cache)))

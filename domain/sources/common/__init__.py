@@ -1,1 +1,1 @@
-"""The readers and builders that every format uses."""
+"""Provides the readers and builders that every format uses."""

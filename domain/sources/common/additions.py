@@ -1,4 +1,4 @@
-"""What the formats share when they add a sub-mission."""
+"""Provides the steps that the formats share when they add a sub-mission."""
 
 from collections.abc import Sequence
 from typing import Any

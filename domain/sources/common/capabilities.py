@@ -1,4 +1,4 @@
-"""What `uses:` can name without an extension: musts' built-in capabilities, `command`, and plugins."""
+"""Defines what `uses:` can name without an extension: musts' built-in capabilities, `command`, and plugins."""
 
 import shlex
 from abc import abstractmethod
@@ -10,6 +10,8 @@ from gatedeck.domain.sources.common.schema import AnyCase, Document, Schema, Tex
 from gatedeck.domain.sources.common.yaml_read import Map, typed
 from pydantic import Field, model_validator
 
+_BAZEL_EXIT_NO_TESTS = 4
+
 
 class Capability(NamedTuple):
     kind: str
@@ -18,7 +20,7 @@ class Capability(NamedTuple):
 
 
 class _Settings(Schema):
-    """A capability's `with`. As in musts, it may hold no key that the capability does not know."""
+    """Describes a capability's `with`. As in musts, a key that the capability does not know is an error."""
 
     is_closed = True
 
@@ -26,8 +28,8 @@ class _Settings(Schema):
     def capability(self, uses: str) -> Capability: ...
 
 
-def _command(*words: str, **more: Any) -> Capability:
-    return Capability("command", {"run": shlex.join(words), "shell": "sh", **more})
+def _command(*words: str, **options: Any) -> Capability:
+    return Capability("command", {"run": shlex.join(words), "shell": "sh", **options})
 
 
 class _Command(_Settings):
@@ -75,10 +77,12 @@ class _BazelTest(_Settings):
     targets: Texts = Field(min_length=1)
 
     def capability(self, uses: str) -> Capability:
-        # Bazel exits 4 when there is no test, which is no fault of a wildcard.
-        wildcards = all(target.endswith(("...", ":all", ":*", ":all-targets")) for target in self.targets)
-        more = {"also_passes": 4} if wildcards else {}
-        return _command("bazel", "test", *sorted(set(self.targets)), "--test_output=errors", **more)
+        only_wildcards = all(target.endswith(("...", ":all", ":*", ":all-targets")) for target in self.targets)
+        options = {}
+        if only_wildcards:
+            # A wildcard that matches no test is not a failure.
+            options["also_passes"] = _BAZEL_EXIT_NO_TESTS
+        return _command("bazel", "test", *sorted(set(self.targets)), "--test_output=errors", **options)
 
 
 _MAV_ASSETS = {
@@ -102,7 +106,7 @@ class _Mav(_Settings):
 
 
 class _Jev(_Settings):
-    """No model is called: the agent answers the question."""
+    """Puts a `jev` check's question to the agent. No model is called."""
 
     is_closed = False
 
@@ -117,8 +121,13 @@ class _Jev(_Settings):
     control: Any = None
 
     def capability(self, uses: str) -> Capability:
-        statement = self.question.get("instructions") if isinstance(self.question, dict) else self.question
-        subject = statement or (f"{self.ask}, in {self.questions}" if self.questions else self.ask)
+        subject = self.question
+        if isinstance(subject, dict):
+            subject = subject.get("instructions")
+        if not subject:
+            subject = self.ask
+            if self.questions:
+                subject = f"{self.ask}, in {self.questions}"
         answer = "true" if self.expect in ("yes", "true") else "false"
         return Capability("judgment", {"judge": "agent", "ask": f"This is {answer} of each file: {subject}"})
 
@@ -135,16 +144,20 @@ BUILT_IN: dict[str, type[_Settings]] = {
 
 
 def resolve_capability(document: Document, line: int | None, uses: str, settings: Any) -> Capability | None:
-    """None after reporting why it cannot be used."""
+    """Gives the capability that `uses` names. If it cannot be used, this reports why and gives None."""
     if model := BUILT_IN.get(uses.lower()):
-        loaded = document.check(Map(line) if settings is None else settings, model, "with", line)
-        return loaded.capability(uses.lower()) if loaded else None
+        if settings is None:
+            settings = Map(line)
+        loaded = document.check(settings, model, "with", line)
+        if not loaded:
+            return None
+        return loaded.capability(uses.lower())
     known = plugins.registered(plugins.GATES)
     if uses in known:
         return Capability("plugin", {"uses": uses, "with": typed(settings or {})}, GateNotes(plugin=known[uses]))
-    meant = near_miss(uses, [*BUILT_IN, *known])
-    remedy = (
-        f"did you mean '{meant}'?" if meant else "add its extension under .musts/extensions/, or install its plugin"
-    )
+    if meant := near_miss(uses, [*BUILT_IN, *known]):
+        remedy = f"did you mean '{meant}'?"
+    else:
+        remedy = "add its extension under .musts/extensions/, or install its plugin"
     document.error(line, f"unknown capability '{uses}'", remedy)
     return None

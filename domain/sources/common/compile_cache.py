@@ -10,13 +10,13 @@ from gatedeck.domain.system.cache import Cache
 
 
 def compiled(reader: Reader, cache: Cache, name: str, compile: Callable[[Reader], object], key: object = "") -> Any:
-    """Gives the result of `compile` as JSON has it. `key` stands for all that it depends on, apart from files."""
+    """Gives the result of `compile` as JSON data. `key` stands for all that it depends on, apart from files."""
     name = f"source-{stem(name)}"
-    known = cache.get(name, repr(key))
-    if known is not None and reader.afresh().finds_unchanged(known["read"]):
-        return known["result"]
-    reader = reader.afresh()
-    # Through JSON at once, so that a fresh result and a cached one are alike in every way.
+    cached = cache.get(name, repr(key))
+    if cached is not None and reader.fresh_copy().finds_unchanged(cached["read"]):
+        return cached["result"]
+    reader = reader.fresh_copy()
+    # The result goes through JSON at once, so that a fresh result and a cached one are alike in every way.
     result = json.loads(json.dumps(compile(reader)))
     cache.put(name, repr(key), {"read": reader.read_so_far, "result": result})
     return result

@@ -1,4 +1,4 @@
-"""Markdown by its lines, with those that only look like structure marked: code fences and HTML comments."""
+"""Reads Markdown by lines, and marks those that only look like structure: code fences and HTML comments."""
 
 import re
 from collections.abc import Iterator
@@ -11,11 +11,14 @@ from markdown_it import MarkdownIt
 # Without indented code, a task that is indented too far is still a task.
 _PARSER = MarkdownIt("commonmark").disable(["code", "inline"])
 _HEADING = re.compile(r" {0,3}(#{2,6}(?!#)|#(?=\s))(.*)")
-# What may stand unseen in pasted text: any space, one of no width, or a terminal's colour code.
+# Pasted text may contain invisible characters: any space, a zero-width space, or a terminal's colour code.
 _GAP = r"(?:[\s\u200b\ufeff]|\x1b\[[\d;]*m)*+"
 _BULLETS = rf"(?:(?:[-*+•◦▪‣·–—]|\d+[.)]){_GAP})+"
 # Without a bullet, `[1]` is a citation, and only a box that is empty or ticked is a task.
 _TASK = re.compile(rf"({_GAP}(?:>{_GAP})*(?:{_BULLETS}|(?=\[[\sxX]\])))\[\s*+([^\]\s]?)\s*+\](?![(\[:])\s*(.*)")
+
+_TAB_WIDTH = 4
+_SPACES_PER_LEVEL = 2
 
 
 class Heading(NamedTuple):
@@ -25,7 +28,7 @@ class Heading(NamedTuple):
 
 
 def _heading_text(rest: str) -> str:
-    """Without the `#`s that may close it."""
+    """Gives a heading's text without the `#`s that may close it."""
     return re.sub(r"[ \t]#+$", "", rest.rstrip()).strip()
 
 
@@ -35,13 +38,14 @@ def _without_comments(line: str) -> str:
 
 
 def _unticked(line: str) -> str:
-    """Of a task, and of a box elsewhere, as in a table."""
-    task = _TASK.match(line)
-    return re.sub(r"(?<!\w)\[[xX]\]", "[ ]", f"{task[1]}[ ] {task[3]}" if task else line)
+    """Removes the tick from a task, and from any other box on the line, such as one in a table."""
+    if task := _TASK.match(line):
+        line = f"{task[1]}[ ] {task[3]}"
+    return re.sub(r"(?<!\w)\[[xX]\]", "[ ]", line)
 
 
 class Markdown:
-    """`lines` keep their ends, and undecodable bytes survive a trip through them."""
+    """Splits a file into `lines`, which keep their line ends. Bytes that are not UTF-8 survive a round trip."""
 
     def __init__(self, content: bytes) -> None:
         if b"\0" in content:
@@ -75,23 +79,28 @@ class Markdown:
         return row not in self.fenced and row not in self.commented
 
     def headings(self) -> list[Heading]:
-        found = ((row, _HEADING.match(line)) for row, line in enumerate(self.lines) if self.is_structure(row))
-        return [Heading(row, len(match[1]), _heading_text(match[2])) for row, match in found if match]
+        headings = []
+        for row, line in enumerate(self.lines):
+            if self.is_structure(row) and (match := _HEADING.match(line)):
+                headings.append(Heading(row, len(match[1]), _heading_text(match[2])))
+        return headings
 
     def tasks(self) -> Iterator[Task]:
         for row, line in enumerate(self.lines):
             if self.is_structure(row) and (match := _TASK.match(line)):
                 number = re.match(r"\**(\d+(?:\.\d+)*|[A-Z]\d+)\b", match[3])
-                depth = (len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())) // 2
+                expanded = line.expandtabs(_TAB_WIDTH)
+                depth = (len(expanded) - len(expanded.lstrip())) // _SPACES_PER_LEVEL
                 yield Task(number[1] if number else "", match[3].rstrip(), match[2] in ("x", "X"), row + 1, depth)
 
     def meaning(self) -> str:
-        """The text less what a plan is not bound to: ticks, comments, line ends and blank lines."""
+        """Gives the text that a plan is bound to. It leaves out ticks, comments, line ends and blank lines."""
         kept = []
         for row, line in enumerate(self.lines):
             if row in self.commented:
                 line = line.partition("-->")[2]
             elif row not in self.fenced:
                 line = _unticked(_without_comments(line))
-            kept += [line.rstrip()] if line.strip() else []
+            if line.strip():
+                kept.append(line.rstrip())
         return "\n".join(kept)

@@ -1,4 +1,4 @@
-"""Reads for a source, and notes what it read: that is the key under which its result is cached."""
+"""Reads files for a source, and notes what it read. The source's result is cached under those notes."""
 
 import hashlib
 import os
@@ -18,26 +18,32 @@ class UnreadableFileError(Exception):
 
 class Reader:
     def __init__(self, storage: Storage, overlay: Mapping[str, bytes] | None = None) -> None:
-        """`overlay` has files to be read in place of those on disk."""
-        self._storage, self._overlay = storage, overlay or {}
-        self._inside = {""}
+        """Reads from `storage`, but takes the files in `overlay` in place of those on disk."""
+        self._storage = storage
+        self._overlay = overlay or {}
+        # These folders are known to lie inside the workspace.
+        self._checked_folders = {""}
         # A folder's listing is noted under its name and a slash, a path's existence under its name and a NUL.
         self.read_so_far: dict[str, str] = {}
 
-    def afresh(self) -> "Reader":
+    def fresh_copy(self) -> "Reader":
         return Reader(self._storage, self._overlay)
 
-    def seeing(self, files: Mapping[str, bytes]) -> "Reader":
+    def with_overlay(self, files: Mapping[str, bytes]) -> "Reader":
         return Reader(self._storage, {**self._overlay, **files})
 
     def names(self, folder: str) -> list[str]:
-        laid_over = (name for place, name in map(os.path.split, self._overlay) if (place or ".") == folder)
-        names = sorted({*self._storage.names(folder), *laid_over})
+        found = set(self._storage.names(folder))
+        for path in self._overlay:
+            parent, name = os.path.split(path)
+            if (parent or ".") == folder:
+                found.add(name)
+        names = sorted(found)
         self.read_so_far[f"{folder}/"] = "/".join(names)
         return names
 
     def content(self, path: str) -> bytes | None:
-        """None if there is no such file."""
+        """Gives a file's content, or None if there is no such file."""
         try:
             content = self._read(path)
         except UnreadableFileError as error:
@@ -47,8 +53,9 @@ class Reader:
         return content
 
     def has(self, path: str) -> bool:
-        """Unlike a listing, this does not tie the result to the path's neighbours."""
-        self.read_so_far[f"{path}\0"] = str(found := os.path.lexists(self._storage.path(path)))
+        """Tells whether a path exists. Unlike `names`, it does not tie the cached result to the path's neighbours."""
+        found = os.path.lexists(self._storage.path(path))
+        self.read_so_far[f"{path}\0"] = str(found)
         return found
 
     def _read(self, path: str) -> bytes | None:
@@ -63,9 +70,10 @@ class Reader:
         except OSError as error:
             raise UnreadableFileError(error.strerror) from None
         try:
-            if (folder := os.path.dirname(path)) not in self._inside:
+            folder = os.path.dirname(path)
+            if folder not in self._checked_folders:
                 self._storage.contained(folder)
-                self._inside.add(folder)
+                self._checked_folders.add(folder)
             if stat.S_ISLNK(found.st_mode):
                 found = os.stat(self._storage.contained(path))
             if not stat.S_ISREG(found.st_mode):
@@ -79,6 +87,7 @@ class Reader:
             raise UnreadableFileError(error.strerror) from None
 
     def finds_unchanged(self, earlier: dict[str, str]) -> bool:
+        """Repeats the reads that are noted in `earlier`, and tells whether each gives the same result."""
         for path in earlier:
             if path.endswith("/"):
                 self.names(path[:-1])

@@ -1,4 +1,4 @@
-"""The gate that asks for a review of a mission or sub-mission."""
+"""Makes the gate that asks for a review of a mission or sub-mission."""
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Gate, Owner

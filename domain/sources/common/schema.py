@@ -1,4 +1,4 @@
-"""A file checked against a schema, leniently: an unknown key is a warning, a mistyped one an error."""
+"""Checks a file against a schema, leniently: an unknown key is a warning, and a mistyped one is an error."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -28,19 +28,28 @@ def _not_blank(text: str) -> str:
 
 
 def _as_number(value: Any) -> float:
-    if (number := read_number(value)) is None:
+    number = read_number(value)
+    if number is None:
         raise ValueError("must be a number")
     return number
 
 
-Text = Annotated[str, AfterValidator(_not_blank)]
-Texts = Annotated[
-    list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value, list[str] | str)
-]
-Number = Annotated[float, BeforeValidator(_as_number, float | bool)]
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+def _text_as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
-_TELLING_KEYS = {"run", "file", "judge", "ask", "measure", "min", "max", "uses", "gates", "allowed_paths"}
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+Texts = Annotated[list[Text], BeforeValidator(_text_as_list, list[str] | str)]
+Number = Annotated[float, BeforeValidator(_as_number, float | bool)]
+AnyCase = BeforeValidator(_lower_case)
+
+_MIN_SIMILARITY = 0.76
+_MIN_ABBREVIATION_LENGTH = 5
+_GATE_KEYS = {"run", "file", "judge", "ask", "measure", "min", "max", "uses", "gates", "allowed_paths"}
 _EXPECTED = {
     "string_type": "must be text; put it in quotes if it holds `: ` or starts with a bracket",
     "list_type": "must be a list, with `- ` before each item",
@@ -51,17 +60,24 @@ _EXPECTED = {
 
 
 def near_miss(key: str, known: Collection[str]) -> str | None:
+    """Finds the known name that `key` may misspell: a similar name, a longer one, or one with the same letters."""
     plain = key.strip().lower().replace("-", "_").replace(" ", "_")
-    close = get_close_matches(plain, known, 1, 0.76)
-    shortened = (name for name in known if len(plain) > 4 and name.startswith(plain))
-    swapped = (name for name in known if sorted(name) == sorted(plain))
-    return close[0] if close else next(shortened, None) or next(swapped, None)
+    if close := get_close_matches(plain, known, n=1, cutoff=_MIN_SIMILARITY):
+        return close[0]
+    if len(plain) >= _MIN_ABBREVIATION_LENGTH:
+        for name in known:
+            if name.startswith(plain):
+                return name
+    for name in known:
+        if sorted(name) == sorted(plain):
+            return name
+    return None
 
 
-def _holds_a_gate(value: Any) -> bool:
+def _contains_gate(value: Any) -> bool:
     if isinstance(value, dict):
-        return not _TELLING_KEYS.isdisjoint(value) or any(map(_holds_a_gate, value.values()))
-    return isinstance(value, list) and any(map(_holds_a_gate, value))
+        return not _GATE_KEYS.isdisjoint(value) or any(map(_contains_gate, value.values()))
+    return isinstance(value, list) and any(map(_contains_gate, value))
 
 
 def _known_version(value: Any) -> Any:
@@ -74,11 +90,11 @@ FormatVersion = Annotated[str, BeforeValidator(_known_version, int | str)]
 
 
 class Schema(BaseModel):
-    """A map in a file. A key without a value counts as absent, unless that could weaken something."""
+    """Describes a map in a file. A key without a value counts as absent, unless that could weaken something."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
-    # Words that people use for a key. They, and keys that belong elsewhere, must not be passed over.
+    # `other_words` are synonyms that people write for a key, and `misplaced` keys belong elsewhere. Both are errors.
     other_words: ClassVar[dict[str, str]] = {}
     misplaced: ClassVar[Collection[str]] = ()
     keeps_empty: ClassVar[Collection[str]] = ()
@@ -109,14 +125,14 @@ class Schema(BaseModel):
             document.error(line, f"unknown key '{key}'", f"did you mean '{meant}'?")
         elif cls.is_closed:
             document.error(line, f"unknown key '{key}'", f"it takes {', '.join(sorted(known)) or 'no key'}")
-        elif _holds_a_gate(data[key]) or data.get("gates", "") is None:
+        elif _contains_gate(data[key]) or data.get("gates", "") is None:
             remedy = "check its indentation; if it is not one, start its name with `x-`"
             document.error(line, f"'{key}' looks like a gate or a fence, and has no effect here", remedy)
         else:
             document.warn(line, f"unknown key '{key}' is ignored", "remove it, or start it with `x-`")
 
     def line(self, key: str = "", index: object = None) -> int | None:
-        """Where this map, one of its keys, or an item under that key, stands."""
+        """Gives the line of this map, of one of its keys, or of an item under that key."""
         return _line_of(self.source, (key, index))
 
 
@@ -125,18 +141,31 @@ def _line_of(value: Any, location: tuple[Any, ...]) -> int | None:
     for step in location:
         if step not in getattr(value, "lines", ()):
             break
-        line, value = value.lines[step], value[step]
+        line = value.lines[step]
+        value = value[step]
     return line
+
+
+def _dotted_path(location: tuple[str | int, ...]) -> str:
+    """Writes a location for a message, in which list items count from 1."""
+    steps = []
+    for step in location:
+        if isinstance(step, int):
+            steps.append(str(step + 1))
+        elif step:
+            steps.append(step)
+    return ".".join(steps)
 
 
 S = TypeVar("S", bound=Schema)
 
 
 class Document:
-    """One file, and the list to which its problems go."""
+    """Reads and checks one file, and adds its problems to a shared list."""
 
     def __init__(self, file: str, problems: list[Problem]) -> None:
-        self.file, self.problems = file, problems
+        self.file = file
+        self.problems = problems
 
     def error(self, line: int | None, message: str, remedy: str = "") -> None:
         self.problems.append(Problem("error", self.file, line, message, remedy))
@@ -145,7 +174,7 @@ class Document:
         self.problems.append(Problem("warning", self.file, line, message, remedy))
 
     def read(self, reader: Reader) -> Map | None:
-        """The file's top-level map, or None after reporting why there is none."""
+        """Gives the file's top-level map. If there is none, it reports why and gives None."""
         try:
             content = reader.content(self.file)
             data = None if content is None else read_yaml(content)
@@ -156,23 +185,28 @@ class Document:
         else:
             if isinstance(data, Map):
                 return data
-            cause = "is missing" if content is None else "is empty" if data is None else "is not a map of keys"
-            self.error(None if data is None else 1, f"the file {cause}", "see docs/formats.md")
+            remedy = "see docs/formats.md"
+            if content is None:
+                self.error(None, "the file is missing", remedy)
+            elif data is None:
+                self.error(None, "the file is empty", remedy)
+            else:
+                self.error(1, "the file is not a map of keys", remedy)
         return None
 
     def load(self, reader: Reader, schema: type[S]) -> S | None:
         data = self.read(reader)
-        return None if data is None else self.check(data, schema)
+        if data is None:
+            return None
+        return self.check(data, schema)
 
     def check(self, data: Any, schema: type[S], name: str = "", line: int | None = None) -> S | None:
-        """`name` and `line` tell where the data stands, if it is not the whole file."""
+        """Validates data, and reports its errors. `name` and `line` locate data that is not the whole file."""
         try:
             return schema.model_validate(data, context=self)
         except ValidationError as failure:
             for error in failure.errors(include_url=False):
-                where = ".".join(
-                    str(step + 1 if isinstance(step, int) else step) for step in (name, *error["loc"]) if step != ""
-                )
+                where = _dotted_path((name, *error["loc"]))
                 cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
                 if error["input"] is None:
                     cause = "has no value; a pattern that starts with `#` needs quotes"

@@ -1,4 +1,4 @@
-"""YAML as its authors meant it: every scalar is text, a duplicate key is an error, and lines are kept."""
+"""Reads YAML with its line numbers. Every scalar is read as text, and a duplicate key is an error."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from typing import Any
 
 import yaml
 
-DEEPEST = 64
-# Counted with every alias expanded, which is what stops an alias bomb.
-MOST_VALUES = 1_000_000
+MAX_DEPTH = 64
+# Values are counted with every alias expanded, which stops an alias bomb.
+MAX_VALUES = 1_000_000
+# A long scalar counts as one more value for each run of this many characters.
+_CHARACTERS_PER_VALUE = 64
 _NULLS = ("", "~", "null", "Null", "NULL")
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -25,11 +27,11 @@ class Items(list[Any]):
 
 
 class Plain(str):
-    """Text that stood without quotes."""
+    """Marks text that was written without quotes."""
 
 
 def typed(value: Any) -> Any:
-    """As YAML 1.2 types it, for settings that go to a program as JSON."""
+    """Converts plain scalars to their YAML 1.2 types, for settings that go to a program as JSON."""
     if isinstance(value, dict):
         return {key: typed(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -40,27 +42,39 @@ def typed(value: Any) -> Any:
         return value.lower() == "true"
     if re.fullmatch(r"[-+]?(0|[1-9]\d{0,18})", value):
         return int(value)
-    return float(value) if re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d\d?)?", value) else str(value)
+    if re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d\d?)?", value):
+        return float(value)
+    return str(value)
 
 
 class YamlError(Exception):
     def __init__(self, line: int | None, cause: str, remedy: str) -> None:
         super().__init__(cause)
-        self.line, self.cause, self.remedy = line, cause, remedy
+        self.line = line
+        self.cause = cause
+        self.remedy = remedy
 
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
+def _scalar(event: Any) -> Any:
+    if event.style:
+        return event.value
+    if event.value in _NULLS:
+        return None
+    return Plain(event.value)
+
+
 class _Builder:
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
         self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = 0
+        self._value_count = 0
 
     def value(self, event: Any, depth: int) -> Any:
-        before = self._values
+        count_before = self._value_count
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise YamlError(_line(event), f"*{event.anchor} names no anchor", "put a pattern in quotes")
@@ -69,22 +83,25 @@ class _Builder:
             return value
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise YamlError(_line(event), f"YAML reads {event.tag} as a tag", "put the value in quotes")
-        if depth > DEEPEST:
-            raise YamlError(_line(event), f"nested deeper than the limit of {DEEPEST}", "flatten it")
+        if depth > MAX_DEPTH:
+            raise YamlError(_line(event), f"nested deeper than the limit of {MAX_DEPTH}", "flatten it")
         if isinstance(event, yaml.ScalarEvent):
-            self._count(1 + len(event.value) // 64, event)
-            value = event.value if event.style else None if event.value in _NULLS else Plain(event.value)
+            self._count(1 + len(event.value) // _CHARACTERS_PER_VALUE, event)
+            value = _scalar(event)
+        elif isinstance(event, yaml.MappingStartEvent):
+            self._count(1, event)
+            value = self._map(event, depth)
         else:
             self._count(1, event)
-            value = self._map(event, depth) if isinstance(event, yaml.MappingStartEvent) else self._items(depth)
+            value = self._items(depth)
         if event.anchor:
-            self._anchors[event.anchor] = (value, self._values - before)
+            self._anchors[event.anchor] = (value, self._value_count - count_before)
         return value
 
     def _count(self, size: int, event: Any) -> None:
-        self._values += size
-        if self._values > MOST_VALUES:
-            raise YamlError(_line(event), f"more than the limit of {MOST_VALUES:,} values", "use fewer aliases")
+        self._value_count += size
+        if self._value_count > MAX_VALUES:
+            raise YamlError(_line(event), f"more than the limit of {MAX_VALUES:,} values", "use fewer aliases")
 
     def _items(self, depth: int) -> Items:
         items = Items()
@@ -109,23 +126,31 @@ class _Builder:
             if key == "<<" and all(isinstance(source, Map) for source in sources):
                 merged += sources
             else:
-                found[key], found.lines[key] = value, _line(event)
+                found[key] = value
+                found.lines[key] = _line(event)
         for source in merged:
-            for key in (key for key in source if key not in found):
-                found[key], found.lines[key] = source[key], source.lines[key]
+            for key in source:
+                if key not in found:
+                    found[key] = source[key]
+                    found.lines[key] = source.lines[key]
         return found
 
 
 def read_yaml(content: bytes) -> Any:
-    """Maps, lists, text and None. Raises YamlError."""
+    """Parses one document into maps, lists, text and None. Raises YamlError if it cannot."""
     try:
         events = iter(yaml.parse(content, Loader=LOADER))
-        builder, document = _Builder(events), None
+        builder = _Builder(events)
+        document = None
         for event in events:
-            if isinstance(event, yaml.NodeEvent) and (value := builder.value(event, 0)) is not None:
-                if document is not None:
-                    raise YamlError(_line(event), "a second YAML document", "remove the `---` above it")
-                document = value
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            value = builder.value(event, 0)
+            if value is None:
+                continue
+            if document is not None:
+                raise YamlError(_line(event), "a second YAML document", "remove the `---` above it")
+            document = value
     except yaml.MarkedYAMLError as error:
         raise _explained(error, content) from None
     except yaml.reader.ReaderError as error:
@@ -138,12 +163,16 @@ def _explained(error: yaml.MarkedYAMLError, content: bytes) -> YamlError:
     line = error.problem_mark.line + 1 if error.problem_mark else None
     if b"\n<<<<<<< " in b"\n" + content:
         return YamlError(line, "it holds merge conflict markers", "finish the merge")
-    lines = content.split(b"\n")[max(0, line - 2) : line] if line else []
-    if b"\t" in b"".join(lines[-1:]):
+    # These are the line of the error and the one above it.
+    nearby_lines = []
+    if line:
+        nearby_lines = content.split(b"\n")[max(0, line - 2) : line]
+    error_line = nearby_lines[-1] if nearby_lines else b""
+    if b"\t" in error_line:
         return YamlError(line, "not valid YAML: a tab", "indent with spaces")
-    if b"".join(lines[-1:]).startswith(b"```"):
+    if error_line.startswith(b"```"):
         return YamlError(line, "not valid YAML: a Markdown fence", "remove the lines of backticks")
-    if "\xa0".encode() in b"".join(lines):
+    if "\xa0".encode() in b"".join(nearby_lines):
         return YamlError(line, "not valid YAML: a no-break space, here or on the line above", "type a plain space")
     remedy = "check the indentation, and quote text that holds `: ` or starts with a symbol"
     return YamlError(line, f"not valid YAML: {error.problem}", remedy)

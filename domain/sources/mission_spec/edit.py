@@ -6,17 +6,15 @@ from gatedeck.domain.system.storage import Storage
 
 
 def add_sub_mission(storage: Storage, mission: Mission, new: NewSubMission) -> tuple[str, dict[str, bytes]]:
-    entry = {
+    entry: dict[str, object] = {
         "title": new.title or new.name,
         "goal": new.goal,
         "depends_on": [other.removeprefix(f"{mission.id}/") for other in new.depends_on],
         "allowed_paths": list(new.allowed_paths),
-        "gates": new.test and {"test": {"run": new.test}},
     }
+    if new.test:
+        entry["gates"] = {"test": {"run": new.test}}
     sub_id = f"{mission.id}/{new.name}"
     refuse_taken(mission, sub_id)
-    return sub_id, {
-        mission.file: extended_file(
-            storage, mission.file, ("mission", "sub_missions"), {new.name: without_empty(entry)}
-        )
-    }
+    content = extended_file(storage, mission.file, ("mission", "sub_missions"), {new.name: without_empty(entry)})
+    return sub_id, {mission.file: content}

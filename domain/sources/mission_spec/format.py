@@ -1,4 +1,4 @@
-"""Where Mission Spec keeps its files."""
+"""Names the files of Mission Spec, and finds the missions among them."""
 
 from collections.abc import Iterator
 
@@ -26,13 +26,13 @@ class MissionSpec(Format):
     root_markers = (MISSION_FILE, MORE_MISSIONS)
 
     def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
-        at_the_root = reader.names(".")
-        if MISSION_FILE in at_the_root:
+        root_names = reader.names(".")
+        if MISSION_FILE in root_names:
             yield Source(MISSION_FILE, MISSION_FILE)
         for name in reader.names(MORE_MISSIONS):
             if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
                 yield Source(f"{MORE_MISSIONS}/{name}", f"{MORE_MISSIONS}/{name}")
-        if checkout and HISTORY_FILE in at_the_root:
+        if checkout and HISTORY_FILE in root_names:
             yield HISTORY
 
     def compile(self, reader: Reader, start: str) -> Definitions:
@@ -44,7 +44,9 @@ class MissionSpec(Format):
         if start != MISSION_FILE:
             return definitions
         # The history and the decision records are about this one mission.
-        missions = (one._replace(notes=one.notes._replace(history_subject=start)) for one in definitions.missions)
+        missions = (
+            mission._replace(notes=mission.notes._replace(history_subject=start)) for mission in definitions.missions
+        )
         return definitions._replace(missions=tuple(missions))
 
     def owned_paths(self, reader: Reader, cache: Cache) -> OwnedPaths:

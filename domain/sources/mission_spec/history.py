@@ -1,4 +1,4 @@
-"""`mission-history.yaml`. It decides no gate, so its oddities are warnings, one for each kind."""
+"""Reads `mission-history.yaml`. It decides no gate, so each kind of defect in it gives one warning."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,12 +18,19 @@ _KNOWN = {
     *("decision", "decision_ko", "triggered_by", "issue_or_context", "risk", "snapshot_after", "contributors"),
     *("changed_sections", "related_decisions", "follow_up", "related_commits", "architecture_delta", "resolved_at"),
 }
+_NO_SEQUENCE = -1
+_MAX_SEQUENCE_DIGITS = 9
+_MAX_SUMMARY_LENGTH = 400
+_MAX_CONTRIBUTORS_LENGTH = 2000
 
 
 def _time(entry: Map) -> str:
+    """Gives the entry's date as an ISO time in UTC, or "" if it is not a date."""
     try:
         moment = datetime.fromisoformat(_text(entry.get("date")))
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC).isoformat()
+        if not moment.tzinfo:
+            moment = moment.replace(tzinfo=UTC)
+        return moment.astimezone(UTC).isoformat()
     except (ValueError, OverflowError):
         return ""
 
@@ -32,117 +39,134 @@ def _text(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _texts(value: Any) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    return [item if isinstance(item, str) else str(item) for item in items if item is not None]
+    return [str(item) for item in _as_list(value) if item is not None]
 
 
-def _entries(data: Map | None) -> list[Map]:
-    timeline = data.get("timeline") if data else None
-    return [entry for entry in timeline if isinstance(entry, Map)] if isinstance(timeline, list) else []
+def _entries(data: Map) -> list[Map]:
+    timeline = data.get("timeline")
+    if not isinstance(timeline, list):
+        return []
+    return [entry for entry in timeline if isinstance(entry, Map)]
 
 
 def _sequence(entry: Map) -> int:
     text = _text(entry.get("change_sequence"))
-    return int(text[:9]) if text.isdecimal() else -1
+    return int(text[:_MAX_SEQUENCE_DIGITS]) if text.isdecimal() else _NO_SEQUENCE
 
 
-def _age(entry: Map) -> tuple[str, int, list[int]]:
-    return (
-        _time(entry),
-        _sequence(entry),
-        [int(part) for part in re.findall(r"\d{1,9}", _text(entry.get("semantic_version")))],
-    )
+def _sort_key(entry: Map) -> tuple[str, int, list[int]]:
+    version = [int(part) for part in re.findall(r"\d{1,9}", _text(entry.get("semantic_version")))]
+    return _time(entry), _sequence(entry), version
 
 
 def is_oldest_first(data: Map) -> bool:
     entries = _entries(data)
-    return bool(entries) and _age(entries[0]) < _age(entries[-1])
+    return bool(entries) and _sort_key(entries[0]) < _sort_key(entries[-1])
 
 
-def _newest_first(data: Map | None) -> list[Map]:
-    """Where all else ties, the file's own direction decides."""
+def _newest_first(data: Map) -> list[Map]:
+    """Sorts the entries, newest first. The direction in which the file runs breaks any tie."""
     entries = _entries(data)
-    return sorted(reversed(entries) if data and is_oldest_first(data) else entries, key=_age, reverse=True)
+    if is_oldest_first(data):
+        entries.reverse()
+    return sorted(entries, key=_sort_key, reverse=True)
+
+
+def _revision(entry: Map, position: int) -> dict[str, Any]:
+    changes = entry.get("changes")
+    if not isinstance(changes, dict):
+        changes = {"modified": changes}
+    revision: dict[str, Any] = {
+        "time": _time(entry),
+        "line": entry.line,
+        "position": position,
+        "sequence": _sequence(entry),
+        "version": _text(entry.get("semantic_version")),
+        "breaking": _text(entry.get("breaking")).lower() == "true",
+        "wants_commits": "related_commits" in entry and not entry["related_commits"],
+        "changes": {str(verb): _texts(items) for verb, items in changes.items() if items},
+    }
+    for key in ("related_commits", "related_decisions"):
+        revision[key] = _texts(entry.get(key))
+    for key in ("change_id", "date", "author", "change_type", "intent", "decision"):
+        revision[key] = _text(entry.get(key))
+    return revision
 
 
 def compile_revisions(reader: Reader, path: str) -> list[dict[str, Any]]:
-    data, revisions = Document(path, []).read(reader), []
-    positions = (
-        {id(entry): position for position, entry in enumerate(data["timeline"])} if data and _entries(data) else {}
-    )
-    for entry in _newest_first(data):
-        changes = entry.get("changes")
-        changes = changes if isinstance(changes, dict) else {"modified": changes}
-        revisions.append(
-            {
-                "time": _time(entry),
-                "line": entry.line,
-                "position": positions[id(entry)],
-                "sequence": _sequence(entry),
-                "version": _text(entry.get("semantic_version")),
-                "breaking": _text(entry.get("breaking")).lower() == "true",
-                "wants_commits": "related_commits" in entry and not entry["related_commits"],
-                "changes": {str(verb): _texts(items) for verb, items in changes.items() if items},
-                **{key: _texts(entry.get(key)) for key in ("related_commits", "related_decisions")},
-                **{
-                    key: _text(entry.get(key))
-                    for key in ("change_id", "date", "author", "change_type", "intent", "decision")
-                },
-            }
-        )
-    return revisions
+    data = Document(path, []).read(reader)
+    if not data or not _entries(data):
+        return []
+    positions = {id(entry): position for position, entry in enumerate(data["timeline"])}
+    return [_revision(entry, positions[id(entry)]) for entry in _newest_first(data)]
 
 
 def _maps(value: Any) -> list[Map]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Map)]
+    return [item for item in _as_list(value) if isinstance(item, Map)]
+
+
+def _first_map(value: Any) -> Map:
+    maps = _maps(value)
+    return maps[0] if maps else Map()
+
+
+def _current_phase(evolution: Map) -> str:
+    phases = _maps(evolution.get("phases"))
+    if not phases:
+        return _text(evolution.get("current_phase"))
+    name, theme = _text(phases[-1].get("name")), _text(phases[-1].get("theme"))
+    return ": ".join(part for part in (name, theme) if part)
 
 
 def _summary(data: Map) -> dict[str, Any]:
     entries = _newest_first(data)
-    newest, meta, evolution = (
-        next(iter(_maps(value)), Map()) for value in (entries, data.get("meta"), data.get("evolution_summary"))
-    )
-    phases = [
-        ": ".join(filter(None, (_text(phase.get("name")), _text(phase.get("theme")))))
-        for phase in _maps(evolution.get("phases"))
-    ]
+    newest = _first_map(entries)
+    meta = _first_map(data.get("meta"))
+    evolution = _first_map(data.get("evolution_summary"))
     version = _text(newest.get("semantic_version"))
+    contributors: set[str] = set()
+    for entry in entries:
+        contributors.update(_texts(entry.get("contributors")))
     return {
         "total": len(entries),
         "version": version,
-        "latest": one_line(f"{version} {_text(newest.get('intent'))}", 400),
+        "latest": one_line(f"{version} {_text(newest.get('intent'))}", _MAX_SUMMARY_LENGTH),
         "snapshot": _text(newest.get("snapshot_after")),
-        "phase": one_line(phases[-1] if phases else _text(evolution.get("current_phase")), 400),
+        "phase": one_line(_current_phase(evolution), _MAX_SUMMARY_LENGTH),
         "title": _text(meta.get("mission_title")),
         "mode": _text(meta.get("tracking_mode")),
         "meta_line": meta.line,
-        "contributors": ", ".join(sorted({name for entry in entries for name in _texts(entry.get("contributors"))}))[
-            :2000
-        ],
+        "contributors": ", ".join(sorted(contributors))[:_MAX_CONTRIBUTORS_LENGTH],
         "key_decisions": [
-            f"{_text(one.get('id'))} {_text(one.get('title'))}".strip() for one in _maps(data.get("key_decisions"))
+            f"{_text(decision.get('id'))} {_text(decision.get('title'))}".strip()
+            for decision in _maps(data.get("key_decisions"))
         ],
     }
 
 
-def _oddities(entry: Map) -> list[tuple[str, int | None]]:
-    found = [(f"unknown key '{key}'", entry.lines[key]) for key in entry if key not in _KNOWN]
-    odd: list[tuple[str, int | None]] = [
-        *found,
+def _defects(entry: Map) -> list[tuple[str, int | None]]:
+    """Lists what is wrong with one entry, each with its line."""
+    defects: list[tuple[str, int | None]] = [
+        *((f"unknown key '{key}'", entry.lines[key]) for key in entry if key not in _KNOWN),
         *((f"no '{key}'", entry.line) for key in _REQUIRED if key not in entry),
     ]
     if "date" in entry and not _time(entry):
-        odd.append(("a date that is not YYYY-MM-DD", entry.lines["date"]))
+        defects.append(("a date that is not YYYY-MM-DD", entry.lines["date"]))
     if entry.get("changes") is not None and not isinstance(entry["changes"], dict):
-        odd.append(("'changes' that are not under added, modified or removed", entry.lines["changes"]))
-    if isinstance(commits := entry.get("related_commits"), Items):
-        odd += [
+        defects.append(("'changes' that are not under added, modified or removed", entry.lines["changes"]))
+    commits = entry.get("related_commits")
+    if isinstance(commits, Items):
+        defects += [
             ("a related commit that is not a bare hash", commits.lines[index])
             for index, commit in enumerate(commits)
             if not re.fullmatch(r"[0-9a-f]{7,64}", _text(commit))
         ]
-    return odd
+    return defects
 
 
 def _check_meta(document: Document, meta: Any, summary: dict[str, Any]) -> None:
@@ -155,26 +179,32 @@ def _check_meta(document: Document, meta: Any, summary: dict[str, Any]) -> None:
             document.warn(meta.lines[key], message, "correct it")
 
 
+def _check_timeline(document: Document, data: Map) -> None:
+    entries = _entries(data)
+    if len(entries) != len(data.get("timeline") or ()):
+        document.warn(data.lines["timeline"], "the timeline holds something other than entries")
+    lines_by_defect: dict[str, list[int | None]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        for defect, line in _defects(entry):
+            lines_by_defect[defect].append(line)
+        change_id = _text(entry.get("change_id"))
+        seen[change_id] += 1
+        if change_id and seen[change_id] > 1:
+            lines_by_defect["a change_id that is used twice"].append(entry.line)
+    for message, lines in lines_by_defect.items():
+        if len(lines) > 1:
+            message += f", here and in {pluralize(len(lines) - 1, 'other place')}"
+        document.warn(lines[0], message)
+
+
 def compile_source(reader: Reader, path: str) -> Definitions:
     problems: list[Problem] = []
     document = Document(path, problems)
     summary = {}
-    if (data := document.read(reader)) is not None:
+    data = document.read(reader)
+    if data is not None:
         summary = _summary(data)
-        entries = _entries(data)
-        if len(entries) != len(data.get("timeline") or ()):
-            document.warn(data.lines["timeline"], "the timeline holds something other than entries")
-        places: dict[str, list[int | None]] = defaultdict(list)
-        seen: Counter[str] = Counter()
-        for entry in entries:
-            for oddity, line in _oddities(entry):
-                places[oddity].append(line)
-            seen[change_id := _text(entry.get("change_id"))] += 1
-            if change_id and seen[change_id] > 1:
-                places["a change_id that is used twice"].append(entry.line)
-        for oddity, lines in places.items():
-            document.warn(
-                lines[0], oddity + (f", here and in {pluralize(len(lines) - 1, 'other place')}" if lines[1:] else "")
-            )
+        _check_timeline(document, data)
         _check_meta(document, data.get("meta"), summary)
     return Definitions(problems=tuple(problem._replace(severity="warning") for problem in problems), history=summary)

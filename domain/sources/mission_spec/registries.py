@@ -1,4 +1,4 @@
-"""The hand-kept registries under `.mission/`. Any shape is read as far as it goes; they decide no gate."""
+"""Reads the hand-kept registries under `.mission/`. They decide no gate, so whatever fits is read from any shape."""
 
 from typing import Any
 
@@ -8,16 +8,19 @@ from gatedeck.domain.sources.common.schema import Document
 from gatedeck.domain.sources.common.yaml_read import Map
 from gatedeck.domain.sources.mission_spec.format import API, ARCHITECTURE, TRACES
 
-_PLACES = {
+# Each registry has a file, the keys that lead to its entries, an entry's text keys, and an entry's list keys.
+_REGISTRIES = {
     "modules": (ARCHITECTURE, ("modules",), ("id", "path", "responsibility"), ("depends_on",)),
     "functions": (API, ("public_api", "functions"), ("name", "signature", "module"), ()),
     "traces": (TRACES, ("requirements",), ("criterion", "eval_type"), ("code", "tests")),
 }
 
 
-def _under(data: Any, *keys: str) -> Any:
+def _value_at(data: Any, *keys: str) -> Any:
     for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
+        if not isinstance(data, dict):
+            return None
+        data = data.get(key)
     return data
 
 
@@ -26,25 +29,31 @@ def _text(value: Any) -> str:
 
 
 def _texts(value: Any) -> list[str]:
-    return [text for item in (value if isinstance(value, list) else [value]) if (text := _text(item))]
+    if not isinstance(value, list):
+        value = [value]
+    return [text for text in map(_text, value) if text]
 
 
 def compile_registries(reader: Reader) -> dict[str, Any]:
     problems: list[Problem] = []
     found: dict[str, Any] = {}
-    for name, (file, keys, text_keys, list_keys) in _PLACES.items():
-        data = Document(file, problems).read(reader) if reader.has(file) else None
-        entries = _under(data, *keys)
+    for name, (file, keys, text_keys, list_keys) in _REGISTRIES.items():
+        data = None
+        if reader.has(file):
+            data = Document(file, problems).read(reader)
+        entries = _value_at(data, *keys)
+        if not isinstance(entries, list):
+            entries = []
         found[name] = [
             {
                 "file": file,
                 "line": entry.line,
-                **{k: _text(entry.get(k)) for k in text_keys},
-                **{k: _texts(entry.get(k)) for k in list_keys},
+                **{key: _text(entry.get(key)) for key in text_keys},
+                **{key: _texts(entry.get(key)) for key in list_keys},
             }
-            for entry in (entries if isinstance(entries, list) else ())
+            for entry in entries
             if isinstance(entry, Map)
         ]
         if name == "modules":
-            found["pipeline"] = " → ".join(_texts(_under(data, "data_flow", "pipeline")))
+            found["pipeline"] = " → ".join(_texts(_value_at(data, "data_flow", "pipeline")))
     return found | {"problems": [problem._replace(severity="warning") for problem in problems]}

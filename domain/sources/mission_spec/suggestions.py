@@ -1,4 +1,4 @@
-"""The command that a criterion's prose seems to name. It is only ever suggested; `bind` is what links it."""
+"""Suggests the command that a criterion's prose seems to name. Only `bind` links a command to a criterion."""
 
 import re
 
@@ -11,8 +11,9 @@ _PHRASE = (
 
 
 def suggested_command(criterion: str) -> str:
-    if not re.search(_SUCCESS, re.sub(r"`[^`]*`", "", criterion)):
+    prose = re.sub(r"`[^`]*`", "", criterion)
+    if not re.search(_SUCCESS, prose):
         return ""
     quoted = re.findall(rf"`((?:{_PROGRAMS})\b[^`]*)`", criterion)
-    phrases = [found[0] for found in re.finditer(_PHRASE, re.sub(r"`[^`]*`", "", criterion))]
+    phrases = [found[0] for found in re.finditer(_PHRASE, prose)]
     return " && ".join(dict.fromkeys([*quoted, *phrases]))

@@ -1,1 +1,1 @@
-"""MissionForge's missions and results."""
+"""Reads MissionForge's missions and results."""

@@ -1,4 +1,4 @@
-"""MissionForge's missions under `.missionforge/missions/`, in its flat and its nested layout."""
+"""Compiles MissionForge's missions under `.missionforge/missions/`, in its flat and its nested layout."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ class _Metric(Bounds):
     other_words = {"minimum": "min", "maximum": "max"}
 
     description: str = ""
-    # gatedeck's addition, which MissionForge passes over.
+    # This key is gatedeck's addition, and MissionForge ignores it.
     measure: str = ""
 
     @model_validator(mode="after")
@@ -65,6 +65,10 @@ def _globs(document: Document, entry: Schema, key: str) -> Globs:
     return read_globs(document, entry, key, like_git=False)
 
 
+def _first_sentence(text: str) -> str:
+    return re.split(r"(?<=\.)\s", " ".join(text.split()))[0]
+
+
 def _test_gate(document: Document, entry: _Common, command: str, verdict: Verdict) -> list[Gate]:
     if not command:
         return []
@@ -74,18 +78,27 @@ def _test_gate(document: Document, entry: _Common, command: str, verdict: Verdic
 
 
 def _metric_spec(name: str, metric: _Metric, subs: Sequence[SubMission] = ()) -> dict[str, Any]:
-    """MissionForge's own verdicts rest on the target, so here it binds wherever its direction is known."""
+    """Gives the spec of a metric's gate.
+
+    MissionForge's own verdicts rest on the target, so the target is enforced wherever its direction is known.
+    """
     spec: dict[str, Any] = metric.limits() | {"enforce_target": True}
-    plain = name.removeprefix("total_")
-    if metric.measure.strip() and metric.measure.strip() not in BUILT_IN_METRICS:
-        return {"run": metric.measure.strip()} | spec
-    if metric.measure.strip() or plain in BUILT_IN_METRICS:
-        # A size to aim at is an estimate: only `max` fails work that comes out larger.
-        return {"builtin": metric.measure.strip() or plain} | metric.limits()
+    base_name = name.removeprefix("total_")
+    measure = metric.measure.strip()
+    if measure and measure not in BUILT_IN_METRICS:
+        return {"run": measure} | spec
+    if measure or base_name in BUILT_IN_METRICS:
+        # A target for a size is an estimate: only `max` fails work that comes out larger.
+        return {"builtin": measure or base_name} | metric.limits()
     # A sub-mission's gate called `test` is its test command, and all its others are metrics.
-    names = {name, plain} - {"test"}
-    parts = [gate.id for sub in subs for gate in sub.gates if gate.name in names]
-    return {"combine": "sum" if name != plain else "either", "of": parts} | spec if parts else spec
+    names = {name, base_name} - {"test"}
+    parts = []
+    for sub in subs:
+        parts += [gate.id for gate in sub.gates if gate.name in names]
+    if not parts:
+        return spec
+    combine = "sum" if name.startswith("total_") else "either"
+    return {"combine": combine, "of": parts} | spec
 
 
 def _metric_gates(
@@ -93,18 +106,23 @@ def _metric_gates(
 ) -> list[Gate]:
     gates = []
     for name, metric in getattr(entry, key).items():
-        place = (document.file, entry.line(key, name))
-        gate_name = re.sub(r"[\s/]+", "_", name) + ("-metric" if name in ("test", *IMPLIED) else "")
-        check_name(document, place[1], "a metric's name", gate_name)
-        spec, external = _metric_spec(name, metric, subs), verdict.metrics.get(name)
+        line = entry.line(key, name)
+        gate_name = re.sub(r"[\s/]+", "_", name)
+        if name in ("test", *IMPLIED):
+            gate_name += "-metric"
+        check_name(document, line, "a metric's name", gate_name)
+        spec = _metric_spec(name, metric, subs)
+        place = (document.file, line)
+        external = verdict.metrics.get(name)
         gate = make_gate(entry.id, gate_name, "metric", spec, place, title=metric.description, external=external)
-        gates.append(gate._replace(notes=GateNotes(initial_value=verdict.before.get(name))))
+        gates.append(gate._replace(notes=GateNotes(initial_value=verdict.baseline.get(name))))
     return gates
 
 
 class _MissionCompiler:
     def __init__(self, reader: Reader, folder: str) -> None:
-        self._reader, self._folder = reader, folder
+        self._reader = reader
+        self._folder = folder
         self._subs_folder = f"{folder}/sub-missions"
         self.problems: list[Problem] = []
 
@@ -126,7 +144,10 @@ class _MissionCompiler:
         check_name(document, parent.line("id"), "a mission's id", parent.id)
         forbidden = _globs(document, parent, "forbidden_paths")
         files = self._definition_files()
-        subs = [sub for name, file in files.items() if (sub := self._sub_mission(name, file, parent, forbidden))]
+        subs = []
+        for name, file in files.items():
+            if sub := self._sub_mission(name, file, parent, forbidden):
+                subs.append(sub)
         for index, listed in enumerate(parent.sub_missions):
             if listed not in files:
                 remedy = f"add sub-missions/{listed}.yaml, or take it off the list"
@@ -136,16 +157,18 @@ class _MissionCompiler:
         verdict = read_verdict(
             self._document(f"{self._folder}/validation.json"), self._reader, parent.id, command, forbidden
         )
-        gates = _test_gate(document, parent, command, verdict) + _metric_gates(
-            document, parent, "aggregate_metrics", verdict, subs
-        )
+        gates = _test_gate(document, parent, command, verdict)
+        gates += _metric_gates(document, parent, "aggregate_metrics", verdict, subs)
+        fence = None
+        if parent.allowed_paths is not None:
+            fence = _globs(document, parent, "allowed_paths")
         draft = Mission(
             id=parent.id,
-            title=parent.title or re.split(r"(?<=\.)\s", " ".join(parent.goal.split()))[0],
+            title=parent.title or _first_sentence(parent.goal),
             goal=parent.goal,
             file=document.file,
             line=parent.line("id"),
-            fence=None if parent.allowed_paths is None else _globs(document, parent, "allowed_paths"),
+            fence=fence,
             forbidden_paths=forbidden,
             shared_paths=_globs(document, parent, "shared_paths"),
             gates=tuple(gates),
@@ -162,10 +185,15 @@ class _MissionCompiler:
                 continue
             if name.endswith(".yml"):
                 self._document(path).error(None, "MissionForge passes over `.yml` files", "rename it to `.yaml`")
-            elif name.endswith(".yaml") or self._reader.has(f"{path}/sub-mission.yaml"):
-                file = path if name.endswith(".yaml") else f"{path}/sub-mission.yaml"
-                if (first := files.setdefault(name.removesuffix(".yaml"), file)) != file:
-                    self._document(file).error(None, f"{first} defines the same sub-mission", "keep one")
+                continue
+            if not name.endswith(".yaml"):
+                path = f"{path}/sub-mission.yaml"
+                if not self._reader.has(path):
+                    continue
+            first = files.setdefault(name.removesuffix(".yaml"), path)
+            if first != path:
+                self._document(path).error(None, f"{first} defines the same sub-mission", "keep one")
+        # Shorter ids come first, so that Z is before AA.
         return dict(sorted(files.items(), key=lambda item: (len(item[0]), item[0])))
 
     def _sub_mission(self, name: str, file: str, parent: _Parent, forbidden: Globs) -> SubMission | None:
@@ -191,8 +219,8 @@ class _MissionCompiler:
         for verdict_file in (f"{evidence}/validation.json", f"{evidence}.validation.json"):
             if not verdict.overall:
                 verdict = read_verdict(self._document(verdict_file), self._reader, name, command, forbidden)
-        before = read_baseline(self._document(f"{evidence}/baseline.json"), self._reader, name)
-        verdict = verdict._replace(before=before)
+        baseline = read_baseline(self._document(f"{evidence}/baseline.json"), self._reader, name)
+        verdict = verdict._replace(baseline=baseline)
         return SubMission(
             id=child.id,
             title=child.title or child.id,
@@ -210,4 +238,5 @@ class _MissionCompiler:
 def compile_source(reader: Reader, path: str) -> Definitions:
     compiler = _MissionCompiler(reader, path)
     mission = compiler.compile()
-    return Definitions((mission,) if mission else (), (), tuple(compiler.problems))
+    missions = (mission,) if mission else ()
+    return Definitions(missions, (), tuple(compiler.problems))

@@ -1,6 +1,7 @@
 """Adds a sub-mission to a MissionForge mission."""
 
-from itertools import count, product
+import re
+from itertools import product
 from string import ascii_uppercase
 
 from gatedeck.domain.errors import GatedeckError
@@ -10,13 +11,22 @@ from gatedeck.domain.sources.common.yaml_edit import block
 from gatedeck.domain.system.storage import Storage
 
 
+def _unused_letters(mission: Mission) -> str:
+    """Gives the first of A to Z, AA, AB and so on that ends no sub-mission's id."""
+    taken = {sub.id.rpartition("-")[2] for sub in mission.sub_missions}
+    length = 1
+    while True:
+        for letters in map("".join, product(ascii_uppercase, repeat=length)):
+            if letters not in taken:
+                return letters
+        length += 1
+
+
 def add_sub_mission(storage: Storage, mission: Mission, new: NewSubMission) -> tuple[str, dict[str, bytes]]:
     letters = new.name.removeprefix(f"{mission.id}-")
     title = new.title or new.name
-    if not (letters.isascii() and letters.isalpha() and letters.isupper() and len(letters) <= 2):
-        taken = {sub.id.rpartition("-")[2] for sub in mission.sub_missions}
-        every = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
-        letters = next(word for word in every if word not in taken)
+    if not re.fullmatch(r"[A-Z]{1,2}", letters):
+        letters = _unused_letters(mission)
     sub_id = f"{mission.id}-{letters}"
     refuse_taken(mission, sub_id)
     if not new.allowed_paths:

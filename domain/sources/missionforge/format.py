@@ -1,4 +1,4 @@
-"""Where MissionForge keeps its files."""
+"""Finds MissionForge's missions, and names the folder that it owns."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,8 @@ class MissionForge(Format):
 
     def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
         for name in reader.names(_MISSIONS):
-            if reader.names(folder := f"{_MISSIONS}/{name}"):
+            folder = f"{_MISSIONS}/{name}"
+            if reader.names(folder):
                 yield Source(folder, folder)
 
     def compile(self, reader: Reader, start: str) -> Definitions:

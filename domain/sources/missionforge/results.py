@@ -1,4 +1,4 @@
-"""What MissionForge recorded: verdicts and baselines. They are read, and never written."""
+"""Reads the verdicts and baselines that MissionForge recorded. gatedeck never writes them."""
 
 import json
 from collections.abc import Mapping
@@ -57,7 +57,7 @@ class Verdict(NamedTuple):
     overall: ExternalResult | None = None
     test: ExternalResult | None = None
     metrics: Mapping[str, ExternalResult] = {}
-    before: Mapping[str, float] = {}
+    baseline: Mapping[str, float] = {}
 
 
 M = TypeVar("M", bound=BaseModel)
@@ -66,13 +66,16 @@ M = TypeVar("M", bound=BaseModel)
 def _load(document: Document, reader: Reader, owner_id: str, *shapes: type[M]) -> M | None:
     remedy = "restore it with `git restore`, or delete it"
     try:
-        if (content := reader.content(document.file)) is None:
+        content = reader.content(document.file)
+        if content is None:
             return None
         data = json.loads(content)
     except (UnreadableFileError, ValueError, RecursionError) as error:
         document.error(getattr(error, "lineno", None), f"damaged {TOOL} file: {getattr(error, 'msg', error)}", remedy)
         return None
-    about = isinstance(data, dict) and (data.get("sub_mission_id") or data.get("mission_id"))
+    about = None
+    if isinstance(data, dict):
+        about = data.get("sub_mission_id") or data.get("mission_id")
     if about and about != owner_id:
         document.error(None, f"it is about {about}, not {owner_id}", remedy)
         return None
@@ -87,19 +90,20 @@ def _load(document: Document, reader: Reader, owner_id: str, *shapes: type[M]) -
 
 def read_baseline(document: Document, reader: Reader, owner_id: str) -> dict[str, float]:
     found = _load(document, reader, owner_id, _Baseline)
-    values = {metric.metric_id: read_number(metric.value) for metric in found.metrics} if found else {}
+    if not found:
+        return {}
+    values = {metric.metric_id: read_number(metric.value) for metric in found.metrics}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def read_verdict(document: Document, reader: Reader, owner_id: str, command: str, forbidden: Globs) -> Verdict:
-    """A verdict that contradicts its own evidence is not taken for a pass."""
+    """Reads a validation file. A verdict that contradicts its own evidence does not count as a pass."""
     shapes: tuple[type[BaseModel], ...] = (_Validation, _OlderValidation)
     found = _load(document, reader, owner_id, *shapes)
     if isinstance(found, _OlderValidation):
         passed = found.passed and found.metrics.get("tests_passed") is not False
-        return Verdict(
-            ExternalResult(TOOL, passed, document.file, "PASSED" if passed else "FAILED", found.timestamp or "")
-        )
+        status = "PASSED" if passed else "FAILED"
+        return Verdict(ExternalResult(TOOL, passed, document.file, status, found.timestamp or ""))
     if not isinstance(found, _Validation) or found.status == "captured":
         return Verdict()
 
@@ -116,8 +120,11 @@ def read_verdict(document: Document, reader: Reader, owner_id: str, command: str
         matches_explicitly(forbidden, path.strip('"'), _METADATA) for path in evidence.files_changed
     ):
         status = "PASSED despite a forbidden change"
-    return Verdict(
-        recorded(status == "PASSED", status),
-        recorded(tests_passed, f"exit {result.exit_code}") if result and result.command.strip() == command else None,
-        {m.metric_id: recorded(m.status != "FAILED", value=read_number(m.final_value)) for m in found.metrics},
-    )
+    test = None
+    if result and result.command.strip() == command:
+        test = recorded(tests_passed, f"exit {result.exit_code}")
+    metrics = {
+        metric.metric_id: recorded(metric.status != "FAILED", value=read_number(metric.final_value))
+        for metric in found.metrics
+    }
+    return Verdict(recorded(status == "PASSED", status), test, metrics)

@@ -1,1 +1,1 @@
-"""The manifests, ledger and extensions of musts."""
+"""Reads the manifests, ledger and extensions of musts."""

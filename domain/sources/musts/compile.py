@@ -1,4 +1,4 @@
-"""`MUSTS.yml` manifests, at any depth. Their checks become folder gates."""
+"""Compiles `MUSTS.yml` manifests, at any depth. Their checks become folder gates."""
 
 import json
 import posixpath
@@ -10,7 +10,7 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Definitions, Gate, Globs, Problem
 from gatedeck.domain.model.scope import folder_glob, last_match
 from gatedeck.domain.sources.common.build import check_commands, make_gate
-from gatedeck.domain.sources.common.capabilities import resolve_capability
+from gatedeck.domain.sources.common.capabilities import Capability, resolve_capability
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document, FormatVersion, Schema, Text, Texts
 from gatedeck.domain.sources.common.yaml_read import typed
@@ -40,7 +40,7 @@ class Manifest(Schema):
     checks: dict[str, _Check] = {}
 
 
-class _Loaded(NamedTuple):
+class _LoadedManifest(NamedTuple):
     document: Document
     folder: str
     manifest: Manifest
@@ -51,7 +51,7 @@ class _Loaded(NamedTuple):
 
 
 def _task_ids(gate_id: str, check: _Check, owner: str) -> list[str]:
-    """The names by which musts would ask for this check."""
+    """Gives the names by which musts would ask for this check."""
     if check.uses == "jev":
         return ["jev-" + re.sub(r"[^A-Za-z0-9]", "-", gate_id)]
     task = f"{check.uses}-{owner.lower()}".replace("/", "-")
@@ -68,13 +68,14 @@ class _Compiler:
         def rules(name: str, problems: list[Problem]) -> Globs:
             return ignore_rules(reader, (path for path in found if posixpath.basename(path) == name), problems)
 
-        self._ignored, self._ignored_by_musts = rules(".mustsignore", self.problems), rules(".ignore", [])
+        self._ignored = rules(".mustsignore", self.problems)
+        self._ignored_by_musts = rules(".ignore", [])
         self._extensions = read_extensions(reader, self.problems)
         self._accepted = read_ledger(reader, self.problems)
-        self._manifests = [loaded for path in found if (loaded := self._load(path))]
+        self._manifests = [loaded for loaded in map(self._load, found) if loaded]
         self._build_output = build_output(loaded.folder for loaded in self._manifests)
 
-    def _load(self, path: str) -> _Loaded | None:
+    def _load(self, path: str) -> _LoadedManifest | None:
         folder, name = posixpath.split(path)
         document = Document(path, self.problems)
         if not name.lower().startswith("musts.") or re.search(r"(^|/)(node_modules|\.musts)/", path):
@@ -84,46 +85,56 @@ class _Compiler:
         # A folder with its own `.musts/` is another workspace.
         if any(self._reader.has(f"{ancestor}/.musts") for ancestor in ancestors):
             return None
-        if (rule := last_match(self._ignored, path)) and not rule.negated:
+        rule = last_match(self._ignored, path)
+        if rule and not rule.negated:
             document.warn(None, f"its checks do not count, since '{rule.text}' in {rule.origin} hides it")
         elif name != MANIFEST:
             document.error(None, f"a manifest is read only under the name {MANIFEST}", "rename it")
         elif manifest := document.load(self._reader, Manifest):
             if not manifest.checks:
                 document.warn(manifest.line(), "it defines no check")
-            return _Loaded(document, folder, manifest)
+            return _LoadedManifest(document, folder, manifest)
         return None
 
     def gates(self) -> list[Gate]:
-        gates = [
-            gate for loaded in self._manifests for name in loaded.manifest.checks if (gate := self._gate(loaded, name))
-        ]
+        gates = []
+        for loaded in self._manifests:
+            for name in loaded.manifest.checks:
+                if gate := self._gate(loaded, name):
+                    gates.append(gate)
         check_commands(gates, self.problems)
         return gates
 
-    def _carved_out(self, loaded: _Loaded, uses: str) -> list[str]:
-        """Deeper manifests with a check of the same capability. Two commands have nothing in common."""
-        return sorted(
-            other.document.file
-            for other in (self._manifests if uses != "command" else ())
-            if other.folder != loaded.folder
-            and f"/{other.folder}".startswith(posixpath.join("/", loaded.folder, ""))
-            and any(check.uses == uses for check in other.manifest.checks.values())
-        )
+    def _carved_out(self, loaded: _LoadedManifest, uses: str) -> list[str]:
+        """Lists the deeper manifests that have a check of the same capability.
 
-    def _gate(self, loaded: _Loaded, name: str) -> Gate | None:
+        `command` is the exception, since two commands have nothing in common.
+        """
+        if uses == "command":
+            return []
+        prefix = posixpath.join("/", loaded.folder, "")
+        files = []
+        for other in self._manifests:
+            is_deeper = other.folder != loaded.folder and f"/{other.folder}".startswith(prefix)
+            if is_deeper and any(check.uses == uses for check in other.manifest.checks.values()):
+                files.append(other.document.file)
+        return sorted(files)
+
+    def _gate(self, loaded: _LoadedManifest, name: str) -> Gate | None:
         document, folder, manifest = loaded
-        check, line = manifest.checks[name], manifest.line("checks", name)
+        check = manifest.checks[name]
+        line = manifest.line("checks", name)
         settings = typed(check.source.get("with", {}))
+        capability: Capability | None
         if extension := self._extensions.get(check.uses):
             capability = extension.capability(self._reader, document, check.line("with"), settings)
-        elif built_in := resolve_capability(
-            document, check.line("with") if check.settings else check.line("uses"), check.uses, check.settings
-        ):
-            capability = built_in
         else:
+            settings_line = check.line("with" if check.settings else "uses")
+            capability = resolve_capability(document, settings_line, check.uses, check.settings)
+        if capability is None:
             return None
-        paths, excluded = (manifest_globs(document, check, key, folder) for key in ("paths", "exclude_paths"))
+        paths = manifest_globs(document, check, "paths", folder)
+        excluded = manifest_globs(document, check, "exclude_paths", folder)
         if any(problem.severity == "error" and problem.file == document.file for problem in self.problems):
             return None
 
@@ -152,22 +163,28 @@ class _Compiler:
         meaning = digest(kind, spec, check.paths, check.exclude_paths)
         return gate._replace(exclude_paths=(*hidden, *excluded), notes=notes, digest=meaning)
 
-    def _declarations(self, loaded: _Loaded, name: str, settings: Any) -> list[tuple[str, str]]:
-        """The hashes of the declaration and its implementer: as musts makes them, and as it did before 0.2."""
+    def _declarations(self, loaded: _LoadedManifest, name: str, settings: Any) -> list[tuple[str, str]]:
+        """Gives the hashes of a check's declaration and of its implementer.
+
+        The first pair is as musts makes them, and the second is as it made them before version 0.2.
+        """
         check = loaded.manifest.checks[name]
         compact = json.dumps(settings, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         declaration = blake3_of(
             terminated([name, check.uses, compact, *check.paths]), b"\x01", terminated(check.exclude_paths), b"\x01"
         )
-        own = self._extensions.get(check.uses)
-        implementer = blake3_of(terminated([own.name]), own.content) if own else blake3_of(b"builtin")
+        if own := self._extensions.get(check.uses):
+            implementer = blake3_of(terminated([own.name]), own.content)
+        else:
+            implementer = blake3_of(b"builtin")
         descriptors = sorted({(extension.name, extension.content) for extension in self._extensions.values()})
-        all_of_them = blake3_of(*(terminated([known]) + content + b"\0" for known, content in descriptors))
-        return [(declaration, implementer), (blake3_of(self._reader.content(loaded.document.file) or b""), all_of_them)]
+        old_implementer = blake3_of(*(terminated([known]) + content + b"\0" for known, content in descriptors))
+        old_declaration = blake3_of(self._reader.content(loaded.document.file) or b"")
+        return [(declaration, implementer), (old_declaration, old_implementer)]
 
 
 def compile_source(reader: Reader, found: Sequence[str]) -> Definitions:
-    """`found` lists the workspace's manifests and ignore files."""
+    """Compiles all the manifests together. `found` lists the workspace's manifests and ignore files."""
     compiler = _Compiler(reader, found)
     gates = compiler.gates()
     return Definitions((), tuple(gates), tuple(compiler.problems))

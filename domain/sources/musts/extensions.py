@@ -1,4 +1,4 @@
-"""The descriptors under `.musts/extensions/`. Reading one starts no program."""
+"""Reads the descriptors under `.musts/extensions/`. Reading one starts no program."""
 
 import json
 import posixpath
@@ -16,12 +16,16 @@ from gatedeck.domain.text import one_line
 from pydantic import BeforeValidator, Field
 
 _FOLDER = ".musts/extensions"
+_VERSION_LENGTH = 12
+_MAX_MESSAGE_LENGTH = 200
 
 
 def _words(command: Any) -> Any:
-    if isinstance(command, str) and re.search(r"[|;&<>$`]", command):
+    if not isinstance(command, str):
+        return command
+    if re.search(r"[|;&<>$`]", command):
         raise ValueError("is run without a shell, so it may not hold | ; & < > $ or a backtick")
-    return shlex.split(command) if isinstance(command, str) else command
+    return shlex.split(command)
 
 
 class _Program(Schema):
@@ -43,7 +47,7 @@ class _Descriptor(Schema):
 
 
 class Extension(NamedTuple):
-    """One capability of a descriptor. `content` is the descriptor's bytes, which musts' hash covers."""
+    """Describes one capability of a descriptor. `content` is the descriptor's bytes, which musts' hash covers."""
 
     name: str
     file: str
@@ -55,7 +59,9 @@ class Extension(NamedTuple):
 
     def _command(self, program: _Program) -> list[str]:
         first, *rest = program.command
-        return [posixpath.join(".", self._path(first)) if "/" in first else first, *rest]
+        if "/" in first:
+            first = posixpath.join(".", self._path(first))
+        return [first, *rest]
 
     def capability(self, reader: Reader, document: Document, line: int | None, settings: Any) -> Capability:
         commands = {"resolve": self._command(self.offer.resolve), "evidence": self._command(self.offer.evidence)}
@@ -63,10 +69,11 @@ class Extension(NamedTuple):
             self._check_settings(reader, document, line, settings)
         # Evidence is bound to the programs too: a rewritten judge has not judged anything yet.
         programs = {}
-        for word in {word for command in commands.values() for word in command if "." in word or "/" in word}:
-            with suppress(UnreadableFileError):
-                programs[word] = content_mark(reader, posixpath.normpath(word))
-        version = digest(commands, programs)[:12]
+        for word in {*commands["resolve"], *commands["evidence"]}:
+            if "." in word or "/" in word:
+                with suppress(UnreadableFileError):
+                    programs[word] = _content_digest(reader, posixpath.normpath(word))
+        version = digest(commands, programs)[:_VERSION_LENGTH]
         spec = {"uses": self.offer.uses, "with": settings, "extension": f"{self.name}, with programs {version}"}
         return Capability(
             "extension", spec, GateNotes(resolve_command=commands["resolve"], evidence_command=commands["evidence"])
@@ -79,13 +86,14 @@ class Extension(NamedTuple):
 
         file = self._path(self.offer.schema_file)
         try:
-            if (content := reader.content(file)) is None:
+            content = reader.content(file)
+            if content is None:
                 document.warn(line, f"`with` is not checked, since its schema {file} is missing")
                 return
             schema = json.loads(content)
             validator = validators.validator_for(schema)
             validator.check_schema(schema)
-            # An empty registry, so that a `$ref` fetches nothing.
+            # The registry is empty, so that a `$ref` fetches nothing.
             fault = exceptions.best_match(validator(schema, registry=Registry()).iter_errors(settings))
         except (
             UnreadableFileError,
@@ -98,23 +106,32 @@ class Extension(NamedTuple):
             document.error(line, f"the schema {file} is unusable: {one_line(str(error))}")
         else:
             if fault:
-                document.error(line, f"`with` does not fit {self.offer.uses}: {one_line(fault.message, 200)}")
+                document.error(
+                    line, f"`with` does not fit {self.offer.uses}: {one_line(fault.message, _MAX_MESSAGE_LENGTH)}"
+                )
 
 
-def content_mark(reader: Reader, path: str) -> str | None:
-    """The same for every line-end convention, as a clone may use another."""
+def _content_digest(reader: Reader, path: str) -> str | None:
+    """Gives a file's digest, or None if it is missing. Line ends do not count, since a clone may use others."""
     content = reader.content(path)
-    return None if content is None else digest(content.replace(b"\r\n", b"\n").hex())
+    if content is None:
+        return None
+    return digest(content.replace(b"\r\n", b"\n").hex())
 
 
 def read_extensions(reader: Reader, problems: list[Problem]) -> dict[str, Extension]:
-    """By the capability that each offers."""
+    """Gives the extensions, keyed by the capability that each offers."""
     offered: dict[str, Extension] = {}
     for folder in reader.names(_FOLDER):
         document = Document(f"{_FOLDER}/{folder}/extension.yml", problems)
-        if reader.has(document.file) and (descriptor := document.load(reader, _Descriptor)):
-            for offer in descriptor.capabilities.values():
-                extension = Extension(descriptor.name, document.file, reader.content(document.file) or b"", offer)
-                if (first := offered.setdefault(offer.uses, extension)) is not extension:
-                    document.error(offer.line("uses"), f"{first.file} offers {offer.uses} too", "keep one")
+        if not reader.has(document.file):
+            continue
+        descriptor = document.load(reader, _Descriptor)
+        if not descriptor:
+            continue
+        for offer in descriptor.capabilities.values():
+            extension = Extension(descriptor.name, document.file, reader.content(document.file) or b"", offer)
+            first = offered.setdefault(offer.uses, extension)
+            if first is not extension:
+                document.error(offer.line("uses"), f"{first.file} offers {offer.uses} too", "keep one")
     return offered

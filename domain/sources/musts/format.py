@@ -23,7 +23,9 @@ class Musts(Format):
     other_inputs = (".mustsignore",)
 
     def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
-        found = checkout.tree.named(_NAMES) if checkout else []
+        if not checkout:
+            return
+        found = checkout.tree.named(_NAMES)
         if any(path.lower().endswith((".yml", ".yaml")) for path in found):
             # The manifests compile together, since a deeper one takes files out of the others' scopes.
             yield Source("manifests", found)
@@ -42,9 +44,9 @@ class Musts(Format):
         return bool(git.query("ls-files", "--cached", "--others", "--exclude-standard", "--", f":(glob)**/{MANIFEST}"))
 
     def check_result(self, gate: Gate, checkout: Checkout, scope: Scope) -> CheckedResult:
-        from gatedeck.domain.sources.musts.scope_hash import recorded_for_today
+        from gatedeck.domain.sources.musts.scope_hash import matches_current_files
 
-        return CheckedResult("musts", passed=True, is_current=recorded_for_today(gate, checkout))
+        return CheckedResult("musts", passed=True, is_current=matches_current_files(gate, checkout))
 
     def merges_with(self, path: str, mission: Mission) -> bool:
         return path.endswith(MANIFEST)

@@ -1,4 +1,4 @@
-"""The rules that put files in and out of a musts check's scope."""
+"""Builds the rules that put files in and out of a musts check's scope."""
 
 import posixpath
 import re
@@ -15,12 +15,15 @@ from wcmatch._wcparse import PatternLimitException
 _GLOBSET = wildcards.GLOBSTAR | wildcards.BRACE | wildcards.DOTGLOB | wildcards.IGNORECASE | wildcards.FORCEUNIX
 
 
-def _under(folder: str) -> str:
+def _with_slash(folder: str) -> str:
     return f"{folder}/" if folder else ""
 
 
 def globset_glob(text: str, folder: str) -> Glob:
-    """Rust's globset as musts sets it up: from the manifest's folder, in any letter case, `*` stopping at `/`."""
+    """Translates a pattern of Rust's globset, as musts sets it up.
+
+    The pattern starts at the manifest's folder and matches in any letter case, and `*` stops at `/`.
+    """
     if text.startswith("!"):
         raise PatternError("`!` is not supported; list it under `exclude_paths`")
     if text.count("{") != text.count("}") or re.search(r"(?<!\\)\[(?!.*\])", text):
@@ -28,13 +31,15 @@ def globset_glob(text: str, folder: str) -> Glob:
     check_size(text)
     try:
         choices, _ = wildcards.translate(text, flags=_GLOBSET)
-        regex = f"^{re.escape(_under(folder))}(?:{'|'.join(choice.removeprefix('^') for choice in choices)})"
-        # After a folder, the pattern's own beginning is no longer the path's.
-        regex = regex.replace("(?:^|", "(?:^|(?<=/)|") if folder else regex
+        regex = f"^{re.escape(_with_slash(folder))}(?:{'|'.join(choice.removeprefix('^') for choice in choices)})"
+        if folder:
+            # After a folder, the pattern's own beginning is no longer the path's.
+            regex = regex.replace("(?:^|", "(?:^|(?<=/)|")
         re.compile(regex)
     except (PatternLimitException, re.error) as error:
         raise PatternError(str(error)) from None
-    return Glob(_under(folder) + text, regex, search_prefix(_under(folder) + re.split(r"[*?\[\\{]", text)[0]))
+    before_wildcard = re.split(r"[*?\[\\{]", text)[0]
+    return Glob(_with_slash(folder) + text, regex, search_prefix(_with_slash(folder) + before_wildcard))
 
 
 def manifest_globs(document: Document, check: Schema, key: str, folder: str) -> Globs:
@@ -48,33 +53,36 @@ def manifest_globs(document: Document, check: Schema, key: str, folder: str) -> 
 
 
 def ignore_rules(reader: Reader, files: Iterable[str], problems: list[Problem]) -> Globs:
-    """The lines of nested files in gitignore's syntax, deeper files last, since the last match decides."""
+    """Reads the rules of nested files in gitignore's syntax. Deeper files come last, since the last match decides."""
     rules = []
     for file in sorted(files, key=lambda path: path.count("/")):
-        document, folder = Document(file, problems), _under(posixpath.dirname(file))
+        document = Document(file, problems)
+        folder = _with_slash(posixpath.dirname(file))
         try:
             lines = (reader.content(file) or b"").decode("utf-8-sig", "replace").splitlines()
         except UnreadableFileError as error:
             document.error(None, f"cannot be read: {error}")
             continue
         for number, line in enumerate(lines, 1):
-            if line.strip() and not line.startswith("#"):
-                try:
-                    rule = gitignore_glob(line.strip())
-                except PatternError as error:
-                    document.warn(number, f"'{line.strip()}' hides nothing", str(error))
-                    continue
-                rest = rule.regex[1:] if rule.regex.startswith("^") else f".*{rule.regex}"
-                prefix = search_prefix(folder + rule.prefix)
-                rules.append(
-                    rule._replace(regex=f"^{re.escape(folder)}{rest}", prefix=prefix, origin=f"{file}:{number}")
-                )
+            if not line.strip() or line.startswith("#"):
+                continue
+            try:
+                rule = gitignore_glob(line.strip())
+            except PatternError as error:
+                document.warn(number, f"'{line.strip()}' hides nothing", str(error))
+                continue
+            rest = rule.regex[1:] if rule.regex.startswith("^") else f".*{rule.regex}"
+            prefix = search_prefix(folder + rule.prefix)
+            rules.append(rule._replace(regex=f"^{re.escape(folder)}{rest}", prefix=prefix, origin=f"{file}:{number}"))
     return tuple(rules)
 
 
 def build_output(manifest_folders: Iterable[str]) -> Glob:
-    """musts ignores `target` and `bazel-*` anywhere. Sources have such names too, so we are stricter."""
-    beside_manifests = "|".join(re.escape(_under(folder)) for folder in sorted({"", *manifest_folders}))
+    """Gives the rule that leaves build output out of a scope.
+
+    musts ignores `target` and `bazel-*` anywhere. Source files have such names too, so this rule is stricter.
+    """
+    beside_manifests = "|".join(re.escape(_with_slash(folder)) for folder in sorted({"", *manifest_folders}))
     regex = rf"(^|/)(node_modules|DerivedData|xcuserdata)/|^({beside_manifests})target/|^bazel-[^/.]+$"
     return Glob("build output", regex, "", origin="built in")
 

@@ -1,3 +1,3 @@
-"""The name of musts' manifests."""
+"""Names the manifest file of musts."""
 
 MANIFEST = "MUSTS.yml"

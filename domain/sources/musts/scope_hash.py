@@ -1,4 +1,4 @@
-"""The scope hash that musts would give a check today, to compare with what its ledger holds."""
+"""Computes the scope hash that musts would give a check on the current files, to compare with its ledger."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,12 +10,15 @@ from gatedeck.domain.model.definitions import Gate, Glob
 from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.scope import Scope
 
-_OURS = ("mission.yaml", "mission-history.yaml")
+_MISSION_FILES = ("mission.yaml", "mission-history.yaml")
+# Git's modes for regular files, 100644 and 100755, start with this.
+_REGULAR_FILE_MODE = "100"
+_MEMO_KEY_LENGTH = 24
 _NEVER_HASHED = Glob("", r"^\.mission/|(^|/)(\.musts|node_modules|target|DerivedData|xcuserdata|bazel-[^/]*)(/|$)", "")
 
 
 class RecordedPasses(NamedTuple):
-    """A gate's `result_details`: the scope hashes that musts accepted, and what goes into one apart from the files."""
+    """Serves as a gate's `result_details`: the scope hashes that musts accepted, and their inputs other than files."""
 
     hashes: Sequence[str]
     endings: Sequence[Sequence[str]]
@@ -24,7 +27,7 @@ class RecordedPasses(NamedTuple):
 
 
 class _MustsScope(Scope):
-    """Manifests count as ordinary files here, and more names are ignored than in the gate's own scope."""
+    """Selects the files that musts hashes. It includes manifests, and ignores more names than the gate's scope."""
 
     def __init__(self, gate: Gate, recorded: RecordedPasses) -> None:
         super().__init__(
@@ -43,32 +46,34 @@ def terminated(texts: Iterable[str]) -> bytes:
 
 
 def scope_hash(file_digests: Mapping[str, str], ending: Iterable[str]) -> str:
-    """`ending` is the declaration's hash, the implementer's, and the carved-out manifests."""
+    """Hashes the files and then `ending`: the declaration's hash, the implementer's, and the carved-out manifests."""
     normal = {unicodedata.normalize("NFC", path).lower(): found for path, found in file_digests.items()}
     files = sorted(terminated(pair) for pair in normal.items())
     return blake3_of(*files, terminated(ending))
 
 
-def _hashes_now(checkout: Checkout, scope: Scope, endings: Sequence[Sequence[str]]) -> list[str]:
+def _current_hashes(checkout: Checkout, scope: Scope, endings: Sequence[Sequence[str]]) -> list[str]:
     known = checkout.memo("blake3")
     ignored = set(checkout.git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").split("\0"))
     digests = {}
     for path, entry in checkout.tree.files(scope).items():
-        if entry.startswith("100") and path not in ignored:
+        if entry.startswith(_REGULAR_FILE_MODE) and path not in ignored:
             if known.get(entry) is None:
                 found = checkout.find(path, read=True)
-                known.put(entry, blake3_of(found.content or b"" if found else b""))
+                content = found.content if found else None
+                known.put(entry, blake3_of(content or b""))
             digests[path] = known.get(entry)
-    # Our files may have come after musts' record, or before it.
-    file_sets = [{path: found for path, found in digests.items() if path not in _OURS}, digests]
+    # The mission files may have been added before or after musts' record, so both cases are hashed.
+    file_sets = [{path: found for path, found in digests.items() if path not in _MISSION_FILES}, digests]
     return [scope_hash(files, ending) for files in file_sets for ending in endings]
 
 
-def recorded_for_today(gate: Gate, checkout: Checkout) -> bool:
+def matches_current_files(gate: Gate, checkout: Checkout) -> bool:
+    """Tells whether musts accepted one of the hashes that the current files give."""
     recorded = RecordedPasses._make(gate.notes.result_details)
     scope = _MustsScope(gate, recorded)
-    key = digest(checkout.tree.fingerprint(scope).digest, recorded.endings)[:24]
+    key = digest(checkout.tree.fingerprint(scope).digest, recorded.endings)[:_MEMO_KEY_LENGTH]
     memo = checkout.memo("musts")
     if memo.get(key) is None:
-        memo.put(key, _hashes_now(checkout, scope, recorded.endings))
+        memo.put(key, _current_hashes(checkout, scope, recorded.endings))
     return not set(memo.get(key)).isdisjoint(recorded.hashes)

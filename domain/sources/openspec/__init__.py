@@ -1,1 +1,1 @@
-"""The change folders of OpenSpec and spec-superflow."""
+"""Reads the change folders of OpenSpec and spec-superflow."""

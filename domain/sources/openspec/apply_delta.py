@@ -7,13 +7,15 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.model.deltas import ABSENT, DROPS, EXISTS
 from gatedeck.domain.sources.common.markdown import Markdown
 from gatedeck.domain.sources.openspec.delta import Delta, operation_of
-from gatedeck.domain.sources.openspec.requirements import Block, blocks, resembles, sections
+from gatedeck.domain.sources.openspec.requirements import Block, Section, blocks, resembles, sections
 from gatedeck.domain.text import join_first
 
-_STOCK_PURPOSE = "To be written: say what this capability is for."
+_DEFAULT_PURPOSE = "To be written: say what this capability is for."
+_DIGEST_LENGTH = 12
+_MAX_LISTED_SCENARIOS = 20
 
 
-def _essence(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
@@ -21,19 +23,30 @@ def _wording(page: Markdown, block: Block) -> list[str]:
     return [line.strip() for line in page.lines[block.start + 1 : block.end] if line.strip()]
 
 
+def _find_requirements_section(baseline: Markdown, parts: list[Section]) -> Section | None:
+    """Finds the section that takes new requirements: `Requirements`, or else the last one that has any."""
+    for part in parts:
+        if part.heading.text.lower() == "requirements":
+            return part
+    for part in reversed(parts):
+        if blocks(baseline, part.inner, part.end):
+            return part
+    return None
+
+
 class _Publisher:
     def __init__(self, delta: Delta, baseline: Markdown) -> None:
-        self._delta, self._page = delta, baseline
+        self._delta = delta
+        self._page = baseline
         self._newline = "\r\n" if baseline.lines and baseline.lines[0].endswith("\r\n") else "\n"
         parts = sections(baseline)
-        found = [block for part in parts for block in blocks(baseline, part.inner, part.end)]
+        found = []
+        for part in parts:
+            found += blocks(baseline, part.inner, part.end)
         self._counts = Counter(block.name for block in found)
         self._blocks = {block.name: block for block in found}
-        self._home = next((part for part in parts if part.heading.text.lower() == "requirements"), None)
-        self._home = self._home or next(
-            (part for part in reversed(parts) if blocks(baseline, part.inner, part.end)), None
-        )
-        # For a first row: the row after the last, and the text that takes their place.
+        self._requirements_section = _find_requirements_section(baseline, parts)
+        # Maps an edit's first row to the row after its last, and to the text that replaces those rows.
         self._edits: dict[int, tuple[int, str]] = {}
         self._appended: list[str] = []
         if baseline.unclosed:
@@ -52,18 +65,26 @@ class _Publisher:
         return self._blocks.get(name)
 
     def _note_change(self, name: str, old: Block | None) -> None:
-        self._delta.replaces[name] = digest(_wording(self._page, old))[:12] if old else ""
+        self._delta.replaces[name] = digest(_wording(self._page, old))[:_DIGEST_LENGTH] if old else ""
 
-    def _lacks(self, name: str) -> str:
-        close = next(
-            (
-                known
-                for known in self._blocks
-                if _essence(known) == _essence(name) or resembles(known, name) or sorted(known) == sorted(name)
-            ),
-            None,
-        )
-        return f"the baseline has no '{name}'" + (f"; did you mean '{close}'?" if close else "")
+    def _missing_message(self, name: str) -> str:
+        message = f"the baseline has no '{name}'"
+        if close := self._similar_name(name):
+            message += f"; did you mean '{close}'?"
+        return message
+
+    def _similar_name(self, name: str) -> str | None:
+        for known in self._blocks:
+            if _normalized(known) == _normalized(name) or resembles(known, name) or sorted(known) == sorted(name):
+                return known
+        return None
+
+    def _equivalent_name(self, name: str) -> str | None:
+        """Finds a name in the baseline that differs only in letter case, spaces and punctuation."""
+        for known in self._blocks:
+            if _normalized(known) == _normalized(name):
+                return known
+        return None
 
     def _rename(self, old: str, new: str, line: int) -> None:
         block = self._existing(old, line)
@@ -76,17 +97,18 @@ class _Publisher:
             self._edits[block.start] = (block.start + 1, heading[:at] + new + heading[at + len(old) :])
             self._blocks[new] = self._blocks.pop(old)
         elif new in self._blocks:
-            self._delta.fault(line, self._lacks(old), ABSENT, old)
+            self._delta.fault(line, self._missing_message(old), ABSENT, old)
         else:
-            self._delta.fault(line, self._lacks(old))
+            self._delta.fault(line, self._missing_message(old))
 
     def _replace(self, old: Block, new: Block) -> None:
         if _wording(self._page, old) != _wording(self._delta.page, new):
             self._edits[old.start] = (old.end, self._text(new))
             self._note_change(new.name, old)
-            lost = Counter(one.name for one in old.scenarios) - Counter(one.name for one in new.scenarios)
-            if dropped := [f"'{name}'" for name in lost]:
-                message = f"'{new.name}' would lose the scenario {join_first(dropped, 20)}"
+            old_names = Counter(scenario.name for scenario in old.scenarios)
+            new_names = Counter(scenario.name for scenario in new.scenarios)
+            if dropped := [f"'{name}'" for name in old_names - new_names]:
+                message = f"'{new.name}' would lose the scenario {join_first(dropped, _MAX_LISTED_SCENARIOS)}"
                 self._delta.fault(new.start + 1, message, DROPS, new.name, "list it, or sync with --drop-scenarios")
 
     def _remove(self, name: str, line: int) -> None:
@@ -98,7 +120,7 @@ class _Publisher:
             self._edits[block.start] = (end, "")
             del self._blocks[name]
         else:
-            self._delta.fault(line, self._lacks(name), ABSENT, name)
+            self._delta.fault(line, self._missing_message(name), ABSENT, name)
 
     def _add(self, block: Block) -> None:
         line = block.start + 1
@@ -108,8 +130,8 @@ class _Publisher:
                     line, f"the baseline has '{block.name}' with other text; use MODIFIED", EXISTS, block.name
                 )
                 self._replace(old, block)
-        elif twin := next((known for known in self._blocks if _essence(known) == _essence(block.name)), None):
-            self._delta.fault(line, f"'{block.name}' is nearly the baseline's '{twin}'")
+        elif equivalent := self._equivalent_name(block.name):
+            self._delta.fault(line, f"'{block.name}' is nearly the baseline's '{equivalent}'")
         else:
             self._note_change(block.name, None)
             self._appended.append(self._text(block))
@@ -122,7 +144,7 @@ class _Publisher:
             if existing := self._existing(block.name, block.start + 1):
                 self._replace(existing, block)
             else:
-                delta.fault(block.start + 1, self._lacks(block.name))
+                delta.fault(block.start + 1, self._missing_message(block.name))
         for name, line in delta.removed:
             self._remove(name, line)
         for block in delta.added:
@@ -131,7 +153,9 @@ class _Publisher:
             delta.fault(
                 delta.removed[0][1], "no requirement would be left; to retire the capability, delete its baseline"
             )
-        end = self._home.end if self._home else len(self._page.lines)
+        end = len(self._page.lines)
+        if self._requirements_section:
+            end = self._requirements_section.end
         return self._page.bom + self._with_additions(self._edited(0, end)) + self._edited(end, len(self._page.lines))
 
     def _edited(self, row: int, end: int) -> str:
@@ -143,16 +167,21 @@ class _Publisher:
 
     def _with_additions(self, text: str) -> str:
         newline = self._newline
-        is_last = self._home is None or self._home.end == len(self._page.lines)
+        is_last = self._requirements_section is None or self._requirements_section.end == len(self._page.lines)
         if not self._appended and not (is_last and self._edits):
             return text
-        heading = [f"## Requirements{newline}"] if self._home is None else []
-        return newline.join([text.rstrip("\r\n") + newline, *heading, *self._appended]) + ("" if is_last else newline)
+        pieces = [text.rstrip("\r\n") + newline]
+        if self._requirements_section is None:
+            pieces.append(f"## Requirements{newline}")
+        text = newline.join([*pieces, *self._appended])
+        if not is_last:
+            text += newline
+        return text
 
 
 def publish(delta: Delta, baseline: bytes | None, capability: str) -> bytes:
-    """The baseline as it would be. What stands in the way is added to the delta's faults."""
+    """Gives the baseline with the delta applied. Whatever prevents that is added to the delta's faults."""
     if baseline is None:
-        purpose = (delta.purpose or _STOCK_PURPOSE).replace("\r\n", "\n")
+        purpose = (delta.purpose or _DEFAULT_PURPOSE).replace("\r\n", "\n")
         baseline = f"# {capability}\n\n## Purpose\n{purpose}\n\n## Requirements\n".encode(errors="surrogateescape")
     return _Publisher(delta, Markdown(baseline)).publish().encode(errors="surrogateescape")

@@ -1,8 +1,8 @@
-"""Names inside the folder of changes."""
+"""Names the files and folders inside the folder of changes."""
 
 import re
 
-# gatedeck's own keys for a change, in the shape of mission.yaml.
+# This file has gatedeck's own keys for a change, in the shape of mission.yaml.
 SETTINGS_FILE = "gatedeck.yaml"
 
 

@@ -1,13 +1,21 @@
-"""Requirement blocks, as baselines and delta specs both have them."""
+"""Finds the sections and requirement blocks of a baseline or a delta spec."""
 
 import re
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from gatedeck.domain.sources.common.markdown import Heading, Markdown
 
 _NAMED = re.compile(r"(?i)(?:requirement|需求)\s*[:：]\s*(.*)|((?-i:REQ)-[\w-]+\s*[:：].*)")
 _SCENARIO = re.compile(r"(?i)(?:scenario|场景)\s*[:：]\s*(.*)")
+
+_MIN_SIMILARITY = 0.8
+
+# These are the levels of headings.
+SECTION_LEVEL = 2
+REQUIREMENT_LEVEL = 3
+_SCENARIO_LEVEL = 4
 
 
 class Scenario(NamedTuple):
@@ -17,7 +25,7 @@ class Scenario(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Rows `start` to `end` are the requirement. A note under a `###` of its own may follow, up to `notes_end`."""
+    """Locates a requirement, in rows `start` to `end`. A note under its own `###` may follow, up to `notes_end`."""
 
     name: str
     start: int
@@ -29,46 +37,64 @@ class Block(NamedTuple):
 
 def requirement_name(heading: str) -> str | None:
     found = _NAMED.fullmatch(heading)
-    return found and (found[1] or found[2] or "").strip()
+    if not found:
+        return None
+    return (found[1] or found[2] or "").strip()
 
 
 def resembles(text: str, word: str) -> bool:
-    return SequenceMatcher(None, text.casefold(), word.casefold()).ratio() >= 0.8
+    return SequenceMatcher(None, text.casefold(), word.casefold()).ratio() >= _MIN_SIMILARITY
 
 
-def _last_filled(page: Markdown, start: int, end: int) -> int:
+def _trimmed_end(page: Markdown, start: int, end: int) -> int:
+    """Moves `end` back over blank lines and comments. The row `start` is always kept."""
     while end > start + 1 and (not page.lines[end - 1].strip() or end - 1 in page.commented):
         end -= 1
     return end
 
 
+def _end_before(headings: list[Heading], index: int, end: int) -> int:
+    """Gives the row of the heading at `index`, or `end` if the headings have run out."""
+    return headings[index].row if index < len(headings) else end
+
+
+def _scenarios(page: Markdown, headings: list[Heading], end: int) -> list[Scenario]:
+    scenarios = []
+    for index, heading in enumerate(headings):
+        if heading.level != _SCENARIO_LEVEL:
+            continue
+        name = heading.text
+        if match := _SCENARIO.fullmatch(name):
+            name = match[1].strip()
+        body_end = _trimmed_end(page, heading.row, _end_before(headings, index + 1, end))
+        scenarios.append(Scenario(name, heading.row + 1, has_body=body_end > heading.row + 1))
+    return scenarios
+
+
+def _block(page: Markdown, heading: Heading, inner: list[Heading], end: int) -> Block:
+    start = heading.row
+    scenarios = _scenarios(page, inner, end)
+    last_scenario = scenarios[-1].line if scenarios else 0
+    # A note starts at the first `###` or underlined heading after the last scenario.
+    note_starts = [other.row for other in inner if other.level == REQUIREMENT_LEVEL and other.row >= last_scenario]
+    note_starts += [row for row in page.underlined if row > start and row > last_scenario]
+    own_end = min([end, *note_starts])
+    statement = "".join(page.lines[start + 1 : _end_before(inner, 0, end)]).strip()
+    name = requirement_name(heading.text) or ""
+    return Block(name, start, _trimmed_end(page, start, own_end), _trimmed_end(page, start, end), scenarios, statement)
+
+
 def blocks(page: Markdown, headings: list[Heading], end: int) -> list[Block]:
-    """The requirements among these headings, which are all of one section. It ends at row `end`."""
-    starts = [index for index, one in enumerate(headings) if one.level == 3 and requirement_name(one.text) is not None]
-    found = []
-    for index, following in zip(starts, [*starts[1:], len(headings)], strict=False):
-        start, inner = headings[index].row, headings[index + 1 : following]
-        limit = headings[following].row if following < len(headings) else end
-        scenarios = [
-            Scenario(
-                match[1].strip() if (match := _SCENARIO.fullmatch(one.text)) else one.text,
-                one.row + 1,
-                _last_filled(page, one.row, stop) > one.row + 1,
-            )
-            for one, stop in zip(inner, [*(other.row for other in inner[1:]), limit], strict=False)
-            if one.level == 4
-        ]
-        last_scenario = scenarios[-1].line if scenarios else 0
-        own_end = next((one.row for one in inner if one.level == 3 and one.row >= last_scenario), limit)
-        own_end = next((row for row in page.underlined if max(start, last_scenario) < row < own_end), own_end)
-        statement = "".join(page.lines[start + 1 : inner[0].row if inner else limit]).strip()
-        name = requirement_name(headings[index].text) or ""
-        found.append(
-            Block(
-                name, start, _last_filled(page, start, own_end), _last_filled(page, start, limit), scenarios, statement
-            )
-        )
-    return found
+    """Finds the requirements among the headings of one section, which ends at row `end`."""
+    starts = [
+        index
+        for index, heading in enumerate(headings)
+        if heading.level == REQUIREMENT_LEVEL and requirement_name(heading.text) is not None
+    ]
+    return [
+        _block(page, headings[index], headings[index + 1 : following], _end_before(headings, following, end))
+        for index, following in pairwise([*starts, len(headings)])
+    ]
 
 
 class Section(NamedTuple):
@@ -78,14 +104,10 @@ class Section(NamedTuple):
 
 
 def sections(page: Markdown) -> list[Section]:
-    """Each `#` or `##` heading with what is under it. What comes before the first has a heading without text."""
-    headings = [Heading(-1, 1, ""), *page.headings()]
-    tops = [index for index, one in enumerate(headings) if one.level <= 2]
+    """Splits a page at its `#` and `##` headings. What comes before the first gets a heading without text."""
+    headings = [Heading(row=-1, level=1, text=""), *page.headings()]
+    starts = [index for index, heading in enumerate(headings) if heading.level <= SECTION_LEVEL]
     return [
-        Section(
-            headings[index],
-            headings[index + 1 : following],
-            headings[following].row if following < len(headings) else len(page.lines),
-        )
-        for index, following in zip(tops, [*tops[1:], len(headings)], strict=True)
+        Section(headings[index], headings[index + 1 : following], _end_before(headings, following, len(page.lines)))
+        for index, following in pairwise([*starts, len(headings)])
     ]

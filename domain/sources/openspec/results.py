@@ -1,4 +1,7 @@
-"""What spec-superflow recorded for a change: its state, approval, reviews and checkpoints. Never written."""
+"""Reads what spec-superflow recorded for a change: its state, approval, reviews and checkpoints.
+
+gatedeck never writes these files.
+"""
 
 import hashlib
 import json
@@ -7,7 +10,6 @@ from base64 import urlsafe_b64encode
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import product
 from typing import Any
 
 from gatedeck.domain.model.definitions import ExternalResult, GateNotes, Problem
@@ -27,11 +29,12 @@ _STATES = (
     "closing",
     "abandoned",
 )
-# How its versions take the ticks out of tasks.md; and then any tick at all, which must void nothing either.
+_ANY_TICK = rb"(?m)^([ \t]*(?:[-*+]|\d+[.)]) +\[)[xX](\])"
+# The first two are how its versions remove the ticks from tasks.md. No other tick may void an approval either.
 _TICKS = (
     rb"(?m)^(- \[)[xX](\] +\S)",
     rb"(?m)^([ \t]*- \[)[xX](\] +\S)",
-    rb"(?m)^([ \t]*(?:[-*+]|\d+[.)]) +\[)[xX](\])",
+    _ANY_TICK,
 )
 
 
@@ -44,15 +47,19 @@ def _line_end_variants(content: bytes) -> set[bytes]:
     return {content, plain, plain.replace(b"\n", b"\r\n")}
 
 
-class Recorded:
+class RecordedChange:
     def __init__(self, reader: Reader, folder: str, problems: list[Problem]) -> None:
-        self._reader, self._folder, self._problems = reader, folder, problems
-        self._sdd = f"{folder}/.superpowers/sdd"
+        self._reader = reader
+        self._folder = folder
+        self._problems = problems
+        self._records_folder = f"{folder}/.superpowers/sdd"
         self.state = self._read_state()
-        self.plan = self._sealed(f"{self._sdd}/execution-plan.json")
-        selection = self._sealed(f"{self._sdd}/workflow-selection.json").get("selection")
-        self.scope = str(selection.get("scope_confirmation") or "") if isinstance(selection, dict) else ""
-        self._plan_folder = self._sdd
+        self.plan = self._verified_json(f"{self._records_folder}/execution-plan.json")
+        selection = self._verified_json(f"{self._records_folder}/workflow-selection.json").get("selection")
+        self.scope = ""
+        if isinstance(selection, dict):
+            self.scope = str(selection.get("scope_confirmation") or "")
+        self._plan_folder = self._records_folder
         if self.plan:
             self._plan_folder += f"/plans/r{self.plan.get('revision')}-{self.plan['hash'].removeprefix('sha256:')}"
 
@@ -69,9 +76,10 @@ class Recorded:
             return None
 
     def _read_state(self) -> dict[str, str]:
-        """It looks like YAML and is not: a value may hold `: `."""
+        """Reads the state file line by line. It looks like YAML, but is not: a value may contain `: `."""
         file = f"{self._folder}/.spec-superflow.yaml"
-        if (content := self._content(file)) is None:
+        content = self._content(file)
+        if content is None:
             return {}
         pairs = (line.partition(":") for line in content.decode("utf-8-sig", "replace").splitlines())
         state = {key.strip(): value.strip() for key, _, value in pairs if value.strip() not in ("", "null")}
@@ -80,19 +88,21 @@ class Recorded:
         return state
 
     def _json(self, file: str) -> dict[str, Any]:
-        if (content := self._content(file)) is None:
+        content = self._content(file)
+        if content is None:
             return {}
         with suppress(ValueError, RecursionError):
-            if isinstance(found := json.loads(content), dict):
+            found = json.loads(content)
+            if isinstance(found, dict):
                 return found
         self._damaged(file, "it is not a JSON object")
         return {}
 
-    def _sealed(self, file: str) -> dict[str, Any]:
+    def _verified_json(self, file: str) -> dict[str, Any]:
+        """Reads a JSON object that carries its own hash. If that does not match, it reports so and gives {}."""
         found = self._json(file)
-        body = json.dumps(
-            {k: v for k, v in found.items() if k != "hash"}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
-        )
+        fields = {key: value for key, value in found.items() if key != "hash"}
+        body = json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         if found and found.get("hash") != _sha(body.encode(errors="replace")):
             self._damaged(file, "it does not match its seal")
             return {}
@@ -106,43 +116,46 @@ class Recorded:
         )
 
     def approval(self, before_tasks: Sequence[bytes], tasks: bytes, contract: bytes | None) -> ExternalResult | None:
-        """`passed` tells whether its hashes still hold. Ticks and line ends do not count against them."""
+        """Gives the recorded approval, which has passed if its hashes still match. Ticks and line ends do not count."""
         if not self.plan:
             return None
         start = b"".join(before_tasks)
-        texts = {start + re.sub(ticks, rb"\1 \2", tasks) for ticks in _TICKS}
-        holds = any(
-            (_sha(artifacts), terms and _sha(terms))
-            == (self.plan.get("artifacts_hash"), self.plan.get("contract_hash"))
-            for artifacts, terms in product(
-                {variant for text in texts for variant in _line_end_variants(text)},
-                _line_end_variants(contract) if contract else [None],
-            )
-        )
-        return ExternalResult(TOOL, holds, f"{self._sdd}/execution-plan.json", str(self.plan.get("rationale") or ""))
+        artifacts = set()
+        for ticks in _TICKS:
+            artifacts |= _line_end_variants(start + re.sub(ticks, rb"\1 \2", tasks))
+        contract_hashes: list[str | None] = [None]
+        if contract:
+            contract_hashes = [_sha(variant) for variant in _line_end_variants(contract)]
+        artifacts_match = self.plan.get("artifacts_hash") in [_sha(variant) for variant in artifacts]
+        contract_matches = self.plan.get("contract_hash") in contract_hashes
+        file = f"{self._records_folder}/execution-plan.json"
+        return ExternalResult(TOOL, artifacts_match and contract_matches, file, str(self.plan.get("rationale") or ""))
 
-    def review(self, plan_holds: bool) -> tuple[ExternalResult | None, GateNotes]:
-        """The verdict that decides, with notes for the gate. Where waves are reviewed, each must have passed."""
+    def review(self, is_plan_current: bool) -> tuple[ExternalResult | None, GateNotes]:
+        """Gives the deciding verdict, with notes for the gate. If waves are reviewed, each must have passed."""
         waves = [str(wave.get("id")) for wave in self.plan.get("waves") or () if isinstance(wave, dict)]
-        waves = ["final"] if self.plan.get("review_policy") == "final" else waves
-        reviews, strikes = [], Counter[str]()
+        if self.plan.get("review_policy") == "final":
+            waves = ["final"]
+        reviews = []
+        failure_counts: Counter[str] = Counter()
         for wave in waves:
             name = urlsafe_b64encode(wave.encode(errors="replace")).decode().rstrip("=") + ".json"
-            if review := self._checked_review(file := f"{self._plan_folder}/reviews/{name}"):
+            file = f"{self._plan_folder}/reviews/{name}"
+            if review := self._checked_review(file):
                 reviews.append((file, review))
             repair = self._json(f"{self._plan_folder}/repair-state/{name}")
             if repair.get("status") in ("repairing", "adjudication-required"):
                 failures = (failure for failure in repair.get("failures") or () if isinstance(failure, dict))
-                strikes.update(str(failure.get("issue") or wave).lower() for failure in failures)
-        failed = [pair for pair in reviews if pair[1]["status"] != "pass"]
+                failure_counts.update(str(failure.get("issue") or wave).lower() for failure in failures)
+        failed = [(file, review) for file, review in reviews if review["status"] != "pass"]
         if not failed and (not reviews or len(reviews) < len(waves)):
-            return None, GateNotes(failed_reviews=strikes)
+            return None, GateNotes(failed_reviews=failure_counts)
         file, review = (failed or reviews)[-1]
         external = ExternalResult(
             TOOL, not failed, file, str(review.get("issue") or ""), str(review.get("recorded_at") or "")
         )
-        details = RecordedReview(review["head"], plan_holds and review.get("plan_hash") == self.plan["hash"])
-        return external, GateNotes(failed_reviews=strikes, result_format="openspec", result_details=details)
+        details = RecordedReview(review["head"], is_plan_current and review.get("plan_hash") == self.plan["hash"])
+        return external, GateNotes(failed_reviews=failure_counts, result_format="openspec", result_details=details)
 
     def _checked_review(self, file: str) -> Mapping[str, Any]:
         review = self._json(file)
@@ -155,33 +168,45 @@ class Recorded:
         if review.get("report_sha256") not in [_sha(variant) for variant in _line_end_variants(report)]:
             self._damaged(file, "its report is missing or was edited")
             return {}
-        # A pass over an empty range has read nothing.
-        return {} if review["status"] == "pass" and review.get("base") == review["head"] else review
+        if review["status"] == "pass" and review.get("base") == review["head"]:
+            # A pass over an empty range has read nothing.
+            return {}
+        return review
 
     def checkpoints(self, task_lines: Sequence[bytes]) -> list[Checkpoint]:
-        current = {
-            _sha(re.sub(_TICKS[2], rb"\1 \2", line))
-            for whole in task_lines
-            for line in (whole.rstrip(b"\r\n"), whole.strip())
-        }
+        current_hashes = set()
+        for line in task_lines:
+            for variant in (line.rstrip(b"\r\n"), line.strip()):
+                current_hashes.add(_sha(re.sub(_ANY_TICK, rb"\1 \2", variant)))
         found = []
-        for name in self._reader.names(folder := f"{self._plan_folder}/checkpoints"):
-            front = (self._content(f"{folder}/{name}") or b"").decode("utf-8-sig", "replace").partition("\n---")[0]
+        folder = f"{self._plan_folder}/checkpoints"
+        for name in self._reader.names(folder):
+            front_matter = (
+                (self._content(f"{folder}/{name}") or b"").decode("utf-8-sig", "replace").partition("\n---")[0]
+            )
             fields = {}
-            for key, value in re.findall(r'(?m)^(\w+): (".*")', front):
+            for key, value in re.findall(r'(?m)^(\w+): (".*")', front_matter):
                 with suppress(ValueError):
                     fields[key] = json.loads(value).replace("Not recorded", "")
             if fields.get("task_id"):
                 texts = {key: fields.get(key, "") for key in ("next", "completed", "evidence", "risk")}
-                when, is_stale = fields.get("created_at", ""), fields.get("task_hash") not in current
+                when = fields.get("created_at", "")
+                is_stale = fields.get("task_hash") not in current_hashes
                 found.append(Checkpoint(fields["task_id"], **texts, time=when, by=TOOL, stale=is_stale))
         return found
 
-    def ending(self, approval: ExternalResult | None) -> str:
-        """How the change was closed, if it was."""
-        if self.state.get("state") not in ("closing", "abandoned"):
+    def outcome(self, approval: ExternalResult | None) -> str:
+        """Describes how the change was closed, or gives "" if it is still open."""
+        state = self.state.get("state")
+        if state == "abandoned":
+            outcome = "abandoned"
+        elif state == "closing":
+            outcome = self.state.get("completion_outcome", "closed")
+        else:
             return ""
-        outcome = "abandoned" if self.state["state"] == "abandoned" else self.state.get("completion_outcome", "closed")
-        why = self.state.get("completion_reason") or self.state.get("test_result")
-        stale = "; stale, since its plan was edited afterwards" if approval and not approval.passed else ""
-        return f"{outcome} in {TOOL}" + (f": {why}" if why else "") + stale
+        text = f"{outcome} in {TOOL}"
+        if why := self.state.get("completion_reason") or self.state.get("test_result"):
+            text += f": {why}"
+        if approval and not approval.passed:
+            text += "; stale, since its plan was edited afterwards"
+        return text
