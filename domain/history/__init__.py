@@ -1,1 +1,1 @@
-"""Revisions, decision records and the timeline."""
+"""Reads the revisions and the decision records, and builds the timeline."""

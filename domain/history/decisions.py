@@ -1,4 +1,4 @@
-"""Decision records (MDRs) in `.mission/decisions/`, numbered and named as Mission Spec does it."""
+"""Reads and writes the decision records (MDRs) in `.mission/decisions/`, numbered and named as in Mission Spec."""
 
 import re
 import time
@@ -17,11 +17,13 @@ from gatedeck.domain.text import slug
 
 _FILE_NAME = r"(?i)MDR-(\d+)(?:-.*)?\.md"
 _LONGEST_SLUG_BYTES = 160
+_DIGEST_LENGTH = 16
 
 
 def meaning_of(decision: Decision) -> str:
-    """A digest of its words, less those that a ruling changes."""
-    return digest(re.sub(_field_line("(?:Status|Supersedes|Superseded by)"), "", decision.text).split())[:16]
+    """Gives a digest of a decision's words. It leaves out the fields that a ruling changes."""
+    text = re.sub(_field_line("(?:Status|Supersedes|Superseded by)"), "", decision.text)
+    return digest(text.split())[:_DIGEST_LENGTH]
 
 
 def _field_line(name: str) -> str:
@@ -42,54 +44,61 @@ def _parse(file: str, number: int, content: bytes) -> Decision:
 
 
 def _doubt(decision: Decision, drafted: Collection[str], ledger: Ledger) -> str:
-    """One that was never gatedeck's draft is taken at its word."""
-    rulings = [
-        r for r in ledger.readable(ledger.entries(decision.id, RULING)) if r.data_of(RULING)["file"] == decision.file
-    ]
+    """Tells why a decision does not count though its file calls it Active, or gives "" if it counts.
+
+    A decision that gatedeck never drafted or ruled on is trusted as it is written.
+    """
+    records = ledger.readable(ledger.entries(decision.id, RULING))
+    rulings = [record for record in records if record.data_of(RULING)["file"] == decision.file]
+    if not rulings and decision.file not in drafted:
+        return ""
     if not rulings or rulings[-1].data_of(RULING)["status"] != "Active":
-        return "no human has accepted it" if rulings or decision.file in drafted else ""
-    return (
-        "it was edited after it was accepted" if rulings[-1].data_of(RULING)["meaning"] != meaning_of(decision) else ""
-    )
+        return "no human has accepted it"
+    if rulings[-1].data_of(RULING)["meaning"] != meaning_of(decision):
+        return "it was edited after it was accepted"
+    return ""
 
 
 def read_decisions(storage: Storage) -> list[Decision]:
-    """Newest first."""
-    reader, found = Reader(storage), []
+    """Gives the decision records, newest first."""
+    reader = Reader(storage)
+    decisions = []
     for name in storage.names(DECISIONS):
         if number := re.fullmatch(_FILE_NAME, name):
+            file = f"{DECISIONS}/{name}"
             with suppress(UnreadableFileError):
-                found.append(
-                    _parse(f"{DECISIONS}/{name}", int(number[1]), reader.content(f"{DECISIONS}/{name}") or b"")
-                )
-    if any(decision.is_in_force for decision in found):
+                decisions.append(_parse(file, int(number[1]), reader.content(file) or b""))
+    if any(decision.is_in_force for decision in decisions):
         ledger = Ledger(storage, {})
         drafted = {stamp.data_of(STAMP)["of"] for stamp in ledger.readable(ledger.entries(DECISIONS, STAMP))}
-        found = [one._replace(doubt=_doubt(one, drafted, ledger)) if one.is_in_force else one for one in found]
-    return sorted(found, key=lambda decision: (decision.number, decision.file), reverse=True)
+        for index, decision in enumerate(decisions):
+            if decision.is_in_force:
+                decisions[index] = decision._replace(doubt=_doubt(decision, drafted, ledger))
+    return sorted(decisions, key=lambda decision: (decision.number, decision.file), reverse=True)
 
 
 def find_decision(storage: Storage, name: str) -> Decision:
-    """By its number, or by its file where two branches took the same one."""
-    number = re.fullmatch(r"(?i)(?:MDR-?)?(\d{1,9})", name.strip())
-    found = [
-        d
-        for d in read_decisions(storage)
-        if (d.number == int(number[1]) if number else f"/{d.file}".endswith(f"/{name}"))
-    ]
-    if len(found) != 1:
+    """Finds a decision by its number, or by its file name where two branches took the same number."""
+    decisions = read_decisions(storage)
+    if number := re.fullmatch(r"(?i)(?:MDR-?)?(\d{1,9})", name.strip()):
+        found = [decision for decision in decisions if decision.number == int(number[1])]
+    else:
+        found = [decision for decision in decisions if f"/{decision.file}".endswith(f"/{name}")]
+    if not found:
+        raise GatedeckError(f"there is no decision record {name}")
+    if len(found) > 1:
         files = " or ".join(decision.file.rpartition("/")[2] for decision in found)
-        raise GatedeckError(
-            f"{name} is ambiguous; name its file, {files}" if found else f"there is no decision record {name}"
-        )
+        raise GatedeckError(f"{name} is ambiguous; name its file, {files}")
     return found[0]
 
 
 def with_fields(content: bytes, status: str, relation: str, other: Decision | None) -> bytes:
-    """With a new status, and below it a link to the `other` record. All else stays as it is."""
+    """Gives a record's content with a new status, and a link to `other` below it. All else stays as it is."""
     text = content.decode(errors="surrogateescape")
     newline = "\r\n" if "\r\n" in text else "\n"
-    link = f"{newline}**{relation}:** [{other.id}](<{other.file.rpartition('/')[2]}>)" if other else ""
+    link = ""
+    if other:
+        link = f"{newline}**{relation}:** [{other.id}](<{other.file.rpartition('/')[2]}>)"
     text, replaced = re.subn(_field_line("Status"), lambda found: found[1] + status + link, text, count=1)
     if not replaced:
         heading, _, rest = text.partition(newline)

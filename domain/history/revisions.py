@@ -1,4 +1,4 @@
-"""The entries of `mission-history.yaml`, and the commits that they name."""
+"""Reads the entries of `mission-history.yaml`, and the commits that they name."""
 
 import re
 from collections import defaultdict
@@ -10,9 +10,12 @@ from gatedeck.domain.sources.mission_spec.documents import Revision, revisions
 from gatedeck.domain.text import markdown_text
 from gatedeck.domain.workspace import Workspace
 
+_SHORT_HASH_LENGTH = 10
+_DATE_LENGTH = len("YYYY-MM-DD")
+
 
 class Commit(NamedTuple):
-    """`day` is the committer's own calendar day; `time` is in seconds since the epoch."""
+    """Describes a commit. `day` is the committer's own calendar day, and `time` is in seconds since the epoch."""
 
     id: str
     day: str
@@ -22,7 +25,7 @@ class Commit(NamedTuple):
 
     @property
     def short(self) -> str:
-        return self.id[:10]
+        return self.id[:_SHORT_HASH_LENGTH]
 
 
 def read_revisions(workspace: Workspace) -> list[Revision]:
@@ -31,12 +34,12 @@ def read_revisions(workspace: Workspace) -> list[Revision]:
 
 
 def hashes_of(revision: Revision) -> list[str]:
-    """People write a note after a hash."""
-    return [
-        found[0].lower()
-        for text in revision["related_commits"]
-        if (found := re.match(r"[0-9a-fA-F]{7,64}\b", text.strip()))
-    ]
+    """Gives the hashes of a revision's related commits, without the note that people may write after one."""
+    hashes = []
+    for text in revision["related_commits"]:
+        if found := re.match(r"[0-9a-fA-F]{7,64}\b", text.strip()):
+            hashes.append(found[0].lower())
+    return hashes
 
 
 def list_commits(workspace: Workspace, *options: str, stdin: str = "") -> list[Commit]:
@@ -46,36 +49,43 @@ def list_commits(workspace: Workspace, *options: str, stdin: str = "") -> list[C
 
 
 def resolve_commits(workspace: Workspace, hashes: Iterable[str]) -> dict[str, Commit]:
-    """Those of these abbreviated hashes that name a commit here."""
+    """Maps each abbreviated hash to its commit. It leaves out those that name no commit in this repository."""
     wanted = sorted(set(hashes))
     if not wanted:
         return {}
     answers = workspace.git.run("cat-file", "--batch-check", stdin="".join(f"{short}\n" for short in wanted).encode())
-    full = {
+    full_hashes = {
         short: answer.split()[0]
         for short, answer in zip(wanted, answers.splitlines(), strict=True)
         if " commit " in answer
     }
-    known = workspace.cache.get("commits", key := digest(full))
+    key = digest(full_hashes)
+    known = workspace.cache.get("commits", key)
     if known is None:
-        known = list_commits(workspace, "--no-walk", "--stdin", stdin="\n".join(full.values())) if full else []
+        known = []
+        if full_hashes:
+            known = list_commits(workspace, "--no-walk", "--stdin", stdin="\n".join(full_hashes.values()))
         workspace.cache.put("commits", key, known)
     commits = {row[0]: Commit._make(row) for row in known}
-    return {short: commits[commit] for short, commit in full.items()}
+    return {short: commits[commit] for short, commit in full_hashes.items()}
 
 
 def changelog(revisions: Sequence[Revision]) -> str:
     headings = {"added": "Added", "modified": "Changed", "removed": "Removed"}
     lines = ["# Changelog"]
     for revision in revisions:
-        lines += [
-            "",
-            f"## {markdown_text(revision['version'])}" + (f" - {revision['time'][:10]}" if revision["time"] else ""),
-        ]
-        lines += ["", ("**Breaking.** " if revision["breaking"] else "") + markdown_text(revision["intent"])]
+        title = markdown_text(revision["version"])
+        if revision["time"]:
+            title += f" - {revision['time'][:_DATE_LENGTH]}"
+        intent = markdown_text(revision["intent"])
+        if revision["breaking"]:
+            intent = f"**Breaking.** {intent}"
+        lines += ["", f"## {title}", "", intent]
         groups: dict[str, list[str]] = defaultdict(list)
         for verb, items in revision["changes"].items():
             groups[headings.get(verb, "Changed")] += items
-        for heading in (heading for heading in headings.values() if groups[heading]):
+        for heading in headings.values():
+            if not groups[heading]:
+                continue
             lines += ["", f"### {heading}", "", *(f"- {markdown_text(item)}" for item in groups[heading])]
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""One history, newest first: the ledger's records, the contract's revisions and the decision records."""
+"""Merges the ledger's records, the contract's revisions and the decision records into one history, newest first."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -24,6 +24,7 @@ from gatedeck.domain.workspace import Workspace
 
 EVENT_KINDS = (*WORDING, "revision", "decision", "commit")
 INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
+_MAX_INTENT_LENGTH = 160
 
 
 def current_phase(workspace: Workspace) -> str:
@@ -33,14 +34,13 @@ def current_phase(workspace: Workspace) -> str:
     return str(definitions.history.get("phase", ""))
 
 
-def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
+def _revision_events(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
     revisions = read_revisions(workspace)
     for revision in revisions:
-        details = {key: value for key, value in revision.items() if key not in INTERNAL_KEYS} | {
-            "file": HISTORY_FILE,
-            "changes": revision["changes"],
-        }
-        summary = f"{revision['version']} {one_line(revision['intent'], 160)}".strip()
+        details = {key: value for key, value in revision.items() if key not in INTERNAL_KEYS}
+        details["file"] = HISTORY_FILE
+        details["changes"] = revision["changes"]
+        summary = f"{revision['version']} {one_line(revision['intent'], _MAX_INTENT_LENGTH)}".strip()
         time = stamps.get(revision["change_id"], revision["time"])
         yield Event(
             f"{HISTORY_FILE}:{revision['line']}",
@@ -51,10 +51,16 @@ def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
             revision["author"],
             details=details,
         )
-    named = {short: revision for revision in revisions for short in hashes_of(revision)}
+    revisions_by_hash = {}
+    for revision in revisions:
+        for short in hashes_of(revision):
+            revisions_by_hash[short] = revision
     with suppress(GitError):
-        for commit, short in {commit: short for short, commit in resolve_commits(workspace, named).items()}.items():
-            time, details = datetime.fromtimestamp(commit.time, UTC).isoformat(), {"revision": named[short]["version"]}
+        # Several abbreviations may name one commit, which is still one event.
+        hashes_by_commit = {commit: short for short, commit in resolve_commits(workspace, revisions_by_hash).items()}
+        for commit, short in hashes_by_commit.items():
+            time = datetime.fromtimestamp(commit.time, UTC).isoformat()
+            details = {"revision": revisions_by_hash[short]["version"]}
             yield Event(
                 commit.id,
                 "commit",
@@ -66,9 +72,11 @@ def _revisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
             )
 
 
-def _decisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
+def _decision_events(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Event]:
     for decision in read_decisions(workspace.storage):
-        day = f"{decision.date[:10]}T00:00:00+00:00" if re.match(r"\d{4}-\d\d-\d\d", decision.date) else ""
+        day = ""
+        if date := re.match(r"\d{4}-\d\d-\d\d", decision.date):
+            day = f"{date[0]}T00:00:00+00:00"
         summary = f"{decision.id} {decision.title} ({decision.status or 'no status'})"
         details = {"file": decision.file, "status": decision.status}
         yield Event(
@@ -83,17 +91,24 @@ def _decisions(workspace: Workspace, stamps: Mapping[str, str]) -> Iterator[Even
 
 
 def history(workspace: Workspace, *ledgers: Ledger, known: dict[str, Event] | None = None) -> list[Event]:
-    """Damaged records are left out, and named in their ledger's `problems`. `known` keeps those read before."""
-    known, recorded = {} if known is None else known, {}
+    """Gives every event, newest first.
+
+    It leaves out damaged records, which their ledger's `problems` name. `known` caches the events of the records that
+    were read before.
+    """
+    if known is None:
+        known = {}
+    recorded = {}
     for ledger in ledgers or [workspace.ledger()]:
         for entry in ledger.everything():
-            for record in () if entry.name in known else ledger.readable([entry]):
-                known[entry.name] = event_of(record)
+            if entry.name not in known:
+                for record in ledger.readable([entry]):
+                    known[entry.name] = event_of(record)
             # A run that was shared again under a new name is one event, as is a decision made for several worktrees.
             if event := known.get(entry.name):
                 recorded[event.subject, event.kind, event.time] = event
     stamps = {event.details["of"]: event.time for event in recorded.values() if event.kind == records.STAMP}
     events = [event for event in recorded.values() if event.kind != records.STAMP]
-    events += [*_decisions(workspace, stamps), *_revisions(workspace, stamps)]
+    events += [*_decision_events(workspace, stamps), *_revision_events(workspace, stamps)]
     # The sort is stable, so revisions of one date keep the order of their sequence numbers.
     return sorted(events, key=lambda event: event.time, reverse=True)
