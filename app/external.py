@@ -1,4 +1,4 @@
-"""The programs that the dashboard hands over to."""
+"""Starts other programs for the user: the editor, and the desktop's viewer for a file."""
 
 import os
 import shlex
@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from gatedeck.domain.errors import GatedeckError
 
-_TAKE_PLUS_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx")
+_EDITORS_WITH_PLUS_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx")
 
 
 def _editor_command(path: str, line: int | None) -> list[str]:
@@ -18,7 +18,9 @@ def _editor_command(path: str, line: int | None) -> list[str]:
     name = os.path.basename(words[0])
     if line and name in ("code", "codium", "cursor"):
         return [*words, "--goto", f"{path}:{line}"]
-    return [*words, *([f"+{line}"] if line and name in _TAKE_PLUS_LINE else []), path]
+    if line and name in _EDITORS_WITH_PLUS_LINE:
+        return [*words, f"+{line}", path]
+    return [*words, path]
 
 
 def run_editor(path: str, line: int | None) -> None:
@@ -33,14 +35,20 @@ def open_files(paths: Iterable[str]) -> None:
         _open(path)
 
 
+def _opener() -> str:
+    if sys.platform == "darwin":
+        return "open"
+    return shutil.which("wslview") or "xdg-open"
+
+
 def _open(path: str) -> None:
-    """In the desktop's own program for it."""
-    opener = "open" if sys.platform == "darwin" else shutil.which("wslview") or "xdg-open"
+    """Opens a file in the desktop's default program for it."""
+    opener = _opener()
     quiet = subprocess.DEVNULL
     try:
-        opening = subprocess.Popen([opener, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        process = subprocess.Popen([opener, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
         with suppress(subprocess.TimeoutExpired):
-            if opening.wait(1):
+            if process.wait(timeout=1) != 0:
                 raise GatedeckError(f"{opener} could not open {path}")
     except OSError:
         raise GatedeckError(f"there is no {opener} here to open {path}") from None

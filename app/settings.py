@@ -1,4 +1,4 @@
-"""The dashboard's theme and keys, from the user's `config.toml`."""
+"""Reads the dashboard's theme and keys from the user's `config.toml`."""
 
 import os
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from gatedeck.domain.errors import GatedeckError
 
 
 class Settings(NamedTuple):
-    """`keys` has, for an action's name, its keys with commas between."""
+    """The user's settings. `keys` maps an action's name to its keys, separated by commas."""
 
     theme: str = "textual-dark"
     keys: Mapping[str, str] = {}
@@ -16,7 +16,8 @@ class Settings(NamedTuple):
 
 
 def settings_file() -> str:
-    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "gatedeck", "config.toml")
+    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(config_home, "gatedeck", "config.toml")
 
 
 def bad_settings(cause: str) -> GatedeckError:
@@ -36,6 +37,7 @@ def read_settings() -> Settings:
     for name, value in found.items():
         if type(value) is not type(Settings._field_defaults.get(name)):
             raise bad_settings(f"'{name}' is not one of theme = \"name\", bell = true or false, and the table [keys]")
-    if wrong := [name for name, keys in found.get("keys", {}).items() if not (isinstance(keys, str) and keys.strip())]:
-        raise bad_settings(f'write a key in quotes, as in {wrong[0]} = "ctrl+r"')
+    for name, keys in found.get("keys", {}).items():
+        if not isinstance(keys, str) or not keys.strip():
+            raise bad_settings(f'write a key in quotes, as in {name} = "ctrl+r"')
     return Settings(**found)

@@ -1,4 +1,4 @@
-"""This module finds the files that an agent's tool call is about to write."""
+"""Finds the files that an agent's tool call is about to write."""
 
 from __future__ import annotations
 
@@ -20,47 +20,67 @@ _TOKEN = r"""(?s)#[^\n]*|[\d&]?[<>]+[&|]?|[;&|()\n]|(?:[^\s;&|()<>'"\\]|\\.|'[^'
 
 
 def _simple_commands(line: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each with its words, and the files that its output goes to."""
+    """Splits a shell line into commands. Yields the words of each, and the files that its output goes to."""
     import shlex
 
     words: list[str] = []
     outputs: list[str] = []
     redirection = ""
-    for token in (*re.findall(_TOKEN, re.sub(_HERE_DOCUMENT, r"\2", line).replace("\\\n", " ")), ";"):
+    # Drop the bodies of here-documents, and join continued lines.
+    line = re.sub(_HERE_DOCUMENT, r"\2", line).replace("\\\n", " ")
+    for token in (*re.findall(_TOKEN, line), ";"):
         if token in ";&|()\n":
             yield words, outputs
             words, outputs = [], []
         elif re.fullmatch(r"[\d&]?[<>]+[&|]?", token):
             redirection = token
         elif token[0] != "#":
-            (words if not redirection else outputs if redirection[-1] in ">|" else []).append(
-                "".join(shlex.split(token))
-            )
+            word = "".join(shlex.split(token))
+            if not redirection:
+                words.append(word)
+            elif redirection.endswith((">", "|")):
+                outputs.append(word)
             redirection = ""
 
 
 def _touched_by(words: list[str]) -> tuple[list[str], list[str]]:
-    """The files that a command writes, and those that it removes."""
-    program, *rest = words[1:] if words[:2] in (["git", "rm"], ["git", "mv"]) else words
-    paths = [word for word in rest if not word.startswith("-")]
-    if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
+    """Returns the files that a command writes, and those that it removes."""
+    if words[:2] in (["git", "rm"], ["git", "mv"]):
+        words = words[1:]
+    program, *arguments = words
+    paths = [word for word in arguments if not word.startswith("-")]
+    if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
         return paths[1:], []
     if program in ("cp", "mv"):
-        target, sources = (paths[:1], paths[1:]) if "-t" in rest else (paths[-1:], paths[:-1])
-        return target, sources if program == "mv" else []
-    return paths if program == "tee" else [], paths if program == "rm" and "--cached" not in rest else []
+        if "-t" in arguments:
+            target, sources = paths[:1], paths[1:]
+        else:
+            target, sources = paths[-1:], paths[:-1]
+        if program == "mv":
+            return target, sources
+        return target, []
+    if program == "tee":
+        return paths, []
+    if program == "rm" and "--cached" not in arguments:
+        return [], paths
+    return [], []
 
 
 def _shell_writes(line: str) -> tuple[list[str], list[str]]:
-    """The plain cases only: redirections, `tee`, `cp`, `mv`, `sed -i` and `rm`, up to any `cd`."""
+    """Returns the files that a shell line writes, and those that it removes.
+
+    It knows only the plain cases: redirections, `tee`, `cp`, `mv`, `sed -i` and `rm`. It stops at the first `cd`.
+    """
+    if not re.search(r">|\b(tee|cp|mv|sed|rm)\b", line) or len(line) >= _LONGEST_COMMAND:
+        return [], []
     written: list[str] = []
     removed: list[str] = []
-    could_write = re.search(r">|\b(tee|cp|mv|sed|rm)\b", line) and len(line) < _LONGEST_COMMAND
-    for words, outputs in _simple_commands(line) if could_write else ():
+    for words, outputs in _simple_commands(line):
         if words[:1] in (["cd"], ["pushd"]):
             break
         writes, removals = _touched_by(words or [""])
-        written, removed = written + outputs + writes, removed + removals
+        written += outputs + writes
+        removed += removals
     return written, removed
 
 
@@ -95,7 +115,8 @@ def writes_of(tool: str, arguments: Any, folder: str) -> api.Writes:
     fields = arguments
     if not isinstance(fields, dict):
         fields = {"command": arguments}
-    if _is_shell_tool(tool) and isinstance(line := fields.get("command"), str):
+    line = fields.get("command")
+    if _is_shell_tool(tool) and isinstance(line, str):
         folder = os.path.join(folder, str(fields.get("dir_path") or fields.get("working_directory") or ""))
         patched = []
         if line.startswith("apply_patch"):
@@ -104,12 +125,14 @@ def writes_of(tool: str, arguments: Any, folder: str) -> api.Writes:
         return api.Writes(absolute(patched), absolute(written), absolute(removed))
     if not _is_edit_tool(tool) or fields.get("command") == "view":
         return api.Writes()
-    if _searches_for_its_file(tool) and fields.get("old_string") and (named := absolute([fields.get("file_path")])):
+    named = absolute([fields.get("file_path")])
+    if _searches_for_its_file(tool) and fields.get("old_string") and named:
         if os.path.isabs(fields["file_path"]) or os.path.exists(named[0]):
             return api.Writes(named)
         return api.Writes(named, edited_tail=os.path.normpath(fields["file_path"]))
     paths = [fields.get(key) for key in _PATH_KEYS]
     for key in ("command", "input", "patch"):
-        if isinstance(patch := fields.get(key), str):
+        patch = fields.get(key)
+        if isinstance(patch, str):
             paths += re.findall(_PATCHED, patch)
     return api.Writes(absolute(paths))
