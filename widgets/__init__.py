@@ -1,1 +1,1 @@
-"""One pane or dialog a module: a board goes in, messages come out."""
+"""The dashboard's widgets, one pane or dialog to a module. Each is given a view and posts messages."""

@@ -1,4 +1,4 @@
-"""The agents of every worktree: where each sits, what it holds, and how long it has been as it is."""
+"""Lists the agents of every worktree, each with its state, the time in that state, and its claims or branch."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from gatedeck.widgets.symbols import DIM, symbol_of
 from gatedeck.widgets.view import Narrowing, Span, View
 
 
-def _word(agent: Agent) -> str:
+def _state_word(agent: Agent) -> str:
     return "waiting" if agent.session.state == WAITING else agent.session.state
 
 
@@ -22,25 +22,27 @@ class AgentsPane(RowList):
         return view.agents, view.is_paused
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
-        counts = Counter(map(_word, view.agents))
-        return "paused" if view.is_paused else ", ".join(f"{count} {word}" for word, count in counts.items())
+        if view.is_paused:
+            return "paused"
+        counts = Counter(map(_state_word, view.agents))
+        return ", ".join(f"{count} {word}" for word, count in counts.items())
 
     def when_empty(self, view: View) -> str:
         return "No agent is seen. Run `gatedeck install AGENT`."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         name_width = max((len(agent.name) for agent in view.agents), default=0)
-        word_width = max((len(_word(agent)) for agent in view.agents), default=0)
+        word_width = max((len(_state_word(agent)) for agent in view.agents), default=0)
 
         def draw(agent: Agent) -> list[Span]:
-            shape, _, tone = symbol_of(agent.session.state)
-            held = " ".join(claim.rpartition("/")[2] for claim in agent.claims)
+            shape, _, style = symbol_of(agent.session.state)
+            claims = " ".join(claim.rpartition("/")[2] for claim in agent.claims)
             return [
-                (f"{shape} ", tone),
+                (f"{shape} ", style),
                 (padded(agent.name, name_width), ""),
-                (f" {_word(agent):{word_width}} ", tone),
+                (f" {_state_word(agent):{word_width}} ", style),
                 (f"{agent.age:>3} ", DIM),
-                (held or agent.branch, "" if held else DIM),
+                (claims or agent.branch, "" if claims else DIM),
                 (f" {agent.session.note}", DIM),
             ]
 

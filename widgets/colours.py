@@ -1,28 +1,38 @@
-"""The theme's styles for each tone. One unseen widget has them for all, since Textual works them out for each."""
+"""Looks up named styles in the theme.
+
+One hidden widget does this for all the panes, because Textual computes component styles for each widget anew.
+"""
 
 from rich.style import Style
 from textual.widget import Widget
 
-_TONES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "lit", "keyword", "string", "number")
+_TEXT_STYLES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "highlight", "keyword", "string", "number")
 # These colour a whole line.
-_GROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found")
+_BACKGROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found")
 
 
 class Colours(Widget):
-    COMPONENT_CLASSES = {f"tone-{tone}" for tone in (*_TONES, *_GROUNDS)}
+    COMPONENT_CLASSES = {f"style-{name}" for name in (*_TEXT_STYLES, *_BACKGROUNDS)}
 
     def __init__(self) -> None:
         super().__init__()
-        self._known: dict[str, Style] = {}
+        self._styles_by_name: dict[str, Style] = {}
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._known = {}
+        self._styles_by_name = {}
 
-    def of(self, name: str) -> Style:
-        if name not in self._known:
-            style = self.get_component_rich_style(f"tone-{name}", partial=name not in _GROUNDS) if name else Style()
-            # Under NO_COLOR, Textual would make a colour grey, and so the loudest states the faintest.
-            colour = Style(color=None if self.app.no_color else style.color)
-            self._known[name] = style if name in _GROUNDS else style.without_color + colour
-        return self._known[name]
+    def style_named(self, name: str) -> Style:
+        if name not in self._styles_by_name:
+            self._styles_by_name[name] = self._read_style(name)
+        return self._styles_by_name[name]
+
+    def _read_style(self, name: str) -> Style:
+        if name in _BACKGROUNDS:
+            return self.get_component_rich_style(f"style-{name}", partial=False)
+        style = Style()
+        if name:
+            style = self.get_component_rich_style(f"style-{name}", partial=True)
+        # Under NO_COLOR, Textual would turn colours grey, which makes the most urgent states the faintest.
+        colour = None if self.app.no_color else style.color
+        return style.without_color + Style(color=colour)

@@ -1,4 +1,4 @@
-"""The decision records, drafts marked."""
+"""Lists the decision records, and points out drafts and numbers that are used twice."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +26,11 @@ class DecisionsPane(RowList):
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         uses = Counter(decision.number for decision in view.decisions)
         for decision in view.decisions:
-            status = ("draft", WARN) if decision.is_draft else (decision.status.lower(), DIM)
-            status = (f"{status[0]}, number used twice", BAD) if uses[decision.number] > 1 else status
-            yield Row(decision.file, fixed((f"{decision.id} ", DIM), status, (f" {decision.title}", "")), decision)
+            if decision.is_draft:
+                status, style = "draft", WARN
+            else:
+                status, style = decision.status.lower(), DIM
+            if uses[decision.number] > 1:
+                status, style = f"{status}, number used twice", BAD
+            draw = fixed((f"{decision.id} ", DIM), (status, style), (f" {decision.title}", ""))
+            yield Row(decision.file, draw, decision)

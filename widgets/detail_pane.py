@@ -1,4 +1,4 @@
-"""Whatever is selected, in full: a diff, a live log, evidence, a decision record."""
+"""Shows the selected item in full, such as a diff, a live log, evidence or a decision record."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,12 +9,16 @@ from gatedeck.domain.text import literal
 from gatedeck.widgets.keys import key
 from gatedeck.widgets.latest_job import LatestJob
 from gatedeck.widgets.lines import Lines
-from gatedeck.widgets.render import MOST_LINES, Line, typeset
+from gatedeck.widgets.render import MAX_LINES, Line, typeset
 from gatedeck.widgets.symbols import DIM
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
+
+_NO_MATCH = -1
+_LINES_ABOVE_MATCH = 2
+_MIN_TEXT_WIDTH = 10
 
 
 class DetailPane(Lines):
@@ -34,13 +38,14 @@ class DetailPane(Lines):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._subject = self._title = ""
+        self._subject = ""
+        self._title = ""
         self._sections: Sequence[Section] = ()
         self._lines: list[Line] = []
         self._shown_subject: str | None = None
         self._is_live = False
         self._width = 0
-        self._match = -1
+        self._match = _NO_MATCH
         self.filter = ""
 
     def on_mount(self) -> None:
@@ -56,9 +61,14 @@ class DetailPane(Lines):
         raise error
 
     def show(self, title: str, sections: Sequence[Section], *, follow: bool = False) -> None:
-        """The same title keeps its place. With `follow`, the end stays in view until the reader scrolls away."""
+        """Shows the sections, and keeps the scroll position if the title is unchanged.
+
+        With `follow`, the end stays in view until the reader scrolls away.
+        """
         if (title, sections) != (self._subject, self._sections):
-            self._subject, self._sections, self._is_live = title, sections, follow
+            self._subject = title
+            self._sections = sections
+            self._is_live = follow
             self._lay_out()
 
     def on_resize(self) -> None:
@@ -66,24 +76,28 @@ class DetailPane(Lines):
             self._lay_out()
 
     def _lay_out(self) -> None:
-        subject, sections, self._width = self._subject, self._sections, self.content_size.width
-        # Room is left for the scroll bar, so that its coming and going rewraps nothing.
-        lines = islice(typeset(sections, max(self._width - 2, 10)), MOST_LINES)
+        subject = self._subject
+        self._width = self.content_size.width
+        # Leave space for the scroll bar, so that nothing is rewrapped when it appears or disappears.
+        text_width = max(self._width - 2, _MIN_TEXT_WIDTH)
+        lines = islice(typeset(self._sections, text_width), MAX_LINES)
         if self._width:
-            self._typesetter.request(lambda: self._later(self._take, subject, list(lines)))
+            self._typesetter.request(lambda: self._later(self._set_lines, subject, list(lines)))
 
-    def _take(self, subject: str, lines: list[Line]) -> None:
-        is_new, at_end = subject != self._shown_subject, self.scroll_offset.y >= self.max_scroll_y
-        if len(lines) == MOST_LINES:
+    def _set_lines(self, subject: str, lines: list[Line]) -> None:
+        is_new = subject != self._shown_subject
+        at_end = self.scroll_offset.y >= self.max_scroll_y
+        if len(lines) == MAX_LINES:
             lines.append(Line([("… too long to show in full; `gatedeck why` prints all of it", DIM)]))
-        self._shown_subject, self._lines = subject, lines
+        self._shown_subject = subject
+        self._lines = lines
         self.virtual_size = Size(0, len(lines))
         if self._is_live and (is_new or at_end):
             self._scroll_to_line(len(lines))
         elif is_new:
-            self._match = -1
+            self._match = _NO_MATCH
             self._scroll_to_line(0)
-        self._retitle()
+        self._update_title()
         self.refresh()
 
     def _scroll_to_line(self, index: int) -> None:
@@ -92,27 +106,34 @@ class DetailPane(Lines):
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         if self._is_live:
-            self._retitle()
+            self._update_title()
 
     def _matches(self) -> list[int]:
         wanted = self.filter.casefold()
-        return [index for index, line in enumerate(self._lines) if wanted in line.text.casefold()] if wanted else []
+        if not wanted:
+            return []
+        return [index for index, line in enumerate(self._lines) if wanted in line.text.casefold()]
 
-    def _retitle(self) -> None:
+    def _search_summary(self) -> str:
         matches = self._matches()
-        place = f"{matches.index(self._match) + 1} of " if self._match in matches else ""
-        following = "following" if self.scroll_y >= self.max_scroll_y else "G follows"
-        notes = (
-            self._shown_subject,
-            self._is_live and following,
-            self.filter and f"/{self.filter} {place}{len(matches)}",
-        )
+        if self._match in matches:
+            return f"/{self.filter} {matches.index(self._match) + 1} of {len(matches)}"
+        return f"/{self.filter} {len(matches)}"
+
+    def _update_title(self) -> None:
+        notes = [self._shown_subject]
+        if self._is_live:
+            notes.append("following" if self.scroll_y >= self.max_scroll_y else "G follows")
+        if self.filter:
+            notes.append(self._search_summary())
         title = Content(literal(" · ".join(note for note in notes if note)))
         if title.plain != self._title:
-            self._title, self.border_title = title.plain, title
+            self._title = title.plain
+            self.border_title = title
 
     def set_filter(self, text: str) -> None:
-        self.filter, self._match = text, -1
+        self.filter = text
+        self._match = _NO_MATCH
         self.action_match(1)
 
     def render_line(self, y: int) -> Strip:
@@ -120,9 +141,10 @@ class DetailPane(Lines):
         if index >= len(self._lines):
             return self.strip(())
         line = self._lines[index]
-        is_found = bool(self.filter) and self.filter.casefold() in line.text.casefold()
-        margin = "▌" if is_found and index == self._match else "▏" if is_found else " "
-        return self.strip([(margin, ""), *line.coloured()], "found" if is_found else line.ground)
+        if self.filter and self.filter.casefold() in line.text.casefold():
+            margin = "▌" if index == self._match else "▏"
+            return self.strip([(margin, ""), *line.coloured()], "found")
+        return self.strip([(" ", ""), *line.coloured()], line.background)
 
     def action_scroll_by(self, lines: int) -> None:
         self.scroll_relative(y=lines, animate=False, immediate=True)
@@ -131,13 +153,22 @@ class DetailPane(Lines):
         self.action_scroll_by(pages * max(1, self.size.height - 1))
 
     def action_part(self, step: int) -> None:
-        starts = [index for index, line in enumerate(self._lines) if line.begins_part][::step]
+        starts = [index for index, line in enumerate(self._lines) if line.begins_part]
         top = self.scroll_offset.y
-        self._scroll_to_line(next((index for index in starts if (index - top) * step > 0), top if step > 0 else 0))
+        if step > 0:
+            target = min((index for index in starts if index > top), default=top)
+        else:
+            target = max((index for index in starts if index < top), default=0)
+        self._scroll_to_line(target)
 
     def action_match(self, step: int) -> None:
-        if matches := self._matches()[::step]:
-            self._match = next((index for index in matches if (index - self._match) * step > 0), matches[0])
-            self._scroll_to_line(max(0, self._match - 2))
-        self._retitle()
+        """Goes to the next or the previous match, and wraps around at either end."""
+        matches = self._matches()
+        if matches:
+            if step > 0:
+                self._match = min((index for index in matches if index > self._match), default=matches[0])
+            else:
+                self._match = max((index for index in matches if index < self._match), default=matches[-1])
+            self._scroll_to_line(max(0, self._match - _LINES_ABOVE_MATCH))
+        self._update_title()
         self.refresh()

@@ -1,4 +1,4 @@
-"""Asks for a decision or some text, under what it is about."""
+"""A dialog that asks for a decision or some text, and shows what the question is about."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -16,6 +16,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, TextArea
 
+# A dialog whose text reaches either limit takes the screen's full height.
+_BRIEF_CHARACTERS = 200
+_BRIEF_LINE_BREAKS = 4
+
 
 class Field(NamedTuple):
     name: str
@@ -25,39 +29,75 @@ class Field(NamedTuple):
 
 
 class Form(NamedTuple):
-    """The first of `choices` is what Enter does, once the first field is filled."""
+    """Describes a dialog. Enter takes the first of `choices`, once the first field is filled."""
 
     title: str
     fields: Sequence[Field]
     choices: Sequence[str]
     sections: Sequence[Section] = ()
     complaint: str = ""
-    # The gates that it shows, as they stood.
+    # The gates that the form shows, in the state that they had when it was built.
     covers: Sequence[GateStatus] = ()
-    # The words that begin its title, for the title of a dialog about several gates.
+    # The first words of the title. A dialog about several gates builds its own title from them.
     verb: str = ""
 
     def edits(self, values: Mapping[str, str]) -> dict[str, str]:
-        return {one.name: values[one.name] for one in self.fields if values[one.name] != literal(one.value).strip()}
+        """Returns the values that differ from those that the form began with."""
+        return {
+            field.name: values[field.name]
+            for field in self.fields
+            if values[field.name] != literal(field.value).strip()
+        }
 
     def resumed(self, typed: Mapping[str, str], earlier: "Form", *, has_changed: bool) -> "Form":
-        """With what was typed under the `earlier` form, and with what has changed since, where that matters."""
-        form = self._replace(fields=[field._replace(value=typed.get(field.name, field.value)) for field in self.fields])
-        texts = [[one.value for one in each.fields if one.is_long and one.name in typed] for each in (earlier, self)]
-        if texts[0] != texts[1]:
+        """Returns this form, filled in with what was typed into the `earlier` one.
+
+        It adds a diff if the file being edited has changed since, or, with `has_changed`, if the sections have.
+        """
+        fields = [field._replace(value=typed.get(field.name, field.value)) for field in self.fields]
+        form = self._replace(fields=fields)
+        before, after = _edited_texts(earlier, typed), _edited_texts(self, typed)
+        if before != after:
             complaint = "The file has changed since you began, as above. Saving puts your text in its place."
-            return form._replace(sections=[_difference(*texts)], complaint=complaint)
-        shown = [[_outcome(one) for one in each.sections if one.form not in (IMAGE, LOG)] for each in (earlier, self)]
-        is_telling = has_changed and shown[0] != shown[1]
-        return form._replace(sections=[_difference(*shown), *self.sections]) if is_telling else form
+            return form._replace(sections=[_difference(before, after)], complaint=complaint)
+        before, after = _section_texts(earlier), _section_texts(self)
+        if has_changed and before != after:
+            return form._replace(sections=[_difference(before, after), *self.sections])
+        return form
 
 
-def _outcome(section: Section) -> str:
-    """A diff as the text that it leaves, since a diff of two diffs cannot be read."""
+def _edited_texts(form: Form, typed: Mapping[str, str]) -> list[str]:
+    """Returns the original text of each long field that the user has edited."""
+    return [field.value for field in form.fields if field.is_long and field.name in typed]
+
+
+def _section_texts(form: Form) -> list[str]:
+    return [_comparable_text(section) for section in form.sections if section.form not in (IMAGE, LOG)]
+
+
+def _comparable_text(section: Section) -> str:
+    """Returns a section's text. A diff becomes the text that it produces, because a diff of diffs is unreadable."""
     if section.form != DIFF:
         return section.body
-    lines = (line for line in section.body.split("\n") if not line.startswith("@@"))
-    return "\n".join(f"(removed) {line[1:]}" if line[:1] == "-" else line[line[:1] in "+ " :] for line in lines)
+    lines = []
+    for line in section.body.split("\n"):
+        if line.startswith("-"):
+            lines.append(f"(removed) {line[1:]}")
+        elif line.startswith(("+", " ")):
+            lines.append(line[1:])
+        elif not line.startswith("@@"):
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _needs_full_height(form: Form) -> bool:
+    text = "\n".join(f"{section.title}\n{section.body}".strip() for section in form.sections)
+    return (
+        len(text) >= _BRIEF_CHARACTERS
+        or text.count("\n") >= _BRIEF_LINE_BREAKS
+        or any(section.form != TEXT for section in form.sections)
+        or any(field.is_long for field in form.fields)
+    )
 
 
 def _difference(before: Sequence[str], after: Sequence[str]) -> Section:
@@ -66,15 +106,15 @@ def _difference(before: Sequence[str], after: Sequence[str]) -> Section:
 
 
 class Answer(NamedTuple):
-    """`choice` is None if it was cancelled. The values come back all the same, to be offered again."""
+    """The result of a dialog. If it was cancelled, `choice` is None, and `values` are kept to be offered again."""
 
     choice: str | None
     values: Mapping[str, str]
 
 
-class _Line(Input):
+class _LineInput(Input):
     def on_paste(self, event: events.Paste) -> None:
-        """Left to itself, an Input keeps only the first line."""
+        """Joins the pasted lines, because an Input would keep only the first."""
         event.text = " ".join(filter(None, map(str.strip, event.text.splitlines())))
 
 
@@ -97,15 +137,13 @@ class FormDialog(ModalScreen[Answer]):
 
     def compose(self) -> ComposeResult:
         form = self.form
-        text = "\n".join(f"{part.title}\n{part.body}".strip() for part in form.sections)
-        is_brief = len(text) < 200 and text.count("\n") < 4 and all(part.form == TEXT for part in form.sections)
-        is_tall = not is_brief or any(field.is_long for field in form.fields)
-        with Vertical(classes="dialog" + (" -tall" if is_tall else "")) as dialog:
+        classes = "dialog -tall" if _needs_full_height(form) else "dialog"
+        with Vertical(classes=classes) as dialog:
             dialog.border_title = Content(literal(form.title))
             if form.sections:
-                reading = DetailPane()
-                reading.can_focus = False
-                yield reading
+                details = DetailPane()
+                details.can_focus = False
+                yield details
             yield Label(Content(literal(form.complaint)), classes="complaint")
             for field in form.fields:
                 if field.is_long:
@@ -113,7 +151,7 @@ class FormDialog(ModalScreen[Answer]):
                     continue
                 with Horizontal(classes="field"):
                     yield Label(field.name)
-                    yield _Line(
+                    yield _LineInput(
                         literal(field.value), literal(field.hint), name=field.name, compact=True, select_on_focus=False
                     )
             with Horizontal(classes="choices"):
@@ -123,28 +161,36 @@ class FormDialog(ModalScreen[Answer]):
 
     def on_mount(self) -> None:
         self.query_one(".complaint").display = bool(self.form.complaint)
-        for reading in self.query(DetailPane):
-            reading.show("", self.form.sections)
+        for details in self.query(DetailPane):
+            details.show("", self.form.sections)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        """The hint says what Enter would do here and now."""
-        focused, dialog = event.widget, self.query_one(".dialog")
-        choice = focused.name or "cancel" if isinstance(focused, Button) else self.form.choices[0]
-        enter = "" if isinstance(focused, TextArea) else f"Enter {choice.lower()} · "
-        scrolls = " · ↑↓ scroll · ^n next part" if self.form.sections and dialog.has_class("-tall") else ""
-        dialog.border_subtitle = f"{enter}Tab next · Esc cancel{scrolls}"
+        """Updates the hint, so that it says what Enter does in the focused widget."""
+        focused = event.widget
+        dialog = self.query_one(".dialog")
+        hints = []
+        if isinstance(focused, Button):
+            choice = focused.name or "cancel"
+            hints.append(f"Enter {choice.lower()}")
+        elif not isinstance(focused, TextArea):
+            hints.append(f"Enter {self.form.choices[0].lower()}")
+        hints += ["Tab next", "Esc cancel"]
+        if self.form.sections and dialog.has_class("-tall"):
+            hints += ["↑↓ scroll", "^n next part"]
+        dialog.border_subtitle = " · ".join(hints)
 
     def action_read(self, lines: int) -> None:
-        for reading in self.query(DetailPane):
-            reading.action_scroll_by(lines)
+        for details in self.query(DetailPane):
+            details.action_scroll_by(lines)
 
     def action_part(self, step: int) -> None:
-        for reading in self.query(DetailPane):
-            reading.action_part(step)
+        for details in self.query(DetailPane):
+            details.action_part(step)
 
     def action_answer(self, choice: str | None) -> None:
         values = {field.name or "": field.value.strip() for field in self.query(Input)}
-        self.dismiss(Answer(choice, values | {field.name or "": field.text.strip() for field in self.query(TextArea)}))
+        values |= {field.name or "": field.text.strip() for field in self.query(TextArea)}
+        self.dismiss(Answer(choice, values))
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.action_answer(event.button.name)
@@ -152,7 +198,7 @@ class FormDialog(ModalScreen[Answer]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         first = self.query(Input).first()
-        # So a stray Enter decides nothing.
+        # The first field is required, so that an accidental Enter decides nothing.
         if first.value.strip():
             self.action_answer(self.form.choices[0])
         else:
@@ -160,10 +206,13 @@ class FormDialog(ModalScreen[Answer]):
             self.complain(f"Fill in the {(first.name or '').lower()} first.")
 
     def warn_if_changed(self, board: Board) -> None:
-        gates = board.gates if self.form.covers else ()
-        ids, now = {status.id for status in gates}, {gate_key(status): status for status in gates}
+        if not self.form.covers:
+            return
+        ids = {status.id for status in board.gates}
+        by_key = {gate_key(status): status for status in board.gates}
         for shown in self.form.covers:
-            if shown.id not in ids or now.get(gate_key(shown), shown).bindings[:1] != shown.bindings[:1]:
+            current = by_key.get(gate_key(shown), shown)
+            if shown.id not in ids or current.bindings[:1] != shown.bindings[:1]:
                 self.complain(
                     "This has changed since it was shown. Answer, and you are asked again over the new state."
                 )

@@ -1,4 +1,4 @@
-"""The gates, those that need a human first, and the problems in the workspace's files."""
+"""Lists the gates, with those that need a human first, and the problems in the workspace's files."""
 
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -11,19 +11,27 @@ from gatedeck.widgets.symbols import BAD, BOLD, DIM, WARN, gate_symbol
 from gatedeck.widgets.view import Narrowing, Span, View
 from rich.cells import cell_len
 
+# The groups of gates, in the order in which they are listed.
+_NEEDS_HUMAN, _FAILING, _UNMET, _BLOCKED, _RISK_ACCEPTED, _MET = range(6)
+_MIN_NAME_WIDTH = 12
 
-def _urgency(status: GateStatus, blocked: Collection[str]) -> int:
+
+def _sort_group(status: GateStatus, blocked: Collection[str]) -> int:
     if status.met():
-        return 4 if status.state == ACCEPTED_RISK else 5
+        return _RISK_ACCEPTED if status.state == ACCEPTED_RISK else _MET
     if status.gate.owner in blocked:
-        return 3
-    return 0 if needs_human(status) else 1 if status.state in (ERROR, FAILED) else 2
+        return _BLOCKED
+    if needs_human(status):
+        return _NEEDS_HUMAN
+    if status.state in (ERROR, FAILED):
+        return _FAILING
+    return _UNMET
 
 
 def _problem_row(problem: Problem) -> Row:
-    tone = BAD if problem.severity == "error" else WARN
+    style = BAD if problem.severity == "error" else WARN
     draw = fixed(
-        (f"! {problem.severity} ", tone),
+        (f"! {problem.severity} ", style),
         (f"{problem.place} " if problem.file != "." else "", ""),
         (problem.message, DIM),
     )
@@ -31,7 +39,7 @@ def _problem_row(problem: Problem) -> Row:
 
 
 def gate_key(status: GateStatus) -> str:
-    """The same gate can be on show for two worktrees."""
+    """Returns the key of a gate's row. It includes the worktree, because one gate can be listed for two of them."""
     return f"{status.id}\0{status.worktree}" if status.worktree else status.id
 
 
@@ -43,62 +51,87 @@ class GatesPane(RowList):
 
     def __init__(self) -> None:
         super().__init__("Gates", 2)
-        self._marks: set[str] = set()
+        self._marked_keys: set[str] = set()
 
     @property
     def marked(self) -> list[GateStatus]:
-        """Only those on show, so that nothing is decided unseen."""
-        rows = self._rows if self._marks else ()
-        return [row.item for row in rows if row.key in self._marks and isinstance(row.item, GateStatus)]
+        """The marked gates that are listed. Hidden ones are left out, so that nothing is decided unseen."""
+        if not self._marked_keys:
+            return []
+        return [row.item for row in self._rows if row.key in self._marked_keys and isinstance(row.item, GateStatus)]
+
+    def _unmet_gates(self) -> list[GateStatus]:
+        return [row.item for row in self._rows if isinstance(row.item, GateStatus) and not row.item.met()]
 
     def unmark(self, status: GateStatus | None = None) -> None:
-        self._marks -= {gate_key(status)} if status else self._marks
+        """Unmarks one gate, or all of them if none is given."""
+        if status:
+            self._marked_keys.discard(gate_key(status))
+        else:
+            self._marked_keys.clear()
         self.rebuild()
 
     def action_mark(self) -> None:
         if isinstance(self.item, GateStatus):
-            self._marks ^= {gate_key(self.item)}
+            self._marked_keys ^= {gate_key(self.item)}
             self.rebuild()
         self.action_move(1)
 
     def action_mark_all(self) -> None:
-        unmet = {gate_key(row.item) for row in self._rows if isinstance(row.item, GateStatus) and not row.item.met()}
-        self._marks = set() if self._marks else unmet
+        if self._marked_keys:
+            self._marked_keys = set()
+        else:
+            self._marked_keys = {gate_key(status) for status in self._unmet_gates()}
         self.rebuild()
         self.action_move(0)
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
         if view.is_outdated:
             return "last good view"
-        unmet = sum(isinstance(row.item, GateStatus) and not row.item.met() for row in self._rows)
-        is_all_met = view.board.gates and not view.board.errors and not self.filter
-        count = f"{unmet} unmet" if unmet else "all met" if is_all_met else ""
-        return " · ".join(filter(None, (narrowing.label, count, f"{len(self.marked)} marked" if self.marked else "")))
+        notes = [narrowing.label]
+        if unmet := self._unmet_gates():
+            notes.append(f"{len(unmet)} unmet")
+        elif view.board.gates and not view.board.errors and not self.filter:
+            notes.append("all met")
+        if marked := self.marked:
+            notes.append(f"{len(marked)} marked")
+        return " · ".join(filter(None, notes))
 
     def when_empty(self, view: View) -> str:
         return "No open gates."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         board = view.board
-        blocked = {sub.id for mission in board.missions for sub in mission.sub_missions if sub.state == BLOCKED}
-        statuses = sorted((s for s in board.gates if narrowing.keeps(s.id)), key=lambda s: _urgency(s, blocked))
-        prefix = f"{board.missions[0].id}/" if len(board.missions) == 1 else f"{narrowing.label}/"
-        longest = max(map(cell_len, (status.id.removeprefix(prefix) for status in statuses)), default=0)
+        blocked: set[str] = set()
+        for mission in board.missions:
+            blocked.update(sub.id for sub in mission.sub_missions if sub.state == BLOCKED)
+        statuses = [status for status in board.gates if narrowing.keeps(status.id)]
+        statuses.sort(key=lambda status: _sort_group(status, blocked))
+        prefix = f"{narrowing.label}/"
+        if len(board.missions) == 1:
+            prefix = f"{board.missions[0].id}/"
+        longest = max((cell_len(status.id.removeprefix(prefix)) for status in statuses), default=0)
         word_width = max((len(gate_symbol(status).word) for status in statuses), default=0)
 
         def draw(status: GateStatus) -> list[Span]:
-            shape, word, tone = gate_symbol(status)
-            name_width = min(max(self.size.width * 2 // 5, 12), longest)
-            where = f"@{status.worktree.rpartition('/')[2]} " if status.worktree else ""
+            shape, word, style = gate_symbol(status)
+            name_style = ""
+            if view.is_outdated:
+                style = name_style = DIM
+            name_width = min(max(self.size.width * 2 // 5, _MIN_NAME_WIDTH), longest)
+            note = status.gist
+            if status.worktree:
+                note = f"@{status.worktree.rpartition('/')[2]} {note}"
             return [
-                (shape, DIM if view.is_outdated else tone),
-                ("*" if gate_key(status) in self._marks else " ", BOLD),
-                (padded(status.id.removeprefix(prefix), name_width), DIM if view.is_outdated else ""),
-                (f" {word:{word_width}} ", DIM if view.is_outdated else tone),
-                (where + status.gist, DIM),
+                (shape, style),
+                ("*" if gate_key(status) in self._marked_keys else " ", BOLD),
+                (padded(status.id.removeprefix(prefix), name_width), name_style),
+                (f" {word:{word_width}} ", style),
+                (note, DIM),
             ]
 
         yield from map(_problem_row, board.errors)
-        yield from (Row(gate_key(status), partial(draw, status), status) for status in statuses)
+        for status in statuses:
+            yield Row(gate_key(status), partial(draw, status), status)
         if narrowing.subjects is None:
             yield from (_problem_row(problem) for problem in board.problems if problem.severity != "error")

@@ -1,4 +1,4 @@
-"""The keys, as they are really bound, and what the marks mean."""
+"""Shows the keys as they are currently bound, and what the state symbols mean."""
 
 from collections.abc import Mapping, Sequence
 
@@ -46,7 +46,8 @@ class HelpScreen(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog -tall") as dialog:
-            dialog.border_title, dialog.border_subtitle = "Help", "↑↓ scroll · Esc close"
+            dialog.border_title = "Help"
+            dialog.border_subtitle = "↑↓ scroll · Esc close"
             yield DetailPane()
 
     def on_mount(self) -> None:

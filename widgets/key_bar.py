@@ -1,4 +1,4 @@
-"""The bottom line: the keys that suit the focused pane and its selection. A click presses one."""
+"""Draws the bottom line, with the keys that suit the focused pane and its selection. A click presses a key."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ class KeyBar(Lines, can_focus=False):
     _typing: str | None = None
 
     def show_typing(self, text: str | None) -> None:
-        """A filter, in place of the keys."""
+        """Shows the filter being typed in place of the keys. None brings the keys back."""
         self._typing = text
         self.refresh()
 
@@ -29,9 +29,9 @@ class KeyBar(Lines, can_focus=False):
             self._keys = keys
             self.refresh()
 
-    def _fitting(self) -> list[Binding]:
+    def _keys_that_fit(self) -> list[Binding]:
         keys = list(self._keys)
-        # Help and quit come last, and are the last to go.
+        # Help and quit are the last two keys, and are never dropped.
         while len(keys) > 2 and sum(map(_width, keys)) > self.size.width:
             del keys[-3]
         return keys
@@ -41,12 +41,16 @@ class KeyBar(Lines, can_focus=False):
             return self.strip(
                 [(" /", BUSY), (self._typing, ""), ("█", BUSY), ("  Enter keeps it · Esc clears it", DIM)]
             )
-        pairs = (((f" {key_names(key)[0]} ", BUSY), (f"{key.description} ", "")) for key in self._fitting())
-        return self.strip(span for pair in pairs for span in pair)
+        spans = []
+        for binding in self._keys_that_fit():
+            spans.append((f" {key_names(binding)[0]} ", BUSY))
+            spans.append((f"{binding.description} ", ""))
+        return self.strip(spans)
 
     def on_click(self, event: events.Click) -> None:
-        left = event.x
-        for binding in self._fitting():
-            if (left := left - _width(binding)) < 0:
+        right_edge = 0
+        for binding in self._keys_that_fit():
+            right_edge += _width(binding)
+            if event.x < right_edge:
                 self.app.simulate_key(binding.key.split(",")[0])
                 return

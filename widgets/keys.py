@@ -1,4 +1,4 @@
-"""Key bindings that act in the order in which they were typed, and that a user can move."""
+"""Builds key bindings that act in the order in which they were typed, and that a user can remap."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,14 +8,15 @@ from textual.keys import format_key
 
 
 def key(keys: str, action: str, word: str, meaning: str = "") -> Binding:
-    """Its name in the user's settings is its `word`, with hyphens for spaces."""
+    """Makes a binding. Its name in the user's settings is `word`, with hyphens for spaces."""
     # Without priority, a key travels through several queues, and the next one can overtake it.
     return Binding(keys, action, word, show=False, priority=True, tooltip=meaning, id=slug(word))
 
 
-def moved(bindings: Iterable[BindingType], keymap: Mapping[str, str]) -> list[Binding]:
-    ours = (binding for binding in bindings if isinstance(binding, Binding) and binding.id)
-    return [binding.with_key(keymap.get(binding.id or "", binding.key)) for binding in ours]
+def remapped(bindings: Iterable[BindingType], keymap: Mapping[str, str]) -> list[Binding]:
+    """Returns the bindings that have a name, with the user's keys in place of the defaults."""
+    named = (binding for binding in bindings if isinstance(binding, Binding) and binding.id)
+    return [binding.with_key(keymap.get(binding.id or "", binding.key)) for binding in named]
 
 
 def key_names(binding: Binding) -> list[str]:

@@ -1,4 +1,4 @@
-"""The missions, each with the DAG of its sub-missions."""
+"""Lists the missions, each with the graph of its sub-missions and its tasks."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
@@ -15,44 +15,71 @@ from gatedeck.widgets.view import MissionTask, Narrowing, Span, View
 from rich.cells import cell_len
 
 CRITICAL = "»"
-_LIT, _WIDEST_WORD = "lit", len("blocked")
+_HIGHLIGHT = "highlight"
+_WIDEST_WORD = len("blocked")
+_MAX_TASK_DEPTH = 4
+_MIN_PANE_WIDTH = 24
+# The cells that a row needs besides its graph and its name.
+_RESERVED_WIDTH = 14
+# Past this many missions, those that are not active start out folded.
 _FEW_MISSIONS = 3
 # Past this many sub-missions, the finished ones start out folded.
 _MANY_SUBS = 30
 
 
 @lru_cache(64)
-def _drawn(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dag_layout.Row]:
-    """The shape outlasts many changes of state."""
+def _graph_layout(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dag_layout.Row]:
+    """Lays out a graph. The result is cached, because states change far more often than dependencies."""
     return dag_layout.draw([SubMission(sub_id, "", "", "", None, depends_on) for sub_id, depends_on in graph])
 
 
 def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
-    for task in (task for task in mission.mission.tasks if not (hides_finished and task.done)):
-        box = ("✓ ", GOOD) if task.done else ("□ ", "")
-        spans = [("  " * (1 + min(task.depth, 4)), ""), box, (one_line(task.text, 200), DIM if task.done else "")]
-        yield Row(f"{mission.id}:{task.line}", fixed(*spans), MissionTask(mission, task))
+    for task in mission.mission.tasks:
+        if hides_finished and task.done:
+            continue
+        indent = "  " * (1 + min(task.depth, _MAX_TASK_DEPTH))
+        text = one_line(task.text, 200)
+        if task.done:
+            draw = fixed((indent, ""), ("✓ ", GOOD), (text, DIM))
+        else:
+            draw = fixed((indent, ""), ("□ ", ""), (text, ""))
+        yield Row(f"{mission.id}:{task.line}", draw, MissionTask(mission, task))
 
 
 def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
-    shape, word, tone = work_symbol(status)
+    shape, word, style = work_symbol(status)
     parts = [task.done for task in status.mission.tasks] + [sub.state in FINISHED for sub in status.sub_missions]
-    share = f"{'▸' if is_folded else '▾'} {sum(parts)}/{len(parts)}  " if parts else ""
-    note = share + (work_note(status) or one_line(status.mission.title))
-    return [(f"{shape} ", tone), (status.id, BOLD), (f"  {word}", tone), (f"  {note}", DIM)]
+    note = work_note(status) or one_line(status.mission.title)
+    if parts:
+        arrow = "▸" if is_folded else "▾"
+        note = f"{arrow} {sum(parts)}/{len(parts)}  {note}"
+    return [(f"{shape} ", style), (status.id, BOLD), (f"  {word}", style), (f"  {note}", DIM)]
 
 
-def _lines(row: dag_layout.Row, width: int, lit: Collection[int], mark: Span) -> list[Span]:
-    cells = enumerate(row.drawing.ljust(width))
-    return [mark if cell == NODE else (cell, _LIT if at in lit else DIM) for at, cell in cells]
+def _graph_spans(row: dag_layout.Row, width: int, highlighted: Collection[int], symbol: Span) -> list[Span]:
+    spans = []
+    for column, cell in enumerate(row.drawing.ljust(width)):
+        if cell == NODE:
+            spans.append(symbol)
+        elif column in highlighted:
+            spans.append((cell, _HIGHLIGHT))
+        else:
+            spans.append((cell, DIM))
+    return spans
 
 
-def _lit(row: dag_layout.Row, node: SubStatus | None, selected: SubStatus, is_below: bool) -> set[int]:
-    """The lines that lead to the selected node, and those that leave it."""
+def _highlighted_cells(row: dag_layout.Row, node: SubStatus | None, selected: SubStatus, is_below: bool) -> set[int]:
+    """Returns the cells of a row whose lines lead to the selected node or leave it."""
     if is_below:
         return row.cells_of(selected.id, joins=bool(node and selected.id in node.sub.depends_on))
-    joins = row.node == selected.id
-    return {at for parent in selected.sub.depends_on for at in row.cells_of(parent, joins)}
+    cells: set[int] = set()
+    for parent in selected.sub.depends_on:
+        cells |= row.cells_of(parent, joins=row.node == selected.id)
+    return cells
+
+
+def _are_neighbours(one: SubStatus, other: SubStatus) -> bool:
+    return one.id in other.sub.depends_on or other.id in one.sub.depends_on
 
 
 class PlanPane(RowList):
@@ -66,7 +93,7 @@ class PlanPane(RowList):
 
     def __init__(self) -> None:
         super().__init__("Plan", 1)
-        # The missions that the reader has folded or unfolded, against their default.
+        # The missions that the reader has switched from their default, folded or unfolded.
         self._toggled: set[str] = set()
         self._hides_finished: bool | None = None
         self._centre = ""
@@ -82,13 +109,21 @@ class PlanPane(RowList):
         return by_default != (status.id in self._toggled)
 
     def _mission_of(self, unit_id: str) -> MissionStatus | None:
-        missions = self._view.board.missions if self._view else ()
-        return next((mission for mission in missions if any(unit.id == unit_id for unit in mission.with_subs)), None)
+        if self._view is None:
+            return None
+        for mission in self._view.board.missions:
+            if any(unit.id == unit_id for unit in mission.with_subs):
+                return mission
+        return None
 
     @property
     def _mission(self) -> MissionStatus | None:
-        item = self.item.mission if isinstance(self.item, MissionTask) else self.item
-        return self._mission_of(item.id) if isinstance(item, MissionStatus | SubStatus) else None
+        item = self.item
+        if isinstance(item, MissionTask):
+            return self._mission_of(item.mission.id)
+        if isinstance(item, MissionStatus | SubStatus):
+            return self._mission_of(item.id)
+        return None
 
     def action_fold(self) -> None:
         if mission := self._mission:
@@ -96,11 +131,16 @@ class PlanPane(RowList):
             self.rebuild()
             self._select(self._position(mission.id) or 0)
 
-    def _hides(self, status: MissionStatus) -> bool:
-        return len(status.sub_missions) > _MANY_SUBS if self._hides_finished is None else self._hides_finished
+    def _should_hide_finished(self, status: MissionStatus) -> bool:
+        if self._hides_finished is None:
+            return len(status.sub_missions) > _MANY_SUBS
+        return self._hides_finished
 
     def action_fold_finished(self) -> None:
-        self._hides_finished = not (self._hides(self._mission) if self._mission else self._hides_finished)
+        if mission := self._mission:
+            self._hides_finished = not self._should_hide_finished(mission)
+        else:
+            self._hides_finished = not self._hides_finished
         self.rebuild()
         self.action_move(0)
 
@@ -108,44 +148,63 @@ class PlanPane(RowList):
         item = self.item
         if not (self._centre or isinstance(item, SubStatus)):
             self.notify("Select a sub-mission first.", severity="warning")
-        self._centre = item.id if isinstance(item, SubStatus) and item.id != self._centre else ""
+        if isinstance(item, SubStatus) and item.id != self._centre:
+            self._centre = item.id
+        else:
+            self._centre = ""
         self.rebuild()
         self.action_move(0)
 
     def action_mission(self, step: int) -> None:
-        places = [at for at, row in enumerate(self._selectable) if isinstance(self._rows[row].item, MissionStatus)]
-        self._select(next((at for at in places[::step] if (at - self._cursor) * step > 0), self._cursor))
+        positions = [at for at, row in enumerate(self._selectable) if isinstance(self._rows[row].item, MissionStatus)]
+        if step > 0:
+            target = min((at for at in positions if at > self._cursor), default=self._cursor)
+        else:
+            target = max((at for at in positions if at < self._cursor), default=self._cursor)
+        self._select(target)
 
     def go_to(self, row_key: str) -> None:
-        if self._position(row_key) is None and self._view and (mission := self._mission_of(row_key)):
-            self._toggled ^= {mission.id} if self._is_folded(mission, self._view) else set()
-            self._centre, self._hides_finished = "", False
-            self.rebuild()
+        if self._position(row_key) is None:
+            self._unhide(row_key)
         super().go_to(row_key)
 
+    def _unhide(self, unit_id: str) -> None:
+        mission = self._mission_of(unit_id)
+        if self._view is None or mission is None:
+            return
+        if self._is_folded(mission, self._view):
+            self._toggled ^= {mission.id}
+        self._centre = ""
+        self._hides_finished = False
+        self.rebuild()
+
     def summary(self, view: View, narrowing: Narrowing) -> str:
-        if view.is_outdated or self._centre:
-            return "last good view" if view.is_outdated else f"around {self._centre.rpartition('/')[2]}"
-        return pluralize(len(view.board.missions), "mission") if len(view.board.missions) > 1 else ""
+        if view.is_outdated:
+            return "last good view"
+        if self._centre:
+            return f"around {self._centre.rpartition('/')[2]}"
+        if len(view.board.missions) > 1:
+            return pluralize(len(view.board.missions), "mission")
+        return ""
 
     def when_empty(self, view: View) -> str:
         if view.board.file_errors:
             return "A file is broken. Pane 2 says where. E opens it."
         if any(problem != NO_DEFINITIONS for problem in view.board.errors):
             return "Pane 2 says what is wrong."
-        return (
-            "No mission yet. "
-            + ("The folder gates are in pane 2. " if view.board.gates else "")
-            + "Press i to draft one."
-        )
+        if view.board.gates:
+            return "No mission yet. The folder gates are in pane 2. Press i to draft one."
+        return "No mission yet. Press i to draft one."
 
     def narrowing(self, view: View) -> Narrowing:
-        item, mission = self.item, self._mission
+        item = self.item
+        mission = self._mission
         if mission and isinstance(item, SubStatus):
             plan = view.board.gate(f"{mission.id}/plan")
-            return Narrowing(
-                item.id, frozenset(item.sub.subjects() | ({plan.id} if plan and plan.blocks(item.id) else set()))
-            )
+            subjects = frozenset(item.sub.subjects())
+            if plan and plan.blocks(item.id):
+                subjects |= {plan.id}
+            return Narrowing(item.id, subjects)
         if mission and len(view.board.missions) > 1:
             return Narrowing(mission.id, frozenset(mission.mission.subjects()))
         return Narrowing()
@@ -157,53 +216,68 @@ class PlanPane(RowList):
             is_folded = (self._is_folded(status, view) and not self.filter) or status.state == CLOSED
             yield Row(status.id, partial(_mission_spans, status, is_folded), status)
             if not is_folded:
-                yield from self._graph(status)
-                yield from _task_rows(status, self._hides(status) and not self.filter)
+                yield from self._graph_rows(status)
+                yield from _task_rows(status, self._should_hide_finished(status) and not self.filter)
 
-    def _chosen(self, mission: MissionStatus) -> tuple[Sequence[SubStatus], str]:
-        """With what to say of the others."""
+    def _visible_subs(self, mission: MissionStatus) -> tuple[Sequence[SubStatus], str]:
+        """Returns the sub-missions to show, and a note about the hidden ones."""
         subs = mission.sub_missions
-        if centre := next((sub for sub in subs if sub.id == self._centre), None):
-            near = [s for s in subs if s.id in (centre.id, *centre.sub.depends_on) or centre.id in s.sub.depends_on]
+        centre = next((sub for sub in subs if sub.id == self._centre), None)
+        if centre:
+            near = [sub for sub in subs if sub.id == centre.id or _are_neighbours(sub, centre)]
             return near, f"{len(subs) - len(near)} more, further off"
-        still_open = [sub for sub in subs if sub.state not in FINISHED or self.filter or not self._hides(mission)]
-        doubts = sum(sub.recheck for sub in subs)
-        return still_open, f"{len(subs) - len(still_open)} finished" + (f", {doubts} to recheck" if doubts else "")
+        shown = subs
+        if self._should_hide_finished(mission) and not self.filter:
+            shown = [sub for sub in subs if sub.state not in FINISHED]
+        note = f"{len(subs) - len(shown)} finished"
+        if to_recheck := sum(sub.recheck for sub in subs):
+            note += f", {to_recheck} to recheck"
+        return shown, note
 
-    def _graph(self, mission: MissionStatus) -> Iterator[Row]:
-        shown, rest = self._chosen(mission)
+    def _graph_rows(self, mission: MissionStatus) -> Iterator[Row]:
+        shown, hidden_note = self._visible_subs(mission)
         if len(shown) < len(mission.sub_missions):
-            yield Row(None, fixed((f"  ▸ {rest}", DIM)))
+            yield Row(None, fixed((f"  ▸ {hidden_note}", DIM)))
         subs = {status.id: status for status in shown}
         names = {sub_id: sub_id.removeprefix(f"{mission.id}/") for sub_id in subs}
         path = critical_path(sub.sub for sub in mission.sub_missions if sub.state not in FINISHED)
         critical = set(path) if len(path) > 1 else set()
-        drawn = _drawn(tuple((status.id, tuple(status.sub.depends_on)) for status in shown))
-        room = max(self.size.width, 24) // 3
-        name_width = min(room, max(map(cell_len, names.values()), default=0))
-        graph_width = max((len(row.drawing) for row in drawn), default=0)
-        if graph_width > max(room, self.size.width - name_width - 14):
-            # Lines that are cut off could be misread, so there are none: each row names what it waits for.
+        layout = _graph_layout(tuple((status.id, tuple(status.sub.depends_on)) for status in shown))
+        third_of_pane = max(self.size.width, _MIN_PANE_WIDTH) // 3
+        name_width = min(third_of_pane, max(map(cell_len, names.values()), default=0))
+        graph_width = max((len(row.drawing) for row in layout), default=0)
+        if graph_width > max(third_of_pane, self.size.width - name_width - _RESERVED_WIDTH):
+            # Lines that are cut off could be misread, so none are drawn. Each row names what it waits for.
             yield Row(None, fixed(("  too wide for lines: f or +", DIM)))
-            drawn, graph_width = [dag_layout.Row(NODE, row.node) for row in drawn if row.node], 1
-        places = {row.node: at for at, row in enumerate(drawn)}
+            layout = [dag_layout.Row(NODE, row.node) for row in layout if row.node]
+            graph_width = 1
+        index_of = {row.node: index for index, row in enumerate(layout)}
         word_width = min(_WIDEST_WORD, max((len(status.state) for status in shown), default=0))
 
-        def draw(at: int) -> list[Span]:
-            row, selected = drawn[at], self.item
-            status, lit = subs.get(row.node or ""), set()
-            if isinstance(selected, SubStatus) and selected.id in places:
-                lit = _lit(row, status, selected, at > places[selected.id])
+        def draw(index: int) -> list[Span]:
+            row = layout[index]
+            status = subs.get(row.node or "")
+            selected = self.item
+            highlighted: set[int] = set()
+            if isinstance(selected, SubStatus) and selected.id in index_of:
+                highlighted = _highlighted_cells(row, status, selected, is_below=index > index_of[selected.id])
             if status is None:
-                return [("  ", ""), *_lines(row, 0, lit, ("", ""))]
-            (shape, word, tone), name, is_critical = work_symbol(status), names[status.id], status.id in critical
-            note = work_note(status) or ("" if status.sub.title == name else one_line(status.sub.title))
+                return [("  ", ""), *_graph_spans(row, 0, highlighted, ("", ""))]
+            shape, word, style = work_symbol(status)
+            name = names[status.id]
+            note = work_note(status)
+            if not note and status.sub.title != name:
+                note = one_line(status.sub.title)
+            margin, name_style = "  ", ""
+            if status.id in critical:
+                margin, name_style = f"{CRITICAL} ", BOLD
             return [
-                (f"{CRITICAL} " if is_critical else "  ", BUSY),
-                *_lines(row, graph_width, lit, (shape, tone)),
-                (f" {padded(name, name_width)} ", BOLD if is_critical else ""),
-                (f"{word:{word_width}}", tone),
+                (margin, BUSY),
+                *_graph_spans(row, graph_width, highlighted, (shape, style)),
+                (f" {padded(name, name_width)} ", name_style),
+                (f"{word:{word_width}}", style),
                 (f" {note}", DIM),
             ]
 
-        yield from (Row(row.node, partial(draw, at), subs.get(row.node or "")) for at, row in enumerate(drawn))
+        for index, row in enumerate(layout):
+            yield Row(row.node, partial(draw, index), subs.get(row.node or ""))

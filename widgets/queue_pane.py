@@ -1,4 +1,4 @@
-"""All that waits for the human, in any worktree, oldest first."""
+"""Lists everything that waits for the human, in any worktree, oldest first."""
 
 import time
 from collections.abc import Iterator
@@ -12,8 +12,11 @@ from gatedeck.widgets.view import Narrowing, Span, View
 
 
 def _draw(need: Need) -> list[Span]:
-    mark = ("✗ ", BAD) if need.kind == "abandoned" else ("◆ ", YOU)
-    return [mark, (f"{age(time.time() - need.since) if need.since else '':>3} ", DIM), (need.text, "")]
+    symbol = ("✗ ", BAD) if need.kind == "abandoned" else ("◆ ", YOU)
+    waited = ""
+    if need.since:
+        waited = age(time.time() - need.since)
+    return [symbol, (f"{waited:>3} ", DIM), (need.text, "")]
 
 
 class QueuePane(RowList):
@@ -24,7 +27,7 @@ class QueuePane(RowList):
         return view.needs
 
     def summary(self, view: View, narrowing: Narrowing) -> str:
-        return str(len(view.needs) or "")
+        return str(len(view.needs)) if view.needs else ""
 
     def when_empty(self, view: View) -> str:
         return "Nothing waits for you."

@@ -1,4 +1,4 @@
-"""Turns sections into lines of a width: wrapped text, diffs, rendered Markdown and pictures."""
+"""Turns sections into lines of a given width: wrapped text, diffs, rendered Markdown and images."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -15,23 +15,34 @@ from rich.text import Text
 from rich.theme import Theme
 
 if TYPE_CHECKING:
+    from markdown_it.token import Token
     from pygments.lexer import Lexer
 
-MOST_LINES = 20_000
-_LONGEST_LINE = 5000
-_LONGEST_RENDERED = 100_000
-_TALLEST_PICTURE = 24
-_TOKEN_TONES = {"Keyword": "keyword", "Tag": "keyword", "String": "string", "Number": "number", "Comment": DIM}
-_MARKDOWN_STYLES = {"markdown.code": "italic", "markdown.item.bullet": "dim", "markdown.hr": "dim"} | {
-    f"markdown.h{level}": "bold underline" if level < 3 else "bold" for level in range(1, 7)
+MAX_LINES = 20_000
+_MAX_LINE_LENGTH = 5000
+_MAX_MARKDOWN_LENGTH = 100_000
+_MAX_IMAGE_LINES = 24
+_TOKEN_STYLES = {"Keyword": "keyword", "Tag": "keyword", "String": "string", "Number": "number", "Comment": DIM}
+# For the first character of a line of a diff: the line's background, and that character's style.
+_DIFF_STYLES = {"+": ("added", GOOD), "-": ("removed", BAD), " ": ("", "")}
+_MARKDOWN_STYLES = {
+    "markdown.code": "italic",
+    "markdown.item.bullet": "dim",
+    "markdown.hr": "dim",
+    "markdown.h1": "bold underline",
+    "markdown.h2": "bold underline",
+    "markdown.h3": "bold",
+    "markdown.h4": "bold",
+    "markdown.h5": "bold",
+    "markdown.h6": "bold",
 }
 
 
 class Line(NamedTuple):
-    """With a `lexer`, its last span is code, which is coloured when it comes into view."""
+    """One line to draw. If it has a `lexer`, its last span is code, which is coloured when it comes into view."""
 
     spans: Sequence[Span]
-    ground: str = ""
+    background: str = ""
     lexer: "Lexer | None" = None
     begins_part: bool = False
 
@@ -40,17 +51,22 @@ class Line(NamedTuple):
         return "".join(text for text, _ in self.spans)
 
     def coloured(self) -> Sequence[Span]:
-        return [*self.spans[:-1], *_tokens(self.lexer, self.spans[-1][0])] if self.lexer else self.spans
+        if not self.lexer:
+            return self.spans
+        code, _ = self.spans[-1]
+        return [*self.spans[:-1], *_tokens(self.lexer, code)]
 
 
 @lru_cache(2000)
 def _tokens(lexer: "Lexer", code: str) -> list[Span]:
-    spans: list[Span] = [
-        (text.removesuffix("\n"), next((_TOKEN_TONES[part] for part in kind if part in _TOKEN_TONES), ""))
-        for _, kind, text in lexer.get_tokens_unprocessed(f"{code}\n")
-    ]
-    # A reviewer must see the code exactly, whatever a lexer makes of it.
-    return spans if "".join(text for text, _ in spans) == code else [(code, "")]
+    spans: list[Span] = []
+    for _, kind, text in lexer.get_tokens_unprocessed(f"{code}\n"):
+        style = next((_TOKEN_STYLES[part] for part in kind if part in _TOKEN_STYLES), "")
+        spans.append((text.removesuffix("\n"), style))
+    # A reviewer must see the exact code, even if the lexer alters it.
+    if "".join(text for text, _ in spans) != code:
+        return [(code, "")]
+    return spans
 
 
 @cache
@@ -61,9 +77,11 @@ def _lexer(name: str) -> "Lexer | None":
     return found() if found else None
 
 
-def _safe(line: str) -> str:
-    cut = f"… ({len(line) - _LONGEST_LINE:,} more characters)" if len(line) > _LONGEST_LINE else ""
-    return literal(line[:_LONGEST_LINE].rstrip("\r")).expandtabs(4) + cut
+def _printable(line: str) -> str:
+    shown = literal(line[:_MAX_LINE_LENGTH].rstrip("\r")).expandtabs(4)
+    if len(line) > _MAX_LINE_LENGTH:
+        shown += f"… ({len(line) - _MAX_LINE_LENGTH:,} more characters)"
+    return shown
 
 
 def _chopped(line: str, width: int) -> list[str]:
@@ -72,17 +90,41 @@ def _chopped(line: str, width: int) -> list[str]:
 
 def _diff(body: str, width: int) -> Iterator[Line]:
     lexer = None
-    for line in map(_safe, body.split("\n")):
+    for line in map(_printable, body.split("\n")):
         if line.startswith("diff "):
             name = line.rpartition("/")[2].removeprefix("diff ")
-            lexer = _lexer(f"file.{name.rpartition('.')[2]}" if "." in name else name)
-            yield from (Line([(part, BOLD)], "heading", None, True) for part in _chopped(line[5:], width))
-        elif line[:1] in ("+", "-", " "):
-            ground, tone = {"+": ("added", GOOD), "-": ("removed", BAD), " ": ("", "")}[line[0]]
-            for index, part in enumerate(_chopped(line[1:], width - 1)):
-                yield Line([("↪", DIM) if index else (line[0], tone), (part, "")], ground, lexer)
+            if "." in name:
+                # Files with the same extension share one cached lexer.
+                name = f"file.{name.rpartition('.')[2]}"
+            lexer = _lexer(name)
+            for part in _chopped(line.removeprefix("diff "), width):
+                yield Line([(part, BOLD)], "heading", begins_part=True)
+        elif line[:1] in _DIFF_STYLES:
+            background, style = _DIFF_STYLES[line[0]]
+            margin = (line[0], style)
+            for part in _chopped(line[1:], width - 1):
+                yield Line([margin, (part, "")], background, lexer)
+                margin = ("↪", DIM)
         else:
-            yield from (Line([(part, BUSY if line[:1] == "@" else DIM)]) for part in _chopped(line, width))
+            style = BUSY if line.startswith("@") else DIM
+            for part in _chopped(line, width):
+                yield Line([(part, style)])
+
+
+def _log(body: str, width: int) -> Iterator[Line]:
+    for line in body.split("\n"):
+        for part in _chopped(_printable(line), width):
+            yield Line([(part, "")])
+
+
+def _keep_line_breaks(tokens: Sequence["Token"]) -> None:
+    """Keeps the line break before bold text or a table's row. Markdown would join those lines."""
+    for index, token in enumerate(tokens):
+        if token.type != "softbreak":
+            continue
+        following = next((later for later in tokens[index + 1 : index + 3] if later.content or later.tag), token)
+        if following.type == "strong_open" or following.content.startswith("|"):
+            token.type = "hardbreak"
 
 
 def _markdown(body: str, console: Console) -> Iterator[Line]:
@@ -93,22 +135,20 @@ def _markdown(body: str, console: Console) -> Iterator[Line]:
     # Nothing that a reviewer approves may be hidden from them: not tags, link definitions or a table's spare cells.
     parser = MarkdownIt("commonmark", {"html": False}).disable(["reference", "entity", "image"])
     page.parsed = parser.parse(literal(body))
-    for children in (token.children for token in page.parsed if token.children):
-        for index, child in enumerate(children):
-            following = next((one for one in children[index + 1 : index + 3] if one.content or one.tag), child)
-            if child.type == "softbreak" and (following.type == "strong_open" or following.content.startswith("|")):
-                child.type = "hardbreak"
+    for token in page.parsed:
+        if token.children:
+            _keep_line_breaks(token.children)
     for segments in console.render_lines(page, pad=False):
         yield Line([(text, style or "") for text, style, _ in segments])
 
 
-def _picture(path: str, width: int) -> Iterator[Line]:
+def _image(path: str, width: int) -> Iterator[Line]:
     from PIL import Image
 
     try:
         with Image.open(path, formats=("PNG", "JPEG", "GIF", "WEBP", "BMP")) as original:
             size = original.size
-            original.thumbnail((width, _TALLEST_PICTURE * 2))
+            original.thumbnail((width, _MAX_IMAGE_LINES * 2))
             small = original.convert("RGB")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         yield Line([("It has no preview.", DIM)])
@@ -125,22 +165,28 @@ def _picture(path: str, width: int) -> Iterator[Line]:
 
 
 def _wrapped(line: str, console: Console) -> list[str]:
-    return [line] if cell_len(line) <= console.width else list(map(str, Text(line).wrap(console, console.width)))
+    if cell_len(line) <= console.width:
+        return [line]
+    return [str(part) for part in Text(line).wrap(console, console.width)]
+
+
+def _prose_style(line: str) -> str:
+    """Chooses a line's style. A line that starts with a state's shape and names that state takes its style."""
+    shape, *words = line.lstrip("│├╭╰─▶ ").split(" ", 3)[:3]
+    for candidate in (*words, " ".join(words)):
+        symbol = SYMBOLS.get(candidate.rstrip(":,"))
+        if symbol and symbol.shape == shape:
+            return symbol.tone
+    if line.startswith("next: "):
+        return BUSY
+    return ""
 
 
 def _prose(body: str, console: Console) -> Iterator[Line]:
-    for line in map(_safe, body.split("\n")):
-        words = line.lstrip("│├╭╰─▶ ").split(" ", 3)
-        mark = next(
-            (
-                mark
-                for word in (*words[1:3], " ".join(words[1:3]))
-                if (mark := SYMBOLS.get(word.rstrip(":,"))) and mark.shape == words[0]
-            ),
-            None,
-        )
-        tone = mark.tone if mark else BUSY if line.startswith("next: ") else ""
-        yield from (Line([(part, tone)]) for part in _wrapped(line, console))
+    for line in map(_printable, body.split("\n")):
+        style = _prose_style(line)
+        for part in _wrapped(line, console):
+            yield Line([(part, style)])
 
 
 def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
@@ -149,14 +195,14 @@ def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
         if title:
             if index:
                 yield Line([])
-            yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(_safe(title), console))
+            yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(_printable(title), console))
         if form == DIFF:
             yield from _diff(body, width)
         elif form == LOG:
-            yield from (Line([(part, "")]) for line in body.split("\n") for part in _chopped(_safe(line), width))
+            yield from _log(body, width)
         elif form == IMAGE:
-            yield from _picture(body, width)
-        elif form == MARKDOWN and len(body) < _LONGEST_RENDERED:
+            yield from _image(body, width)
+        elif form == MARKDOWN and len(body) < _MAX_MARKDOWN_LENGTH:
             yield from _markdown(body, console)
         elif body:
             yield from _prose(body, console)

@@ -1,4 +1,4 @@
-"""A pane of rows with a cursor, which stays on its row, and in view, when the rows are replaced."""
+"""A pane of rows with a cursor. When the rows are replaced, the cursor stays on its row and in view."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,9 +16,11 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 
+_MIN_HEIGHT_FOR_MARGIN = 4
+
 
 class Row(NamedTuple):
-    """`draw` is called only while it is in view. A row without a key is only drawn; the cursor passes over it."""
+    """One row of a list. `draw` is called only while the row is in view. The cursor skips a row without a key."""
 
     key: str | None
     draw: Callable[[], Sequence[Span]]
@@ -30,10 +32,13 @@ def fixed(*spans: Span) -> Callable[[], Sequence[Span]]:
 
 
 def padded(text: str, width: int) -> str:
-    """An id loses its owner's beginning first, and then its name's end."""
+    """Fits an id to a width. A long one is cut first at the start of its owner, and then at the end of its name."""
     text = literal(text)
-    while cell_len(text) > width > 1:
-        text = "…" + text[2:] if "/" in text[2:] else text[:-2] + "…"
+    if width > 1:
+        while cell_len(text) > width and "/" in text[2:]:
+            text = "…" + text[2:]
+        while cell_len(text) > width:
+            text = text[:-2] + "…"
     return set_cell_size(text, width)
 
 
@@ -74,12 +79,14 @@ class RowList(Lines):
         raise NotImplementedError
 
     def inputs(self, view: View) -> object:
-        """What of the view its rows depend on."""
+        """Returns the parts of the view that the rows depend on."""
         return view.board, view.is_outdated
 
     @property
     def _row(self) -> Row | None:
-        return self._rows[self._selectable[self._cursor]] if self._selectable else None
+        if not self._selectable:
+            return None
+        return self._rows[self._selectable[self._cursor]]
 
     @property
     def item(self) -> Item | None:
@@ -87,7 +94,8 @@ class RowList(Lines):
 
     def show(self, view: View, narrowing: Narrowing) -> None:
         is_same = self._view and narrowing == self._narrowing and self.inputs(view) == self.inputs(self._view)
-        self._view, self._narrowing = view, narrowing
+        self._view = view
+        self._narrowing = narrowing
         if not is_same:
             self.rebuild()
 
@@ -98,7 +106,24 @@ class RowList(Lines):
             self._select(self._cursor)
 
     def _matches(self, row: Row) -> bool:
-        return bool(row.key) and self.filter.casefold() in f"{row.key} {''.join(t for t, _ in row.draw())}".casefold()
+        if not row.key:
+            return False
+        drawn = "".join(text for text, _ in row.draw())
+        return self.filter.casefold() in f"{row.key} {drawn}".casefold()
+
+    def _placeholder_rows(self, view: View) -> list[Row]:
+        """Returns the rows of an empty list, one for each sentence of its message."""
+        message = "Nothing matches. Esc clears the filter." if self.filter else self.when_empty(view)
+        return [Row(None, fixed((f" {line}", DIM))) for line in message.replace(". ", ".\n").split("\n")]
+
+    def _update_title(self, view: View) -> None:
+        notes = [self._heading, self.summary(view, self._narrowing)]
+        if self.filter:
+            notes.append(f"/{self.filter}")
+        title = literal(" · ".join(filter(None, notes)))
+        if title != self._title:
+            self._title = title
+            self.border_title = Content(title)
 
     def rebuild(self) -> None:
         if self._view is None:
@@ -106,20 +131,18 @@ class RowList(Lines):
         selected = self._row
         was_in_view = selected and 0 <= self._selectable[self._cursor] - self.scroll_offset.y < self.size.height
         rows = [row for row in self.rows(self._view, self._narrowing) if not self.filter or self._matches(row)]
-        if not rows:
-            empty = "Nothing matches. Esc clears the filter." if self.filter else self.when_empty(self._view)
-            rows = [Row(None, fixed((f" {line}", DIM))) for line in empty.replace(". ", ".\n").split("\n")]
-        self._rows = rows
-        self._selectable = [index for index, row in enumerate(rows) if row.key]
-        # A pane that nobody is in goes on showing its top, where the newest or the most urgent is.
+        self._rows = rows or self._placeholder_rows(self._view)
+        self._selectable = [index for index, row in enumerate(self._rows) if row.key]
+        # A pane that is not the current one keeps showing its top, where the newest or most urgent row is.
         stays_on_top = self._cursor == 0 and not self.has_class("-current")
-        self._cursor = 0 if stays_on_top or not selected else self._position(selected.key) or 0
-        notes = (self._heading, self.summary(self._view, self._narrowing), self.filter and f"/{self.filter}")
-        if (title := literal(" · ".join(filter(None, notes)))) != self._title:
-            self._title, self.border_title = title, Content(title)
-        self.virtual_size = Size(0, len(rows))
+        if stays_on_top or not selected:
+            self._cursor = 0
+        else:
+            self._cursor = self._position(selected.key) or 0
+        self._update_title(self._view)
+        self.virtual_size = Size(0, len(self._rows))
         if was_in_view:
-            self._reveal(margin=0)
+            self._scroll_to_cursor(margin=0)
         self.refresh()
 
     def _position(self, row_key: str | None) -> int | None:
@@ -130,10 +153,13 @@ class RowList(Lines):
         self._select(self._position(row_key) or 0)
 
     def on_resize(self) -> None:
-        self._reveal()
+        self._scroll_to_cursor()
 
     def _has_cursor(self, row: Row) -> bool:
-        """Only where it means something: in the pane that the details follow, and on a node that narrows the others."""
+        """Tells whether to draw the cursor on a row.
+
+        It is drawn only in the pane that the details follow, and on a plan node that narrows the other panes.
+        """
         return row is self._row and (self.has_class("-current") or (self.id == "plan" and self._cursor > 0))
 
     def render_line(self, y: int) -> Strip:
@@ -143,19 +169,21 @@ class RowList(Lines):
         row = self._rows[index]
         if not self._has_cursor(row):
             return self.strip([(" ", ""), *row.draw()])
-        margin, ground = ("▌", "focused-cursor") if self.has_focus else ("▏", "cursor")
-        return self.strip([(margin, ""), *row.draw()], ground)
+        if self.has_focus:
+            return self.strip([("▌", ""), *row.draw()], "focused-cursor")
+        return self.strip([("▏", ""), *row.draw()], "cursor")
 
-    def _reveal(self, margin: int = 1) -> None:
-        """With the rows on either side, so that the reader sees what comes next."""
+    def _scroll_to_cursor(self, margin: int = 1) -> None:
+        """Scrolls the cursor into view, with `margin` rows on either side so that the reader sees what comes next."""
         if self._selectable and self.size.height:
-            margin *= self.size.height > 3
+            if self.size.height < _MIN_HEIGHT_FOR_MARGIN:
+                margin = 0
             around = Region(0, max(0, self._selectable[self._cursor] - margin), 1, 1 + 2 * margin)
             self.scroll_to_region(around, animate=False, immediate=True, force=True)
 
     def _select(self, position: int) -> None:
         self._cursor = max(0, min(position, len(self._selectable) - 1))
-        self._reveal()
+        self._scroll_to_cursor()
         self.refresh()
         self.post_message(self.Selected(self))
 
@@ -173,7 +201,10 @@ class RowList(Lines):
 
     async def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := offset.y + self.scroll_offset.y) in self._selectable:
+        if offset is None:
+            return
+        index = offset.y + self.scroll_offset.y
+        if index in self._selectable:
             self._select(self._selectable.index(index))
             if event.chain == 2:
                 await self.run_action("app.enter")

@@ -1,4 +1,4 @@
-"""The top line: what this is, how far along it is, and whether it needs its human."""
+"""Draws the top line: the mission's name, its progress, and whether it needs its human."""
 
 from gatedeck.domain.model.board import ACCEPTED_RISK, RUNNING
 from gatedeck.domain.text import one_line, pluralize
@@ -11,23 +11,35 @@ from textual.strip import Strip
 _BAR_CELLS = 5
 
 
-def _standing(view: View) -> list[Span]:
-    board, yours = view.board, len(view.needs)
-    met, total = len(board.gates) - len(board.unmet), len(board.gates)
-    filled = _BAR_CELLS * met // total if total else 0
-    spans: list[Span] = [("▰" * filled, GOOD), ("▱" * (_BAR_CELLS - filled), DIM), (f" {met}/{total}", "")]
-    spans = [("last good view", WARN)] if view.is_outdated else spans if total else []
-    risks, running = (sum(status.state == state for status in board.gates) for state in (ACCEPTED_RISK, RUNNING))
-    for count, text, tone in (
-        (view.is_done, "✓ done", GOOD),
-        (len(board.errors), f"! {pluralize(len(board.errors), 'error')}", BAD),
-        (yours, f"◆ {yours} {'needs' if yours == 1 else 'need'} you", YOU),
-        (view.is_paused, "‖ paused", BAD),
-        (running, f"● {running} running", BUSY),
-        (risks, f"△ {pluralize(risks, 'risk')}", WARN),
-    ):
-        spans += [(f"  {text}", tone)] if count else []
-    return [*spans, (f"  {one_line(board.branch, 20)} ", DIM)]
+def _progress_spans(view: View) -> list[Span]:
+    if view.is_outdated:
+        return [("last good view", WARN)]
+    total = len(view.board.gates)
+    if not total:
+        return []
+    met = total - len(view.board.unmet)
+    filled = _BAR_CELLS * met // total
+    return [("▰" * filled, GOOD), ("▱" * (_BAR_CELLS - filled), DIM), (f" {met}/{total}", "")]
+
+
+def _status_spans(view: View) -> list[Span]:
+    board = view.board
+    spans = _progress_spans(view)
+    if view.is_done:
+        spans.append(("  ✓ done", GOOD))
+    if board.errors:
+        spans.append((f"  ! {pluralize(len(board.errors), 'error')}", BAD))
+    if view.needs:
+        verb = "needs" if len(view.needs) == 1 else "need"
+        spans.append((f"  ◆ {len(view.needs)} {verb} you", YOU))
+    if view.is_paused:
+        spans.append(("  ‖ paused", BAD))
+    if running := sum(status.state == RUNNING for status in board.gates):
+        spans.append((f"  ● {running} running", BUSY))
+    if risks := sum(status.state == ACCEPTED_RISK for status in board.gates):
+        spans.append((f"  △ {pluralize(risks, 'risk')}", WARN))
+    spans.append((f"  {one_line(board.branch, 20)} ", DIM))
+    return spans
 
 
 class SummaryBar(Lines, can_focus=False):
@@ -36,14 +48,17 @@ class SummaryBar(Lines, can_focus=False):
 
     def show(self, view: View) -> None:
         missions = view.board.missions
-        self._left = (missions[0].id, missions[0].mission.title) if len(missions) == 1 else ("gatedeck", "")
-        self._right = _standing(view)
+        if len(missions) == 1:
+            self._left = (missions[0].id, missions[0].mission.title)
+        else:
+            self._left = ("gatedeck", "")
+        self._right = _status_spans(view)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
         name, title = self._left
-        room = max(0, self.size.width - sum(cell_len(text) for text, _ in self._right))
-        left = self.strip([(f" {name}", BOLD), (f"  {one_line(title, max(2, room - len(name) - 5))}", "")])
-        return Strip.join([left.crop(0, max(0, room - 1)), self.strip([(" ", ""), *self._right])]).adjust_cell_length(
-            self.size.width
-        )
+        left_width = max(0, self.size.width - sum(cell_len(text) for text, _ in self._right))
+        title = one_line(title, max(2, left_width - len(name) - 5))
+        left = self.strip([(f" {name}", BOLD), (f"  {title}", "")]).crop(0, max(0, left_width - 1))
+        right = self.strip([(" ", ""), *self._right])
+        return Strip.join([left, right]).adjust_cell_length(self.size.width)

@@ -1,21 +1,29 @@
-"""How a state looks, in the commands and in the dashboard: a shape, a word and a tone."""
+"""Defines how each state looks in the commands and the dashboard: a shape, a word and the name of a style."""
 
 from typing import NamedTuple
 
 from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus, needs_human
 
-GOOD, BAD, WARN, BUSY, YOU, DIM, BOLD = "good", "bad", "warn", "busy", "you", "dim", "bold"
+# The names of the styles. Each front end maps them to its own colours.
+GOOD = "good"
+BAD = "bad"
+WARN = "warn"
+BUSY = "busy"
+YOU = "you"
+DIM = "dim"
+BOLD = "bold"
 
 
 class Symbol(NamedTuple):
     shape: str
     word: str
+    # The name of a style, or "" for plain text.
     tone: str
 
 
 SYMBOLS = {
-    word: Symbol(shape, word, tone)
-    for shape, word, tone in (
+    word: Symbol(shape, word, style)
+    for shape, word, style in (
         ("✓", "passed", GOOD),
         ("✓", "done", GOOD),
         ("✓", "closed", DIM),
@@ -46,18 +54,29 @@ def symbol_of(state: str) -> Symbol:
 
 
 def gate_symbol(status: GateStatus) -> Symbol:
-    return SYMBOLS["needs you"] if needs_human(status) else symbol_of(status.state)
+    if needs_human(status):
+        return SYMBOLS["needs you"]
+    return symbol_of(status.state)
 
 
 def work_symbol(status: SubStatus | MissionStatus) -> Symbol:
-    mark = symbol_of(status.state)
-    return mark._replace(word=f"{mark.word}, recheck", tone=WARN) if status.recheck else mark
+    symbol = symbol_of(status.state)
+    if status.recheck:
+        return Symbol(symbol.shape, f"{symbol.word}, recheck", WARN)
+    return symbol
 
 
 def work_note(status: SubStatus | MissionStatus) -> str:
-    held = f"{status.claim.holder}, {status.claim.age}" if status.claim else ""
-    return "; ".join(filter(None, (held, status.reason)))
+    notes = []
+    if status.claim:
+        notes.append(f"{status.claim.holder}, {status.claim.age}")
+    if status.reason:
+        notes.append(status.reason)
+    return "; ".join(notes)
 
 
 def diff_tone(line: str) -> str:
-    return BOLD if line.startswith("diff ") else {"+": GOOD, "-": BAD, "@": BUSY}.get(line[:1], "")
+    """Returns the name of the style for a line of a diff."""
+    if line.startswith("diff "):
+        return BOLD
+    return {"+": GOOD, "-": BAD, "@": BUSY}.get(line[:1], "")

@@ -1,4 +1,4 @@
-"""What the panes are given to show, and what can be selected in them."""
+"""Defines the data that the panes show, and the items that can be selected in them."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,12 +18,15 @@ class MissionTask(NamedTuple):
 
 
 Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision | Agent | Question
-# Text with its tone, one of those in `marks` or none; or with a style of its own.
+# A piece of text and its style: a name from `symbols`, "" for plain text, or a Rich style.
 Span = tuple[str, "str | Style"]
 
 
 class View(NamedTuple):
-    """`board` has each piece of work as it stands in the worktree that holds it. `events` is None until read."""
+    """Everything that the panes show.
+
+    `board` has each piece of work in the state that it has in its own worktree. `events` is None until it is read.
+    """
 
     board: Board
     is_done: bool = False
@@ -32,7 +35,7 @@ class View(NamedTuple):
     agents: Sequence[Agent] = ()
     needs: Sequence[Need] = ()
     is_paused: bool = False
-    # Stands for the files, which can change a diff and leave the board as it is.
+    # Changes when the files do, because an edit can change a diff without changing the board.
     contents: object = None
     events: Sequence[Event] | None = None
     decisions: Sequence[Decision] = ()

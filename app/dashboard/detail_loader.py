@@ -1,4 +1,4 @@
-"""Works out the detail pane's text, off the dashboard's thread. An agent's screen comes on another still."""
+"""Builds the detail pane's text off the dashboard's thread. A second thread captures an agent's screen."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 class DetailLoader:
     def __init__(self, show: Callable[[Detail], object], on_error: Callable[[Exception], object]) -> None:
         self._show = show
-        self._details, self._previews = LatestJob(on_error), LatestJob(on_error)
+        self._details = LatestJob(on_error)
+        self._previews = LatestJob(on_error)
         self._screens: dict[str, str] = {}
         self._latest: Callable[[], None] = lambda: None
 
@@ -28,12 +29,17 @@ class DetailLoader:
         from gatedeck.app.dashboard.details import detail_of
 
         agent = agent_of(item, view)
-        evaluation = evaluations.get(worktree_of(item) or next(iter(evaluations), ""))
+        # The dashboard's own worktree comes first.
+        own_root = next(iter(evaluations), "")
+        evaluation = evaluations.get(worktree_of(item) or own_root)
 
         def work() -> None:
-            # A file can go away as it is read, and the next view will say so.
+            screen = ""
+            if agent:
+                screen = self._screens.get(agent.id, "")
+            # A file can disappear while it is read. The next view reports that.
             with suppress(GatedeckError, OSError, KeyError):
-                self._show(detail_of(item, evaluation, view, self._screens.get(agent.id, "") if agent else ""))
+                self._show(detail_of(item, evaluation, view, screen))
 
         self._latest = work
         self._details.request(work)
@@ -41,7 +47,8 @@ class DetailLoader:
             self._previews.request(lambda: self._preview(agent))
 
     def _preview(self, agent: Agent) -> None:
-        if (screen := api.tmux.screen_of(agent)) != self._screens.get(agent.id):
+        screen = api.tmux.screen_of(agent)
+        if screen != self._screens.get(agent.id):
             self._screens[agent.id] = screen
             self._details.request(self._latest)
 

@@ -1,4 +1,4 @@
-"""What the detail pane says of each kind of selection."""
+"""Builds the detail pane's title and sections for each kind of selection."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gatedeck.app.dashboard.selection import assets_in
 from gatedeck.domain import api
 from gatedeck.domain.model.agents import Agent, Question
-from gatedeck.domain.model.board import RUNNING, Board, GateStatus, SubStatus, needs_human
+from gatedeck.domain.model.board import RUNNING, Board, GateStatus, MissionStatus, SubStatus, needs_human
 from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.model.views import IMAGE, LOG, MARKDOWN, Decision, Event, Section
 from gatedeck.domain.text import first_lines, one_line
@@ -16,8 +16,8 @@ from gatedeck.widgets.symbols import gate_symbol, symbol_of, work_note, work_sym
 from gatedeck.widgets.view import Item, MissionTask, View
 
 _LOG_LINES = 4000
-_MOST_LISTED = 8
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
+_MAX_LISTED = 8
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
 
 
 class Detail(NamedTuple):
@@ -26,123 +26,152 @@ class Detail(NamedTuple):
     follow: bool = False
 
 
-def pictures(data: Mapping[str, Any], storage: api.Storage) -> list[Section]:
-    shown = (asset for asset in assets_in(data) if asset["path"].endswith(_PICTURES))
+def image_sections(data: Mapping[str, Any], storage: api.Storage) -> list[Section]:
+    shown = (asset for asset in assets_in(data) if asset["path"].endswith(_IMAGE_SUFFIXES))
     return [Section(asset["name"], storage.contained(asset["path"]), IMAGE) for asset in shown]
 
 
 def gate_headline(status: GateStatus) -> Section:
-    """What needs its human takes a key, which the footer names, and not a command."""
+    """Gives a gate's state and next command. One that needs a human gets no command: the footer names its key."""
     shape, word, _ = gate_symbol(status)
-    remedy = f"\nnext: {status.next}" if status.has_a_remedy and not needs_human(status) else ""
-    return Section("", f"{shape} {word}: {status.reason}{remedy}")
+    text = f"{shape} {word}: {status.reason}"
+    if status.has_a_remedy and not needs_human(status):
+        text += f"\nnext: {status.next}"
+    return Section("", text)
 
 
-def _worded(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, dict):
-        return "\n".join(f"{key}: {_worded(inner)}" for key, inner in value.items() if inner not in (None, "", [], {}))
+        return "\n".join(
+            f"{key}: {_format_value(inner)}" for key, inner in value.items() if inner not in (None, "", [], {})
+        )
     if isinstance(value, list):
-        return "".join("\n- " + _worded(item).replace("\n", ", ") for item in value)
+        return "".join("\n- " + _format_value(item).replace("\n", ", ") for item in value)
     return str(value)
 
 
-def _neighbours(status: SubStatus, board: Board) -> list[Section]:
+def _neighbour_sections(status: SubStatus, board: Board) -> list[Section]:
     def listed(subs: Sequence[SubStatus]) -> str:
         lines = [f"{work_symbol(sub).shape} {sub.id.rpartition('/')[2]} {work_symbol(sub).word}" for sub in subs]
-        return first_lines(lines, _MOST_LISTED)
+        return first_lines(lines, _MAX_LISTED)
 
     subs = [sub for mission in board.missions for sub in mission.sub_missions]
-    needed = sorted((s for s in subs if s.id in status.sub.depends_on), key=lambda s: s.id not in status.blocked_by)
+    needed = [sub for sub in subs if sub.id in status.sub.depends_on]
+    # Those that still block it come first.
+    needed.sort(key=lambda sub: sub.id not in status.blocked_by)
     freed = [sub for sub in subs if status.id in sub.sub.depends_on]
     return [Section(title, listed(found)) for title, found in (("Needs", needed), ("Frees", freed)) if found]
 
 
-def _unmet(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
-    lines = [
-        f"{gate_symbol(s).shape} {s.id.removeprefix(f'{owner_id}/')} {s.state}: {one_line(s.gist, 60)}"
-        for s in statuses
-    ]
-    return [Section("Unmet", first_lines(lines, _MOST_LISTED))] if lines else []
+def _unmet_sections(statuses: Sequence[GateStatus], owner_id: str = "") -> list[Section]:
+    if not statuses:
+        return []
+    lines = []
+    for status in statuses:
+        name = status.id.removeprefix(f"{owner_id}/")
+        lines.append(f"{gate_symbol(status).shape} {name} {status.state}: {one_line(status.gist, 60)}")
+    return [Section("Unmet", first_lines(lines, _MAX_LISTED))]
 
 
-def _of_agent(agent: Agent, evaluation: api.Evaluation | None, screen: str) -> Detail:
+def _screen_sections(screen: str) -> list[Section]:
+    return [Section("Its screen", screen, LOG)] if screen else []
+
+
+def _agent_detail(agent: Agent, evaluation: api.Evaluation | None, screen: str) -> Detail:
     session = agent.session
-    state = f"{symbol_of(session.state).shape} {session.state}" + (f": {session.note}" if session.note else "")
-    place = f"{agent.worktree}, on {agent.branch or 'no branch'}" + "".join(
-        f"\nholds {claim}" for claim in agent.claims
-    )
-    unmet = _unmet([status for status in (evaluation.board.unmet if evaluation else ()) if status.id in session.gates])
-    # The end of its screen is where it asks, so that is what stays in view.
-    preview = [Section("Its screen", screen, LOG)] if screen else []
-    return Detail(f"{agent.name}, {session.state}", [Section("", f"{state}\n{place}"), *unmet, *preview], bool(screen))
+    state = f"{symbol_of(session.state).shape} {session.state}"
+    if session.note:
+        state += f": {session.note}"
+    lines = [state, f"{agent.worktree}, on {agent.branch or 'no branch'}"]
+    lines += [f"holds {claim}" for claim in agent.claims]
+    sections = [Section("", "\n".join(lines))]
+    if evaluation:
+        sections += _unmet_sections([status for status in evaluation.board.unmet if status.id in session.gates])
+    sections += _screen_sections(screen)
+    # An agent asks its questions at the end of its screen, so the end stays in view.
+    return Detail(f"{agent.name}, {session.state}", sections, follow=bool(screen))
 
 
-def _of_gate(status: GateStatus, evaluation: api.Evaluation) -> Detail:
+def _index_after_comment(sections: Sequence[Section], status: GateStatus) -> int:
+    """Returns the position just after the comment of the gate's record, or 0 if no section shows it."""
+    if status.record:
+        for index, section in enumerate(sections):
+            if section.body == api.comment_section(status.record).body:
+                return index + 1
+    return 0
+
+
+def _gate_detail(status: GateStatus, evaluation: api.Evaluation) -> Detail:
     sections = api.explain_gate(evaluation, status.gate, _LOG_LINES)
-    title = f"{status.id} on {evaluation.board.branch}" if status.worktree else status.id
+    title = status.id
+    if status.worktree:
+        title += f" on {evaluation.board.branch}"
     if status.state == RUNNING:
-        return Detail(f"{title}, running", [part._replace(title="") for part in sections if part.form == LOG], True)
-    shown = pictures(status.record.data if status.record else {}, evaluation.checkout.storage)
-    # The pictures follow the text that they were attached to.
-    said = next(
-        (
-            at + 1
-            for at, part in enumerate(sections)
-            if status.record and part.body == api.comment_section(status.record).body
-        ),
-        0,
-    )
-    return Detail(title, [gate_headline(status), *sections[:said], *shown, *sections[said:]])
+        logs = [section._replace(title="") for section in sections if section.form == LOG]
+        return Detail(f"{title}, running", logs, follow=True)
+    images = []
+    if status.record:
+        images = image_sections(status.record.data, evaluation.checkout.storage)
+    # The images follow the text that they were attached to.
+    index = _index_after_comment(sections, status)
+    return Detail(title, [gate_headline(status), *sections[:index], *images, *sections[index:]])
+
+
+def _problem_detail(problem: Problem) -> Detail:
+    sections = [Section("", f"! {problem.severity}: {problem.message}")]
+    if problem.remedy:
+        sections.append(Section("Remedy", problem.remedy))
+    title = "This workspace" if problem.file == "." else problem.place
+    return Detail(title, sections)
+
+
+def _decision_detail(decision: Decision) -> Detail:
+    sections = [Section("", decision.text, MARKDOWN)]
+    if decision.doubt:
+        sections.insert(0, Section("Not in force", decision.doubt))
+    return Detail(decision.file, sections)
+
+
+def _event_detail(event: Event, evaluation: api.Evaluation | None) -> Detail:
+    sections = [Section("", event.summary)]
+    if evaluation:
+        sections += image_sections(event.details, evaluation.checkout.storage)
+    fields = {key: value for key, value in event.details.items() if key not in ("time", "line", "date")}
+    sections.append(Section("Record", _format_value({"by": event.actor, **fields})))
+    reference = event.details.get("version") or event.id[-8:]
+    return Detail(f"{event.kind}, {event.local_time} ({reference})", sections)
+
+
+def _work_detail(status: MissionStatus | SubStatus, evaluation: api.Evaluation, board: Board) -> Detail:
+    shape, word, _ = work_symbol(status)
+    sections = [Section("", f"{status.owner.title}\n{shape} {word} {work_note(status)}")]
+    if isinstance(status, SubStatus):
+        sections += _neighbour_sections(status, board)
+    sections += _unmet_sections(evaluation.narrowed(status.owner).unmet, status.id)
+    sections += api.explain_owner(evaluation, status.owner)
+    return Detail(status.id, sections)
 
 
 def detail_of(item: Item | None, evaluation: api.Evaluation | None, view: View, screen: str = "") -> Detail:
-    """`evaluation` is of the item's own worktree, and `screen` that of its agent."""
+    """Describes an item. `evaluation` is that of the item's own worktree, and `screen` is its agent's screen."""
     if isinstance(item, Problem):
-        remedy = [Section("Remedy", item.remedy)] if item.remedy else []
-        return Detail(
-            item.place if item.file != "." else "This workspace",
-            [Section("", f"! {item.severity}: {item.message}"), *remedy],
-        )
+        return _problem_detail(item)
     if isinstance(item, Decision):
-        return Detail(
-            item.file,
-            [*([Section("Not in force", item.doubt)] if item.doubt else []), Section("", item.text, MARKDOWN)],
-        )
+        return _decision_detail(item)
     if isinstance(item, Agent):
-        return _of_agent(item, evaluation, screen)
+        return _agent_detail(item, evaluation, screen)
     if isinstance(item, Question):
-        return Detail(
-            f"{item.by} asks", [Section("", item.text), *([Section("Its screen", screen, LOG)] if screen else [])]
-        )
+        return Detail(f"{item.by} asks", [Section("", item.text), *_screen_sections(screen)])
     if isinstance(item, Event):
-        checkout = {key: value for key, value in item.details.items() if key not in ("time", "line", "date")}
-        shown = pictures(item.details, evaluation.checkout.storage) if evaluation else []
-        sections = [Section("", item.summary), *shown, Section("Record", _worded({"by": item.actor, **checkout}))]
-        return Detail(f"{item.kind}, {item.local_time} ({item.details.get('version') or item.id[-8:]})", sections)
+        return _event_detail(item, evaluation)
     if isinstance(item, MissionTask):
         title = f"{item.mission.id}, line {item.task.line}"
         return Detail(title, [Section("Done" if item.task.done else "Open", item.task.text)])
     if item is None or evaluation is None:
         return Detail("Details", [])
     if view.is_outdated:
-        return Detail(
-            item.id,
-            [
-                Section("", "This is as it last stood, before a file broke:"),
-                *(Section("", f"! error: {e}") for e in view.board.errors),
-            ],
-        )
+        errors = [Section("", f"! error: {error}") for error in view.board.errors]
+        return Detail(item.id, [Section("", "This is as it last stood, before a file broke:"), *errors])
     if isinstance(item, GateStatus):
-        return _of_gate(item, evaluation)
-    shape, word, _ = work_symbol(item)
-    near = _neighbours(item, view.board) if isinstance(item, SubStatus) else []
-    headline = Section("", f"{item.owner.title}\n{shape} {word} {work_note(item)}")
-    return Detail(
-        item.id,
-        [
-            headline,
-            *near,
-            *_unmet(evaluation.narrowed(item.owner).unmet, item.id),
-            *api.explain_owner(evaluation, item.owner),
-        ],
-    )
+        return _gate_detail(item, evaluation)
+    return _work_detail(item, evaluation, view.board)

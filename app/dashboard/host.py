@@ -1,4 +1,4 @@
-"""What the dashboard's parts may ask of the app that they are in."""
+"""The interface that the dashboard's parts use to call the app."""
 
 from __future__ import annotations
 

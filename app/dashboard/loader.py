@@ -1,4 +1,4 @@
-"""Keeps the dashboard's view up to date, on threads of its own: by watching, and by polling as a backstop."""
+"""Keeps the dashboard's view up to date from background threads. It watches files, and polls as a fallback."""
 
 from __future__ import annotations
 
@@ -23,9 +23,15 @@ if TYPE_CHECKING:
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
 _PANE_SECONDS = 5
-_SHORTEST_POLL, _LONGEST_POLL = 5, 60
-# The share of the time that polling may take: where the watches see everything, and where they do not.
-_BACKSTOP_SHARE, _POLLING_SHARE = 1 / 300, 1 / 15
+# When the watches see everything, polling is only a fallback. It takes this share of the time, within these limits.
+_FALLBACK_SHARE = 1 / 300
+_SHORTEST_POLL = 5
+_LONGEST_POLL = 60
+# When they may miss a change, polling takes a larger share, and the shortest wait is shorter.
+_POLLING_SHARE = 1 / 15
+_SHORTEST_FAST_POLL = 0.5
+# In place of a worktree's root, this means that any worktree may have changed.
+_ANY_WORKTREE = ""
 
 Listener = Callable[[View, Mapping[str, api.Evaluation]], object]
 
@@ -42,7 +48,8 @@ def view_of(room: api.Room) -> View:
 
 class Loader:
     def __init__(self, workspace: api.Workspace, listener: Listener, on_error: Callable[[Exception], object]) -> None:
-        self._workspace, self._listener = workspace, listener
+        self._workspace = workspace
+        self._listener = listener
         self._view: View | None = None
         self._last_good: Board | None = None
         self._room: api.Room | None = None
@@ -51,9 +58,12 @@ class Loader:
         self._known_events: dict[str, views.Event] = {}
         self._next_poll = float("inf")
         self._watcher: Watcher | None = None
-        self._lock, self._stopped = Lock(), Event()
-        # Apart, so that neither a long history nor a slow tmux holds the board up.
-        self._boards, self._histories, self._panes = (LatestJob(on_error) for _ in range(3))
+        self._lock = Lock()
+        self._stopped = Event()
+        # Each has its own thread, so that neither a long history nor a slow tmux delays the board.
+        self._boards = LatestJob(on_error)
+        self._histories = LatestJob(on_error)
+        self._panes = LatestJob(on_error)
         self.reload()
         Thread(target=self._tick, daemon=True).start()
 
@@ -65,8 +75,8 @@ class Loader:
         if self._watcher:
             self._watcher.stop()
 
-    def reload(self, root: str = "") -> None:
-        """Without a worktree's root, anything may have changed."""
+    def reload(self, root: str = _ANY_WORKTREE) -> None:
+        """Requests a new view after a change in the worktree at `root`, or by default in any worktree."""
         self._changed.add(root)
         self._boards.request(self._load)
 
@@ -75,23 +85,40 @@ class Loader:
             self._view = (self._view or View(Board()))._replace(**fields)  # type: ignore[arg-type]
             self._listener(self._view, self._room.evaluations if self._room else {})
 
-    def _live_marks(self) -> dict[tuple[str, str], int]:
-        """The times of what no watch follows. The folders of live state change by renames alone, so theirs tell."""
+    def _poll_stamps(self) -> dict[tuple[str, str], int]:
+        """Returns a number for each thing that no watch covers, keyed by its worktree and its path or id.
+
+        For a path, it is the change time. The folders of live state change only by renames, so their own times are
+        enough. For an agent, it is 1 once the process has died.
+        """
         room = self._room
         if room is None:
             return {}
-        roots = [self._workspace.root, *(worktree.storage.root for worktree in room.home.inputs.elsewhere)]
-        places = [(root, f"{root}/{folder}") for root in roots for folder in (AGENTS, RUN_LOCKS)]
-        places.append((roots[0], f"{self._workspace.git.layout.common_dir}/worktrees"))
-        places += self._watcher.to_poll if self._watcher else ()
-        lives = {(a.worktree, a.id): int(api.has_died(a.session)) for a in room.agents if a.session.is_pid_sure}
-        return lives | {place: found.st_ctime_ns for place in places if (found := api.lstat(place[1]))}
+        own_root = self._workspace.root
+        roots = [own_root, *(worktree.storage.root for worktree in room.home.inputs.elsewhere)]
+        paths = []
+        for root in roots:
+            paths += [(root, f"{root}/{AGENTS}"), (root, f"{root}/{RUN_LOCKS}")]
+        paths.append((own_root, f"{self._workspace.git.layout.common_dir}/worktrees"))
+        if self._watcher:
+            paths += self._watcher.to_poll
+        stamps = {}
+        for agent in room.agents:
+            if agent.session.is_pid_sure:
+                stamps[agent.worktree, agent.id] = int(api.has_died(agent.session))
+        for root, path in paths:
+            if stat := api.lstat(path):
+                stamps[root, path] = stat.st_ctime_ns
+        return stamps
 
     def _tick(self) -> None:
-        marks, next_pane_check = self._live_marks(), 0.0
+        stamps = self._poll_stamps()
+        next_pane_check = 0.0
         while not self._stopped.wait(_TICK_SECONDS):
-            before, marks = marks, self._live_marks()
-            for (root, _), _ in marks.items() ^ before.items():
+            before = stamps
+            stamps = self._poll_stamps()
+            differences = stamps.items() ^ before.items()
+            for (root, _name), _stamp in differences:
                 self.reload(root)
             if time.monotonic() >= self._next_poll:
                 self._next_poll = float("inf")
@@ -102,36 +129,47 @@ class Loader:
 
     def _look_for_closed_panes(self) -> None:
         sessions = [agent.session for agent in self._room.agents] if self._room else []
-        closed = api.tmux.closed_panes(one for one in sessions if one.state != GONE)
-        # A new server numbers its panes afresh.
-        still = {(one.socket, one.pane) for one in sessions if one.state == GONE} & self._closed_panes
-        if closed | still != self._closed_panes:
-            self._closed_panes = closed | still
+        newly_closed = api.tmux.closed_panes(session for session in sessions if session.state != GONE)
+        # A new tmux server reuses pane numbers, so a closed pane is remembered only for an agent that is gone.
+        gone = {(session.socket, session.pane) for session in sessions if session.state == GONE}
+        closed = newly_closed | (gone & self._closed_panes)
+        if closed != self._closed_panes:
+            self._closed_panes = closed
             self.reload(self._workspace.root)
 
-    def _shown(self, board: Board) -> tuple[Board, bool]:
-        """A broken file takes what it defined off the board. Its problem is shown over the last good one."""
-        last = self._last_good
+    def _board_to_show(self, board: Board) -> tuple[Board, bool]:
+        """Returns the board to show, and whether it is outdated.
+
+        A broken file takes its gates off the board. In that case the last good board is shown, with the new problems.
+        """
         if not board.errors:
             self._last_good = board
-        has_lost = last and board.errors and not {status.id for status in last.gates} <= {s.id for s in board.gates}
-        return (last._replace(problems=board.problems), True) if last and has_lost else (board, False)
+            return board, False
+        last = self._last_good
+        if last:
+            lost_gates = {status.id for status in last.gates} - {status.id for status in board.gates}
+            if lost_gates:
+                return last._replace(problems=board.problems), True
+        return board, False
 
     def _load(self) -> None:
         time.sleep(_SETTLE_SECONDS if self._view else 0)
-        began, (changed, self._changed) = time.monotonic(), (self._changed, set())
-        earlier = self._room.evaluations if self._room and "" not in changed else {}
+        began = time.monotonic()
+        changed, self._changed = self._changed, set()
+        earlier: Mapping[str, api.Evaluation] = {}
+        if self._room and _ANY_WORKTREE not in changed:
+            earlier = self._room.evaluations
         try:
             unchanged = {root: evaluation for root, evaluation in earlier.items() if root not in changed}
             self._room = room = api.look_around(self._workspace, self._closed_panes, unchanged)
             view = view_of(room)
         except (GatedeckError, OSError) as error:
             self._next_poll = time.monotonic() + _SHORTEST_POLL
-            board, is_outdated = self._shown(Board(problems=[Problem("error", ".", None, str(error))]))
+            board, is_outdated = self._board_to_show(Board(problems=[Problem("error", ".", None, str(error))]))
             self._publish(board=board, is_outdated=is_outdated, is_done=False)
             self._histories.request(self._load_history)
             return
-        board, is_outdated = self._shown(view.board)
+        board, is_outdated = self._board_to_show(view.board)
         trees = [evaluation.checkout.tree for evaluation in room.evaluations.values()]
         self._publish(
             board=board,
@@ -152,20 +190,19 @@ class Loader:
         self._watcher = self._watcher or Watcher(self.reload)
         if self._watcher.follow([evaluation.checkout for evaluation in room.evaluations.values()]):
             self.reload()
-        wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _BACKSTOP_SHARE))
+        wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _FALLBACK_SHARE))
         # A runner that is killed changes no file.
         if not self._watcher.sees_everything or any(status.state == RUNNING for status in room.board.gates):
-            wait = max(0.5, seconds_to_load / _POLLING_SHARE)
+            wait = max(_SHORTEST_FAST_POLL, seconds_to_load / _POLLING_SHARE)
         self._next_poll = time.monotonic() + wait
 
     def _load_history(self) -> None:
-
         ledgers = [evaluation.ledger for evaluation in self._room.evaluations.values()] if self._room else []
         try:
             events = api.history(self._workspace, *ledgers, known=self._known_events)
             decisions = api.read_decisions(self._workspace.storage)
         except (GatedeckError, OSError):
-            # The board names the trouble.
+            # The board already reports the problem.
             return
         if self._view and (events, decisions) != (self._view.events, self._view.decisions):
             self._publish(events=events, decisions=decisions)

@@ -1,9 +1,9 @@
-"""The command palette's jumps: to any mission, sub-mission, gate, decision record or agent."""
+"""Lets the command palette jump to any mission, sub-mission, gate, decision record or agent."""
 
 from collections.abc import Iterator
 from functools import partial
 from heapq import nsmallest
-from typing import TYPE_CHECKING, cast
+from typing import NamedTuple, cast
 
 from gatedeck.app.dashboard.host import Host
 from gatedeck.domain.text import literal, one_line
@@ -13,27 +13,39 @@ from gatedeck.widgets.view import View
 from textual.command import Hit, Hits, Provider
 from textual.content import Content
 
-if TYPE_CHECKING:
-    pass
-
-_MOST_HITS = 40
+_MAX_HITS = 40
 
 
-def _places(view: View) -> Iterator[tuple[str, str, str]]:
-    """Each with its words, its pane and its row."""
-    for unit in (unit for mission in view.board.missions for unit in mission.with_subs):
-        yield f"{work_symbol(unit).shape} {unit.id}  {one_line(unit.owner.title, 60)}", "plan", unit.id
+class _Destination(NamedTuple):
+    label: str
+    pane_id: str
+    row_key: str
+
+
+def _destinations(view: View) -> Iterator[_Destination]:
+    for mission in view.board.missions:
+        for unit in mission.with_subs:
+            label = f"{work_symbol(unit).shape} {unit.id}  {one_line(unit.owner.title, 60)}"
+            yield _Destination(label, "plan", unit.id)
     for status in view.board.gates:
-        yield f"{gate_symbol(status).shape} {status.id}  gate, {gate_symbol(status).word}", "gates", gate_key(status)
+        symbol = gate_symbol(status)
+        yield _Destination(f"{symbol.shape} {status.id}  gate, {symbol.word}", "gates", gate_key(status))
     for decision in view.decisions:
-        yield f"· {decision.id}  {decision.title}", "decisions", decision.file
+        yield _Destination(f"· {decision.id}  {decision.title}", "decisions", decision.file)
     for agent in view.agents:
-        yield f"{symbol_of(agent.session.state).shape} {agent.name}  agent on {agent.branch}", "agents", agent.id
+        label = f"{symbol_of(agent.session.state).shape} {agent.name}  agent on {agent.branch}"
+        yield _Destination(label, "agents", agent.id)
 
 
 class Jumps(Provider):
     async def search(self, query: str) -> Hits:
-        app, words = cast(Host, self.app), query.casefold().split()
-        found = (place for place in _places(app.view) if all(word in place[0].casefold() for word in words))
-        for rank, (text, pane, row) in enumerate(nsmallest(_MOST_HITS, found, key=lambda place: len(place[2]))):
-            yield Hit(1 - rank / 100, Content(literal(text)), partial(app.go_to, pane, row), text)
+        app = cast(Host, self.app)
+        words = query.casefold().split()
+
+        def matches(destination: _Destination) -> bool:
+            return all(word in destination.label.casefold() for word in words)
+
+        found = filter(matches, _destinations(app.view))
+        shortest = nsmallest(_MAX_HITS, found, key=lambda destination: len(destination.row_key))
+        for rank, (label, pane_id, row_key) in enumerate(shortest):
+            yield Hit(1 - rank / 100, Content(literal(label)), partial(app.go_to, pane_id, row_key), label)

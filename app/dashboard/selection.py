@@ -1,4 +1,4 @@
-"""What a selected row stands for: its gate or work, its worktree, its agent, its file, its assets."""
+"""Finds what belongs to a selected row: its gate or work, its worktree, its agent, its file and its assets."""
 
 from __future__ import annotations
 
@@ -20,36 +20,47 @@ def target_of(item: Item | None) -> Target | None:
         return item.gate
     if isinstance(item, MissionTask):
         return item.mission.mission
-    return item.owner if isinstance(item, SubStatus | MissionStatus) else None
+    if isinstance(item, SubStatus | MissionStatus):
+        return item.owner
+    return None
 
 
 def worktree_of(item: Item | None) -> str:
-    """Empty for this one."""
-    return getattr(item.mission if isinstance(item, MissionTask) else item, "worktree", "")
+    """Returns the root of the item's worktree, or "" for the dashboard's own."""
+    if isinstance(item, MissionTask):
+        item = item.mission
+    return getattr(item, "worktree", "")
 
 
 def agent_of(item: Item | None, view: View) -> Agent | None:
-    """The agent itself, or the one that asks."""
+    """Returns the selected agent, or the agent that asked the selected question."""
     if isinstance(item, Question):
         return next((agent for agent in view.agents if item in agent.questions), None)
     return item if isinstance(item, Agent) else None
 
 
-def place_of(item: Item | None) -> tuple[str, int | None] | None:
+def location_of(item: Item | None) -> tuple[str, int | None] | None:
+    """Returns the file and the line to open in an editor, if the item has a file."""
     if isinstance(item, Event):
-        return (item.details["file"], item.details.get("line")) if "file" in item.details else None
+        if "file" not in item.details:
+            return None
+        return item.details["file"], item.details.get("line")
     if isinstance(item, Decision):
         return item.file, None
     if isinstance(item, MissionTask):
         return item.mission.mission.notes.tasks_file, item.task.line
-    found = item if isinstance(item, Problem) else target_of(item)
-    return (found.file, found.line) if found and found.file != "." else None
+    source = item if isinstance(item, Problem) else target_of(item)
+    if source and source.file != ".":
+        return source.file, source.line
+    return None
 
 
 def text_to_copy(item: Item | None) -> str:
     if isinstance(item, MissionStatus):
         return api.mermaid(item)
-    return str(getattr(item, "next", None) or getattr(item, "id", item or ""))
+    if next_command := getattr(item, "next", None):
+        return str(next_command)
+    return str(getattr(item, "id", item or ""))
 
 
 def assets_in(data: Mapping[str, Any]) -> list[Mapping[str, str]]:
@@ -59,4 +70,6 @@ def assets_in(data: Mapping[str, Any]) -> list[Mapping[str, str]]:
 def assets_of(item: Item | None) -> list[Mapping[str, str]]:
     if isinstance(item, GateStatus) and item.record:
         return assets_in(item.record.data)
-    return assets_in(item.details) if isinstance(item, Event) else []
+    if isinstance(item, Event):
+        return assets_in(item.details)
+    return []

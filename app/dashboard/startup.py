@@ -1,4 +1,4 @@
-"""Opens the dashboard. Another process takes the first look at the workspace while this one imports Textual."""
+"""Opens the dashboard. A child process evaluates the workspace while this one imports Textual."""
 
 from __future__ import annotations
 
@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from gatedeck.widgets.view import View
 
 
-def _first_view(directory: str) -> View:
-    """Less what takes long to send and is in no list. The loader's own view follows at once."""
+def _build_first_view(directory: str) -> View:
+    """Builds the first view, without the data that is slow to send and that no list shows.
 
+    The loader's full view follows at once.
+    """
     api.start_git_status(directory)
     from gatedeck.app.dashboard.loader import view_of
 
@@ -34,14 +36,18 @@ def _first_view(directory: str) -> View:
     return view._replace(board=view.board._replace(gates=gates, missions=missions))
 
 
-def _look_in_a_child(directory: str) -> Future[View | None]:
-    """A thread would share Python's lock with the imports. If the child fails, the loader looks, and says why."""
+def _evaluate_in_child(directory: str) -> Future[View | None]:
+    """Builds the first view in a child process, because a thread would share the GIL with the imports.
+
+    If the child fails, the result is None. The loader then evaluates the workspace itself and reports the cause.
+    """
     reading, writing = os.pipe()
-    if not (child := os.fork()):
+    child = os.fork()
+    if child == 0:
         try:
             os.close(reading)
             with open(writing, "wb") as pipe:
-                pipe.write(pickle.dumps(_first_view(directory)))
+                pipe.write(pickle.dumps(_build_first_view(directory)))
         finally:
             os._exit(0)
     os.close(writing)
@@ -51,26 +57,27 @@ def _look_in_a_child(directory: str) -> Future[View | None]:
         view = None
         with open(reading, "rb") as pipe, suppress(Exception):
             view = pickle.loads(pipe.read())
-        look.set_result(view)
+        future.set_result(view)
         os.waitpid(child, 0)
 
-    def give_up() -> None:
-        if not look.done():
+    def stop_child() -> None:
+        if not future.done():
             os.kill(child, signal.SIGTERM)
 
-    look: Future[View | None] = Future()
+    future: Future[View | None] = Future()
     Thread(target=receive, daemon=True).start()
-    atexit.register(give_up)
-    return look
+    atexit.register(stop_child)
+    return future
 
 
 def open_dashboard(directory: str) -> int:
-    settings, first_look = read_settings(), _look_in_a_child(directory)
-    # A key waits this long for a busy thread, each time that it needs Python's lock.
+    settings = read_settings()
+    first_view = _evaluate_in_child(directory)
+    # A key press waits this long for a busy thread, each time that it needs the GIL.
     sys.setswitchinterval(0.0005)
     from gatedeck.app.dashboard.app import Dashboard
 
-    app = Dashboard(directory, settings, first_look)
+    app = Dashboard(directory, settings, first_view)
     gc.freeze()
     signal.signal(signal.SIGHUP, app.hang_up)
     app.run()

@@ -1,4 +1,4 @@
-"""Keys that are text and not commands: those typed into a filter, or ahead of what they are meant for."""
+"""Handles keys that are text and not commands: those typed into a filter, or typed before a dialog opens."""
 
 import time
 from collections.abc import Callable
@@ -15,58 +15,72 @@ _NEVER_TEXT = ("ctrl+c", "ctrl+q")
 
 
 class TypeAhead:
-    """It sees each event before the app does. An Input would not do: a later key could overtake its queue."""
+    """Sees each event before the app does. An Input would not do, because a later key could overtake its queue."""
 
     def __init__(self, key_bar: KeyBar, post: Callable[[events.Key], object]) -> None:
-        self._key_bar, self._post = key_bar, post
-        self._filtered: RowList | DetailPane | None = None
-        # Until the first view is up, there is nothing that a key could be meant for.
+        self._key_bar = key_bar
+        self._post = post
+        self._filtered_pane: RowList | DetailPane | None = None
+        # None means that keys are not being buffered. They are at first, since they need a view to act on.
         self._typed_ahead: list[events.Key] | None = []
-        self._last_key = 0.0
-        # Whether the typing that goes on was meant for a dialog that never came.
-        self.is_astray = False
+        self._last_key_time = 0.0
+        # True while the user goes on typing for a dialog that never opened. Those keys start no action.
+        self.is_discarding = False
 
     def takes(self, event: events.Event) -> bool:
+        """Buffers the event or types it into a filter. Returns False if the app should handle it instead."""
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             return False
-        self.is_astray &= time.monotonic() - self._last_key < PAUSE_SECONDS
-        self._last_key = time.monotonic()
+        if time.monotonic() - self._last_key_time >= PAUSE_SECONDS:
+            self.is_discarding = False
+        self._last_key_time = time.monotonic()
         if isinstance(event, events.Key) and event.key in _NEVER_TEXT:
             return False
         if self._typed_ahead is not None and isinstance(event, events.Key):
             self._typed_ahead.append(event)
-        elif self._filtered:
-            self._type_filter(self._filtered, event)
+        elif self._filtered_pane:
+            self._type_filter(self._filtered_pane, event)
         else:
             return False
         return True
 
-    def hold(self) -> None:
-        """What is typed before a dialog is up is meant for it."""
+    def start_buffering(self) -> None:
+        """Saves the keys that are typed from now on, because they are meant for a dialog that is about to open."""
         self._typed_ahead = self._typed_ahead or []
 
-    def release(self) -> None:
-        held, self._typed_ahead = self._typed_ahead or [], None
-        for key in held:
+    def replay(self) -> None:
+        buffered = self._typed_ahead or []
+        self._typed_ahead = None
+        for key in buffered:
             self._post(events.Key(key.key, key.character))
 
     def drop_enter(self) -> bool:
-        """One that was typed ahead, if there is one, and all that followed it."""
-        held = self._typed_ahead or []
-        self._typed_ahead = list(takewhile(lambda key: key.key != "enter", held))
-        return len(self._typed_ahead) < len(held)
+        """Drops the first buffered Enter and all the keys after it. Returns whether there was one."""
+        buffered = self._typed_ahead or []
+        self._typed_ahead = list(takewhile(lambda key: key.key != "enter", buffered))
+        return len(self._typed_ahead) < len(buffered)
 
     def discard(self) -> None:
-        self._typed_ahead, self.is_astray = None, True
+        self._typed_ahead = None
+        self.is_discarding = True
 
     def begin_filter(self, pane: RowList | DetailPane) -> None:
-        self._filtered = pane
+        self._filtered_pane = pane
         self._key_bar.show_typing(pane.filter)
 
     def _type_filter(self, pane: RowList | DetailPane, event: events.Key | events.Paste) -> None:
-        key, text = (event.key, event.character or "") if isinstance(event, events.Key) else ("", event.text)
-        edits = {"escape": "", "ctrl+u": "", "backspace": pane.filter[:-1]}
-        pane.set_filter(edits.get(key, pane.filter + "".join(filter(str.isprintable, text))))
+        if isinstance(event, events.Key):
+            key, text = event.key, event.character or ""
+        else:
+            key, text = "", event.text
+        if key in ("escape", "ctrl+u"):
+            pane.set_filter("")
+        elif key == "backspace":
+            pane.set_filter(pane.filter[:-1])
+        else:
+            pane.set_filter(pane.filter + "".join(filter(str.isprintable, text)))
         if key in ("enter", "escape", "down", "up", "tab"):
-            self._filtered = None
-        self._key_bar.show_typing(pane.filter if self._filtered else None)
+            self._filtered_pane = None
+            self._key_bar.show_typing(None)
+        else:
+            self._key_bar.show_typing(pane.filter)

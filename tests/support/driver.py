@@ -41,7 +41,7 @@ class Driver:
         return styles()[0]
 
     async def press(self, *keys):
-        if self.app.type_ahead.is_astray:
+        if self.app.type_ahead.is_discarding:
             await asyncio.sleep(PAUSE_SECONDS)
         await self.pilot.press(*keys)
 

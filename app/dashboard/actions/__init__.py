@@ -1,1 +1,1 @@
-"""What each acting key asks the user, and which action it then calls."""
+"""Defines what each action key asks the user, and which domain action it then calls."""

@@ -1,25 +1,25 @@
-"""What each acting key of the dashboard asks, and which domain action it then calls."""
+"""The base class and helpers that the dashboard's action keys share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from gatedeck.app.dashboard.details import gate_headline, pictures
+from gatedeck.app.dashboard.details import gate_headline, image_sections
 from gatedeck.app.dashboard.selection import target_of
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.model.agents import Agent
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.channels import DASHBOARD
-from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.definitions import Gate, Mission
 from gatedeck.domain.model.views import Decision
 from gatedeck.widgets.form_dialog import Field, Form
 from gatedeck.widgets.view import Item, MissionTask
 
 
 class Step(NamedTuple):
-    """`act` takes the choice and the values of the form, if there is one, and says what it did."""
+    """A prepared action. `act` takes the form's choice and values, if there is a form, and returns a message."""
 
     act: Callable[[str, Mapping[str, str]], str]
     form: Form | None = None
@@ -31,7 +31,7 @@ def not_done(board: api.Board) -> RefusedError:
 
 
 class KeyActions:
-    """Each public method of a subclass is a key. One that cannot be taken raises RefusedError, saying why."""
+    """Each public method of a subclass prepares one key's action, or raises RefusedError to say why it cannot."""
 
     def __init__(
         self,
@@ -41,37 +41,57 @@ class KeyActions:
         options: api.RunOptions,
         marked: Sequence[str] = (),
     ) -> None:
-        self._workspace, self._evaluation, self._options = workspace, evaluation, options
-        self._item, self._marked = item, marked
+        self._workspace = workspace
+        self._evaluation = evaluation
+        self._options = options
+        self._item = item
+        self._marked = marked
         self._target = target_of(item)
         self._task = item.task.id if isinstance(item, MissionTask) else ""
-        self._decision = api.find_decision(workspace.storage, item.file) if isinstance(item, Decision) else None
+        self._decision: Decision | None = None
+        if isinstance(item, Decision):
+            self._decision = api.find_decision(workspace.storage, item.file)
         self._actor = api.Actor.here(workspace.git, DASHBOARD)
 
     def _status(self) -> GateStatus:
-        status = self._evaluation.board.gate(self._target.id) if isinstance(self._target, Gate) else None
-        if status is None:
-            errors = self._evaluation.board.errors
-            lack = f"{self._target.id} is no longer defined." if isinstance(self._target, Gate) else ""
-            raise RefusedError(f"Mend this first: {errors[0]}" if errors else lack or "Select a gate first, in pane 2.")
-        return status
+        """Returns the current status of the selected gate, or refuses if there is none."""
+        board = self._evaluation.board
+        cause = "Select a gate first, in pane 2."
+        if isinstance(self._target, Gate):
+            status = board.gate(self._target.id)
+            if status is not None:
+                return status
+            cause = f"{self._target.id} is no longer defined."
+        if board.errors:
+            cause = f"Mend this first: {board.errors[0]}"
+        raise RefusedError(cause)
 
     def _owner_id(self) -> str:
         if isinstance(self._item, Agent) and self._item.claims:
             return self._item.claims[0]
         if self._target is None:
             return self._evaluation.owner(None).id
-        return self._target.owner if isinstance(self._target, Gate) else self._target.id
+        if isinstance(self._target, Gate):
+            return self._target.owner
+        return self._target.id
 
-    def _form(self, title: str, gate: Gate, fields: Sequence[Field], choices: Sequence[str]) -> tuple[Form, str]:
+    def _mission(self) -> Mission:
+        owner = self._evaluation.owner(self._owner_id())
+        return self._evaluation.context(owner).mission
+
+    def _form(self, verb: str, gate: Gate, fields: Sequence[Field], choices: Sequence[str]) -> tuple[Form, str]:
+        """Returns a form that shows a gate, and the binding of what it shows, to pass as `seen`."""
         status = self._evaluation.board.gate(gate.id)
-        sections = [
-            *([gate_headline(status._replace(step=None))] if status else []),
-            *api.explain_gate(self._evaluation, gate),
-            *(pictures(status.record.data if status and status.record else {}, self._workspace.storage)),
-        ]
-        where = f" on {self._evaluation.board.branch}" if getattr(self._item, "worktree", "") else ""
-        covers = [status._replace(worktree=getattr(self._item, "worktree", ""))] if status else []
-        return Form(
-            f"{title} {gate.id}{where}", fields, choices, sections, covers=covers, verb=title
-        ), api.shown_binding(self._evaluation, gate)
+        worktree = getattr(self._item, "worktree", "")
+        sections = list(api.explain_gate(self._evaluation, gate))
+        covers = []
+        if status:
+            sections.insert(0, gate_headline(status._replace(step=None)))
+            covers.append(status._replace(worktree=worktree))
+            if status.record:
+                sections += image_sections(status.record.data, self._workspace.storage)
+        title = f"{verb} {gate.id}"
+        if worktree:
+            title += f" on {self._evaluation.board.branch}"
+        form = Form(title, fields, choices, sections, covers=covers, verb=verb)
+        return form, api.shown_binding(self._evaluation, gate)

@@ -11,7 +11,7 @@ from gatedeck.app.dashboard.details import gate_headline
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.agents import Agent, Question
-from gatedeck.domain.model.board import UNCONFIRMED
+from gatedeck.domain.model.board import ACCEPTED_RISK, UNCONFIRMED
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
 from gatedeck.domain.model.traits import Approval
@@ -21,13 +21,15 @@ from gatedeck.widgets.form_dialog import Field, Form
 
 
 def _paths(typed: str, root: str) -> list[str]:
-    """As a shell splits them; but one file's name needs no quotes."""
+    """Splits the typed paths as a shell would. The name of a single existing file needs no quotes."""
 
-    def full(path: str) -> str:
+    def absolute(path: str) -> str:
         return os.path.join(root, os.path.expanduser(path))
 
     try:
-        return [full(typed)] if os.path.isfile(full(typed)) else list(map(full, shlex.split(typed)))
+        if os.path.isfile(absolute(typed)):
+            return [absolute(typed)]
+        return [absolute(path) for path in shlex.split(typed)]
     except ValueError:
         raise GatedeckError("a quote in the assets is not closed") from None
 
@@ -40,16 +42,20 @@ class DecideKeys(KeyActions):
             return self._answer(self._item)
         status = self._status()
         if not status.takes_evidence:
-            raise RefusedError(f"{status.id} takes no evidence" + ("; r runs it." if status.gate.command else "."))
-        is_metric = status.traits.has_value
-        fields = ([Field("Value", "the number")] if is_metric else []) + [
+            if status.gate.command:
+                raise RefusedError(f"{status.id} takes no evidence; r runs it.")
+            raise RefusedError(f"{status.id} takes no evidence.")
+        fields = [
             Field("Evidence", "what you looked at, and what you found"),
             Field("Assets", " ".join(status.gate.spec.get("assets", ())) or "files to attach, if any"),
         ]
-        choices = ["Report"] if is_metric else ["Pass", "Fail"]
-        form, seen = self._form(
-            "Evidence for", status.gate, fields, choices + (["Adopt"] if status.state == UNCONFIRMED else [])
-        )
+        choices = ["Pass", "Fail"]
+        if status.traits.has_value:
+            fields.insert(0, Field("Value", "the number"))
+            choices = ["Report"]
+        if status.state == UNCONFIRMED:
+            choices.append("Adopt")
+        form, seen = self._form("Evidence for", status.gate, fields, choices)
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             record = api.give_evidence(
@@ -68,52 +74,61 @@ class DecideKeys(KeyActions):
         return Step(act, form)
 
     def _answer(self, item: Question | Agent) -> Step:
-        asked = item if isinstance(item, Question) else next((one for one in item.questions if not one.answer), None)
-        if asked is None:
-            raise RefusedError("This agent has put no question. Enter goes to its pane.")
+        if isinstance(item, Question):
+            question = item
+        else:
+            unanswered = [question for question in item.questions if not question.answer]
+            if not unanswered:
+                raise RefusedError("This agent has put no question. Enter goes to its pane.")
+            question = unanswered[0]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            api.answer(self._workspace, values["Answer"], asked.id, actor=self._actor)
-            return f"Answered. {asked.by} hears it at its next hook."
+            api.answer(self._workspace, values["Answer"], question.id, actor=self._actor)
+            return f"Answered. {question.by} hears it at its next hook."
 
-        return Step(act, Form(f"Answer {asked.by}", [Field("Answer")], ["Answer"], [Section("", asked.text)]))
+        return Step(act, Form(f"Answer {question.by}", [Field("Answer")], ["Answer"], [Section("", question.text)]))
 
     def pause(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            api.pause(self._workspace, on := api.pause_of(self._workspace) is None, actor=self._actor)
-            return "Paused: no agent is held or refused." if on else "Agents are supervised again."
+            should_pause = api.pause_of(self._workspace) is None
+            api.pause(self._workspace, should_pause, actor=self._actor)
+            if should_pause:
+                return "Paused: no agent is held or refused."
+            return "Agents are supervised again."
 
         return Step(act)
 
+    def _verdict_subject(self, verb: str) -> str:
+        """Returns the id of the selected judgment or accepted risk. Any other selection gives its mission's id."""
+        if isinstance(self._target, Gate):
+            status = self._status()
+            withdraws_risk = verb == "Reject" and status.state == ACCEPTED_RISK
+            if status.traits.approval is not Approval.NONE or status.is_escalated or withdraws_risk:
+                return self._target.id
+        return self._mission().id
+
     def _verdict(self, choices: Sequence[str]) -> Step:
-        """On the selected judgment or accepted risk; for any other selection, on its mission's plan."""
-        target = self._target
-        own = isinstance(target, Gate) and (
-            self._status().traits.approval is not Approval.NONE
-            or self._status().is_escalated
-            or (choices[0] == "Reject" and self._status().state == "accepted-risk")
-        )
-        name = (
-            target.id
-            if target and own
-            else self._evaluation.context(self._evaluation.owner(self._owner_id())).mission.id
-        )
+        """Asks for a verdict on the selected gate if it takes one, and otherwise on its mission's plan."""
+        name = self._verdict_subject(choices[0])
         gate = api.decided_gate(self._evaluation, name)
         form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             action = api.approve if choice == "Approve" else api.reject
-            return api.event_of(
-                action(self._workspace, name, reason=values["Reason"], actor=self._actor, seen=seen)
-            ).summary
+            record = action(self._workspace, name, reason=values["Reason"], actor=self._actor, seen=seen)
+            return api.event_of(record).summary
 
         return Step(act, form)
 
     def approve(self) -> Step:
-        return self._rule_on(self._decision, "Accept") if self._decision else self._verdict(["Approve", "Reject"])
+        if self._decision:
+            return self._rule_on(self._decision, "Accept")
+        return self._verdict(["Approve", "Reject"])
 
     def reject(self) -> Step:
-        return self._rule_on(self._decision, "Deprecate") if self._decision else self._verdict(["Reject"])
+        if self._decision:
+            return self._rule_on(self._decision, "Deprecate")
+        return self._verdict(["Reject"])
 
     def accept_risk(self) -> Step:
         status = self._status()
@@ -163,26 +178,27 @@ class DecideKeys(KeyActions):
 
     def _rule_on(self, decision: Decision, choice: str) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            status, old = "Active" if choice == "Accept" else "Deprecated", values.get("Supersedes", "")
+            status = "Active" if choice == "Accept" else "Deprecated"
             record = api.rule_on(
                 self._workspace,
                 decision.file,
                 status,
-                supersedes=old,
+                supersedes=values.get("Supersedes", ""),
                 reason=values["Reason"],
                 actor=self._actor,
                 seen=decision.text,
             )
             return api.event_of(record).summary
 
-        fields = [
-            Field("Reason", "why; it stays on the record"),
-            *([Field("Supersedes", "an earlier record's number, if any")] if choice == "Accept" else []),
-        ]
+        fields = [Field("Reason", "why; it stays on the record")]
+        if choice == "Accept":
+            fields.append(Field("Supersedes", "an earlier record's number, if any"))
         return Step(act, Form(f"{choice} {decision.id}", fields, [choice], [Section("", decision.text, MARKDOWN)]))
 
     def decide(self) -> Step:
-        context = api.decision_context(self._evaluation, self._target) if isinstance(self._target, Gate) else ""
+        context = ""
+        if isinstance(self._target, Gate):
+            context = api.decision_context(self._evaluation, self._target)
         fields = [
             Field("Title"),
             Field("Context", "what makes it necessary", context),
@@ -215,7 +231,7 @@ class DecideKeys(KeyActions):
                 findings=values["Findings"].split(";") if values["Findings"] else (),
                 adjudicate=status.is_escalated,
                 actor=self._actor,
-                seen=next(iter(status.bindings), ""),
+                seen=status.bindings[0] if status.bindings else "",
             )
             return api.event_of(record).summary
 

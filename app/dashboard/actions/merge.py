@@ -16,8 +16,10 @@ from gatedeck.widgets.form_dialog import Field, Form
 class MergeKeys(KeyActions):
     def sync(self) -> Step:
         plan = api.plan_sync(self._evaluation, self._owner_id())
-        if refusal := plan.refusal(drop_scenarios=True) or ("" if plan.publications else "Every delta is published."):
+        if refusal := plan.refusal(drop_scenarios=True):
             raise RefusedError(refusal)
+        if not plan.publications:
+            raise RefusedError("Every delta is published.")
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             api.sync(
@@ -26,13 +28,13 @@ class MergeKeys(KeyActions):
             return f"Published {pluralize(len(plan.publications), 'baseline')}."
 
         sections = [Section("", plan.diff, DIFF)]
+        choices = ["Publish"]
         if plan.faults:
+            choices = ["Drop them and publish"]
             sections.insert(0, Section("Scenarios would be lost", plan.refusal()))
         if unmet := self._evaluation.blocking_plan(self._evaluation.owner(plan.gate.owner)):
             sections.insert(0, Section("Its plan is not approved", unmet.reason))
-        return Step(
-            act, Form(f"Sync {plan.gate.owner}", [], ["Drop them and publish" if plan.faults else "Publish"], sections)
-        )
+        return Step(act, Form(f"Sync {plan.gate.owner}", [], choices, sections))
 
     def isolate(self) -> Step:
         owner_id = self._owner_id()
@@ -42,36 +44,44 @@ class MergeKeys(KeyActions):
             made = api.isolate(self._workspace, owner_id, branch=values["Branch"], worktree=worktree, actor=self._actor)
             return f"{owner_id} is on the branch {made.branch}, in {made.root}."
 
-        return Step(
-            act,
-            Form(f"Isolate {owner_id}", [Field("Branch", "", api.suggested_branch(owner_id))], ["Branch", "Worktree"]),
-        )
+        fields = [Field("Branch", value=api.suggested_branch(owner_id))]
+        return Step(act, Form(f"Isolate {owner_id}", fields, ["Branch", "Worktree"]))
 
     def finish(self) -> Step:
         owner_id = self._owner_id()
         seen = api.preview_merge(self._workspace, owner_id)
-        branch, is_linked = seen.evaluation.board.branch, seen.source.git.layout.is_linked_worktree
+        branch = seen.evaluation.board.branch
+        is_linked = seen.source.git.layout.is_linked_worktree
         is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             now = api.preview_merge(self._workspace, owner_id)
             if (now.changes, now.risks) != (seen.changes, seen.risks):
                 raise ChangedError(f"{owner_id} has changed")
-            # A worktree is not removed from under this dashboard, or unasked from under its agent.
-            keep, risky = is_linked and choice == "Finish", bool(seen.risks)
+            # Never remove the worktree that this dashboard runs in. Remove an agent's only if the user asks.
+            keep = is_linked and choice == "Finish"
+            with_risks = bool(seen.risks)
             done = api.finish(
-                self._workspace, owner_id, with_risks=risky, keep=keep, actor=self._actor, options=self._options
+                self._workspace, owner_id, with_risks=with_risks, keep=keep, actor=self._actor, options=self._options
             )
             if not done.summary:
                 raise not_done(done.board)
-            return done.summary + (f" The worktree {seen.source.root} is kept." if keep and done.merge else "")
+            if keep and done.merge:
+                return f"{done.summary} The worktree {seen.source.root} is kept."
+            return done.summary
 
-        what = f"Merges {branch} into {seen.into}, if its gates hold on the merged result."
-        what += " Finish keeps its worktree." if is_linked else f" {branch} is then deleted."
-        sections = [
-            Section("", "Closes it, if its gates hold. There is nothing to merge." if branch == seen.into else what),
-            *([Section("You would accept these risks", "\n".join(seen.risks))] if seen.risks else []),
-            Section("", api.patch(seen.evaluation.checkout, seen.changes), DIFF),
-        ]
-        choices = ["Finish", *(["Finish, and remove it"] if is_linked and is_elsewhere else [])]
+        merges = f"Merges {branch} into {seen.into}, if its gates hold on the merged result."
+        if branch == seen.into:
+            description = "Closes it, if its gates hold. There is nothing to merge."
+        elif is_linked:
+            description = f"{merges} Finish keeps its worktree."
+        else:
+            description = f"{merges} {branch} is then deleted."
+        sections = [Section("", description)]
+        if seen.risks:
+            sections.append(Section("You would accept these risks", "\n".join(seen.risks)))
+        sections.append(Section("", api.patch(seen.evaluation.checkout, seen.changes), DIFF))
+        choices = ["Finish"]
+        if is_linked and is_elsewhere:
+            choices.append("Finish, and remove it")
         return Step(act, Form(f"Finish {owner_id}", [], choices, sections))

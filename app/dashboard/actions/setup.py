@@ -20,19 +20,22 @@ class SetupKeys(KeyActions):
         return Step(act, Form("Draft mission.yaml", [Field("Goal", "what the work is for")], ["Draft"]))
 
     def add(self) -> Step:
-        mission = self._evaluation.context(self._evaluation.owner(self._owner_id())).mission
-        after = self._target.id if self._target and self._target in mission.sub_missions else ""
+        mission = self._mission()
+        dependency = ""
+        if self._target and self._target in mission.sub_missions:
+            dependency = self._target.id.removeprefix(f"{mission.id}/")
         fields = [
             Field("Name", "one short word"),
             Field("Title"),
-            Field("Depends on", "names, with commas between", after.removeprefix(f"{mission.id}/")),
+            Field("Depends on", "names, with commas between", dependency),
             Field("Paths", "what it may change, with commas between"),
             Field("Test", "a command"),
         ]
 
         def act(choice: str, values: Mapping[str, str]) -> str:
-            lists = comma_separated(values["Depends on"]), comma_separated(values["Paths"])
-            new = api.NewSubMission(values["Name"], values["Title"], "", *lists, values["Test"])
+            depends_on = comma_separated(values["Depends on"])
+            paths = comma_separated(values["Paths"])
+            new = api.NewSubMission(values["Name"], values["Title"], "", depends_on, paths, values["Test"])
             return f"Added {api.add(self._workspace, new, mission.id).id}."
 
         return Step(act, Form(f"Add a sub-mission to {mission.id}", fields, ["Add"]))
@@ -47,29 +50,16 @@ class SetupKeys(KeyActions):
 
     def direct(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            return api.event_of(
-                api.start_direct(self._workspace, values["Name"], values["Scope"], actor=self._actor)
-            ).summary
+            record = api.start_direct(self._workspace, values["Name"], values["Scope"], actor=self._actor)
+            return api.event_of(record).summary
 
-        return Step(
-            act,
-            Form(
-                "Start a direct change",
-                [Field("Name", "one short word"), Field("Scope", "what it is to do")],
-                ["Start"],
-            ),
-        )
+        fields = [Field("Name", "one short word"), Field("Scope", "what it is to do")]
+        return Step(act, Form("Start a direct change", fields, ["Start"]))
 
     def record(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
             entry = api.record(self._workspace, values["Intent"], breaking=choice != "Record", actor=self._actor)
             return f"Recorded {entry['change_id']} as {entry['semantic_version']}."
 
-        return Step(
-            act,
-            Form(
-                "Record a revision of the contract",
-                [Field("Intent", "why it changed")],
-                ["Record", "Record as breaking"],
-            ),
-        )
+        fields = [Field("Intent", "why it changed")]
+        return Step(act, Form("Record a revision of the contract", fields, ["Record", "Record as breaking"]))

@@ -15,27 +15,31 @@ from gatedeck.widgets.form_dialog import Field, Form
 
 
 class WorkKeys(KeyActions):
-    def _ran(self, *names: str, force: bool = False) -> Step:
+    def _run_step(self, *names: str, force: bool = False) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
             options = self._options._replace(force=force)
             outcomes, _ = api.run(self._workspace, *names, actor=self._actor, options=options)
-            if trouble := [outcome for outcome in outcomes if outcome.went_wrong]:
-                raise RefusedError("\n".join(f"{one.gate.id} {one.result}: {one.detail}" for one in trouble[:3]))
-            return f"Ran {pluralize(len(outcomes), 'gate')}." if outcomes else "No command gate is unmet."
+            if not outcomes:
+                return "No command gate is unmet."
+            failures = [outcome for outcome in outcomes if outcome.went_wrong]
+            if failures:
+                lines = [f"{failure.gate.id} {failure.result}: {failure.detail}" for failure in failures[:3]]
+                raise RefusedError("\n".join(lines))
+            return f"Ran {pluralize(len(outcomes), 'gate')}."
 
         return Step(act)
 
     def run(self) -> Step:
         if self._marked:
-            return self._ran(*self._marked, force=True)
+            return self._run_step(*self._marked, force=True)
         if isinstance(self._target, Gate) and not self._target.is_runnable:
             raise RefusedError(f"{self._target.id} is a {self._target.kind} gate, with no command to run.")
         if self._target is None:
             raise RefusedError("Select a gate or a node first. R runs every unmet gate.")
-        return self._ran(self._target.id, force=isinstance(self._target, Gate))
+        return self._run_step(self._target.id, force=isinstance(self._target, Gate))
 
     def run_all(self) -> Step:
-        return self._ran()
+        return self._run_step()
 
     def start(self) -> Step:
         owner = self._evaluation.owner(self._owner_id())
@@ -59,10 +63,8 @@ class WorkKeys(KeyActions):
 
         if claim is None or (claim.actor["role"] == "human" and claim.holder == self._actor.name):
             return Step(act)
-        return Step(
-            act,
-            Form(f"Take {owner.id} from {claim.holder_and_branch}, who has held it for {claim.age}", [], ["Release"]),
-        )
+        title = f"Take {owner.id} from {claim.holder_and_branch}, who has held it for {claim.age}"
+        return Step(act, Form(title, [], ["Release"]))
 
     def complete(self) -> Step:
         owner = self._evaluation.owner(self._owner_id())
@@ -76,13 +78,10 @@ class WorkKeys(KeyActions):
                 raise not_done(board)
             return api.event_of(record).summary
 
-        lacks_a_check = api.lacks_gates(owner)
-        return Step(
-            act,
-            Form(f"Complete {owner.id}", [Field("Verify", "a command that shows it works")], ["Complete"])
-            if lacks_a_check
-            else None,
-        )
+        if not api.lacks_gates(owner):
+            return Step(act)
+        fields = [Field("Verify", "a command that shows it works")]
+        return Step(act, Form(f"Complete {owner.id}", fields, ["Complete"]))
 
     def baseline(self) -> Step:
         status = self._status()
@@ -95,7 +94,9 @@ class WorkKeys(KeyActions):
             taken = api.baseline(self._workspace, status.id, values=typed, reset=choice == "Retake", actor=self._actor)
             return api.event_of(taken[0]).summary
 
-        fields = [Field("Value", "its value before the work")] if status.reportable else []
+        fields = []
+        if status.reportable:
+            fields.append(Field("Value", "its value before the work"))
         return Step(act, Form(f"Baseline of {status.id}", fields, ["Take", "Retake"]))
 
     def checkpoint(self) -> Step:

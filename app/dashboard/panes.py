@@ -1,0 +1,59 @@
+"""Arranges the dashboard's panes, passes each view on to them, and tracks which list is the current one."""
+
+from gatedeck.widgets.agents_pane import AgentsPane
+from gatedeck.widgets.decisions_pane import DecisionsPane
+from gatedeck.widgets.detail_pane import DetailPane
+from gatedeck.widgets.gates_pane import GatesPane
+from gatedeck.widgets.history_pane import HistoryPane
+from gatedeck.widgets.plan_pane import PlanPane
+from gatedeck.widgets.queue_pane import QueuePane
+from gatedeck.widgets.row_list import RowList
+from gatedeck.widgets.view import Narrowing, View
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+
+class Panes:
+    def __init__(self) -> None:
+        self.plan = PlanPane()
+        self.gates = GatesPane()
+        self.agents = AgentsPane()
+        self.queue = QueuePane()
+        self.history = HistoryPane()
+        self.decisions = DecisionsPane()
+        self.lists = (self.plan, self.gates, self.history, self.decisions, self.agents, self.queue)
+        self.detail = DetailPane("detail")
+        # The list that last had the focus. The details and the action keys follow its selection.
+        self.current: RowList = self.gates.add_class("-current", update=False)
+        self._container = Horizontal(id="panes", classes="-on-the-right")
+
+    def compose(self) -> ComposeResult:
+        with self._container:
+            yield Vertical(self.plan, self.history, self.decisions, self.agents, id="left")
+            yield Vertical(self.queue, self.gates, self.detail, id="right")
+
+    def named(self, name: str) -> RowList | DetailPane:
+        """Returns the list with this id. Any other name gives the detail pane."""
+        for pane in self.lists:
+            if pane.id == name:
+                return pane
+        return self.detail
+
+    def show(self, view: View) -> None:
+        has_agents = bool(view.agents) or any(need.kind != "gate" for need in view.needs)
+        self._container.set_class(has_agents, "-with-agents")
+        for pane in (self.plan, self.agents, self.queue, self.decisions):
+            pane.show(view, Narrowing())
+        self.narrow(view)
+
+    def narrow(self, view: View) -> None:
+        """Limits the gates and the history to the node that is selected in the plan."""
+        narrowing = self.plan.narrowing(view)
+        for pane in (self.gates, self.history):
+            pane.show(view, narrowing)
+
+    def make_current(self, pane: RowList) -> None:
+        if pane is not self.current:
+            self.current.remove_class("-current").refresh()
+            self.current = pane.add_class("-current")
+            self._container.set_class(pane in (self.gates, self.queue), "-on-the-right")
