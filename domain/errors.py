@@ -1,6 +1,6 @@
 """The failures that gatedeck expects. Any other exception is a bug."""
 
-# The exit code for one.
+# The exit code for a bug.
 BUG = 70
 
 

@@ -1,4 +1,4 @@
-"""Python plugins, registered as entry points. A workspace that uses none imports none."""
+"""Finds and calls Python plugins, which are entry points. A workspace that uses none imports none."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -7,7 +7,11 @@ from typing import Any
 
 from gatedeck.domain.errors import GatedeckError
 
-GATES, SOURCES, VALIDATORS, COMMANDS, REPORTS = "gates", "sources", "validators", "commands", "reports"
+GATES = "gates"
+SOURCES = "sources"
+VALIDATORS = "validators"
+COMMANDS = "commands"
+REPORTS = "reports"
 
 
 class PluginError(GatedeckError):
@@ -15,14 +19,17 @@ class PluginError(GatedeckError):
 
 
 def registered(group: str) -> dict[str, str]:
-    """Each plugin's name, with its `module:function`."""
+    """Gives the `module:function` of each plugin in a group, by the plugin's name."""
     from importlib.metadata import entry_points
 
     return {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=f"gatedeck.{group}")}
 
 
 def call(reference: str, convert: Callable[[Any], Any], *arguments: object) -> Any:
-    """Call a plugin, and `convert` what it gives. Whatever goes wrong in it is its fault, not a crash."""
+    """Calls a plugin, and passes its result to `convert`.
+
+    An unexpected exception is reported as the plugin's failure, not as a crash.
+    """
     module, _, attributes = reference.partition(":")
     try:
         function: Any = reduce(getattr, attributes.split("."), import_module(module))

@@ -1,4 +1,4 @@
-"""Small pieces of English, and the one way in which users' text is made safe to show."""
+"""Formats small pieces of English, and makes users' text safe to show."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -14,22 +14,29 @@ _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 def pluralize(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {plural or noun + 's'}"
 
 
 def join_first(names: Collection[str], most: int = 3) -> str:
-    """The first few names, and how many more there are."""
+    """Joins the first few names, and says how many more there are."""
     shown = ", ".join(list(names)[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+    if len(names) <= most:
+        return shown
+    return f"{shown} and {len(names) - most} more"
 
 
 def first_lines(lines: Iterable[str], most: int) -> str:
-    shown = list(lines)
-    return "\n".join(shown[:most] + ([f"… and {len(shown) - most} more"] if len(shown) > most else []))
+    all_lines = list(lines)
+    shown = all_lines[:most]
+    if len(all_lines) > most:
+        shown.append(f"… and {len(all_lines) - most} more")
+    return "\n".join(shown)
 
 
 def hunks(before: Sequence[str], after: Sequence[str], context: int = 3) -> list[str]:
-    """The lines of a unified diff, without the two that would name its files."""
+    """Gives the lines of a unified diff, without the two that would name its files."""
     from difflib import unified_diff
 
     return list(unified_diff(before, after, n=context, lineterm=""))[2:]
@@ -41,25 +48,27 @@ def comma_separated(*texts: str) -> list[str]:
 
 def one_line(text: str, width: int = 100) -> str:
     line = " ".join(text[: width * 8].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) <= width:
+        return line
+    return line[: width - 1] + "…"
 
 
 def literal(text: str) -> str:
-    """The text with everything that a terminal would obey spelt out, as `\\x1b`."""
+    """Escapes every character that a terminal would obey, in the form `\\x1b`."""
     if text.isprintable():
         return text
     return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def markdown_text(text: str) -> str:
-    """On one line, and with nothing in it that Markdown would take for markup."""
+    """Puts text on one line, and escapes whatever Markdown would take for markup."""
     escaped = re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(literal(text).split()))
     # Left alone, these would notify a user on the forge, or begin a list.
     return re.sub(r"^(\d*)([-+.)=])(?=\s|$|[-=])", r"\1\\\2", escaped.replace("@", "@<!-- -->"))
 
 
 def slug(text: str) -> str:
-    """Lower-case words joined by hyphens, in any script."""
+    """Turns text in any script into lower-case words joined by hyphens."""
     import unicodedata
 
     kept = "".join(c for c in unicodedata.normalize("NFC", text).lower() if c.isalnum() or c.isspace() or c == "-")
@@ -71,7 +80,7 @@ def is_name(text: str) -> bool:
 
 
 def shell_word(text: str) -> str:
-    """The text as one argument of a command that is offered for pasting."""
+    """Quotes text as one argument of a command that is offered for pasting."""
     if text.replace("/", "").replace("-", "").replace("_", "").replace(".", "").isalnum():
         return text
     import shlex

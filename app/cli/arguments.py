@@ -35,20 +35,23 @@ class _Formatter(RawDescriptionHelpFormatter):
 
 
 class _Parser(ArgumentParser):
-    """Arguments go in a group. For one that does not, Python 3.14 imports all that coloured help needs."""
+    """Puts every argument in a group.
+
+    For an argument outside a group, Python 3.14 imports all that coloured help needs.
+    """
 
     def __init__(self, prog: str, description: str, epilog: str, usage: str | None = None) -> None:
         super().__init__(
             prog, usage, description, epilog, formatter_class=_Formatter, allow_abbrev=False, add_help=False
         )
-        self._own = self.add_argument_group("arguments")
+        self._group = self.add_argument_group("arguments")
         self.add_argument("-h", "--help", action="help", help="show this help")
 
     def add_argument(self, *names: str, **options: Any) -> Action:
-        return self._own.add_argument(*names, **options)
+        return self._group.add_argument(*names, **options)
 
     def add_mutually_exclusive_group(self, **options: Any) -> Any:
-        return self._own.add_mutually_exclusive_group(**options)
+        return self._group.add_mutually_exclusive_group(**options)
 
     def error(self, message: str) -> NoReturn:
         raise GatedeckError(f"{message}; see `{self.prog} --help`")
@@ -85,7 +88,7 @@ def parser_of(name: str) -> tuple[type[Command], ArgumentParser]:
 
 
 def parse(words: list[str]) -> tuple[type[Command], Namespace]:
-    """Without a command's name, `args.command` is None and the command is `status`."""
+    """Gives the command and its arguments. If no command is named, `args.command` is None and `status` is given."""
     top = _Parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
     top.add_argument("--version", action="version", version=f"gatedeck {api.VERSION}")
     top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
@@ -102,7 +105,10 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
             args.plugin, args.words = plugin, rest
             return PluggedIn, args
         close = get_close_matches(name, COMMANDS, 1)
-        top.error(f"there is no command '{name}'" + (f"; did you mean '{close[0]}'" if close else ""))
+        message = f"there is no command '{name}'"
+        if close:
+            message += f"; did you mean '{close[0]}'"
+        top.error(message)
 
     command, parser = parser_of(name)
     parser.parse_args(rest, namespace=args)

@@ -23,7 +23,7 @@ class DecisionCommand(Command):
         add_confirmation(parser)
 
     def confirmed(self, evaluation: api.Evaluation, gate: Gate, question: str) -> tuple[api.Actor, str | None]:
-        """Who decides, and over what they saw."""
+        """Asks for confirmation. Gives the actor who decides, and the binding of what they were shown, if anything."""
         if self.args.confirm or not self.terminal.can_ask:
             actor = self.actor()
             api.as_human(evaluation.context(gate), actor, self.args.command_line)
@@ -32,8 +32,10 @@ class DecisionCommand(Command):
             return actor, None
 
         err = self.terminal.err
-        status = evaluation.board.gate(gate.id)
-        err.line((gate.id, BOLD), *(("  ", state_span(status.state), f": {status.reason}") if status else ()))
+        if status := evaluation.board.gate(gate.id):
+            err.line((gate.id, BOLD), "  ", state_span(status.state), f": {status.reason}")
+        else:
+            err.line((gate.id, BOLD))
         print_sections(err, api.explain_gate(evaluation, gate))
         err.line()
         if variable := api.agent_variable():
@@ -43,7 +45,8 @@ class DecisionCommand(Command):
         self.terminal.confirm(question)
         return self.actor(PROMPT), api.shown_binding(evaluation, gate)
 
-    def look_as_verify_does(self) -> None:
+    def apply_base_option(self) -> None:
+        """Makes later evaluations compare against `--base`, as `verify` does."""
         if self.args.base:
             self.workspace = self.workspace.under(api.read_base_branch(self.workspace, self.args.base))
 
@@ -55,7 +58,7 @@ class DecisionCommand(Command):
     def show(self, record: Record) -> int:
         event = api.event_of(record)
         self.terminal.result(event.as_json(), event.summary)
-        if record.kind in (EVIDENCE, RISK, REVIEW) and self.workspace.every_storage()[1:]:
+        if record.kind in (EVIDENCE, RISK, REVIEW) and len(self.workspace.every_storage()) > 1:
             evaluation = self.workspace.evaluate()
             if status := evaluation.board.gate(record.subject):
                 self.warn_if_elsewhere(status.gate, api.where_else(evaluation, status.gate))
@@ -64,7 +67,10 @@ class DecisionCommand(Command):
 
 class HumanCommand(Command):
     def human(self, question: str) -> api.Actor:
-        """A human's tmux may have inherited an agent's variable."""
+        """Gives the actor, and asks first if it seems to be an agent.
+
+        A human's tmux may have inherited an agent's variable.
+        """
         if self.actor().is_human or not self.terminal.can_ask:
             return self.actor()
         self.terminal.confirm(question)

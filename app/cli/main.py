@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141
-_SURE_TO_LOOK = ("status", "check", "hook stop", "hook start")
-_CALLED_ALL_THE_TIME = ("status", "check", "next", "hook")
+_ALWAYS_EVALUATE = ("status", "check", "hook stop", "hook start")
+_FREQUENT_COMMANDS = ("status", "check", "next", "hook")
 
 
 def _start_logging(args: Namespace) -> None:
@@ -26,8 +26,11 @@ def _start_logging(args: Namespace) -> None:
 
     from gatedeck.domain.text import literal
 
-    handlers: list[logging.Handler] = [logging.StreamHandler()] if args.verbose else []
-    handlers += [logging.FileHandler(args.log_file, encoding="utf-8")] if args.log_file else []
+    handlers: list[logging.Handler] = []
+    if args.verbose:
+        handlers.append(logging.StreamHandler())
+    if args.log_file:
+        handlers.append(logging.FileHandler(args.log_file, encoding="utf-8"))
     logging.basicConfig(format="%(asctime)s %(message)s", handlers=handlers)
     log = logging.getLogger("gatedeck")
     log.setLevel(logging.DEBUG)
@@ -43,7 +46,7 @@ def _open_dashboard(directory: str) -> int:
 
 def _run(words: list[str], launched: float) -> int:
     match words:
-        # As `install` writes it. That is on every tool call, so it does without argparse.
+        # This is the form that `install` writes. It runs on every tool call, so it skips argparse.
         case ["hook", event, "--agent", agent, pid] if pid.startswith("--pid="):
             from gatedeck.app.hooks.main import AGENT_EVENTS, answer
 
@@ -66,8 +69,13 @@ def _run(words: list[str], launched: float) -> int:
 
 
 def _is_hook(words: list[str]) -> bool:
-    names = (word for before, word in zip(["", *words], words, strict=False) if before not in ("-C", "--log-file"))
-    return next((word for word in names if not word.startswith("-")), "") == "hook"
+    previous = ""
+    for word in words:
+        is_option_value = previous in ("-C", "--log-file")
+        if not is_option_value and not word.startswith("-"):
+            return word == "hook"
+        previous = word
+    return False
 
 
 def _fail(message: str, code: int, words: list[str]) -> int:
@@ -82,7 +90,7 @@ def _fail(message: str, code: int, words: list[str]) -> int:
         terminal.json({})
         return 0
     if terminal.as_json:
-        # In the board's shape, so that a script which reads `done` finds it false.
+        # The error has the shape of a board, so that a script which reads `done` finds it false.
         with suppress(OSError):
             terminal.json(Board(problems=[Problem("error", ".", None, message)]).as_json() | {"error": message})
     return code
@@ -114,7 +122,7 @@ def run_command(words: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except OSError as error:
-        return _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}", 2, words)
+        return _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}", GatedeckError.exit_code, words)
     except Exception as error:
         # Python 3.11 wraps a Ctrl-C that comes while a class is being made.
         if isinstance(error.__cause__, KeyboardInterrupt):
@@ -124,7 +132,7 @@ def run_command(words: list[str]) -> int:
 
 
 def main() -> int:
-    # Imports make thousands of objects and no garbage; looking for some costs a tenth of a quick command.
+    # Imports make thousands of objects and no garbage; collecting costs a tenth of a quick command.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -134,11 +142,11 @@ def main() -> int:
 
         complete()
     words = sys.argv[1:]
-    if " ".join(words).startswith(_SURE_TO_LOOK) and not {"-v", "--verbose"} & set(words):
+    if " ".join(words).startswith(_ALWAYS_EVALUATE) and not {"-v", "--verbose"} & set(words):
         api.start_git_status(".")
     code = run_command(words)
-    if words and words[0] in _CALLED_ALL_THE_TIME:
-        # Freeing each object at the end would cost a twentieth of the whole. These leave no thread or file open.
+    if words and words[0] in _FREQUENT_COMMANDS:
+        # Freeing each object at the end would cost a twentieth of the time. These leave no thread or file open.
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(code)

@@ -1,4 +1,4 @@
-"""A command that a plugin adds."""
+"""Runs a command that a plugin adds."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tells of a run as it goes, on stderr: plain lines, and on a terminal one more that ticks."""
+"""Shows the progress of a run on stderr: plain lines and, on a terminal, a last line with running timers."""
 
 import os
 import time
@@ -12,13 +12,15 @@ from gatedeck.domain.text import literal
 from gatedeck.widgets.symbols import DIM
 
 _CLEAR_LINE = "\r\x1b[K"
+_TICK_SECONDS = 0.2
 
 
 class RunProgress:
     def __init__(self, err: Printer) -> None:
         self._err = err
         self._running: dict[str, float] = {}
-        self._lock, self._over = Lock(), Event()
+        self._lock = Lock()
+        self._finished = Event()
 
     def __enter__(self) -> Self:
         if self._err.is_terminal:
@@ -27,20 +29,22 @@ class RunProgress:
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
-            self._over.set()
+            self._finished.set()
             self._running.clear()
             self._draw()
 
     def _tick(self) -> None:
-        while not self._over.wait(0.2):
+        while not self._finished.wait(_TICK_SECONDS):
             with self._lock:
-                if not self._over.is_set():
+                if not self._finished.is_set():
                     self._draw()
 
     def _draw(self, blank: bool = False) -> None:
         if self._err.is_terminal:
             now = time.monotonic()
-            line = "" if blank else "  ".join(f"● {gate} {now - began:.0f}s" for gate, began in self._running.items())
+            line = ""
+            if not blank:
+                line = "  ".join(f"● {gate} {now - began:.0f}s" for gate, began in self._running.items())
             width = os.get_terminal_size(self._err.stream.fileno()).columns or 80
             self._err.stream.write(_CLEAR_LINE + literal(line)[: width - 1])
             self._err.stream.flush()

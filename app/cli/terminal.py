@@ -1,4 +1,4 @@
-"""Printing for the commands: results on stdout, the rest on stderr, and users' text always as text."""
+"""Prints for the commands: results on stdout and the rest on stderr. Control characters in users' text are escaped."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
 
 _CODES = {GOOD: "32", BAD: "1;31", WARN: "33", BUSY: "36", YOU: "1;35", DIM: "2", BOLD: "1"}
 _WIDEST_COLUMN = 48
+_COLUMN_GAP = 2
 
 # Text, or text with its tone.
 Span = str | tuple[str, str]
@@ -22,11 +23,17 @@ def _width(text: str) -> int:
         return len(text)
     from unicodedata import combining, east_asian_width
 
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+    width = 0
+    for character in text:
+        if not combining(character):
+            width += 2 if east_asian_width(character) in "WF" else 1
+    return width
 
 
 def _split(span: Span) -> tuple[str, str]:
-    return (span, "") if isinstance(span, str) else span
+    if isinstance(span, str):
+        return span, ""
+    return span
 
 
 class Printer:
@@ -37,19 +44,23 @@ class Printer:
 
     def _painted(self, span: Span) -> str:
         text, tone = _split(span)
-        return f"\x1b[{_CODES[tone]}m{literal(text)}\x1b[0m" if tone and text and self._coloured else literal(text)
+        if tone and text and self._coloured:
+            return f"\x1b[{_CODES[tone]}m{literal(text)}\x1b[0m"
+        return literal(text)
 
     def line(self, *spans: Span) -> None:
         self.stream.write("".join(map(self._painted, spans)).rstrip(" ") + "\n")
 
     def table(self, rows: Sequence[Sequence[Span]], indent: str = "  ") -> None:
-        """Rows of equal length, in columns. Each row stays one line, whatever its cells hold."""
+        """Prints rows of equal length in columns. Each row stays on one line, whatever its cells contain."""
         cells = [[(literal(text).replace("\n", " "), tone) for text, tone in map(_split, row)] for row in rows]
         widths = [min(_WIDEST_COLUMN, max(_width(text) for text, _ in column)) for column in zip(*cells, strict=True)]
         for row in cells:
             spans: list[Span] = [indent]
             for (text, tone), width in zip(row, widths, strict=True):
-                spans += [(text, tone), " " * (max(0, width - _width(text)) + 2)] if width else []
+                if width:
+                    padding = max(0, width - _width(text)) + _COLUMN_GAP
+                    spans += [(text, tone), " " * padding]
             self.line(*spans)
 
 
@@ -57,7 +68,8 @@ class Terminal:
     """One command's conversation with its user."""
 
     def __init__(self, *, as_json: bool, no_ui: bool) -> None:
-        self.out, self.err = Printer(sys.stdout), Printer(sys.stderr)
+        self.out = Printer(sys.stdout)
+        self.err = Printer(sys.stderr)
         self.as_json = as_json
         self.can_ask = not no_ui and not as_json and os.isatty(0) and sys.stderr.isatty()
         self.can_draw = self.can_ask and self.out.is_terminal
@@ -66,7 +78,7 @@ class Terminal:
         self.out.stream.write(json.dumps(value) + "\n")
 
     def result(self, value: Mapping[str, object], *spans: Span) -> None:
-        """The outcome of an action: as JSON for a script, or as one line for a person."""
+        """Prints the outcome of an action: as JSON for a script, or as one line for a person."""
         if self.as_json:
             self.json({"schema": 1, **value})
         else:

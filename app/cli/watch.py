@@ -14,7 +14,7 @@ from gatedeck.domain.model.board import STALE
 from gatedeck.domain.model.outcome import NOT_RUN, VOID
 
 _SETTLE_SECONDS = 0.1
-# For changes that no watch saw.
+# Polling catches the changes that the watcher missed.
 _POLL_SECONDS = 5
 
 
@@ -26,12 +26,12 @@ def keep_running(
     *,
     force: bool,
 ) -> None:
-    """Until interrupted."""
+    """Runs the gates after each change, until it is interrupted."""
     changed = Event()
     watcher = Watcher(lambda root: changed.set())
     # The content on which a gate was last left unmet. Running it there again could go on for ever.
     tried: dict[str, Sequence[str]] = {}
-    voided: set[str] = set()
+    previously_void: set[str] = set()
     shown = None
     try:
         with suppress(KeyboardInterrupt):
@@ -39,13 +39,15 @@ def keep_running(
                 watcher.follow([workspace.checkout()])
                 changed.clear()
                 report = once(force=force, skip=lambda status: tried.get(status.id) == status.bindings)
-                # A run that somebody's edit made void is tried again, but one that voids itself only once.
+                # A void run is tried again, since somebody's edit may have caused it. The second in a row is not.
                 void = {outcome.gate.id for outcome in report.outcomes if outcome.result == VOID}
-                ran = {outcome.gate.id for outcome in report.outcomes if outcome.result != NOT_RUN} - (void - voided)
+                to_retry = void - previously_void
+                ran = {outcome.gate.id for outcome in report.outcomes if outcome.result != NOT_RUN} - to_retry
                 for status in report.board.unmet:
                     if status.id in ran and (status.id in void or status.state != STALE):
                         tried[status.id] = status.bindings
-                voided, force = void, False
+                previously_void = void
+                force = False
                 state = [(status.id, status.state) for status in report.board.gates], report.board.errors
                 if ran or state != shown:
                     shown = state

@@ -1,4 +1,7 @@
-"""Whose the claims of a checkout are. The ledger has a holder's name; only this checkout knows their seat."""
+"""Finds the agent session that owns each claim in a checkout.
+
+The ledger has the holder's name, but only this checkout knows the holder's location.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -19,7 +22,7 @@ class ClaimNote(NamedTuple):
     record: str
     location: Sequence[str]
     agent: str
-    # By an agent, or in somebody's name. Any other is a human's own.
+    # Whether it was made by an agent or in somebody's name. Any other claim is a human's own.
     is_delegated: bool
 
 
@@ -33,33 +36,44 @@ CLAIMS = JsonStore("claim", ClaimNote, {"location": "seat"})
 
 
 def claims_here(made: Iterable[ClaimNote], missions: Iterable[Mission], ledger: Ledger) -> list[Claim]:
-    """Of those that were made in this checkout, the ones that still stand."""
-    notes, found = {note.subject: note for note in made}, []
-    for mission in missions if notes else ():
-        for owner in (owner for owner in mission.owners if owner.id in notes):
+    """Gives the claims that were made in this checkout and still stand."""
+    notes = {note.subject: note for note in made}
+    if not notes:
+        return []
+    found = []
+    for mission in missions:
+        for owner in mission.owners:
+            if owner.id not in notes:
+                continue
+            note = notes[owner.id]
             work_state = read_work_state(owner, ledger, ())
-            if work_state.held_here and work_state.held_here.id == notes[owner.id].record and not work_state.completion:
-                found.append(Claim(mission, owner, notes[owner.id]))
+            if work_state.held_here and work_state.held_here.id == note.record and not work_state.completion:
+                found.append(Claim(mission, owner, note))
     return found
 
 
 def claims_of(session: Session, present_sessions: Sequence[Session], claims: Sequence[Claim]) -> list[Claim]:
-    """`company` is the sessions that are present. One that is alone takes the claims that name no other."""
+    """Gives the claims that a session owns.
 
-    def is_up_for_grabs(note: ClaimNote) -> bool:
+    A session that is the only one present also takes the delegated claims that name no other.
+    """
+
+    def can_take(note: ClaimNote) -> bool:
         location = SessionLocation(*note.location)
-        is_anothers = location.session or (note.agent and (location.pane or note.agent not in (session.agent, "agent")))
-        return note.is_delegated and not is_anothers and [one.id for one in present_sessions] == [session.id]
+        if not note.is_delegated or location.session:
+            return False
+        if note.agent and (location.pane or note.agent not in (session.agent, "agent")):
+            return False
+        return [one.id for one in present_sessions] == [session.id]
 
     located = [
         claim for claim in claims if is_located_at(SessionLocation(*claim.note.location), session, present_sessions)
     ]
-    return located or [claim for claim in claims if is_up_for_grabs(claim.note)]
+    return located or [claim for claim in claims if can_take(claim.note)]
 
 
 def note_claim(storage: Storage, start: Record, actor: Actor) -> Record:
-    note = ClaimNote(
-        start.subject, start.id, location_of(actor, storage), actor.agent, not actor.is_human or actor.is_named
-    )
+    is_delegated = not actor.is_human or actor.is_named
+    note = ClaimNote(start.subject, start.id, location_of(actor, storage), actor.agent, is_delegated)
     CLAIMS.put(storage, start.subject, note)
     return start

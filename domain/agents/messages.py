@@ -19,12 +19,15 @@ QUESTIONS = JsonStore("question", Question, {"location": "seat"})
 def questions_of(
     session: Session, present_sessions: Sequence[Session], questions: Iterable[Question]
 ) -> list[Question]:
-    """One that was put from no known seat is taken for each session's that is of the checkout."""
+    """Gives the questions that a session asked.
+
+    A question from no known location counts for every session of the checkout.
+    """
 
     def is_own(location: SessionLocation) -> bool:
-        return is_located_at(location, session, present_sessions) or not (
-            location.session or any(one.shares_pane(location) for one in present_sessions)
-        )
+        if is_located_at(location, session, present_sessions):
+            return True
+        return not location.session and not any(one.shares_pane(location) for one in present_sessions)
 
     return [question for question in questions if is_own(SessionLocation(*question.location))]
 
@@ -36,8 +39,10 @@ def _message(record: Record) -> str:
         if review["self_review"]:
             return ""
         findings = "; ".join(f"{name}: {text}" if text else name for name, text in review["findings"].items())
-        summary = f". Summary: {record.comment}" if record.comment else ""
-        return f"{record.who} failed the review {record.subject}. Findings: {findings}{summary}"
+        message = f"{record.who} failed the review {record.subject}. Findings: {findings}"
+        if record.comment:
+            message += f". Summary: {record.comment}"
+        return message
     if record.kind == WITHDRAWAL:
         return f"{record.who} withdrew the accepted risk of {record.subject}: {record.comment}"
     if record.kind == REJECTION or record.by_human:
@@ -52,13 +57,17 @@ def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bo
 
 
 def ledger_time(storage: Storage) -> int:
-    return found.st_mtime_ns if (found := lstat(storage.path(LEDGER))) else 0
+    found = lstat(storage.path(LEDGER))
+    return found.st_mtime_ns if found else 0
 
 
 def refusals_for(
     session: Session, storage: Storage, ledger: Ledger, own: Sequence[Claim], claims: Sequence[Claim]
 ) -> Iterator[tuple[str, str]]:
-    """Those of its work that were recorded since it began, and that it has not heard: each id, with its words."""
+    """Gives the id and the message of each refusal of a session's work.
+
+    It leaves out those that were recorded before the session began, and those that the session has heard.
+    """
     began = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(session.began)) + f"{session.began % 1:.6f}"[1:]
     entries = (entry for kind in (REJECTION, WITHDRAWAL, EVIDENCE, REVIEW) for entry in ledger.everything(kind))
     fresh = (
@@ -66,5 +75,7 @@ def refusals_for(
     )
     for record in ledger.readable(fresh):
         is_refusal = record.failed or record.kind == WITHDRAWAL
-        if is_refusal and record.time > began and _concerns(record.subject, own, claims) and (text := _message(record)):
+        if not (is_refusal and record.time > began and _concerns(record.subject, own, claims)):
+            continue
+        if text := _message(record):
             yield record.id, text

@@ -19,10 +19,13 @@ def _last_change(evaluation: Evaluation, *paths: str) -> float:
 
 
 def _is_early(status: GateStatus, evaluation: Evaluation) -> bool:
-    """There is nothing yet to judge in a sub-mission that is blocked, or that nobody has begun."""
-    context, owner_id = evaluation.context(status.gate), status.gate.owner
-    if owner_id not in context.subs or owner_id in context.blocked:
-        return owner_id in context.blocked
+    """Tells whether it is too early to judge a gate, because its sub-mission is blocked or nobody has begun it."""
+    context = evaluation.context(status.gate)
+    owner_id = status.gate.owner
+    if owner_id in context.blocked:
+        return True
+    if owner_id not in context.subs:
+        return False
     work_state = context.work_state(owner_id)
     is_begun = work_state.claims or work_state.done or context.work_state(context.mission.id).claims
     return status.state == PENDING and not is_begun
@@ -49,9 +52,10 @@ def _agents(room: Room) -> Iterator[Need]:
         elif session.state == GAVE_UP:
             yield Need("abandoned", session.since, f"{agent.name} gave up: {session.note}", agent.worktree, agent)
         elif session.state == GONE and (agent.claims or (session.gates and not is_listed)):
-            left = (
-                f"still holds {join_first(agent.claims)}" if agent.claims else f"left {join_first(session.gates)} unmet"
-            )
+            if agent.claims:
+                left = f"still holds {join_first(agent.claims)}"
+            else:
+                left = f"left {join_first(session.gates)} unmet"
             yield Need("abandoned", session.since, f"{agent.name} is gone, and {left}", agent.worktree, agent)
         elif session.state == IDLE and agent.questions:
             yield Need(
@@ -63,21 +67,33 @@ def _agents(room: Room) -> Iterator[Need]:
 
 
 def _unmerged(room: Room) -> Iterator[Need]:
-    """Finished work in a worktree where nobody goes on with it, and that no other worktree has taken in."""
+    """Finds finished work that no other worktree has merged, in worktrees where no agent is busy."""
     busy = {agent.worktree for agent in room.agents if agent.session.state not in (IDLE, GONE)}
-    for unit in (unit for mission in room.board.missions for unit in mission.with_subs):
-        if unit.worktree and unit.worktree not in busy and unit.state in FINISHED:
+    for mission in room.board.missions:
+        for unit in mission.with_subs:
+            if not unit.worktree or unit.worktree in busy or unit.state not in FINISHED:
+                continue
             there = room.evaluations[unit.worktree]
             done = there.ledger.last(unit.id, COMPLETION)
-            if done and sum(other.ledger.last(unit.id, COMPLETION) == done for other in room.evaluations.values()) == 1:
+            if not done:
+                continue
+            copies = sum(other.ledger.last(unit.id, COMPLETION) == done for other in room.evaluations.values())
+            if copies == 1:
                 text = f"{unit.id} is done on {there.board.branch}, and not merged"
-                text += "; its gates no longer hold there" if unit.recheck else ""
+                if unit.recheck:
+                    text += "; its gates no longer hold there"
                 yield Need("merge", _last_change(there, done[0].path), text, unit.worktree, unit)
 
 
 def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
-    for sub in (sub for mission in evaluation.board.missions for sub in mission.sub_missions if sub.state == READY):
-        for record in evaluation.context(sub.sub).work_state(sub.id).claims[-1:]:
+    for mission in evaluation.board.missions:
+        for sub in mission.sub_missions:
+            if sub.state != READY:
+                continue
+            claims = evaluation.context(sub.sub).work_state(sub.id).claims
+            if not claims:
+                continue
+            record = claims[-1]
             is_made_here = record.branch == evaluation.board.branch
             if record.kind == RELEASE and record.actor["role"] == "agent" and record.changes and is_made_here:
                 since = _last_change(evaluation, f"{LEDGER}/{record.file_name}")
@@ -85,9 +101,11 @@ def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
 
 
 def needs(room: Room) -> list[Need]:
-    found = [*_gates(room, next(iter(room.evaluations))), *_agents(room), *_unmerged(room)]
+    home_root = next(iter(room.evaluations))
+    found = [*_gates(room, home_root), *_agents(room), *_unmerged(room)]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
-        for question in (one for one in QUESTIONS.all(evaluation.checkout.storage) if not one.answer):
-            found.append(Need("question", question.time, f"{question.by} asks: {question.text}", root, question))
+        for question in QUESTIONS.all(evaluation.checkout.storage):
+            if not question.answer:
+                found.append(Need("question", question.time, f"{question.by} asks: {question.text}", root, question))
     return sorted(found, key=lambda need: need.since)

@@ -20,4 +20,7 @@ PAUSES = JsonStore("pause", Pause)
 
 
 def pause_of(workspace: Workspace, evaluation: Evaluation | None = None) -> Pause | None:
-    return next((pause for storage in workspace.every_storage(evaluation) for pause in PAUSES.all(storage)), None)
+    for storage in workspace.every_storage(evaluation):
+        for pause in PAUSES.all(storage):
+            return pause
+    return None

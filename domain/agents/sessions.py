@@ -1,4 +1,4 @@
-"""One agent's session, as its hooks have told of it."""
+"""Tracks the sessions of agents, from what their hooks have reported."""
 
 import time
 from collections.abc import Collection, Iterable
@@ -17,7 +17,7 @@ from gatedeck.domain.system.pids import is_running, pid_space
 from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.vendors.registry import vendor_named
 
-# Of an agent at work whose process cannot be seen from here.
+# A working agent whose process cannot be seen from here counts as dead after this long without a hook.
 _LONGEST_SILENCE_SECONDS = 1800
 
 
@@ -32,12 +32,12 @@ STARTING_TREES = JsonStore("outset", StartingTree)
 
 
 def session_called(storage: Storage, name: str) -> Session | None:
-    """By its own id, or by that of one of its subagents."""
+    """Finds a session by its own id, or by the id of one of its subagents."""
     return SESSIONS.get(storage, name) or next((one for one in SESSIONS.all(storage) if name in one.subagents), None)
 
 
 def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[str, str]] = ()) -> list[Session]:
-    """Those are gone whose process or pane is, or whose pane a later session has."""
+    """Marks as gone each session whose process or pane has ended, or whose pane a later session has taken."""
     known = list(sessions)
 
     def has_left(session: Session) -> bool:
@@ -47,7 +47,12 @@ def with_departures(sessions: Iterable[Session], closed_panes: Collection[tuple[
             or any(session.gives_way_to(other) and other.seen > session.seen for other in known)
         )
 
-    return [one.becomes(GONE, one.seen, gates=one.gates) if has_left(one) else one for one in known]
+    sessions_now = []
+    for session in known:
+        if has_left(session):
+            session = session.becomes(GONE, session.seen, gates=session.gates)
+        sessions_now.append(session)
+    return sessions_now
 
 
 def present(storage: Storage) -> list[Session]:
@@ -55,14 +60,20 @@ def present(storage: Storage) -> list[Session]:
 
 
 def is_located_at(location: SessionLocation, session: Session, present_sessions: Iterable[Session]) -> bool:
-    """By its session's id; or by its pane, where a session that was cleared or begun anew carries on."""
+    """Tells whether a location is the session's, by the session's id or by its pane.
+
+    The pane counts because a session that was cleared or restarted carries on there under a new id.
+    """
     if location.session == session.id:
         return True
     return session.shares_pane(location) and all(other.id != location.session for other in present_sessions)
 
 
 def location_of(actor: Actor, storage: Storage) -> SessionLocation:
-    """Some agents' shells do not name their session. It is then the one that has just called gatedeck."""
+    """Gives an actor's location.
+
+    Some agents' shells do not name their session. It is then taken to be the one that last called gatedeck.
+    """
     named = filter(None, (SESSIONS.get(storage, one) for one in actor.sessions))
     if known := max(named, key=lambda session: session.called, default=None):
         # Its hooks know better whether the pane that its shell names is its own.
@@ -70,7 +81,8 @@ def location_of(actor: Actor, storage: Storage) -> SessionLocation:
     is_named = actor.location.session and not vendor_named(actor.agent).has_unreported_sessions
     if is_named or actor.location.pane or not actor.agent:
         return actor.location
-    callers = (session for session in present(storage) if session.agent == actor.agent and session.called)
-    return SessionLocation(
-        max(((session.called, session.id) for session in callers), default=(0, actor.location.session))[1]
-    )
+    callers = [session for session in present(storage) if session.agent == actor.agent and session.called]
+    if not callers:
+        return SessionLocation(actor.location.session)
+    last_caller = max(callers, key=lambda session: (session.called, session.id))
+    return SessionLocation(last_caller.id)

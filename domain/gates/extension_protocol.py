@@ -1,4 +1,4 @@
-"""musts' protocol for extensions: one process a call, one JSON document each way."""
+"""Speaks musts' protocol for extensions: each call starts one process, and sends one JSON document each way."""
 
 import json
 import mimetypes
@@ -22,7 +22,7 @@ _DEFAULT_SECONDS = 30
 
 
 class BreachError(RefusedError):
-    """The extension broke the protocol. The message is ours, and holds none of its output."""
+    """The extension broke the protocol. The message is ours, and contains none of its output."""
 
 
 class Task(BaseModel):
@@ -35,12 +35,10 @@ class Task(BaseModel):
 
     def wording(self) -> str:
         assets = self.evidence_contract.get("assets")
-        wanted = (
-            [f"asset: {asset.get('kind')}" for asset in assets if isinstance(asset, dict)]
-            if isinstance(assets, list)
-            else []
-        )
-        return "\n".join([self.title, *self.instructions, *wanted])
+        lines = [self.title, *self.instructions]
+        if isinstance(assets, list):
+            lines += [f"asset: {asset.get('kind')}" for asset in assets if isinstance(asset, dict)]
+        return "\n".join(lines)
 
 
 class _Reply(BaseModel):
@@ -68,10 +66,12 @@ R = TypeVar("R", bound=_Reply)
 
 
 class Conversation:
-    """With the extension of one gate, about that gate alone. What it says goes to the gate's log."""
+    """Talks to a gate's extension about that gate alone. What the extension says goes to the gate's log."""
 
     def __init__(self, gate: Gate, context: MissionContext, cancel: Event) -> None:
-        self._gate, self._context, self._cancel = gate, context, cancel
+        self._gate = gate
+        self._context = context
+        self._cancel = cancel
         self._storage = context.checkout.storage
         self._storage.write(log_path(gate.id), b"", durable=False)
         self.log = self._storage.path(log_path(gate.id))
@@ -84,7 +84,7 @@ class Conversation:
         snapshot = {"handle": f"v1:{self._gate.spec['uses']}", "dirty_scopes": dirty_scopes}
         request = {"protocol_version": 1, "workspace_root": self._storage.root, **request, "snapshot": snapshot}
         seconds = read_number(os.environ.get("MUSTS_EXTENSION_TIMEOUT_SECS")) or _DEFAULT_SECONDS
-        # Files, not pipes: a program that never reads, or never stops writing, cannot make us wait.
+        # With files instead of pipes, a program that never reads, or never stops writing, cannot make us wait.
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(json.dumps(request).encode())
             stdin.seek(0)
@@ -102,10 +102,10 @@ class Conversation:
             reply = stdout.read(_LARGEST_REPLY + 1)
         if len(reply) > _LARGEST_REPLY:
             raise BreachError(f"its extension's reply is over the limit of {_LARGEST_REPLY // 2**20} MiB")
-        if result.timed_out or result.code:
-            raise BreachError(
-                f"its extension {f'timed out after {seconds:g}s' if result.timed_out else f'exited {result.code}'}"
-            )
+        if result.timed_out:
+            raise BreachError(f"its extension timed out after {seconds:g}s")
+        if result.code:
+            raise BreachError(f"its extension exited {result.code}")
         try:
             return shape.model_validate_json(reply, strict=True)
         except ValidationError as error:
@@ -113,7 +113,8 @@ class Conversation:
             raise BreachError("its extension's reply is not one JSON document of the protocol") from None
 
     def resolve(self) -> Task:
-        gate, manifest = self._gate, self._gate.file
+        gate = self._gate
+        manifest = gate.file
         place = {"manifest_path": manifest, "scope_path": gate.owner, "depth": manifest.count("/")}
         request = {
             "capability": gate.spec["uses"],
@@ -133,9 +134,12 @@ class Conversation:
     def submit(self, task: Task, text: str, assets: Sequence[str]) -> None:
         """Returns only if the extension accepts the evidence for this gate."""
         files = [{"path": os.path.abspath(path), "mime": _mime(path), "size": os.path.getsize(path)} for path in assets]
+        submission: dict[str, Any] = {"assets": files}
+        if text:
+            submission["text"] = text
         request = {
             "task": task.model_dump(include={"id", "extension", "satisfies", "evidence_contract"}),
-            "submission": {"assets": files} | ({"text": text} if text else {}),
+            "submission": submission,
         }
         reply = self._call(self._gate.notes.evidence_command, request, [], _Judgment)
         if any(other != self._gate.id for other in reply.satisfies or ()):
@@ -147,4 +151,6 @@ class Conversation:
 
 
 def _mime(path: str) -> str:
-    return "text/plain" if path.endswith(".log") else mimetypes.guess_type(path)[0] or "application/octet-stream"
+    if path.endswith(".log"):
+        return "text/plain"
+    return mimetypes.guess_type(path)[0] or "application/octet-stream"

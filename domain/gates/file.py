@@ -1,4 +1,7 @@
-"""A file that must exist, and perhaps hold some text. It is read on every look; nothing is recorded."""
+"""A gate on a file that must exist, and perhaps contain some text.
+
+The file is read at every evaluation, and nothing is recorded.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section
 
 
-def _holds(content: bytes, text: str) -> bool:
+def _contains(content: bytes, text: str) -> bool:
     return text.encode() in content.replace(b"\r\n", b"\n")
 
 
@@ -31,14 +34,17 @@ def _fault(path: str, text: str | None, found: PathContent | None) -> str:
         return ""
     if found.content is None:
         return f"{path} is a folder, not a file"
-    return "" if _holds(found.content, text) else f'{path} does not contain "{one_line(text, 60)}"'
+    if not _contains(found.content, text):
+        return f'{path} does not contain "{one_line(text, 60)}"'
+    return ""
 
 
 class FileKind(GateKind):
     name = "file"
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
-        path, text = gate.spec["file"], gate.spec.get("contains")
+        path = gate.spec["file"]
+        text = gate.spec.get("contains")
         why = NextStep("why", gate.id)
         try:
             found = context.checkout.find(path, read=text is not None)
@@ -47,9 +53,13 @@ class FileKind(GateKind):
         if found is None and context.shared and context.checkout.git.is_ignored(path):
             return GateStatus(gate, SKIPPED, f"{path} is missing and git-ignored, so a clone cannot have it")
         if fault := _fault(path, text, found):
-            content = context.tree.fingerprint(context.scope(gate)).digest if found else ""
+            content = ""
+            if found:
+                content = context.tree.fingerprint(context.scope(gate)).digest
             return GateStatus(gate, FAILED, fault, AGENT, why, bindings=(binding(gate.digest, fault, content),))
-        return GateStatus(gate, PASSED, f"{path} exists" if text is None else f'{path} contains "{one_line(text, 60)}"')
+        if text is None:
+            return GateStatus(gate, PASSED, f"{path} exists")
+        return GateStatus(gate, PASSED, f'{path} contains "{one_line(text, 60)}"')
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.gates import sections
@@ -57,7 +67,7 @@ class FileKind(GateKind):
         return sections.without_scope(gate, context, log_lines)
 
     def problems(self, status: GateStatus, context: MissionContext) -> Iterator[Problem]:
-        # That its path matches no file is a failure of the gate, and no fault of its definition.
+        # A path that matches no file fails the gate. It is not a fault in the definition.
         if status.state == ERROR:
             yield from super().problems(status, context)
 

@@ -1,4 +1,4 @@
-"""What publishing a change's delta specs would write."""
+"""Works out what publishing a change's delta specs would write."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,11 +28,11 @@ class SyncPlan(NamedTuple):
         def lines(content: bytes | None) -> list[str]:
             return (content or b"").decode("utf-8-sig", "replace").splitlines()
 
-        return "\n".join(
-            line
-            for delta, before, after in self.publications
-            for line in (f"diff {delta.baseline}", *hunks(lines(before), lines(after)))
-        )
+        output = []
+        for delta, before, after in self.publications:
+            output.append(f"diff {delta.baseline}")
+            output += hunks(lines(before), lines(after))
+        return "\n".join(output)
 
     def refusal(self, drop_scenarios: bool = False) -> str:
         faults = [fault for fault in self.faults if not (drop_scenarios and fault.kind == DROPS)]
@@ -40,7 +40,9 @@ class SyncPlan(NamedTuple):
 
 
 def sync_plan_of(gate: Gate, context: MissionContext) -> SyncPlan:
-    reader, publications, faults = Reader(context.checkout.storage), [], []
+    reader = Reader(context.checkout.storage)
+    publications = []
+    faults = []
     for compiled in delta_states(gate):
         delta, after = try_delta(reader, compiled.file, context.mission.notes.folder)
         is_published, found = outstanding(gate, context, delta)

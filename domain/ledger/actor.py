@@ -1,4 +1,4 @@
-"""Who is acting, and whether that can be taken for a human."""
+"""Tells who is acting, and whether they can be taken for a human."""
 
 import os
 from typing import NamedTuple, Self
@@ -11,20 +11,24 @@ from gatedeck.domain.vendors.registry import agent_variables
 
 
 def agent_variable() -> str:
-    """The variable that marks this shell as an agent's, if one does."""
+    """Gives the name of the variable that marks this shell as an agent's, if there is one."""
     return next((name for name in agent_variables() if os.environ.get(name, "0") not in ("", "0", "false")), "")
 
 
 class Actor(NamedTuple):
-    """`agent` names the agent whose variable is set. A tmux pane can inherit one, so it is only a hint."""
+    """Whoever acts.
+
+    `agent` names the agent whose variable is set. A tmux pane can inherit such a variable, so it is only a hint.
+    """
 
     name: str
     channel: str = "api"
     agent: str = ""
     # Whether the name was given. Two workers may well have the same default one.
     is_named: bool = True
-    # The file of an SSH key to sign with, if not the usual one; and whether this act is a decision to sign.
+    # The file of the SSH key to sign with, if it is not the usual one.
     key: str = ""
+    # Whether this act is a decision, and so is to be signed.
     decides: bool = False
     location: SessionLocation = SessionLocation()
     sessions: tuple[str, ...] = ()
@@ -33,10 +37,13 @@ class Actor(NamedTuple):
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
         actor = cls(name or "", channel, agent_variables().get(agent_variable(), ""), bool(name))
         # The dashboard's pane is no agent's.
-        actor = (
-            actor if channel == DASHBOARD else actor._replace(location=current_location(), sessions=named_sessions())
-        )
-        return actor if name else actor._replace(name=user_name(git) if actor.is_human else actor.agent)
+        if channel != DASHBOARD:
+            actor = actor._replace(location=current_location(), sessions=named_sessions())
+        if name:
+            return actor
+        if actor.is_human:
+            return actor._replace(name=user_name(git))
+        return actor._replace(name=actor.agent)
 
     @property
     def is_human(self) -> bool:
@@ -44,7 +51,9 @@ class Actor(NamedTuple):
 
     def as_json(self) -> dict[str, str]:
         fields = {"name": self.name, "role": "human" if self.is_human else "agent", "channel": self.channel}
-        return fields | ({"agent": self.agent} if self.agent else {})
+        if self.agent:
+            fields["agent"] = self.agent
+        return fields
 
 
 def user_name(git: Git) -> str:

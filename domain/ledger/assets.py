@@ -1,4 +1,4 @@
-"""Files attached to evidence: checked by their content, and stored under its hash."""
+"""Checks the files that are attached to evidence by their content, and stores them under its hash."""
 
 import hashlib
 import json
@@ -15,11 +15,13 @@ from gatedeck.domain.system.storage import Storage
 LARGEST_ASSET = 50 * 2**20
 
 
-def _tells_of_failure(report: object) -> bool:
-    fields = {key.lower(): str(value).lower() for key, value in report.items()} if isinstance(report, dict) else {}
-    return any(
-        fields.get(key, "").startswith(("fail", "error")) for key in ("status", "result", "verdict", "outcome")
-    ) or any(fields.get(key) == "false" for key in ("passed", "success", "ok"))
+def _reports_failure(report: object) -> bool:
+    if not isinstance(report, dict):
+        return False
+    fields = {key.lower(): str(value).lower() for key, value in report.items()}
+    if any(fields.get(key, "").startswith(("fail", "error")) for key in ("status", "result", "verdict", "outcome")):
+        return True
+    return any(fields.get(key) == "false" for key in ("passed", "success", "ok"))
 
 
 class Asset(NamedTuple):
@@ -34,14 +36,15 @@ class Asset(NamedTuple):
                 return any(match.mime_type.startswith(kind) for match in puremagic.magic_string(self.content))
             if kind in ("json", "report"):
                 document = json.loads(self.content)
-                return kind == "json" or not _tells_of_failure(document)
+                return kind == "json" or not _reports_failure(document)
         except (ValueError, RecursionError, puremagic.PureError):
             return False
         return kind != "log" or b"\0" not in self.content
 
     def store(self, storage: Storage) -> StoredAsset:
-        suffix = re.search(r"\.[A-Za-z0-9]{1,8}$|$", self.name)
-        path = f"{ASSETS}/{hashlib.sha256(self.content).hexdigest()}{suffix[0].lower() if suffix else ''}"
+        path = f"{ASSETS}/{hashlib.sha256(self.content).hexdigest()}"
+        if suffix := re.search(r"\.[A-Za-z0-9]{1,8}$", self.name):
+            path += suffix[0].lower()
         storage.write(path, self.content)
         return {"name": self.name, "path": path}
 
@@ -57,8 +60,11 @@ def read_assets(paths: Sequence[str], required_kinds: Sequence[str]) -> list[Ass
             assets.append(Asset(os.path.basename(path), file.read()))
     for kind in required_kinds:
         if not any(asset.is_of_kind(kind) for asset in assets):
-            meaning = " (JSON that tells of no failure)" if kind == "report" else ""
-            found = f", going by their content{meaning}" if assets else ""
+            found = ""
+            if assets:
+                found = ", going by their content"
+                if kind == "report":
+                    found += " (JSON that tells of no failure)"
             raise RefusedError(
                 f"this gate needs an asset of kind {kind}, and none is attached{found}; use --asset FILE"
             )

@@ -1,4 +1,7 @@
-"""The names in a folder of records, by subject. They are kept as text, which is searched far faster than parsed."""
+"""Indexes the names in a folder of records by subject.
+
+The names are kept as text, because searching it is far faster than parsing it.
+"""
 
 import re
 import time
@@ -11,13 +14,15 @@ from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import SETTLED_NS, Storage, lstat
 
 # Fewer names than this are listed as quickly as a cache is read.
-_MANY = 1000
+_WORTH_CACHING = 1000
+_DOTS_IN_RECORD_NAME = 5
 
 
 class Index(NamedTuple):
-    """For each subject's stem: its records' names, a line each and oldest first; and names that are no record's.
+    """The file names in a folder of records.
 
-    `kinds` has the stems that have a record of each kind.
+    For each subject's stem, `names` has its records' names, one a line and oldest first, and `odd` has the names that
+    belong to no record. `kinds` has the stems that have a record of each kind.
     """
 
     folder: str
@@ -26,19 +31,26 @@ class Index(NamedTuple):
     kinds: dict[str, list[str]]
 
     def holding(self, subject_stem: str, parts: Collection[str] | None) -> Iterator[str]:
-        """The names that have one of these kinds or bindings; without any, all."""
+        """Gives the names that contain one of these kinds or bindings, or all names if `parts` is None."""
         text = self.names.get(subject_stem, "")
         if parts is None:
             yield from text.split("\n")[:-1]
-        for part in parts or ():
-            at = 0
-            while (at := text.find(f".{part}.", at)) >= 0:
-                yield text[text.rfind("\n", 0, at) + 1 : (at := text.index("\n", at))]
+        else:
+            for part in parts:
+                end = 0
+                while (at := text.find(f".{part}.", end)) >= 0:
+                    start = text.rfind("\n", 0, at) + 1
+                    end = text.index("\n", at)
+                    yield text[start:end]
 
     def newest(self, subject_stem: str, kinds: Collection[str]) -> str:
         text = self.names.get(subject_stem, "")
-        at = max(text.rfind(part) for part in [f".{kind}." for kind in kinds] or ["."])
-        return text[text.rfind("\n", 0, at) + 1 : text.index("\n", at)] if at >= 0 else ""
+        markers = [f".{kind}." for kind in kinds] or ["."]
+        at = max(text.rfind(marker) for marker in markers)
+        if at < 0:
+            return ""
+        start = text.rfind("\n", 0, at) + 1
+        return text[start : text.index("\n", at)]
 
 
 def index_of(folder: str, names: Iterable[str]) -> Index:
@@ -46,7 +58,11 @@ def index_of(folder: str, names: Iterable[str]) -> Index:
     odd: dict[str, list[str]] = defaultdict(list)
     for name in sorted(names):
         if name.endswith(".json") and name[0] != ".":
-            (groups if name.count(".") == 5 and "\n" not in name else odd)[name.partition(".")[0]].append(name)
+            subject_stem = name.partition(".")[0]
+            if name.count(".") == _DOTS_IN_RECORD_NAME and "\n" not in name:
+                groups[subject_stem].append(name)
+            else:
+                odd[subject_stem].append(name)
     for subject_stem, group in groups.items():
         # A longer sequence number is a later one.
         group.sort(key=methodcaller("find", ".", len(subject_stem) + 1))
@@ -62,11 +78,14 @@ def read_index(storage: Storage, folder: str) -> Index:
     found = lstat(storage.path(f"{folder}/."))
     if found is None:
         return Index(folder, {}, {}, {})
-    cache, name, key = Cache(storage), f"names-{folder.rpartition('/')[2]}", f"{found.st_ino} {found.st_ctime_ns}"
+    cache = Cache(storage)
+    name = f"names-{folder.rpartition('/')[2]}"
+    key = f"{found.st_ino} {found.st_ctime_ns}"
     if known := cache.get(name, key):
         return Index(*known)
     is_settled = found.st_ctime_ns < time.time_ns() - SETTLED_NS
-    index = index_of(folder, names := storage.names(folder))
-    if is_settled and len(names) >= _MANY:
+    names = storage.names(folder)
+    index = index_of(folder, names)
+    if is_settled and len(names) >= _WORTH_CACHING:
         cache.put(name, key, index)
     return index

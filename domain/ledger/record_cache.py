@@ -1,4 +1,4 @@
-"""The records that a large board rests on, cached in one file, so that each is not read and verified at every look."""
+"""Caches a large board's records in one file, so that an evaluation need not read and verify each of them."""
 
 import time
 
@@ -10,15 +10,20 @@ from gatedeck.domain.system.storage import SETTLED_NS, Storage
 Key = tuple[str, int]
 
 _NAME = "records"
-# The file is read once a look has parsed this many records, and written if it has parsed this many.
-_WORTH_READING, _WORTH_WRITING = 20, 200
+# How many records an evaluation must have parsed before the file is read, and before it is written.
+_WORTH_READING = 20
+_WORTH_WRITING = 200
 
 
 class Bundle:
-    """For one look. `opened` has the records that this process has parsed, in this look or an earlier one."""
+    """The cache for one evaluation.
+
+    `opened` has the records that this process has parsed, in this evaluation or an earlier one.
+    """
 
     def __init__(self, storage: Storage, opened: dict[Key, Record]) -> None:
-        self._cache, self._opened = Cache(storage), opened
+        self._cache = Cache(storage)
+        self._opened = opened
         self._settled = time.time_ns() - SETTLED_NS
         self._relied_on: list[Key] = []
         self._parsed = 0
@@ -29,7 +34,8 @@ class Bundle:
 
     def put(self, key: Key, record: Record) -> None:
         self._opened[key] = record
-        if key[1] >= self._settled:
+        _, changed_at = key
+        if changed_at >= self._settled:
             return
         self._parsed += 1
         if self._parsed == _WORTH_READING:

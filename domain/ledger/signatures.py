@@ -1,4 +1,4 @@
-"""Decisions signed with SSH keys, which is what an agent cannot forge."""
+"""Signs and verifies decisions with SSH keys, which an agent cannot forge."""
 
 import json
 import os
@@ -14,7 +14,7 @@ NAMESPACE = "gatedeck"
 
 
 def signed_text(fields: Mapping[str, Any]) -> bytes:
-    """All of a record that the signature covers: what is decided, over what, by whom and why."""
+    """Gives the part of a record that the signature covers: what is decided, over what, by whom and why."""
     data = {key: value for key, value in fields["data"].items() if key != "signature"}
     covered = [fields[key] for key in ("kind", "subject", "binding", "time", "actor", "supersedes")]
     return json.dumps([*covered, data], sort_keys=True).encode()
@@ -40,7 +40,7 @@ def is_genuine(key: str, signature: str, text: bytes) -> bool:
         return _ssh_keygen("verify", *options, text=text).returncode == 0
 
 
-def _public_half(path: str) -> str:
+def _public_key(path: str) -> str:
     try:
         with open(path if path.endswith(".pub") else f"{path}.pub", errors="replace") as file:
             return bare_key(file.read(16384))
@@ -48,7 +48,7 @@ def _public_half(path: str) -> str:
         return ""
 
 
-def _agents_keys() -> list[str]:
+def _ssh_agent_keys() -> list[str]:
     if not os.environ.get("SSH_AUTH_SOCK"):
         return []
     listed = subprocess.run(["ssh-add", "-L"], capture_output=True, text=True, check=False)
@@ -56,29 +56,30 @@ def _agents_keys() -> list[str]:
 
 
 def sign(text: bytes, reviewers: Reviewers, git: Git, chosen: str, *, can_prompt: bool) -> dict[str, str]:
-    """With the `chosen` key file, or else the first listed key that is in ssh-agent or in a usual file."""
+    """Signs with the `chosen` key file, or else with the first listed key that is in ssh-agent or in a usual file."""
     from glob import glob
     from tempfile import NamedTemporaryFile
 
     chosen = chosen or os.environ.get("GATEDECK_KEY", "")
     usual = [git.query("config", "--path", "user.signingKey") or "", *sorted(glob(os.path.expanduser("~/.ssh/*.pub")))]
-    files = {
-        key: path for path in reversed([chosen] if chosen else usual) if (key := _public_half(path)) in reviewers.keys
-    }
-    in_agent = [key for key in _agents_keys() if key in reviewers.keys and (key in files or not chosen)]
-    if not (key := next(iter([*in_agent, *files]), "")):
+    candidates = [chosen] if chosen else usual
+    files = {}
+    # The order is reversed so that, of several files with one key, the first is used.
+    for path in reversed(candidates):
+        key = _public_key(path)
+        if key in reviewers.keys:
+            files[key] = path
+    in_agent = [key for key in _ssh_agent_keys() if key in reviewers.keys and (key in files or not chosen)]
+    usable = [*in_agent, *files]
+    key = usable[0] if usable else ""
+    if not key:
         where = f"{chosen} is not the key" if chosen else "ssh-agent and ~/.ssh hold no key"
         raise RefusedError(f"only a listed reviewer can decide this, and {where} of one; use --key FILE")
     with NamedTemporaryFile("w", suffix=".pub") as public:
         public.write(f"{key}\n")
         public.flush()
-        done = _ssh_keygen(
-            "sign",
-            "-f",
-            public.name if key in in_agent else files[key].removesuffix(".pub"),
-            text=text,
-            can_prompt=can_prompt,
-        )
+        key_file = public.name if key in in_agent else files[key].removesuffix(".pub")
+        done = _ssh_keygen("sign", "-f", key_file, text=text, can_prompt=can_prompt)
     if done.returncode or not is_genuine(key, done.stdout.decode(), text):
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise RefusedError(f"could not sign ({said}); if the key has a passphrase, load it with ssh-add")

@@ -1,4 +1,4 @@
-"""An agent, and something that waits for the human, as they are shown."""
+"""The data of agents, their sessions and their questions, and of what waits for the human."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ GONE = "gone"
 
 
 class Stop(NamedTuple):
-    """The last stop, kept to know its echo from a second registration of the hook."""
+    """The last stop. It is kept to recognise the duplicate call from a hook that is registered twice."""
 
     identity: str = ""
     answered: float = 0
@@ -32,7 +32,11 @@ class Stop(NamedTuple):
 
 
 class Session(NamedTuple):
-    """Times are in seconds since the epoch: `since` of its state, `seen` of its last hook."""
+    """An agent's session.
+
+    Times are in seconds since the epoch. `since` is when it entered its state, and `seen` is the time of its last
+    hook.
+    """
 
     id: str
     agent: str
@@ -52,9 +56,9 @@ class Session(NamedTuple):
     pid: int = 0
     # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
     is_pid_sure: bool = False
-    # Where that number has its meaning: a sandbox or a container sees other processes.
+    # The namespace of `pid`: a sandbox or a container sees other processes.
     pid_space: int = 0
-    # Those that have session ids of their own.
+    # The subagents that have session ids of their own.
     subagents: Sequence[str] = ()
     edited: Sequence[str] = ()
     # When it last set out to run `gatedeck` in its shell.
@@ -62,12 +66,13 @@ class Session(NamedTuple):
     # Whether its last stop left it nothing to answer for.
     is_clear: bool = False
     heard: Sequence[str] = ()
-    # The ledger's time of change when it was last searched for news.
+    # The ledger's modification time when it was last searched for refusals.
     ledger_time: int = 0
     last_stop: Sequence[Any] = ()
 
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
-        return self._replace(state=state, note=note, gates=gates, since=self.since if state == self.state else now)
+        since = self.since if state == self.state else now
+        return self._replace(state=state, note=note, gates=gates, since=since)
 
     def counting_afresh(self, now: float) -> Self:
         return self._replace(holds=0, least_left=None, counted_from=now)
@@ -76,7 +81,10 @@ class Session(NamedTuple):
         return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
 
     def gives_way_to(self, later: "Session") -> bool:
-        """A pane has one session at a time; unless this one's process lives on, having started the other."""
+        """Tells whether a later session replaces this one.
+
+        A pane has one session at a time, unless this session's process is still alive and started the other.
+        """
         return self.shares_pane(later) and not (self.is_pid_sure and later.pid not in (0, self.pid))
 
 
@@ -108,7 +116,7 @@ class Agent(NamedTuple):
     branch: str
     claims: Sequence[str]
     questions: Sequence[Question]
-    # Those of its claims under which files have changed.
+    # The claims under which files have changed.
     unfinished: Sequence[str] = ()
 
     @property
@@ -117,7 +125,7 @@ class Agent(NamedTuple):
 
     @property
     def name(self) -> str:
-        # Codex's ids begin with the time, and so alike.
+        # Codex's ids begin with the time, so only their ends tell them apart.
         return f"{self.session.agent} {self.session.pane or self.id[-7:]}"
 
     @property
@@ -141,7 +149,10 @@ class Agent(NamedTuple):
 
 
 class Need(NamedTuple):
-    """`kind` is `question`, `gate`, `agent`, `abandoned` or `merge`; `about` is what to look at."""
+    """Something that waits for the human.
+
+    `kind` is `question`, `gate`, `agent`, `abandoned` or `merge`. `about` is what to look at.
+    """
 
     kind: str
     since: float

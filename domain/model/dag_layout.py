@@ -19,7 +19,10 @@ NODE = "*"
 
 
 class Row(NamedTuple):
-    """`drawing` has NODE where the node's mark goes. A row without a node only carries lines on."""
+    """One row of the graph.
+
+    `drawing` has NODE where the node's mark goes. A row without a node only continues lines.
+    """
 
     drawing: str
     node: str | None
@@ -27,7 +30,7 @@ class Row(NamedTuple):
     lanes: tuple[str | None, ...] = ()
 
     def cells_of(self, node: str, joins: bool) -> set[int]:
-        """The places in `drawing` of the line from `node`; with `joins`, up to this row's own mark."""
+        """Gives the positions in `drawing` of the line from `node`. With `joins`, they reach this row's own mark."""
         if node not in self.lanes:
             return set()
         start = 2 * self.lanes.index(node)
@@ -36,13 +39,14 @@ class Row(NamedTuple):
 
 
 def critical_path(subs: Iterable[SubMission]) -> list[str]:
-    """The longest chain of dependencies among these, which come with dependencies first."""
+    """Gives the longest chain of dependencies. Each of `subs` must come after its dependencies."""
     lengths: dict[str, int] = {}
     follows: dict[str, str] = {}
     for sub in subs:
         follows[sub.id] = max((one for one in sub.depends_on if one in lengths), key=lengths.__getitem__, default="")
         lengths[sub.id] = lengths.get(follows[sub.id], 0) + 1
-    chain, step = [], max(lengths, key=lengths.__getitem__, default="")
+    chain = []
+    step = max(lengths, key=lengths.__getitem__, default="")
     while step:
         chain.append(step)
         step = follows[step]
@@ -50,13 +54,15 @@ def critical_path(subs: Iterable[SubMission]) -> list[str]:
 
 
 def _junction(continues: bool, left: bool, right: bool) -> str:
-    if continues:
-        return "┼" if left and right else "┤" if left else "├"
-    return "┴" if left and right else "╯" if left else "╰"
+    if left and right:
+        return "┼" if continues else "┴"
+    if left:
+        return "┤" if continues else "╯"
+    return "├" if continues else "╰"
 
 
 def draw(subs: Sequence[SubMission]) -> list[Row]:
-    """`subs` come with dependencies first."""
+    """Lays out the rows. Each of `subs` must come after its dependencies."""
     position = {sub.id: index for index, sub in enumerate(subs)}
     parents_of = {s.id: [p for p in s.depends_on if position.get(p, len(subs)) < position[s.id]] for s in subs}
     awaiting = Counter(parent for parents in parents_of.values() for parent in parents)
@@ -66,22 +72,29 @@ def draw(subs: Sequence[SubMission]) -> list[Row]:
         awaiting.subtract(parents_of[sub.id])
         sources = {lanes.index(parent) for parent in parents_of[sub.id]}
         ending = sorted(lane for lane in sources if not awaiting[lanes[lane] or ""])
-        if not ending and None not in lanes:
-            lanes.append(None)
-        column = ending[0] if ending else lanes.index(None)
+        if ending:
+            column = ending[0]
+        else:
+            if None not in lanes:
+                lanes.append(None)
+            column = lanes.index(None)
         # Two marks right above each other would not show whether a line joins them.
         if ending and rows[-1].node == lanes[column]:
             rows.append(Row(" ".join("│" if lane else " " for lane in lanes).rstrip(), None, tuple(lanes)))
 
         first, last = min(sources | {column}), max(sources | {column})
         cells = []
-        for lane, holder in enumerate(lanes):
+        for lane, occupant in enumerate(lanes):
             if lane == column:
                 cell = NODE
             elif lane in sources:
-                cell = _junction(lane not in ending, lane > first, lane < last)
+                cell = _junction(continues=lane not in ending, left=lane > first, right=lane < last)
+            elif occupant:
+                cell = "│"
+            elif first < lane < last:
+                cell = "─"
             else:
-                cell = "│" if holder else "─" if first < lane < last else " "
+                cell = " "
             cells.append(cell + ("─" if first <= lane < last else " "))
         rows.append(Row("".join(cells).rstrip(), sub.id, tuple(lanes)))
 

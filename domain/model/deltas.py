@@ -24,7 +24,9 @@ class Fault(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.message}; {self.remedy}" if self.remedy else self.message
+        if self.remedy:
+            return f"{self.message}; {self.remedy}"
+        return self.message
 
 
 class DeltaState(NamedTuple):
@@ -42,4 +44,7 @@ class DeltaState(NamedTuple):
 
 
 def delta_states(gate: Gate) -> list[DeltaState]:
-    return [DeltaState._make((*row[:-1], list(map(Fault._make, row[-1])))) for row in gate.notes.deltas]
+    states = []
+    for *fields, faults in gate.notes.deltas:
+        states.append(DeltaState._make([*fields, [Fault._make(fault) for fault in faults]]))
+    return states

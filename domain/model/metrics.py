@@ -1,4 +1,4 @@
-"""Whether a number satisfies a metric."""
+"""Judges whether a number satisfies a metric."""
 
 from collections.abc import Mapping, Sequence
 from math import isfinite
@@ -17,7 +17,7 @@ def number(value: float) -> str:
 
 
 def read_number(value: Any) -> float | None:
-    """A finite number, with true and false as 1 and 0."""
+    """Reads a finite number, or gives None. True and false count as 1 and 0."""
     try:
         found = float({"true": 1, "false": 0}.get(str(value).strip().lower(), value))
     except (TypeError, ValueError, OverflowError):
@@ -26,7 +26,7 @@ def read_number(value: Any) -> float | None:
 
 
 def _higher_is_better(spec: Mapping[str, Any], baselines: Sequence[float]) -> bool | None:
-    """None unless it is stated, or every sign points the same way."""
+    """Gives the metric's direction, or None if it is not stated and the signs do not all point the same way."""
     if "better" in spec:
         return bool(spec["better"] == "higher")
     if "builtin" in spec:
@@ -41,8 +41,14 @@ def _higher_is_better(spec: Mapping[str, Any], baselines: Sequence[float]) -> bo
 
 
 def assess(spec: Mapping[str, Any], value: float, before: float | None, baselines: Sequence[float]) -> Reading:
-    """`before` is shown. `baselines` has the replaced ones too, so that a new one cannot turn a target round."""
-    shown = number(value) if before is None else f"{number(before)} → {number(value)}"
+    """Judges a value.
+
+    `before` is only shown. `baselines` includes the replaced ones, so that a new baseline cannot reverse the
+    direction of a target.
+    """
+    shown = number(value)
+    if before is not None:
+        shown = f"{number(before)} → {shown}"
     if "min" in spec and value < spec["min"]:
         return Reading(False, f"{shown}, below min {number(spec['min'])}")
     if "max" in spec and value > spec["max"]:
@@ -59,4 +65,5 @@ def assess(spec: Mapping[str, Any], value: float, before: float | None, baseline
         return Reading(True, f"{shown} ({limits})")
     if bounded and not spec.get("enforce_target"):
         return Reading(True, f"{shown} ({limits}); target not reached")
-    return Reading(False, f"{shown}, {'below' if higher else 'above'} target {number(spec['target'])}")
+    side = "below" if higher else "above"
+    return Reading(False, f"{shown}, {side} target {number(spec['target'])}")

@@ -13,7 +13,10 @@ NOT_RUN = "not-run"
 
 
 class Outcome(NamedTuple):
-    """`result` is a gate state or one of the above, of which STARTED and WAITING only tell of progress."""
+    """The outcome of one gate.
+
+    `result` is a gate state or one of the constants above. STARTED and WAITING only report progress.
+    """
 
     gate: Gate
     result: str

@@ -16,7 +16,10 @@ class Reviewers(NamedTuple):
 
     @classmethod
     def joint(cls, reviewers_by_mission: Iterable["Reviewers"]) -> Self:
-        """For what names no reviewers of its own: all who are named anywhere, by the strictest quorum."""
+        """Gives the reviewers for whatever names none of its own.
+
+        They are all who are named anywhere, with the strictest quorum.
+        """
         named = [reviewers for reviewers in reviewers_by_mission if reviewers.keys]
         return cls(
             frozenset().union(*(reviewers.keys for reviewers in named)),
@@ -25,5 +28,5 @@ class Reviewers(NamedTuple):
 
 
 def bare_key(line: str) -> str:
-    """A public key's type and data, without its comment."""
+    """Gives a public key's type and data, without its comment."""
     return " ".join(line.split()[:2])

@@ -1,10 +1,14 @@
-"""What is shown beside the board. Like it, this is plain data: drawing it imports nothing that judges."""
+"""The data that is shown beside the board. Like the board, it can be drawn without importing the evaluation code."""
 
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-TEXT, DIFF, LOG, MARKDOWN, IMAGE = "text", "diff", "log", "markdown", "image"
+TEXT = "text"
+DIFF = "diff"
+LOG = "log"
+MARKDOWN = "markdown"
+IMAGE = "image"
 
 
 class Section(NamedTuple):
@@ -14,7 +18,7 @@ class Section(NamedTuple):
 
 
 class Event(NamedTuple):
-    """`state` is the gate or sub-mission state that the event is best drawn as, if any."""
+    """An entry of the timeline. `state` is the gate or sub-mission state that it is drawn as, if any."""
 
     id: str
     kind: str
@@ -27,7 +31,7 @@ class Event(NamedTuple):
 
     @property
     def local_time(self) -> str:
-        """To the minute; only the day for what was written down by the day."""
+        """Gives the local time to the minute, or only the day if no time of day was recorded."""
         from datetime import datetime
 
         if not self.time or self.time.endswith("T00:00:00+00:00"):
@@ -55,9 +59,11 @@ class Decision(NamedTuple):
         return f"MDR-{self.number:03}"
 
     def section(self, heading: str) -> str:
-        """Its text; empty while that is only a placeholder."""
+        """Gives the text of a section. It is empty while the section has only a placeholder."""
         found = re.search(rf"(?ims)^##\s*{heading}\s*$(.*?)(?=^##\s|\Z)", self.text)
-        return "" if not found or re.fullmatch(r"\s*\[[^\]]*\]\s*", found[1]) else found[1].strip()
+        if not found or re.fullmatch(r"\s*\[[^\]]*\]\s*", found[1]):
+            return ""
+        return found[1].strip()
 
     @property
     def is_draft(self) -> bool:
@@ -69,7 +75,7 @@ class Decision(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """It is `stale` once its task has been reworded or removed."""
+    """A note of where work stands. It is `stale` once its task has been reworded or removed."""
 
     task: str
     next: str

@@ -1,4 +1,4 @@
-"""A project's Python and TypeScript modules with their imports, as the source itself has them."""
+"""Reads a project's Python and TypeScript modules, with their imports and exports, from the source."""
 
 import ast
 import os
@@ -11,6 +11,8 @@ from typing import NamedTuple
 from gatedeck.domain.git.checkout import Checkout
 
 TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$"
+# The start of git's modes for a regular file, 100644 and 100755.
+REGULAR_FILE_MODE = "100"
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 _SCRIPT_COMMENT = r"""(?s)("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`"""
 _SCRIPT_IMPORT = r"""\b(?:from|import|require)\s*+\(?\s*+["'](\.[^"'\n]*)["']"""
@@ -27,17 +29,22 @@ class Module(NamedTuple):
 
 
 def _python_candidates(path: str, node: ast.Import | ast.ImportFrom, roots: Collection[str]) -> Iterator[list[str]]:
-    """For each imported name, the files that it could be, likeliest first."""
-    level = node.level if isinstance(node, ast.ImportFrom) else 0
-    bases = [posixpath.normpath(posixpath.join(posixpath.dirname(path), *[".."] * (level - 1)))] if level else roots
+    """Gives, for each imported name, the files that it could be, likeliest first."""
+    bases = roots
+    if isinstance(node, ast.ImportFrom) and node.level:
+        parents = [".."] * (node.level - 1)
+        bases = [posixpath.normpath(posixpath.join(posixpath.dirname(path), *parents))]
     for alias in node.names:
-        module = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
-        names = [f"{module}.{alias.name}", module] if isinstance(node, ast.ImportFrom) else [module]
+        if isinstance(node, ast.ImportFrom):
+            module = node.module or ""
+            names = [f"{module}.{alias.name}", module]
+        else:
+            names = [alias.name]
         stems = [posixpath.normpath(posixpath.join(base, *name.split("."))) for name in names for base in bases]
         yield [posixpath.normpath(stem + ending) for stem in stems for ending in (".py", "/__init__.py")]
 
 
-def _python(path: str, source: bytes, files: Collection[str]) -> Module:
+def _python_module(path: str, source: bytes, files: Collection[str]) -> Module:
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -45,9 +52,12 @@ def _python(path: str, source: bytes, files: Collection[str]) -> Module:
     top = posixpath.dirname(path)
     while top and f"{top}/__init__.py" in files:
         top = posixpath.dirname(top)
-    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom))
-    choices = (one for node in nodes for one in _python_candidates(path, node, (top, "", "src")))
-    imports = {next((file for file in one if file in files), path) for one in choices} - {path}
+    imports = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for candidates in _python_candidates(path, node, (top, "", "src")):
+                imports.add(next((file for file in candidates if file in files), path))
+    imports.discard(path)
     defined = (
         node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     )
@@ -58,7 +68,7 @@ def _python(path: str, source: bytes, files: Collection[str]) -> Module:
     )
 
 
-def _script(path: str, source: bytes, files: Collection[str]) -> Module:
+def _script_module(path: str, source: bytes, files: Collection[str]) -> Module:
     code = re.sub(_SCRIPT_COMMENT, lambda found: found[1] or "", source.decode("utf-8-sig", "replace"))
     imports = set()
     for target in re.findall(_SCRIPT_IMPORT, code):
@@ -78,7 +88,10 @@ def _derive(files: Collection[str], read: Callable[[str], bytes]) -> dict[str, M
     found = {}
     for path in sorted(files):
         with suppress(OSError):
-            found[path] = (_python if path.endswith(".py") else _script)(path, read(path), files)
+            if path.endswith(".py"):
+                found[path] = _python_module(path, read(path), files)
+            else:
+                found[path] = _script_module(path, read(path), files)
     return found
 
 
@@ -86,29 +99,39 @@ def modules_now(checkout: Checkout) -> dict[str, Module]:
     files = {
         path
         for path, entry in checkout.tree.files(checkout.scope()).items()
-        if entry.startswith("100") and is_source(path)
+        if entry.startswith(REGULAR_FILE_MODE) and is_source(path)
     }
     return _derive(files, checkout.storage.read)
 
 
 def modules_at(checkout: Checkout, commit: str) -> dict[str, Module]:
     entries = checkout.tree.between("", commit) or {}
-    blobs = {path: new.split()[1] for path, (_, new) in entries.items() if new.startswith("100") and is_source(path)}
+    blobs = {
+        path: new.split()[1]
+        for path, (_, new) in entries.items()
+        if new.startswith(REGULAR_FILE_MODE) and is_source(path)
+    }
     stream = os.fsencode(
         checkout.git.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode())
     )
-    contents, at = {}, 0
+    contents = {}
+    at = 0
+    # Each blob is a header line, "ID blob SIZE", followed by its content and a newline.
     for path in blobs:
         start = stream.index(b"\n", at) + 1
-        at = start + int(stream[at:start].split()[2]) + 1
-        contents[path] = stream[start : at - 1]
+        size = int(stream[at:start].split()[2])
+        contents[path] = stream[start : start + size]
+        at = start + size + 1
     return _derive(contents, contents.__getitem__)
 
 
 def compare(before: Mapping[str, Module], after: Mapping[str, Module]) -> Iterator[str]:
     for path in sorted({*before, *after}):
-        if path not in before or path not in after:
-            yield f"{'+' if path in after else '-'} {path}"
+        if path not in before:
+            yield f"+ {path}"
+            continue
+        if path not in after:
+            yield f"- {path}"
             continue
         for verb, old, new in (
             ("imports", before[path].imports, after[path].imports),
@@ -122,7 +145,8 @@ def draft_registry(modules: Mapping[str, Module]) -> str:
     from gatedeck.domain.sources.common.yaml_edit import block
 
     ids = {path: posixpath.splitext(path)[0].removeprefix("src/").removesuffix("/__init__") for path in modules}
-    ids = ids if len(set(ids.values())) == len(ids) else {path: path for path in modules}
+    if len(set(ids.values())) != len(ids):
+        ids = {path: path for path in modules}
     entries = [
         {
             "id": ids[path],

@@ -8,11 +8,11 @@ CHECKPOINT_TEXTS = ("next", "completed", "evidence", "risk")
 
 
 def checkpoints(context: MissionContext, owner_id: str) -> list[Checkpoint]:
-    """Newest first."""
+    """Lists the checkpoints of a mission or sub-mission, newest first."""
     tasks = {task.text for task in context.mission.tasks}
-    found = [
-        Checkpoint._make(row) for row in context.mission.notes.external_checkpoints if owner_id == context.mission.id
-    ]
+    found = []
+    if owner_id == context.mission.id:
+        found = [Checkpoint._make(row) for row in context.mission.notes.external_checkpoints]
     found.sort(key=lambda checkpoint: checkpoint.time)
     for record in context.ledger.readable(context.ledger.entries(owner_id, CHECKPOINT)):
         data = record.data_of(CHECKPOINT)

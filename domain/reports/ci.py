@@ -1,4 +1,4 @@
-"""A board as CI systems read it: JUnit XML, and GitHub's annotations."""
+"""Formats a board for CI systems, as JUnit XML or as GitHub's annotations."""
 
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
@@ -12,22 +12,28 @@ def _xml_text(text: str) -> str:
 
 
 def junit(board: Board, output: Mapping[str, str]) -> str:
-    """One case a gate. `output` has the end of the log for those that failed."""
+    """Gives JUnit XML with one test case for each gate. `output` has the end of the log of each gate that failed."""
     suite = ElementTree.Element("testsuite", name="gatedeck")
 
     def case(group: str, name: str, verdict: str, message: str, seconds: float = 0) -> ElementTree.Element:
         element = ElementTree.SubElement(
             suite, "testcase", classname=_xml_text(group), name=_xml_text(name), time=str(seconds)
         )
-        return ElementTree.SubElement(element, verdict, message=_xml_text(message)) if verdict else element
+        if not verdict:
+            return element
+        return ElementTree.SubElement(element, verdict, message=_xml_text(message))
 
     for status in board.gates:
-        verdict = "skipped" if status.state in (ACCEPTED_RISK, SKIPPED) else ""
         if not status.met(board.strict):
             verdict = "error" if status.state in (ERROR, RUNNING) else "failure"
+        elif status.state in (ACCEPTED_RISK, SKIPPED):
+            verdict = "skipped"
+        else:
+            verdict = ""
         seconds = status.run.get("seconds", 0)
         element = case(status.gate.owner, status.id, verdict, f"{status.state}: {status.reason}", seconds)
-        element.text = _xml_text(output.get(status.id, "")) if verdict else None
+        if verdict:
+            element.text = _xml_text(output.get(status.id, ""))
     for problem in board.errors:
         case("definitions", problem.place, "error", problem.message)
     for attribute, tag in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
@@ -48,10 +54,15 @@ def _annotation(level: str, file: str, line: int | None, title: str, message: st
 
 
 def github_annotations(board: Board, prefix: str) -> Iterator[str]:
-    """`prefix` leads from the top of the repository to the workspace."""
+    """Gives the annotations. `prefix` is the path from the top of the repository to the workspace."""
     for status in board.gates:
-        if (unmet := not status.met(board.strict)) or status.state == ACCEPTED_RISK or status.flaky:
-            gate, level = status.gate, "error" if unmet else "warning"
-            yield _annotation(level, prefix + gate.file, gate.line, f"{gate.id}: {status.state}", status.reason)
+        if not status.met(board.strict):
+            level = "error"
+        elif status.state == ACCEPTED_RISK or status.flaky:
+            level = "warning"
+        else:
+            continue
+        gate = status.gate
+        yield _annotation(level, prefix + gate.file, gate.line, f"{gate.id}: {status.state}", status.reason)
     for problem in board.errors:
         yield _annotation("error", prefix + problem.file, problem.line, "gatedeck", problem.message)

@@ -1,4 +1,4 @@
-"""Where the documents about a project have drifted from the project. All of it is a warning of `validate`."""
+"""Finds where a project's documents have drifted from the project. `validate` reports each as a warning."""
 
 import os
 import posixpath
@@ -12,7 +12,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
 from gatedeck.domain.model.definitions import Mission, Problem
-from gatedeck.domain.reports.architecture import TEST_FILE, modules_now
+from gatedeck.domain.reports.architecture import REGULAR_FILE_MODE, TEST_FILE, modules_now
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.mission_spec.documents import registries
 from gatedeck.domain.sources.mission_spec.format import CURRENT_STATE, HISTORY_FILE, MISSION_FILE, PLAYBOOK
@@ -23,8 +23,10 @@ from gatedeck.domain.vendors.registry import all_vendors
 from gatedeck.domain.workspace import Workspace
 
 _PATH_LIKE = r"\.?[\w@-][\w@.-]*(/[\w@.-]+)+/?|[\w-]+\.(md|ya?ml|json|toml|py|rs|go|[jt]sx?|sh|txt)"
-_SHARE = r"(\d{1,6})\s*/\s*(\d{1,6})"
-_CLAIM = rf"(?i)\b{_SHARE}\s*(pass|criteria|done_when)|(?:criteria|progress|done_when|완료 조건)\W{{1,6}}{_SHARE}"
+_FRACTION = r"(\d{1,6})\s*/\s*(\d{1,6})"
+_STATED_PROGRESS = (
+    rf"(?i)\b{_FRACTION}\s*(pass|criteria|done_when)|(?:criteria|progress|done_when|완료 조건)\W{{1,6}}{_FRACTION}"
+)
 
 
 def _names_an_agent(contributors: str) -> bool:
@@ -36,8 +38,11 @@ def _warning(file: str, line: int | None, message: str, remedy: str = "correct i
     return Problem("warning", file, line, message, remedy)
 
 
-def _dead(checkout: Checkout, reference: str) -> str:
-    """Why `path`, `path#symbol` or `path::symbol` leads nowhere. A git-ignored path may just not be built yet."""
+def _why_broken(checkout: Checkout, reference: str) -> str:
+    """Tells why `path`, `path#symbol` or `path::symbol` leads nowhere, or gives "" if nothing is wrong.
+
+    A missing path that git ignores is not reported, because it may just not be built yet.
+    """
     found = re.match(r"([^\s#:]+)(?:(?:#|::|:(?!\d))([^\s]+))?", reference.strip("` "))
     if not found or "://" in reference or not re.search(r"[./]", found[1]) or re.search(r"[*<{~$]", found[1]):
         return ""
@@ -45,21 +50,32 @@ def _dead(checkout: Checkout, reference: str) -> str:
     if path.startswith(".."):
         return f"{path} is outside the workspace"
     if not os.path.lexists(checkout.storage.path(path)):
-        return "" if checkout.git.is_ignored(path) else f"{path} is missing"
+        if checkout.git.is_ignored(path):
+            return ""
+        return f"{path} is missing"
     words = re.findall(r"\w+", found[2] or "")
-    content = checkout.find(path, read=True) if words and checkout.tree.entry(path).startswith("100") else None
-    text = content.content.decode(errors="replace") if content and content.content is not None else None
+    if not words or not checkout.tree.entry(path).startswith(REGULAR_FILE_MODE):
+        return ""
+    file = checkout.find(path, read=True)
+    if not file or file.content is None:
+        return ""
+    text = file.content.decode(errors="replace")
     flags = re.IGNORECASE if path.endswith(".md") else 0
-    return (
-        f"{path} has no '{found[2]}'"
-        if text is not None and not all(re.search(rf"\b{word}\b", text, flags) for word in words)
-        else ""
-    )
+    if all(re.search(rf"\b{word}\b", text, flags) for word in words):
+        return ""
+    return f"{path} has no '{found[2]}'"
+
+
+def _top_folder_and_extension(path: str) -> tuple[str, str]:
+    top_folder = path.partition("/")[0] if "/" in path else ""
+    return top_folder, posixpath.splitext(path)[1]
 
 
 def _architecture(checkout: Checkout, modules: Sequence[Mapping[str, Any]]) -> Iterator[Problem]:
     by_path = {posixpath.normpath(module["path"]): module for module in modules if module["path"]}
-    derived = modules_now(checkout) if by_path else {}
+    if not by_path:
+        return
+    derived = modules_now(checkout)
     names = {name for path, module in by_path.items() if path in derived for name in (module["id"], module["path"])}
     for path, module in by_path.items():
         place = module["file"], module["line"]
@@ -70,21 +86,18 @@ def _architecture(checkout: Checkout, modules: Sequence[Mapping[str, Any]]) -> I
             declared = set(module["depends_on"])
             if lacking := [other["id"] for other in actual if not declared & {other["id"], other["path"]}]:
                 yield _warning(*place, f"{module['id']} imports {join_first(lacking)}, which its depends_on lacks")
-            if unused := sorted(declared & names - {name for other in actual for name in (other["id"], other["path"])}):
+            imported = {name for other in actual for name in (other["id"], other["path"])}
+            if unused := sorted(declared & (names - imported)):
                 yield _warning(*place, f"{module['id']} no longer imports {join_first(unused)}")
 
-    # In any language: files of the registered kinds, in the folders that the registered ones are under.
-    files = checkout.tree.files(checkout.scope()) if by_path else {}
-    kinds = {
-        (path.partition("/")[0] if "/" in path else "", posixpath.splitext(path)[1])
-        for path in by_path
-        if path in files
-    }
+    # In any language, a file should be listed if a listed file has the same top folder and extension.
+    files = checkout.tree.files(checkout.scope())
+    kinds = {_top_folder_and_extension(path) for path in by_path if path in files}
     folders = tuple(f"{path}/" for path in by_path)
     unlisted = [
         path
         for path in files
-        if (path.partition("/")[0] if "/" in path else "", posixpath.splitext(path)[1]) in kinds
+        if _top_folder_and_extension(path) in kinds
         and not (
             path in by_path
             or path.startswith(folders)
@@ -106,67 +119,68 @@ def _registries(checkout: Checkout) -> Iterator[Problem]:
     yield from map(Problem._make, known["problems"])
     yield from _architecture(checkout, known["modules"])
     for function in known["functions"]:
-        symbol = (re.findall(r"\w+", function["name"].partition("(")[0]) or [""])[-1]
-        outside = (":!.mission", ":!*.md", f":!{MISSION_FILE}", f":!{HISTORY_FILE}")
-        if (
-            symbol
-            and checkout.git.query("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *outside)
-            is None
-        ):
+        words = re.findall(r"\w+", function["name"].partition("(")[0])
+        if not words:
+            continue
+        symbol = words[-1]
+        excluded = (":!.mission", ":!*.md", f":!{MISSION_FILE}", f":!{HISTORY_FILE}")
+        found = checkout.git.query("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *excluded)
+        if found is None:
             yield _warning(function["file"], function["line"], f"no source file has '{function['name']}'")
     for trace in known["traces"]:
-        yield from (
-            _warning(trace["file"], trace["line"], why)
-            for ref in (*trace["code"], *trace["tests"])
-            if (why := _dead(checkout, ref))
-        )
+        for reference in (*trace["code"], *trace["tests"]):
+            if why := _why_broken(checkout, reference):
+                yield _warning(trace["file"], trace["line"], why)
 
 
 def _lines(checkout: Checkout, file: str) -> Iterator[tuple[int, str]]:
     with suppress(UnreadableFileError):
-        yield from enumerate(
-            (Reader(checkout.storage).content(file) or b"").decode("utf-8-sig", "replace").splitlines(), 1
-        )
+        content = Reader(checkout.storage).content(file) or b""
+        yield from enumerate(content.decode("utf-8-sig", "replace").splitlines(), 1)
 
 
-def _dead_paths(checkout: Checkout, file: str) -> Iterator[Problem]:
-    tops = set(checkout.storage.names(".")) if file == CURRENT_STATE else None
-    everywhere = None
+def _broken_paths(checkout: Checkout, file: str) -> Iterator[Problem]:
+    top_names = set(checkout.storage.names(".")) if file == CURRENT_STATE else None
+    base_names: set[str] = set()
     for number, line in _lines(checkout, file):
-        for path in (span for span in re.findall(r"`([^`\s]+)`", line) if re.fullmatch(_PATH_LIKE, span)):
-            if "/" not in path:
-                everywhere = everywhere or {
-                    posixpath.basename(known) for known in checkout.tree.files(checkout.scope())
-                }
-            # A bare name may lie in any folder; and prose has slashes that are no paths, as in `origin/main`.
-            is_a_path = (
-                path not in (everywhere or ()) if "/" not in path else tops is None or path.partition("/")[0] in tops
-            )
-            if is_a_path and not path.startswith(("origin/", "@")) and (why := _dead(checkout, path)):
+        for path in re.findall(r"`([^`\s]+)`", line):
+            if not re.fullmatch(_PATH_LIKE, path):
+                continue
+            if "/" in path:
+                # Prose has slashes that are not paths, as in `origin/main`.
+                should_check = top_names is None or path.partition("/")[0] in top_names
+            else:
+                # A bare name may be in any folder.
+                if not base_names:
+                    base_names = {posixpath.basename(known) for known in checkout.tree.files(checkout.scope())}
+                should_check = path not in base_names
+            if not should_check or path.startswith(("origin/", "@")):
+                continue
+            if why := _why_broken(checkout, path):
                 yield _warning(file, number, why)
 
 
-def _claims(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
+def _stated_progress(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
     met = {status.id for status in evaluation.board.gates if status.met()}
-    actual = sum(gate in met for _, gate in contract.criteria), len(contract.criteria)
+    met_count = sum(gate in met for _, gate in contract.criteria)
+    total = len(contract.criteria)
     is_open = any(status.gate.owner == contract.id for status in evaluation.board.gates)
-    for number, line in _lines(evaluation.checkout, CURRENT_STATE) if is_open else ():
-        claim = re.search(_CLAIM, line)
-        if (
-            claim
-            and tuple(int(part) for part in claim.group(1, 2, 4, 5) if part) != actual
-            and not re.search(r"(?i)\btests?\b", line)
-        ):
-            yield _warning(
-                CURRENT_STATE,
-                number,
-                f"it says '{one_line(claim[0])}', but {actual[0]} of {actual[1]} criteria are met",
-            )
+    if not is_open:
+        return
+    for number, line in _lines(evaluation.checkout, CURRENT_STATE):
+        found = re.search(_STATED_PROGRESS, line)
+        if not found or re.search(r"(?i)\btests?\b", line):
+            continue
+        stated = tuple(int(part) for part in found.group(1, 2, 4, 5) if part)
+        if stated != (met_count, total):
+            message = f"it says '{one_line(found[0])}', but {met_count} of {total} criteria are met"
+            yield _warning(CURRENT_STATE, number, message)
             return
 
 
 def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
-    history, remedy = evaluation.definitions.history, "`gatedeck record` brings it up to date"
+    history = evaluation.definitions.history
+    remedy = "`gatedeck record` brings it up to date"
     for file, line, _ in outdated_headers(evaluation.checkout.storage, contract, contract.version):
         yield _warning(file, line, f"its version or title is not that of {contract.file}", remedy)
     lineage = contract.notes.lineage
@@ -185,9 +199,8 @@ def _metadata(evaluation: Evaluation, contract: Mission) -> Iterator[Problem]:
         )
     if history["title"] and history["title"] != contract.title:
         yield _warning(HISTORY_FILE, history["meta_line"], f"mission_title is not the title in {contract.file}", remedy)
-    if re.search(r"(?i)single[- ]user|solo|local[- ](first|only)|personal", history["mode"]) and _names_an_agent(
-        history["contributors"]
-    ):
+    is_single_user = re.search(r"(?i)single[- ]user|solo|local[- ](first|only)|personal", history["mode"])
+    if is_single_user and _names_an_agent(history["contributors"]):
         yield _warning(
             HISTORY_FILE,
             history["meta_line"],
@@ -202,13 +215,13 @@ def _related_commits(workspace: Workspace) -> Iterator[Problem]:
     commits = resolve_commits(workspace, (short for short, _ in named))
     reachable = set((workspace.git.query("rev-list", "HEAD") or "").split()) if commits else set()
     uses = Counter(commits[short].id for short, _ in named if short in commits)
-    for what, found in {
-        "not in this repository": [pair for pair in named if pair[0] not in commits],
-        "not in the history of HEAD": [
-            pair for pair in named if pair[0] in commits and commits[pair[0]].id not in reachable
-        ],
-        "named more than once": [pair for pair in named if pair[0] in commits and uses[commits[pair[0]].id] > 1],
-    }.items():
+    resolved = [(short, line) for short, line in named if short in commits]
+    faults = {
+        "not in this repository": [(short, line) for short, line in named if short not in commits],
+        "not in the history of HEAD": [(short, line) for short, line in resolved if commits[short].id not in reachable],
+        "named more than once": [(short, line) for short, line in resolved if uses[commits[short].id] > 1],
+    }
+    for what, found in faults.items():
         if found:
             listed = join_first(dict(found))
             yield _warning(
@@ -220,13 +233,13 @@ def drift(workspace: Workspace, evaluation: Evaluation) -> Iterator[Problem]:
     checkout = evaluation.checkout
     for mission in evaluation.definitions.missions:
         for key, reference in mission.notes.design_refs.items():
-            if why := _dead(checkout, reference):
+            if why := _why_broken(checkout, reference):
                 yield _warning(mission.file, mission.notes.design_refs_line, f"design_refs.{key}: {why}")
     yield from (
         *_registries(checkout),
-        *_dead_paths(checkout, PLAYBOOK),
-        *_dead_paths(checkout, CURRENT_STATE),
+        *_broken_paths(checkout, PLAYBOOK),
+        *_broken_paths(checkout, CURRENT_STATE),
         *_related_commits(workspace),
     )
     if contract := contract_of(evaluation.definitions):
-        yield from (*_claims(evaluation, contract), *_metadata(evaluation, contract))
+        yield from (*_stated_progress(evaluation, contract), *_metadata(evaluation, contract))

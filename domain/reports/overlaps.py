@@ -1,4 +1,4 @@
-"""Where fences meet each other, or the forbidden paths: on real files, and on files that could be made."""
+"""Finds where fences overlap each other or the forbidden paths, on real files and on files that could be made."""
 
 import re
 from collections import defaultdict, deque
@@ -27,10 +27,18 @@ class Overlap(NamedTuple):
 
 @cache
 def _forms(text: str) -> list[list[str]]:
-    """A pattern as steps: a character, `?`, a class, `*` or `**`. A name alone is taken where it stands."""
+    """Splits each variant of a pattern into steps: a character, `?`, a class, `*` or `**`.
+
+    A bare name without wildcards is matched only where it stands, not in every folder.
+    """
     pattern = text.strip().removeprefix("./")
-    floats = "/" not in pattern.rstrip("/") and bool(re.search(r"[*?\[]", pattern))
-    pattern = ("**/" if floats else "") + pattern.lstrip("/") + ("**" if pattern.endswith("/") else "")
+    matches_anywhere = "/" not in pattern.rstrip("/") and bool(re.search(r"[*?\[]", pattern))
+    is_folder = pattern.endswith("/")
+    pattern = pattern.lstrip("/")
+    if matches_anywhere:
+        pattern = f"**/{pattern}"
+    if is_folder:
+        pattern += "**"
     variants = {pattern.replace("**/", ""), pattern.replace("**/", "", 1), pattern}
     if not re.search(r"[*.]", pattern.rpartition("/")[2]):
         variants |= {f"{variant}/**" for variant in variants}
@@ -48,8 +56,9 @@ def _accepts(step: str, character: str) -> bool:
 
 
 def _common_path(a: list[str], b: list[str]) -> str | None:
-    """The shortest path that fits both, found by walking the two patterns side by side."""
-    queue, seen = deque([(0, 0, "")]), set()
+    """Finds the shortest path that fits both patterns, by walking them side by side."""
+    queue = deque([(0, 0, "")])
+    seen = set()
     while queue:
         i, j, path = queue.popleft()
         unfinished = path[-1:] in ("", "/")
@@ -58,12 +67,18 @@ def _common_path(a: list[str], b: list[str]) -> str | None:
         seen.add((i, j, unfinished))
         if i == len(a) and j == len(b) and not unfinished:
             return path
-        repeats = [index < len(steps) and steps[index] in ("*", _ANY_PATH) for steps, index in ((a, i), (b, j))]
-        queue.extendleft(([(i + 1, j, path)] if repeats[0] else []) + ([(i, j + 1, path)] if repeats[1] else []))
+        a_repeats = i < len(a) and a[i] in ("*", _ANY_PATH)
+        b_repeats = j < len(b) and b[j] in ("*", _ANY_PATH)
+        if a_repeats:
+            queue.appendleft((i + 1, j, path))
+        if b_repeats:
+            queue.appendleft((i, j + 1, path))
         if i < len(a) and j < len(b):
             for character in dict.fromkeys((a[i] + b[j]).replace("*", "").replace("?", "") + _FILLERS):
                 if _accepts(a[i], character) and _accepts(b[j], character) and not (unfinished and character == "/"):
-                    queue.append((i + (not repeats[0]), j + (not repeats[1]), path + character))
+                    next_i = i if a_repeats else i + 1
+                    next_j = j if b_repeats else j + 1
+                    queue.append((next_i, next_j, path + character))
                     break
     return None
 
@@ -74,18 +89,19 @@ def _examples(a: Glob, b: Glob) -> Iterator[str]:
 
 
 def _fenced_files(context: MissionContext) -> dict[tuple[int, int], str]:
-    """For each two positions in the mission whose fences share a real file, one such file."""
-    by_holders = {context.fences.containing(path): path for path in context.tree.files(context.checkout.scope())}
-    return {
-        pair: path
-        for bits, path in by_holders.items()
-        if bits.bit_count() > 1
-        for pair in combinations([n for n in range(bits.bit_length()) if bits >> n & 1], 2)
-    }
+    """Gives one shared file for each pair of positions in the mission whose fences share a real file."""
+    by_fences = {context.fences.containing(path): path for path in context.tree.files(context.checkout.scope())}
+    shared = {}
+    for bits, path in by_fences.items():
+        if bits.bit_count() > 1:
+            positions = [n for n in range(bits.bit_length()) if bits >> n & 1]
+            for first, second in combinations(positions, 2):
+                shared[first, second] = path
+    return shared
 
 
 def _meeting_patterns(subs: tuple[SubMission, ...]) -> Iterator[tuple[int, Glob, int, Glob]]:
-    """Patterns of different fences of which one's fixed beginning starts the other's."""
+    """Gives the pairs of patterns from different fences in which one's fixed prefix starts the other's."""
     ordered = sorted((glob.prefix, position, glob) for position, sub in enumerate(subs) for glob in sub.fence or ())
     for index, (prefix, position, glob) in enumerate(ordered):
         for later in range(index + 1, len(ordered)):
@@ -103,27 +119,41 @@ def overlaps(context: MissionContext) -> list[Overlap]:
     examples = _fenced_files(context)
     patterns: dict[tuple[int, int], set[str]] = defaultdict(set)
     for i, a, j, b in _meeting_patterns(subs):
-        both, pair = (1 << i) | (1 << j), (min(i, j), max(i, j))
+        both = (1 << i) | (1 << j)
+        pair = (min(i, j), max(i, j))
         for path in _examples(a, b):
             if context.fences.containing(path) & both == both:
                 if pair not in examples or examples[pair] in context.checkout.metadata:
                     examples[pair] = path
                 patterns[pair] |= {a.text, b.text}
                 break
-    return [
-        Overlap(subs[i].id, subs[j].id, sorted(patterns[i, j]), path, not int(subs[j].upstream, 16) >> i & 1)
-        for (i, j), path in sorted(examples.items())
-    ]
+    found = []
+    for (i, j), path in sorted(examples.items()):
+        is_upstream = int(subs[j].upstream, 16) >> i & 1
+        found.append(Overlap(subs[i].id, subs[j].id, sorted(patterns[i, j]), path, concurrent=not is_upstream))
+    return found
+
+
+def _sample_path(form: list[str], name: str, path: str) -> str:
+    """Builds a path from a pattern's steps, with `name` for `*` and `?`, and `path` for `**`."""
+    parts = []
+    for step in form:
+        if step == _ANY_PATH:
+            parts.append(path)
+        elif step in ("*", "?"):
+            parts.append(name)
+        elif len(step) > 1:
+            # This is the first character of a class, or an escaped character.
+            parts.append(step[1])
+        else:
+            parts.append(step)
+    return "".join(parts)
 
 
 def wholly_forbidden(allowed: Glob, forbidden: Globs) -> bool:
-    """Whether the pattern allows nothing but forbidden paths. A forbidden corner of a fence is no conflict."""
-    samples = [
-        "".join(
-            {"*": filler, "?": filler, _ANY_PATH: deep}.get(step, step[1] if len(step) > 1 else step) for step in form
-        )
-        for form in _forms(allowed.text)
-        for filler, deep in (("x", "x"), ("q", "q/q"))
-    ]
+    """Tells whether the pattern allows only forbidden paths. A fence that is only partly forbidden is no conflict."""
+    samples = []
+    for form in _forms(allowed.text):
+        samples += [_sample_path(form, "x", "x"), _sample_path(form, "q", "q/q")]
     samples = [path for path in samples if matches([allowed], path)]
     return bool(samples) and all(matches(forbidden, path) for path in samples)

@@ -1,4 +1,4 @@
-"""A mission's order of work, and its forms for other tools."""
+"""Works out a mission's order of work, and exports it for other tools."""
 
 import json
 from collections.abc import Callable
@@ -30,7 +30,8 @@ class MissionPlan(NamedTuple):
 
 def plan_of(evaluation: Evaluation, status: MissionStatus) -> MissionPlan:
     subs = status.mission.sub_missions
-    levels: list[list[str]] = [[] for _ in range(max((sub.level + 1 for sub in subs), default=0))]
+    level_count = max((sub.level + 1 for sub in subs), default=0)
+    levels: list[list[str]] = [[] for _ in range(level_count)]
     for sub in subs:
         levels[sub.level].append(sub.id)
     found = overlaps(evaluation.context(status.mission))

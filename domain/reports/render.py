@@ -1,4 +1,4 @@
-"""A report as Markdown, or as one self-contained HTML page. Users' text stays text in both."""
+"""Renders a report as Markdown, or as one self-contained HTML page. Users' text is escaped in both."""
 
 import html
 import os
@@ -50,7 +50,9 @@ def _escaped(text: str) -> str:
 
 
 def _cell(text: str) -> str:
-    return f'<td class="{_TONES[text]}">{text}</td>' if text in _TONES else f"<td>{_escaped(text)}</td>"
+    if text in _TONES:
+        return f'<td class="{_TONES[text]}">{text}</td>'
+    return f"<td>{_escaped(text)}</td>"
 
 
 def _html_block(block: Block) -> str:
@@ -64,11 +66,8 @@ def _html_block(block: Block) -> str:
         lines = (f"{row.drawing.replace(dag_layout.NODE, '●'):{width}}  {row.node or ''}" for row in rows)
         return "<pre>" + _escaped("\n".join(lines)) + "</pre>"
     header = "".join(f"<th>{name}</th>" for name in block.header)
-    return (
-        f"<table>\n<tr>{header}</tr>\n"
-        + "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in block.rows)
-        + "</table>"
-    )
+    body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in block.rows)
+    return f"<table>\n<tr>{header}</tr>\n{body}</table>"
 
 
 def page(blocks: Sequence[Block]) -> str:
@@ -89,7 +88,9 @@ def render(name: str, evaluation: Evaluation, board: Board) -> str:
 
 
 def format_for(path: str) -> str:
-    return "html" if path.lower().endswith((".html", ".htm")) else "markdown"
+    if path.lower().endswith((".html", ".htm")):
+        return "html"
+    return "markdown"
 
 
 def write_report(path: str, text: str, *, force: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""Answers that are slow to work out, kept as JSON under a key that covers all their inputs."""
+"""Caches results that are slow to work out, as JSON under a key that covers all their inputs."""
 
 import hashlib
 import json
@@ -25,8 +25,8 @@ def _source_files(folder: str) -> Iterator[str]:
 
 
 @cache
-def _build() -> str:
-    """Tells installations apart, so that neither an upgrade nor a committed cache file is trusted."""
+def _installation_id() -> str:
+    """Identifies this installation, so that a cache file from before an upgrade, or a committed one, is not trusted."""
     # Installing a plugin changes one of these folders.
     folders = [*site.getsitepackages(), site.getusersitepackages()]
     installed = [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)], os.getenv("PYTHONPATH")
@@ -40,28 +40,30 @@ def _build() -> str:
 class Cache:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        # Too large to be worth storing: the files of the commit that was last listed.
+        # The files of the commit that was last listed. They are too many to be worth storing.
         self.last_listing: tuple[str, Listing] = ("", Listing({}))
 
-    def _seal(self, key: str, body: bytes) -> bytes:
-        return hashlib.sha256(f"{_build()}\0{key}\0".encode() + body).hexdigest().encode()
+    def _checksum(self, key: str, body: bytes) -> bytes:
+        return hashlib.sha256(f"{_installation_id()}\0{key}\0".encode() + body).hexdigest().encode()
 
     def get(self, name: str, key: str = "") -> Any:
-        """The value stored under this key, or None if it is absent, outdated or damaged."""
+        """Gives the value stored under this key, or None if it is absent, outdated or damaged."""
         try:
-            seal, _, body = self._storage.read(f"{CACHE}/{name}").partition(b"\n")
+            checksum, _, body = self._storage.read(f"{CACHE}/{name}").partition(b"\n")
         except OSError:
             return None
-        return json.loads(body) if seal == self._seal(key, body) else None
+        if checksum != self._checksum(key, body):
+            return None
+        return json.loads(body)
 
     def put(self, name: str, key: str, value: object) -> None:
         # Making the folder anew would bring back a worktree that is being removed.
         if self._storage.is_other_worktree and not os.path.isdir(self._storage.path(CACHE)):
             return
         body = json.dumps(value, separators=(",", ":")).encode()
-        # Looking must work on a full disk and in a read-only checkout.
+        # An evaluation must work on a full disk and in a read-only checkout.
         with suppress(OSError, GatedeckError):
-            self._storage.write(f"{CACHE}/{name}", self._seal(key, body) + b"\n" + body, durable=False)
+            self._storage.write(f"{CACHE}/{name}", self._checksum(key, body) + b"\n" + body, durable=False)
 
 
 class Memo:
@@ -70,7 +72,9 @@ class Memo:
     _MOST_ENTRIES = 50_000
 
     def __init__(self, cache: Cache, name: str, key: str = "") -> None:
-        self._cache, self._name, self._key = cache, name, key
+        self._cache = cache
+        self._name = name
+        self._key = key
         self._table: dict[str, Any] = cache.get(name, key) or {}
         self._grew = False
 
@@ -84,7 +88,8 @@ class Memo:
         self._grew = True
 
     def take_all(self) -> dict[str, Any]:
-        taken, self._table = self._table, {}
+        taken = self._table
+        self._table = {}
         return taken
 
     def save(self) -> None:

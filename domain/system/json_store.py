@@ -13,11 +13,12 @@ N = TypeVar("N", bound=NamedTuple)
 
 
 class JsonStore(Generic[N]):
-    """Notes of one kind. A damaged one counts as absent: none of them can pass a gate."""
+    """Stores notes of one kind. A damaged note counts as absent, which is safe because no note can pass a gate."""
 
     def __init__(self, kind: str, shape: Callable[..., N], stored_keys: Mapping[str, str] = {}) -> None:
         """`stored_keys` gives the key in the file of each field that goes by another name there."""
-        self._kind, self._shape = kind, shape
+        self._kind = kind
+        self._shape = shape
         self._stored_keys = stored_keys
         self._field_names = {key: field for field, key in stored_keys.items()}
 

@@ -1,4 +1,4 @@
-"""What can be known of an agent's process from its id."""
+"""Inspects an agent's process by its id."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ def is_running(pid: int) -> bool:
 
 @cache
 def pid_space() -> int:
-    """Zero on a system that has only one."""
+    """Identifies this process's pid namespace. It is zero on a system that has only one."""
     with suppress(OSError):
         return os.stat("/proc/self/ns/pid").st_ino
     return 0

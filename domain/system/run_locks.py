@@ -1,4 +1,4 @@
-"""Which gates are running now. A run holds a file lock, so a killed runner leaves nothing behind."""
+"""Tracks which gates are running now. A run takes a file lock, so a killed runner leaves nothing behind."""
 
 import fcntl
 import os
@@ -13,26 +13,32 @@ _TURNS = f"{STATE}/turns"
 
 
 def trace_path(gate_id: str) -> str:
-    """Holds the binding of the gate's latest run here: the content that whatever it built was built from."""
+    """Gives the path of the file that stores the binding of the gate's latest run here.
+
+    That binding identifies the content from which the run built its outputs.
+    """
     return f"{STATE}/traces/{stem(gate_id)}"
 
 
 def running_stems(storage: Storage) -> frozenset[str]:
-    held = set()
+    locked = set()
     for name in storage.names(RUN_LOCKS):
         with suppress(FileNotFoundError), open(storage.path(f"{RUN_LOCKS}/{name}"), "rb") as marker:
             try:
                 fcntl.flock(marker, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                held.add(name)
-    return frozenset(held)
+                locked.add(name)
+    return frozenset(locked)
 
 
 @contextmanager
-def _holding(path: str, *, wait: bool) -> Iterator[None]:
+def _lock_file(path: str, *, wait: bool) -> Iterator[None]:
     with open(path, "ab") as marker:
-        fcntl.flock(marker, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        # The last holder may have removed the file between our opening and our locking it.
+        operation = fcntl.LOCK_EX
+        if not wait:
+            operation |= fcntl.LOCK_NB
+        fcntl.flock(marker, operation)
+        # The lock's last owner may have removed the file between our opening and our locking it.
         if os.fstat(marker.fileno()).st_nlink == 0:
             raise BlockingIOError
         try:
@@ -43,10 +49,13 @@ def _holding(path: str, *, wait: bool) -> Iterator[None]:
 
 
 def take_turn(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
-    """Raises BlockingIOError if another process has the gate. A turn may end with no run, so it shows nowhere."""
-    return _holding(storage.prepare(f"{_TURNS}/{stem(gate_id)}"), wait=False)
+    """Reserves a gate for this process, or raises BlockingIOError if another process has it.
+
+    A turn may end without a run, so it is not shown anywhere.
+    """
+    return _lock_file(storage.prepare(f"{_TURNS}/{stem(gate_id)}"), wait=False)
 
 
 def mark_running(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
-    """For the process whose turn it is."""
-    return _holding(storage.prepare(f"{RUN_LOCKS}/{stem(gate_id)}"), wait=True)
+    """Marks a gate as running. Only the process whose turn it is may call this."""
+    return _lock_file(storage.prepare(f"{RUN_LOCKS}/{stem(gate_id)}"), wait=True)

@@ -1,4 +1,4 @@
-"""The only ways in which gatedeck writes files."""
+"""Reads and writes files. Every file that gatedeck writes goes through here."""
 
 import errno
 import os
@@ -9,8 +9,8 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.paths import DRAFTS, LOCAL
 
 
-def _put(path: str, via: str, content: bytes, replace: bool, durable: bool) -> None:
-    draft = f"{via}/.gatedeck-{os.urandom(6).hex()}.tmp"
+def _write_atomically(path: str, draft_folder: str, content: bytes, replace: bool, durable: bool) -> None:
+    draft = f"{draft_folder}/.gatedeck-{os.urandom(6).hex()}.tmp"
     try:
         with open(draft, "wb") as file:
             file.write(content)
@@ -34,14 +34,15 @@ class Storage:
     """Reads and atomic writes, by paths relative to the workspace root."""
 
     def __init__(self, root: str, *, is_other_worktree: bool = False) -> None:
-        """`is_visited` is for a look from another worktree, during which this one can be removed."""
-        self.root, self.is_other_worktree = root, is_other_worktree
+        """`is_other_worktree` is for an evaluation from another worktree, during which this one can be removed."""
+        self.root = root
+        self.is_other_worktree = is_other_worktree
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"
 
     def contained(self, relative: str) -> str:
-        """The real path, which a link in the repository may not lead out of the workspace."""
+        """Gives the real path. It refuses a path that a link leads out of the workspace."""
         real = os.path.realpath(self.path(relative))
         if real != self.root and not real.startswith(self.root + os.sep):
             raise GatedeckError(f"{relative} leads outside the workspace; replace the link with a real file")
@@ -58,32 +59,37 @@ class Storage:
             return file.readall()
 
     def content(self, relative: str) -> bytes | None:
-        """None where there is no file."""
+        """Reads a file, or gives None if there is none."""
         return self.read(relative) if os.path.isfile(self.contained(relative)) else None
 
     def prepare(self, relative: str) -> str:
-        """Make room for a file, and give its real path."""
+        """Makes the folders for a file, and gives its real path."""
         path = self.contained(relative)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        if relative.startswith(LOCAL) and not os.path.exists(ignore := self.path(f"{LOCAL}/.gitignore")):
-            os.makedirs(drafts := self.contained(DRAFTS), exist_ok=True)
-            _put(ignore, drafts, b"*\n", replace=True, durable=True)
+        if relative.startswith(LOCAL):
+            ignore_file = self.path(f"{LOCAL}/.gitignore")
+            if not os.path.exists(ignore_file):
+                drafts = self.contained(DRAFTS)
+                os.makedirs(drafts, exist_ok=True)
+                _write_atomically(ignore_file, drafts, b"*\n", replace=True, durable=True)
         return path
 
     def write(self, relative: str, content: bytes, *, replace: bool = True, durable: bool = True) -> None:
-        """Write whole or not at all. Without `replace`, an existing file raises FileExistsError."""
+        """Writes a file whole or not at all. Without `replace`, an existing file raises FileExistsError."""
         path = self.prepare(relative)
+        # Git ignores the drafts folder, so a write that is cut short there leaves nothing in the tree.
         drafts = self.path(DRAFTS)
+        if not os.path.isdir(drafts):
+            drafts = os.path.dirname(path)
         try:
-            # From a folder that git ignores, so that a write which is cut short leaves nothing in the tree.
-            _put(path, drafts if os.path.isdir(drafts) else os.path.dirname(path), content, replace, durable)
+            _write_atomically(path, drafts, content, replace, durable)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _put(path, os.path.dirname(path), content, replace, durable)
+            _write_atomically(path, os.path.dirname(path), content, replace, durable)
 
     def write_all(self, files: Mapping[str, bytes]) -> None:
-        """All of them, or, if one cannot be written, none."""
+        """Writes all the files or, if one cannot be written, none."""
         earlier: dict[str, bytes | None] = {}
         try:
             for relative, content in files.items():
@@ -105,7 +111,7 @@ class Storage:
 
 @contextmanager
 def lock_folder(folder: str) -> Iterator[None]:
-    """Hold a lock on a folder. It needs no write access, and ends with the process."""
+    """Locks a folder. The lock needs no write access, and ends with the process."""
     import fcntl
 
     descriptor = os.open(folder, os.O_RDONLY)

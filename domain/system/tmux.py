@@ -1,4 +1,4 @@
-"""What is asked of tmux. It may be absent or hung, so each call is short, and none raises."""
+"""Talks to tmux. It may be absent or hung, so each call has a short timeout, and a failed call does not raise."""
 
 import os
 import re
@@ -11,7 +11,8 @@ from gatedeck.domain.system.location import current_location
 from gatedeck.domain.text import literal, one_line
 from gatedeck.domain.vendors.registry import vendor_named
 
-_PATIENCE_SECONDS = 1
+_TIMEOUT_SECONDS = 1
+_MESSAGE_MILLISECONDS = "4000"
 
 
 def _call(socket: str, *words: str, text: str = "") -> "subprocess.CompletedProcess[str] | None":
@@ -22,14 +23,14 @@ def _call(socket: str, *words: str, text: str = "") -> "subprocess.CompletedProc
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
 
 
 def plain(text: str) -> str:
-    """As tmux must be given text that is not a format."""
+    """Escapes text so that tmux does not read it as a format."""
     return literal(text).replace("#", "##")
 
 
@@ -38,7 +39,10 @@ def _has_pane(session: Session) -> bool:
 
 
 def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
-    """Those that their server no longer has, or whose server has ended. One that does not answer closes none."""
+    """Finds the panes that their server no longer has, or whose server has ended.
+
+    If a server does not answer, its panes count as open.
+    """
     wanted = {(session.socket, session.pane) for session in sessions if _has_pane(session)}
     closed = set()
     for socket in {socket for socket, _ in wanted}:
@@ -49,14 +53,20 @@ def closed_panes(sessions: Iterable[Session]) -> frozenset[tuple[str, str]]:
 
 
 def _pane_of(agent: Agent) -> str:
-    """An agent whose hooks cannot tell is in the one pane that runs such a program in its worktree, if there is one."""
+    """Finds an agent's pane.
+
+    If its hooks cannot tell, this is the pane that runs the agent's program in its worktree, provided that there is
+    only one.
+    """
     session = agent.session
     if _has_pane(session):
         return session.pane
     if not session.socket or session.state == GONE:
         return ""
     listed = _call(session.socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} #{pane_current_path}")
-    rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout if listed else "")
+    if listed is None:
+        return ""
+    rows = re.findall(r"(?m)^(%\d+) (\S+) (.*)$", listed.stdout)
     programs = vendor_named(session.agent).process_names
     inside = [
         (pane, path)
@@ -69,19 +79,30 @@ def _pane_of(agent: Agent) -> str:
 
 
 def screen_of(agent: Agent, lines: int = 40) -> str:
-    shown = _call(agent.session.socket, "capture-pane", "-p", "-t", pane) if (pane := _pane_of(agent)) else None
-    return "\n".join(shown.stdout.rstrip().split("\n")[-lines:]) if shown else ""
+    pane = _pane_of(agent)
+    if not pane:
+        return ""
+    shown = _call(agent.session.socket, "capture-pane", "-p", "-t", pane)
+    if shown is None:
+        return ""
+    return "\n".join(shown.stdout.rstrip().split("\n")[-lines:])
 
 
 def jump_to(agent: Agent) -> None:
-    session, pane = agent.session, _pane_of(agent)
+    session = agent.session
+    pane = _pane_of(agent)
+    if not session.socket:
+        raise RefusedError(f"this {session.agent} is not in a tmux pane")
     if not pane:
-        unsure = f"this {session.agent} does not tell its pane, and no single pane in {agent.worktree} runs one"
-        raise RefusedError(unsure if session.socket else f"this {session.agent} is not in a tmux pane")
+        raise RefusedError(
+            f"this {session.agent} does not tell its pane, and no single pane in {agent.worktree} runs one"
+        )
     target = ("-t", pane)
     selected = _call(session.socket, "select-window", *target, ";", "select-pane", *target)
-    if selected is None or selected.returncode:
-        raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr) if selected else 'tmux is silent'}")
+    if selected is None:
+        raise RefusedError(f"cannot go to {pane}: tmux is silent")
+    if selected.returncode:
+        raise RefusedError(f"cannot go to {pane}: {one_line(selected.stderr)}")
     if current_location().socket != session.socket:
         raise RefusedError(f"{pane} is selected; to see it: tmux -S {session.socket} attach -t {pane}")
     _call(session.socket, "switch-client", *target)
@@ -94,12 +115,11 @@ def is_popup() -> bool:
 def announce(text: str) -> None:
     if socket := current_location().socket:
         # A message is a format for strftime too.
-        _call(
-            socket, "display-message", "-d", "4000", plain(f"gatedeck: {one_line(text, 160)}").replace("%", "%%") + " "
-        )
+        message = plain(f"gatedeck: {one_line(text, 160)}").replace("%", "%%")
+        _call(socket, "display-message", "-d", _MESSAGE_MILLISECONDS, f"{message} ")
 
 
 def fill_buffer(text: str) -> None:
-    """By default tmux ignores the terminal's own way of copying."""
+    """Copies text to tmux's buffer. By default, tmux ignores the terminal's own way of copying."""
     if socket := current_location().socket:
         _call(socket, "load-buffer", "-w", "-", text=text)

@@ -12,7 +12,7 @@ LONGEST_ANSWER = 1500
 
 
 def answer(workspace: Workspace, text: str, question: str = "", *, actor: Actor | None = None) -> Question:
-    """Of any worktree. Without an id, the only open question."""
+    """Answers an open question in any worktree. Without an id, there must be only one."""
     actor = require_human(workspace, actor, "answer")
     if not 0 < len(text.strip()) <= LONGEST_ANSWER:
         raise GatedeckError(f"an answer has from 1 to {LONGEST_ANSWER:,} characters")
@@ -22,9 +22,11 @@ def answer(workspace: Workspace, text: str, question: str = "", *, actor: Actor 
         for one in QUESTIONS.all(storage)
         if question in ("", one.id) and not one.answer
     ]
-    if len(found) != 1:
+    if not found:
+        raise RefusedError(f"there is no open question {question}".strip())
+    if len(found) > 1:
         ids = join_first([one.id for _, one in found], 6)
-        raise RefusedError(f"say which, with --to: {ids}" if found else f"there is no open question {question}".strip())
+        raise RefusedError(f"say which, with --to: {ids}")
     storage, asked = found[0]
     answered = asked._replace(answer=text.strip(), answered_by=actor.name)
     QUESTIONS.put(storage, asked.id, answered, durable=True)

@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.2
 
 
 def ask(workspace: Workspace, text: str, *, wait: float = 0, actor: Actor | None = None) -> Question:
-    """Put a question in the human's queue. It has its `answer` if that came within `wait` seconds."""
+    """Puts a question in the human's queue. The result has an `answer` if one came within `wait` seconds."""
     if not text.strip():
         raise GatedeckError("the question must not be empty")
     actor = actor or Actor.here(workspace.git)
@@ -23,9 +23,12 @@ def ask(workspace: Workspace, text: str, *, wait: float = 0, actor: Actor | None
     )
     QUESTIONS.put(workspace.storage, question.id, question, durable=True)
     deadline = time.monotonic() + wait
-    while time.monotonic() < deadline and (now := QUESTIONS.get(workspace.storage, question.id)):
-        if now.answer:
-            QUESTIONS.remove(workspace.storage, now.id)
-            return now
+    while time.monotonic() < deadline:
+        stored = QUESTIONS.get(workspace.storage, question.id)
+        if stored is None:
+            break
+        if stored.answer:
+            QUESTIONS.remove(workspace.storage, stored.id)
+            return stored
         time.sleep(_POLL_SECONDS)
     return question

@@ -13,7 +13,8 @@ from gatedeck.domain.vendors.base import Vendor
 from gatedeck.domain.vendors.registry import DEFAULT_EXPORT, vendors_with_rules
 from gatedeck.domain.workspace import Workspace
 
-_BEGIN, _END = "<!-- gatedeck:begin (written by `gatedeck export`; edits here are lost) -->", "<!-- gatedeck:end -->"
+_BEGIN = "<!-- gatedeck:begin (written by `gatedeck export`; edits here are lost) -->"
+_END = "<!-- gatedeck:end -->"
 # Codex reads 32 KiB of AGENTS.md in all, and most of that should be left to its owners.
 _BUDGET = 9000
 LOOP = (
@@ -26,17 +27,17 @@ LOOP = (
 
 
 def _block(evaluation: Evaluation) -> str:
-    """It holds no state of any gate, so it changes only with the definitions."""
+    """Gives the text between the marks. It contains no gate's state, so it changes only with the definitions."""
     if errors := evaluation.board.errors:
         raise GatedeckError(str(errors[0]))
     missions = [status.mission for status in evaluation.board.missions if status.state != CLOSED]
     parts = [Part("The loop", LOOP, 1, "")]
     for mission in missions:
-        share, criteria = 0.25 / len(missions), [text for text, _ in mission.criteria]
+        share = 0.25 / len(missions)
+        criteria = [text for text, _ in mission.criteria]
+        criterion_gates = dict(mission.criteria).values()
         others = [
-            gate.title
-            for gate in mission.gates
-            if gate is not mission.plan_gate and gate.id not in dict(mission.criteria).values()
+            gate.title for gate in mission.gates if gate is not mission.plan_gate and gate.id not in criterion_gates
         ]
         parts += [
             Part(f"{mission.id}: {' '.join(mission.title.split())}", goal_lines(mission.goal), share, mission.file),
@@ -52,7 +53,7 @@ def _block(evaluation: Evaluation) -> str:
 
 
 def _marks(content: bytes) -> "Iterator[re.Match[bytes]]":
-    """Not those that are shown as an example, in code."""
+    """Finds the begin and end marks, except those that are shown as examples in code."""
     fenced = Markdown(content).fenced
     found = re.finditer(rb"(?<!`)<!-- gatedeck:(begin|end)\b[^\n]*?-->", content)
     return (mark for mark in found if content.count(b"\n", 0, mark.start()) not in fenced)
@@ -63,14 +64,20 @@ def _with_block(file: str, content: bytes | None, front_matter: str, block: str)
     ours = f"{_BEGIN}\n{block}\n{_END}".encode(errors="replace").replace(b"\n", newline)
     if content is None:
         return front_matter.encode() + ours + newline
-    marks = [] if b"\0" in content else list(_marks(content))
-    if b"\0" in content or [mark[1] for mark in marks] not in ([], [b"begin", b"end"]):
+    is_binary = b"\0" in content
+    marks = [] if is_binary else list(_marks(content))
+    if is_binary or [mark[1] for mark in marks] not in ([], [b"begin", b"end"]):
         raise RefusedError(
             f"{file} is left alone: it is not UTF-8, or its gatedeck:begin and gatedeck:end marks do not pair up"
         )
     if marks:
         return content[: marks[0].start()] + ours + content[marks[1].end() :]
-    gap = b"" if not content.strip() else newline if content.endswith(b"\n") else newline * 2
+    if not content.strip():
+        gap = b""
+    elif content.endswith(b"\n"):
+        gap = newline
+    else:
+        gap = newline * 2
     return content + gap + ours + newline
 
 
@@ -80,11 +87,10 @@ def _with_file_listed(settings_file: str, content: bytes | None, key: str, file:
 
     editor = Editor(settings_file, content or b"")
     if editor.data is None:
-        return (
-            (content or b"")
-            + (b"\n" if content and not content.endswith(b"\n") else b"")
-            + block({key: [file]}).encode()
-        )
+        existing = content or b""
+        if existing and not existing.endswith(b"\n"):
+            existing += b"\n"
+        return existing + block({key: [file]}).encode()
     listed = editor.data.get(key) if isinstance(editor.data, dict) else None
     if isinstance(listed, str) and listed != file:
         editor.set((key,), [listed, file])
@@ -108,13 +114,18 @@ def _wanted(storage: Storage, vendors: Sequence[Vendor], block: str) -> dict[str
 
 
 def export(workspace: Workspace, tools: Sequence[str] = (), *, check: bool = False) -> dict[str, bool]:
-    """For each file, whether it differed from what it should be. Without `tools`: those in use, or else AGENTS.md."""
+    """Writes the rules files, and tells for each whether it was out of date.
+
+    Without `tools`, it exports for the tools in use, or else to AGENTS.md.
+    """
     storage = workspace.storage
     vendors = vendors_with_rules()
     if unknown := [tool for tool in tools if tool not in (*vendors, "all")]:
         raise GatedeckError(f"there is no export for '{unknown[0]}'; choose from {', '.join(vendors)}, or all")
     in_use = [name for name, vendor in vendors.items() if vendor.project_marker in storage.names(".")]
-    chosen = list(vendors) if "all" in tools else tools or in_use or [DEFAULT_EXPORT]
+    chosen = tools or in_use or [DEFAULT_EXPORT]
+    if "all" in tools:
+        chosen = list(vendors)
     with lock_folder(workspace.root):
         files = _wanted(storage, [vendors[name] for name in chosen], _block(workspace.evaluate()))
         differs = {file: storage.content(file) != content for file, content in files.items()}

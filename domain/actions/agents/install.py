@@ -29,7 +29,7 @@ _NEW_SCRIPT = b"#!/bin/sh\n"
 
 
 class FileEdit(NamedTuple):
-    """Of the file at a real path. None stands for no file."""
+    """A change to the file at a real path. None means that there is no file."""
 
     path: str
     before: bytes | None
@@ -42,7 +42,10 @@ class FileEdit(NamedTuple):
 
 
 class Installation(NamedTuple):
-    """`originals` keeps what each settings file held, so that it can be given back byte for byte."""
+    """The edits to make.
+
+    `originals` keeps each settings file's earlier content, so that it can be restored byte for byte.
+    """
 
     edits: Sequence[FileEdit]
     originals: Storage
@@ -58,20 +61,26 @@ def _content(path: str) -> bytes | None:
 
 
 def _program() -> str:
-    """For a file that is no colleague's: this very installation, be it on the PATH or not."""
+    """Gives the command for a file that is not shared: this installation, whether or not it is on the PATH."""
     path = os.path.join(sysconfig.get_path("scripts"), "gatedeck")
-    return shell_word(path) if os.access(path, os.X_OK) else "gatedeck"
+    if os.access(path, os.X_OK):
+        return shell_word(path)
+    return "gatedeck"
 
 
-def _original(path: str) -> str:
+def _original_path(path: str) -> str:
     return f"{STATE}/originals/{stem(path[-60:] + path)}"
 
 
 class _Places:
     def __init__(self, workspace: Workspace, for_user: bool) -> None:
-        self._workspace, self._for_user = workspace, for_user
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        self.originals = Storage(os.path.realpath(f"{state}/gatedeck")) if for_user else workspace.storage
+        self._workspace = workspace
+        self._for_user = for_user
+        if for_user:
+            state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+            self.originals = Storage(os.path.realpath(f"{state}/gatedeck"))
+        else:
+            self.originals = workspace.storage
 
     def path(self, relative: str) -> str:
         if self._for_user:
@@ -86,13 +95,15 @@ class _Places:
 
 
 def installed(workspace: Workspace) -> list[str]:
-    """The agents whose hooks are set up, for this project or for the user; and `git`, if its hook is."""
+    """Lists the agents whose hooks are set up, for this project or for the user, and `git` if its hook is."""
     found = [
         name
         for name, vendor in vendors_with_hooks().items()
         if any(_Places(workspace, for_user).has_hooks(vendor) for for_user in (False, True))
     ]
-    return found + (["git"] if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b"") else [])
+    if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b""):
+        found.append("git")
+    return found
 
 
 def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) -> FileEdit:
@@ -103,25 +114,36 @@ def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) 
         wanted = without_hooks(settings) if remove else with_hooks(settings, vendor, program)
         if wanted == settings:
             return FileEdit(path, before, before)
-        original = places.originals.content(_original(path))
+        original = places.originals.content(_original_path(path))
         if remove and original is not None and without_hooks(with_hooks(parse_settings(original), vendor)) == wanted:
             return FileEdit(path, before, original)
     except MalformedError as error:
         raise GatedeckError(f"{path} is left as it is: {error}; mend it, and try again") from None
-    return FileEdit(path, before, format_settings(wanted, before) if wanted.keys() - {"version"} else None)
+    if wanted.keys() <= {"version"}:
+        return FileEdit(path, before, None)
+    return FileEdit(path, before, format_settings(wanted, before))
 
 
 def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[FileEdit]:
-    """A skill that somebody has edited is theirs, and one that another agent reads stays."""
+    """Gives the edits that add or remove the skills.
+
+    A skill that somebody has edited is left alone, and so is one that another agent still reads.
+    """
     folder = vendor.skills_folder
     others = [other for other in vendors_with_hooks().values() if other is not vendor]
     if remove and any(other.skills_folder == folder and places.has_hooks(other) for other in others):
         return
     for skill in sorted(files("gatedeck.skills").iterdir(), key=lambda entry: entry.name):
-        if skill.joinpath("SKILL.md").is_file():
-            path, text = places.path(f"{folder}/{skill.name}/SKILL.md"), skill.joinpath("SKILL.md").read_bytes()
-            if (before := _content(path)) is None or (remove and before.splitlines() == text.splitlines()):
-                yield FileEdit(path, before, None if remove else text)
+        source = skill.joinpath("SKILL.md")
+        if not source.is_file():
+            continue
+        path = places.path(f"{folder}/{skill.name}/SKILL.md")
+        text = source.read_bytes()
+        before = _content(path)
+        if before is None and not remove:
+            yield FileEdit(path, None, text)
+        elif remove and before is not None and before.splitlines() == text.splitlines():
+            yield FileEdit(path, before, None)
 
 
 def _git_hook(workspace: Workspace) -> str:
@@ -132,26 +154,30 @@ def _git_hook(workspace: Workspace) -> str:
 def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> FileEdit:
     path = _git_hook(workspace)
     before = _content(path)
-    rest = re.sub(_GIT_BLOCK, b"", before or _NEW_SCRIPT)
+    script = before or _NEW_SCRIPT
+    rest = re.sub(_GIT_BLOCK, b"", script)
     if remove:
-        return FileEdit(
-            path, before, before if rest == (before or _NEW_SCRIPT) else None if rest == _NEW_SCRIPT else rest
-        )
+        if rest == script:
+            return FileEdit(path, before, before)
+        if rest == _NEW_SCRIPT:
+            return FileEdit(path, before, None)
+        return FileEdit(path, before, rest)
     layout = workspace.git.layout
     is_private = path.startswith(os.path.realpath(layout.common_dir))
     program = _program() if is_private else "gatedeck"
-    call = f"{program} -C {shell_word(layout.prefix or '.')} {'check --staged' if staged else 'hook commit'}"
-    first = re.match(rb"#![^\n]*\b(ba|da|z)?sh\b[^\n]*\n", rest)
-    if not first or (before is not None and not os.access(path, os.X_OK)):
+    subcommand = "check --staged" if staged else "hook commit"
+    call = f"{program} -C {shell_word(layout.prefix or '.')} {subcommand}"
+    shebang = re.match(rb"#![^\n]*\b(ba|da|z)?sh\b[^\n]*\n", rest)
+    if not shebang or (before is not None and not os.access(path, os.X_OK)):
         raise RefusedError(f"{path} is left as it is, as it is no shell script that git runs; have it call `{call}`")
     block = f"# gatedeck:begin\nif command -v {program} >/dev/null; then {call} || exit 1; fi\n# gatedeck:end\n"
-    return FileEdit(path, before, first[0] + os.fsencode(block) + rest[first.end() :])
+    return FileEdit(path, before, shebang[0] + os.fsencode(block) + rest[shebang.end() :])
 
 
 def plan_installation(
     workspace: Workspace, target: str, *, remove: bool = False, for_user: bool = False, staged: bool = False
 ) -> Installation:
-    """What `install` would change. With `staged`, git's hook asks for every gate, not just for the bounds."""
+    """Works out what `install` would change. With `staged`, git's hook checks every gate, not just the bounds."""
     targets = install_targets()
     if target not in targets or (for_user and target == "git") or (staged and target != "git"):
         raise GatedeckError(f"choose one of {', '.join(targets)}; --user is for an agent, and --staged for git")
@@ -184,14 +210,16 @@ def install(installation: Installation) -> None:
     for path, before, after in installation.edits:
         folder, name = os.path.split(path)
         if not installation.is_removal and before is not None and not re.search(rb"gatedeck'? hook ", before):
-            installation.originals.write(_original(path), before)
+            installation.originals.write(_original_path(path), before)
         if after is None:
             os.unlink(path)
             _remove_empty(folder)
         else:
-            storage = installation.originals if path.startswith(f"{installation.originals.root}/") else Storage(folder)
+            storage = Storage(folder)
+            if path.startswith(f"{installation.originals.root}/"):
+                storage = installation.originals
             storage.write(os.path.relpath(path, storage.root), after)
             if before is None and name == "pre-commit":
                 os.chmod(path, 0o755)
         if installation.is_removal:
-            installation.originals.remove(_original(path))
+            installation.originals.remove(_original_path(path))

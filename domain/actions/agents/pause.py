@@ -9,10 +9,13 @@ from gatedeck.domain.workspace import Workspace
 
 
 def pause(workspace: Workspace, on: bool = True, *, actor: Actor | None = None) -> None:
-    """While it is on, the hooks of every worktree let each agent stop and edit. The gates judge as ever."""
+    """Turns the pause on or off.
+
+    While it is on, the hooks of every worktree let each agent stop and edit. The gates are judged as usual.
+    """
     if on:
-        PAUSES.put(
-            workspace.storage, "", Pause(require_human(workspace, actor, "pause the supervisor").name, time.time())
-        )
-    for storage in () if on else workspace.every_storage():
-        PAUSES.remove(storage, "")
+        human = require_human(workspace, actor, "pause the supervisor")
+        PAUSES.put(workspace.storage, "", Pause(human.name, time.time()))
+    else:
+        for storage in workspace.every_storage():
+            PAUSES.remove(storage, "")

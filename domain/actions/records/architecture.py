@@ -19,7 +19,7 @@ class RegistryDraft(NamedTuple):
 
 
 def architecture(workspace: Workspace, *, write: bool = False) -> RegistryDraft:
-    """With `write`, the draft becomes the registry, unless there is one."""
+    """Drafts the registry. With `write`, it saves the draft as the registry, unless one exists."""
     modules = modules_now(workspace.checkout())
     if not modules:
         raise RefusedError("there is no Python or TypeScript module here to draft a registry from")

@@ -1,4 +1,4 @@
-"""Decision records: anybody drafts and edits one; a human accepts, supersedes or deprecates it."""
+"""Writes decision records. Anybody may draft and edit one; only a human accepts, supersedes or deprecates it."""
 
 from gatedeck.domain.actions.decide.common import as_human
 from gatedeck.domain.errors import ChangedError, RefusedError
@@ -16,20 +16,19 @@ from gatedeck.domain.recorder import append
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
-DECISION_ACTIVE, DECISION_SUPERSEDED, DECISION_DEPRECATED = "Active", "Superseded", "Deprecated"
+DECISION_ACTIVE = "Active"
+DECISION_SUPERSEDED = "Superseded"
+DECISION_DEPRECATED = "Deprecated"
 
 
 def decision_context(evaluation: Evaluation, gate: Gate) -> str:
-    """What a decision about this gate starts from: its state, its accepted risk, or what changed in the plan."""
+    """Gives the context for a decision about a gate: its state, its accepted risk, or what changed in the plan."""
     status: GateStatus = evaluation.status(gate)
     context = evaluation.context(gate)
     text = f"The gate {gate.id} is {status.state}: {status.reason}."
     if gate == context.mission.plan_gate and status.changed:
-        text += (
-            " The plan's changes: "
-            + ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, context))
-            + "."
-        )
+        changes = ", ".join(change.summary(gate.owner) for change in plan.amendments(gate, context))
+        text += f" The plan's changes: {changes}."
     return text
 
 
@@ -43,7 +42,7 @@ def decide(
     gate: str | None = None,
     actor: Actor | None = None,
 ) -> Decision:
-    """Write the next MDR as a draft. Naming a `gate` puts its state in the context."""
+    """Writes the next MDR as a draft. If a `gate` is named, its state goes in the context."""
     evaluation = workspace.evaluate()
     missions = [status.mission for status in evaluation.board.missions]
     if gate:
@@ -58,9 +57,8 @@ def decide(
         "Alternatives Considered": "[What else was weighed, and why did it lose?]",
     }
     actor = actor or Actor.here(workspace.git)
-    draft = write_draft(
-        workspace.storage, title, actor.name, missions[0].version if len(missions) == 1 else "", sections
-    )
+    version = missions[0].version if len(missions) == 1 else ""
+    draft = write_draft(workspace.storage, title, actor.name, version, sections)
     append(evaluation.workspace_context, STAMP, DECISIONS, actor, StampData(of=draft.file))
     return draft
 
@@ -73,7 +71,7 @@ def _unchanged(workspace: Workspace, name: str, seen: str | None) -> Decision:
 
 
 def edit_draft(workspace: Workspace, name: str, text: str, *, seen: str | None = None) -> Decision:
-    """`seen` is the text that the edit began from."""
+    """Replaces the text of a draft. `seen` is the text that the edit began from."""
     with lock_folder(workspace.root):
         draft = _unchanged(workspace, name, seen)
         if not draft.is_draft:
@@ -93,20 +91,17 @@ def rule_on(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> Record:
-    """Make an MDR Active or Deprecated. An Active one may supersede another, and each then links to the other."""
-    storage, evaluation = workspace.storage, workspace.evaluate()
+    """Makes an MDR Active or Deprecated. An Active one may supersede another, and each then links to the other."""
+    storage = workspace.storage
+    evaluation = workspace.evaluate()
     with lock_folder(workspace.root):
         found = _unchanged(workspace, name, seen)
         context = evaluation.only_context
-        actor = as_human(
-            context,
-            actor or Actor.here(workspace.git),
-            f"decide --{'accept' if status == DECISION_ACTIVE else 'deprecate'} {found.id}",
-        )
+        option = "--accept" if status == DECISION_ACTIVE else "--deprecate"
+        actor = as_human(context, actor or Actor.here(workspace.git), f"decide {option} {found.id}")
         old = find_decision(storage, supersedes) if supersedes else None
-        if found.status == DECISION_SUPERSEDED or (
-            old and (old.file == found.file or old.status == DECISION_SUPERSEDED)
-        ):
+        cannot_supersede = old is not None and (old.file == found.file or old.status == DECISION_SUPERSEDED)
+        if found.status == DECISION_SUPERSEDED or cannot_supersede:
             raise RefusedError(f"{(old or found).id} is superseded already, or would supersede itself")
         if found.status == status and not (old or found.doubt):
             raise RefusedError(f"{found.id} is {status} already")

@@ -18,6 +18,8 @@ from gatedeck.domain.system.storage import lock_folder, lstat
 from gatedeck.domain.workspace import Workspace
 
 DEFAULT_LOG_DAYS = 14
+_SECONDS_PER_DAY = 86400
+_LONGEST_WRITE_SECONDS = 60
 
 
 class Pruning(NamedTuple):
@@ -28,19 +30,21 @@ class Pruning(NamedTuple):
 
 
 def _overrules_a_pass(runs: Sequence[Record]) -> bool:
-    """Were such a failure gone, a merge or a checkout could bring the pass back."""
+    """Tells whether a failure overrules a pass. If it were removed, a merge or a checkout could bring the pass back."""
     has_pass = any(not run.failed for run in runs)
     return any(run.failed and (has_pass or run.supersedes) for run in unsuperseded(runs))
 
 
-def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
-    """The runs of one gate on one content stay together or go together."""
-    ledger, gates = evaluation.ledger, evaluation.board.gates
+def _unneeded_runs(evaluation: Evaluation) -> Iterator[Record]:
+    """Finds the runs that nothing needs. The runs of one gate on one content are kept or removed together."""
+    ledger = evaluation.ledger
+    gates = evaluation.board.gates
     completions = ledger.readable(ledger.everything(COMPLETION))
     cited = {gate["record"] for record in completions for gate in record.data_of(COMPLETION)["gates"]}
     cited |= {status.record.id for status in gates if status.record}
     current = {(status.id, binding) for status in gates for binding in status.bindings}
-    groups, last_of_branch = defaultdict(list), {}
+    groups = defaultdict(list)
+    last_of_branch = {}
     for run in ledger.readable(ledger.everything(RUN)):
         groups[run.subject, run.binding].append(run)
         last_of_branch[run.subject, run.branch] = run.id
@@ -51,12 +55,17 @@ def _spent_runs(evaluation: Evaluation) -> Iterator[Record]:
 
 
 def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
-    storage, limit = evaluation.checkout.storage, time.time() - days * 86400
+    storage = evaluation.checkout.storage
+    limit = time.time() - days * _SECONDS_PER_DAY
     in_use = {log_path(status.id) for status in evaluation.board.gates if status.state in (FAILED, RUNNING)}
-    # A draft is a write that was cut short, unless it is of this very moment.
-    for folder, before in ((LOGS, limit), (DRAFTS, time.time() - 60)):
-        for path in (f"{folder}/{name}" for name in storage.names(folder)):
-            if path not in in_use and (found := lstat(storage.path(path))) and found.st_mtime < before:
+    # A draft is left by a write that was cut short, unless it is so new that the write may still be going on.
+    for folder, before in ((LOGS, limit), (DRAFTS, time.time() - _LONGEST_WRITE_SECONDS)):
+        for name in storage.names(folder):
+            path = f"{folder}/{name}"
+            if path in in_use:
+                continue
+            found = lstat(storage.path(path))
+            if found and found.st_mtime < before:
                 yield path
     for session in with_departures(SESSIONS.all(storage)):
         if session.seen < limit and (session.state == GONE or not session.is_pid_sure):
@@ -64,18 +73,20 @@ def _old_files(evaluation: Evaluation, days: float) -> Iterator[str]:
 
 
 def prune(workspace: Workspace, *, days: float = DEFAULT_LOG_DAYS, dry_run: bool = False) -> Pruning:
-    """`days` is the age from which a log is old."""
+    """Removes superseded runs and old files. `days` is the age from which a log is old."""
     storage = workspace.storage
     with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
-        # A pass before any failure, so that being cut short leaves nothing greener than it was.
-        spent = sorted(_spent_runs(evaluation), key=lambda run: (run.failed, run.sequence))
+        # Passes are removed before failures, so that an interruption cannot make a failed gate pass.
+        unneeded = sorted(_unneeded_runs(evaluation), key=lambda run: (run.failed, run.sequence))
         if errors := [*evaluation.board.errors, *evaluation.ledger.problems.values()]:
             raise GatedeckError(f"nothing is pruned while a file is broken: {errors[0]}")
-        runs = [f"{folder}/{run.file_name}" for run in spent for folder in (LEDGER, JOURNAL)]
+        runs = [f"{folder}/{run.file_name}" for run in unneeded for folder in (LEDGER, JOURNAL)]
         found = Pruning(
-            *([p for p in paths if lstat(storage.path(p))] for paths in (runs, _old_files(evaluation, days)))
+            runs=[path for path in runs if lstat(storage.path(path))],
+            others=[path for path in _old_files(evaluation, days) if lstat(storage.path(path))],
         )
-        for path in () if dry_run else (*found.runs, *found.others):
-            storage.remove(path)
+        if not dry_run:
+            for path in (*found.runs, *found.others):
+                storage.remove(path)
     return found

@@ -31,14 +31,23 @@ from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.workspace import Workspace
 
 _MOST_COMMITS = 100
+# A removed and an added criterion that are this similar count as one that was reworded.
+_REWORDING_SIMILARITY = 0.7
 
 
 def _criteria_delta(earlier: Mission | None, now: Mission, is_first: bool) -> dict[str, list[str]]:
     after = [criterion.text for criterion in now.criteria]
-    before = [criterion.text for criterion in earlier.criteria] if earlier else [] if is_first else after
-    added, removed, modified = [t for t in after if t not in before], [t for t in before if t not in after], []
+    if earlier:
+        before = [criterion.text for criterion in earlier.criteria]
+    elif is_first:
+        before = []
+    else:
+        before = after
+    added = [text for text in after if text not in before]
+    removed = [text for text in before if text not in after]
+    modified = []
     for old in list(removed):
-        for new in get_close_matches(old, added, 1, 0.7):
+        for new in get_close_matches(old, added, n=1, cutoff=_REWORDING_SIMILARITY):
             modified.append(f"{old} → {new}")
             removed.remove(old)
             added.remove(new)
@@ -46,31 +55,49 @@ def _criteria_delta(earlier: Mission | None, now: Mission, is_first: bool) -> di
 
 
 def _next_version(last: str, written: str, changes: Sequence[Amendment], is_breaking: bool) -> str:
-    """The author's own, if they have set a new one."""
+    """Works out the next version. If the author has written a new one, that is used."""
     if not last or written not in ("", last):
         return written or "1.0.0"
     major, minor, patch = [*map(int, re.findall(r"\d{1,9}", last)), 0, 0, 0][:3]
-    return (
-        f"{major + 1}.0.0" if is_breaking else f"{major}.{minor + 1}.0" if changes else f"{major}.{minor}.{patch + 1}"
-    )
+    if is_breaking:
+        return f"{major + 1}.0.0"
+    if changes:
+        return f"{major}.{minor + 1}.0"
+    return f"{major}.{minor}.{patch + 1}"
+
+
+def _default_change_type(revisions: Sequence[Revision], changes: Sequence[Amendment]) -> str:
+    if not revisions:
+        return "initial"
+    if changes:
+        return "enhancement"
+    return "maintenance"
+
+
+def _new_change_id(revisions: Sequence[Revision], today: str) -> str:
+    taken = {revision["change_id"] for revision in revisions}
+    candidates = (f"MSC-{today}-{number:03}" for number in count(1))
+    return next(change_id for change_id in candidates if change_id not in taken)
+
+
+def _decisions_since(storage: Storage, revisions: Sequence[Revision]) -> list[str]:
+    """Lists the decisions that no entry cites and that are no older than the last entry."""
+    cited = {name for revision in revisions for name in revision["related_decisions"]}
+    last_day = revisions[0]["time"][:10] if revisions else ""
+    return sorted({found.id for found in read_decisions(storage) if found.id not in cited and found.date >= last_day})
 
 
 def _commits_since(workspace: Workspace, evaluation: Evaluation, revisions: Sequence[Revision]) -> list[str]:
-    """Oldest first: what is newer than the last entry, and than every commit that an entry names."""
+    """Lists, oldest first, the commits that are newer than the last entry and than every commit that an entry names."""
     if not evaluation.checkout.tree.head or not revisions:
         return []
     named = resolve_commits(workspace, (short for revision in revisions for short in hashes_of(revision)))
     known = {commit.id for commit in named.values()} | {last_history_commit(evaluation.checkout)} - {""}
-    since = [f"--since={revisions[0]['time']}"] if revisions[0]["time"] else []
-    found = list_commits(
-        workspace,
-        "--no-merges",
-        f"-{_MOST_COMMITS}",
-        *since,
-        "HEAD",
-        "--stdin",
-        stdin="".join(f"^{commit}\n" for commit in known),
-    )
+    options = ["--no-merges", f"-{_MOST_COMMITS}"]
+    if revisions[0]["time"]:
+        options.append(f"--since={revisions[0]['time']}")
+    excluded = "".join(f"^{commit}\n" for commit in known)
+    found = list_commits(workspace, *options, "HEAD", "--stdin", stdin=excluded)
     return [commit.short for commit in reversed(found)]
 
 
@@ -109,36 +136,44 @@ def record(
     version: str = "",
     actor: Actor | None = None,
 ) -> dict[str, Any]:
-    """Add an entry to the history, and bring the versions and titles that repeat it up to date. All or nothing."""
+    """Adds an entry to the history, and updates the versions and titles that repeat it. It writes all or nothing."""
     if not intent.strip():
         raise GatedeckError("say what the revision is for")
     if version and not re.fullmatch(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", version):
         raise GatedeckError(f"'{version}' is no version; write it as 1.2.3")
-    storage, actor = workspace.storage, actor or Actor.here(workspace.git)
+    storage = workspace.storage
+    actor = actor or Actor.here(workspace.git)
     with lock_folder(workspace.root):
-        evaluation, revisions = workspace.evaluate(), read_revisions(workspace)
+        evaluation = workspace.evaluate()
+        revisions = read_revisions(workspace)
         contract = valid_contract(evaluation)
-        earlier = as_last_recorded(evaluation.checkout, evaluation.definitions.history, contract) if revisions else None
-        changes = list(differences(earlier.terms, contract.terms)) if earlier else []
+        earlier = None
+        last_version = ""
+        changes = []
+        if revisions:
+            earlier = as_last_recorded(evaluation.checkout, evaluation.definitions.history, contract)
+            last_version = revisions[0]["version"]
+        if earlier:
+            changes = list(differences(earlier.terms, contract.terms))
         delta = _criteria_delta(earlier, contract, is_first=not revisions)
         breaking = breaking or bool(delta["removed"])
-        version = version or _next_version(
-            revisions[0]["version"] if revisions else "", contract.version, changes, breaking
-        )
+        version = version or _next_version(last_version, contract.version, changes, breaking)
         content = _contract_with(storage, version, len(revisions) + 1)
-        kept, today = snapshot_for(storage, version, content), time.strftime("%Y-%m-%d")
-        ids = (f"MSC-{today}-{number:03}" for number in count(1))
-        cited = {name for revision in revisions for name in revision["related_decisions"]}
-        entry = {
-            "change_id": next(one for one in ids if all(revision["change_id"] != one for revision in revisions)),
+        kept = snapshot_for(storage, version, content)
+        today = time.strftime("%Y-%m-%d")
+        entry: dict[str, Any] = {
+            "change_id": _new_change_id(revisions, today),
             "semantic_version": version,
             "change_sequence": max(len(revisions), *(revision["sequence"] for revision in revisions), 0) + 1,
             "date": today,
             "author": actor.name,
-            "change_type": change_type or ("initial" if not revisions else "enhancement" if changes else "maintenance"),
+            "change_type": change_type or _default_change_type(revisions, changes),
             "persistence": "permanent",
             "intent": intent.strip(),
-            **({"decision": decision.strip()} if decision.strip() else {}),
+        }
+        if decision.strip():
+            entry["decision"] = decision.strip()
+        entry |= {
             "changes": {
                 key: [change.subject(contract.id) for change in changes if change.verb == verb]
                 for key, verb in (("added", "added"), ("modified", "changed"), ("removed", "removed"))
@@ -146,17 +181,13 @@ def record(
             "done_when_delta": delta,
             "impact_scope": {"contract": bool(changes) or not revisions},
             "breaking": breaking,
-            "related_decisions": sorted(
-                {
-                    d.id
-                    for d in read_decisions(storage)
-                    if d.id not in cited and d.date >= (revisions[0]["time"][:10] if revisions else "")
-                }
-            ),
+            "related_decisions": _decisions_since(storage, revisions),
             "related_commits": _commits_since(workspace, evaluation, revisions),
             "snapshot_after": kept.file,
         }
-        files = {kept.file: content} if kept.is_new else {}
+        files = {}
+        if kept.is_new:
+            files[kept.file] = content
         files |= {file: corrected for file, _, corrected in outdated_headers(storage, contract, version)}
         storage.write_all(
             files | {MISSION_FILE: content, HISTORY_FILE: _history_with(storage, contract, entry, len(revisions) + 1)}

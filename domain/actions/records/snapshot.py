@@ -1,7 +1,6 @@
 """Keeps a copy of each content that the contract has had."""
 
 import time
-from itertools import count
 from typing import NamedTuple
 
 from gatedeck.domain.errors import GatedeckError
@@ -27,25 +26,38 @@ def valid_contract(evaluation: Evaluation) -> Mission:
     contract = contract_of(evaluation.definitions)
     if contract is None:
         errors = [problem for problem in evaluation.board.errors if problem.file == MISSION_FILE]
-        raise GatedeckError(str(errors[0]) if errors else f"there is no {MISSION_FILE}; run `gatedeck init`")
+        if errors:
+            raise GatedeckError(str(errors[0]))
+        raise GatedeckError(f"there is no {MISSION_FILE}; run `gatedeck init`")
     if lacks_gates(contract):
         raise GatedeckError(f"{MISSION_FILE} does not say what done means yet; add `done_when` or `gates`")
     return valid_context(evaluation, contract).mission
 
 
 def snapshot_for(storage: Storage, version: str, content: bytes) -> Snapshot:
-    """A second content of one version and day gets a number after the date, and so keeps Mission Spec's ending."""
-    names, ending = storage.names(SNAPSHOTS), snapshot_ending(version)
+    """Finds the snapshot with this content, or names a new one.
+
+    A second content of one version and day gets a number after the date, so that the name keeps Mission Spec's
+    ending.
+    """
+    names = storage.names(SNAPSHOTS)
+    ending = snapshot_ending(version)
     for name in names:
         if name.endswith(ending) and storage.read(f"{SNAPSHOTS}/{name}").splitlines() == content.splitlines():
             return Snapshot(f"{SNAPSHOTS}/{name}", is_new=False)
-    choices = (time.strftime("%Y-%m-%d") + (f".{number}" if number > 1 else "") + ending for number in count(1))
-    return Snapshot(f"{SNAPSHOTS}/{next(name for name in choices if name not in names)}", is_new=True)
+    today = time.strftime("%Y-%m-%d")
+    name = f"{today}{ending}"
+    number = 1
+    while name in names:
+        number += 1
+        name = f"{today}.{number}{ending}"
+    return Snapshot(f"{SNAPSHOTS}/{name}", is_new=True)
 
 
 def snapshot(workspace: Workspace) -> Snapshot:
     with lock_folder(workspace.root):
-        contract, content = valid_contract(workspace.evaluate()), workspace.storage.read(MISSION_FILE)
+        contract = valid_contract(workspace.evaluate())
+        content = workspace.storage.read(MISSION_FILE)
         kept = snapshot_for(workspace.storage, contract.version, content)
         if kept.is_new:
             workspace.storage.write(kept.file, content, replace=False)

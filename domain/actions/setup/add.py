@@ -19,9 +19,9 @@ def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) ->
         if not parent.notes.format:
             raise RefusedError(f"{parent.id} has no YAML file to add to")
         siblings = {sub.id for sub in parent.sub_missions}
-        near = {sub_id.removeprefix(parent.id)[1:]: sub_id for sub_id in siblings}
+        by_short_name = {sub_id.removeprefix(parent.id)[1:]: sub_id for sub_id in siblings}
         new = new._replace(
-            depends_on=[near.get(name) or evaluation.find(name, SubMission).id for name in new.depends_on]
+            depends_on=[by_short_name.get(name) or evaluation.find(name, SubMission).id for name in new.depends_on]
         )
         sub_id, files = format_named(parent.notes.format).add_sub_mission(storage, parent, new)
         result = compile_edited(Reader(storage, files), parent)

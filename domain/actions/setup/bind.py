@@ -11,17 +11,16 @@ from gatedeck.domain.workspace import Workspace
 
 
 def _criterion(evaluation: Evaluation, name: str, mission_name: str | None) -> tuple[Mission, int]:
-    """By its gate, by its text, or by its place in `done_when`, counted from 0 as refs count."""
-    missions = [status.mission for status in evaluation.board.missions]
-    missions = (
-        [evaluation.context(evaluation.owner(mission_name)).mission] if mission_name or name.isdecimal() else missions
-    )
-    found = [
-        (mission, i) for mission in missions for i, one in enumerate(mission.criteria) if name in (str(i), one.text)
-    ]
+    """Finds a criterion by its gate, its text, or its position in `done_when`. Positions count from 0, as refs do."""
+    if mission_name or name.isdecimal():
+        missions = [evaluation.context(evaluation.owner(mission_name)).mission]
+    else:
+        missions = [status.mission for status in evaluation.board.missions]
+    criteria = [(mission, index, one) for mission in missions for index, one in enumerate(mission.criteria)]
+    found = [(mission, index) for mission, index, one in criteria if name in (str(index), one.text)]
     if not found:
         gate = evaluation.gate(name)
-        found = [(mission, i) for mission in missions for i, one in enumerate(mission.criteria) if one.gate == gate.id]
+        found = [(mission, index) for mission, index, one in criteria if one.gate == gate.id]
     if len(found) != 1:
         raise GatedeckError(f"'{name}' is not one criterion of `done_when`")
     return found[0]
@@ -37,7 +36,10 @@ def bind(
     contains: str = "",
     mission: str | None = None,
 ) -> Criterion:
-    """To a new command or file gate, or to a `gate` that exists; with none of them, to the suggested command."""
+    """Links a criterion to a new command or file gate, or to an existing `gate`.
+
+    If none of these is given, it uses the suggested command.
+    """
     with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         owner, index = _criterion(evaluation, name, mission)
@@ -50,11 +52,14 @@ def bind(
             raise RefusedError(f"this criterion has its gate already, {gate_id}")
         if not (run or gate or file):
             run = prose.notes.suggested_command or ""
-        if sum(map(bool, (run, gate, file))) != 1 or (contains and not file):
+        given = [option for option in (run, gate, file) if option]
+        if len(given) != 1 or (contains and not file):
             raise GatedeckError("say what decides it, with one of --run, --gate and --file")
 
         editor = Editor(owner.file, workspace.storage.read(owner.file))
-        link = evaluation.gate(gate).id.removeprefix(f"{context.mission.id}/") if gate else prose.name
+        link = prose.name
+        if gate:
+            link = evaluation.gate(gate).id.removeprefix(f"{context.mission.id}/")
         editor.set(("mission", "done_when", index), {"text": text, "gate": link})
         if not gate:
             spec = {key: value for key, value in (("run", run), ("file", file), ("contains", contains)) if value}

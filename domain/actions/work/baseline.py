@@ -33,7 +33,7 @@ def baseline(
     reset: bool = False,
     actor: Actor | None = None,
 ) -> list[Record]:
-    """Measure the target's metrics, taking `values` for those that nothing measures. All or none."""
+    """Records the baselines of the target's metrics, all or none. `values` is for those that no command measures."""
     evaluation = workspace.evaluate()
     target = evaluation.owner(None) if name is None else evaluation.find(name)
     context = valid_context(evaluation, target)
@@ -49,24 +49,22 @@ def baseline(
     wanted = [status.gate for status in metrics if status.gate.command or status.id in typed]
     if not wanted:
         raise RefusedError(f"{target.id} has no metric to measure; give a value with --value NAME=NUMBER")
-    frozen = {gate.id: context.ledger.entries(gate.id, BASELINE) for gate in wanted}
-    due = [gate for gate in wanted if reset or (not frozen[gate.id] and gate.notes.initial_value is None)]
+    earlier = {gate.id: context.ledger.entries(gate.id, BASELINE) for gate in wanted}
+    due = [gate for gate in wanted if reset or (not earlier[gate.id] and gate.notes.initial_value is None)]
     if not due or typed.keys() - {gate.id for gate in due}:
         raise RefusedError(f"the baseline of {target.id} is already taken; --reset takes it again, on the record")
-    taken = {gate.id: typed[gate.id] if gate.id in typed else _measure(workspace, gate) for gate in due}
+    taken = dict(typed)
+    for gate in due:
+        if gate.id not in typed:
+            taken[gate.id] = _measure(workspace, gate)
     actor = actor or Actor.here(workspace.git)
-    return [
-        append(
-            context,
-            BASELINE,
-            gate.id,
-            actor,
-            BaselineData(
-                value=taken[gate.id],
-                self_reported=gate.id in typed,
-                reset=bool(frozen[gate.id]) or gate.notes.initial_value is not None,
-            ),
-            supersedes=[entry.id for entry in frozen[gate.id]],
+    records = []
+    for gate in due:
+        data = BaselineData(
+            value=taken[gate.id],
+            self_reported=gate.id in typed,
+            reset=bool(earlier[gate.id]) or gate.notes.initial_value is not None,
         )
-        for gate in due
-    ]
+        supersedes = [entry.id for entry in earlier[gate.id]]
+        records.append(append(context, BASELINE, gate.id, actor, data, supersedes=supersedes))
+    return records

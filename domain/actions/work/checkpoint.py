@@ -22,7 +22,7 @@ def checkpoint(
     risk: str = "",
     actor: Actor | None = None,
 ) -> Record:
-    """`task` is the number of one of the mission's tasks."""
+    """Records a checkpoint. `task` is the number of one of the mission's tasks."""
     if not next.strip():
         raise GatedeckError("say what comes next, with --next")
     evaluation = workspace.evaluate()

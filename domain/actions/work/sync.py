@@ -31,7 +31,7 @@ def sync(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> SyncPlan:
-    """`seen` is the diff that was previewed; any other is refused."""
+    """Publishes the deltas. `seen` is the diff that was previewed; if the diff has changed since, it refuses."""
     with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         plan = plan_sync(evaluation, name)

@@ -1,4 +1,4 @@
-"""The git of `finish`: a trial merge that can be taken back, and then moving the target branch."""
+"""Does the git work of `finish`: a trial merge that can be undone, and then the move of the target branch."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -12,13 +12,13 @@ from gatedeck.domain.model.paths import LOCAL, STATE
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
-# What installers and test runs leave in a checkout, and can make again: by its name, or by a file in it.
-_LITTER = ("__pycache__", "node_modules")
-_SIGNS_OF_LITTER = ("CACHEDIR.TAG", "pyvenv.cfg")
+# Folders that installers and test runs can make again. They are known by their name, or by a file in them.
+_DISPOSABLE_FOLDERS = ("__pycache__", "node_modules")
+_DISPOSABLE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 
 def uncommitted(git: Git, *options: str) -> list[str]:
-    """Of the whole checkout, as paths from the workspace."""
+    """Lists the uncommitted files of the whole checkout, as paths relative to the workspace."""
     rows = git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *options).split("\0")
     return [os.path.relpath(row[3:], git.layout.prefix or ".") for row in rows if row]
 
@@ -28,7 +28,10 @@ def checkout_of(git: Git, branch: str) -> Workspace | None:
 
 
 def _refuse_overwriting_ignored(git: Git, target: str) -> None:
-    """Git takes an ignored file for expendable, and a true merge has no option against that."""
+    """Refuses a merge that would overwrite an ignored file.
+
+    Git treats such a file as expendable, and a true merge has no option to prevent that.
+    """
     added = git.run("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", f"HEAD...{target}").split("\0")
     tracked = set(git.run("ls-files", "-z", "--full-name", ":/").split("\0"))
     top = git.run("rev-parse", "--show-toplevel").removesuffix("\n")
@@ -53,12 +56,13 @@ def _leave_trial(git: Git, branch: str, trial: str, merged: str) -> None:
 
 @contextmanager
 def trial_merge(git: Git, branch: str, target: str) -> Iterator[None]:
-    """Holds the merged result in the work's own checkout, where its tools are installed. Neither branch moves."""
+    """Checks out the merged result in the work's own checkout, where its tools are installed. Neither branch moves."""
     if git.is_ancestor(target, "HEAD"):
         yield
         return
     _refuse_overwriting_ignored(git, target)
-    trial, merged = f"gatedeck-trial/{branch}", git.commit("HEAD")
+    trial = f"gatedeck-trial/{branch}"
+    merged = git.commit("HEAD")
     if git.query("switch", "--quiet", "--create", trial) is None:
         raise RefusedError(f"{trial} is left from an earlier trial merge; take what you need from it, and delete it")
     try:
@@ -77,21 +81,27 @@ def trial_merge(git: Git, branch: str, target: str) -> Iterator[None]:
 
 
 def commit_merge(git: Git, parents: list[str], records: list[str], message: str) -> str:
-    """A commit, on no branch yet, of HEAD with these uncommitted files."""
+    """Makes a commit of HEAD plus these uncommitted files. The commit is on no branch yet."""
     with TemporaryDirectory(prefix="gatedeck-") as scratch:
         index = {"GIT_INDEX_FILE": f"{scratch}/index"}
         git.run("read-tree", "HEAD", env=index)
         git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records), env=index)
         tree = git.run("write-tree", env=index).strip()
-    signing = ["-S"] if git.query("config", "--bool", "commit.gpgSign") == "true" else []
-    return git.run(
-        "commit-tree", *signing, *(word for parent in parents for word in ("-p", parent)), "-m", message, tree
-    ).strip()
+    options = []
+    if git.query("config", "--bool", "commit.gpgSign") == "true":
+        options.append("-S")
+    for parent in parents:
+        options += ["-p", parent]
+    return git.run("commit-tree", *options, "-m", message, tree).strip()
 
 
 def _set_aside(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> dict[str, bytes]:
-    """Clear the uncommitted files that the merge brings anyway: those it has alike, and those that `isolate` copied."""
-    git, storage = checkout.git, checkout.storage
+    """Clears the uncommitted files that the merge brings anyway, and gives their contents.
+
+    These are the files that are the same in the merge, and those that `isolate` copied.
+    """
+    git = checkout.git
+    storage = checkout.storage
     paths = [path for path in uncommitted(git) if not path.startswith("../") and os.path.isfile(storage.path(path))]
     incoming = set(git.run("diff", "--name-only", "-z", "--no-renames", "--relative", "HEAD", merge).split("\0"))
     paths = [path for path in paths if path in incoming]
@@ -106,7 +116,7 @@ def _set_aside(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> d
 
 
 def advance(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> None:
-    """Move a checked-out branch to the merge. Git refuses if it has moved, or if an edit is in the way."""
+    """Moves a checked-out branch to the merge. Git refuses if the branch has moved, or if an edit is in the way."""
     aside = _set_aside(checkout, merge, carried)
     try:
         checkout.git.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", merge)
@@ -116,42 +126,53 @@ def advance(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> None
         raise RefusedError(f"the target could not move, in {checkout.root}: {one_line(str(error), 400)}") from None
 
 
-def _is_litter(workspace: Workspace, path: str) -> bool:
+def _is_disposable(workspace: Workspace, path: str) -> bool:
     return (
         path.startswith(LOCAL)
-        or os.path.basename(path) in _LITTER
-        or any(sign in workspace.storage.names(path) for sign in _SIGNS_OF_LITTER)
+        or os.path.basename(path) in _DISPOSABLE_FOLDERS
+        or any(sign in workspace.storage.names(path) for sign in _DISPOSABLE_MARKERS)
     )
 
 
-def _carry_back(source: Workspace, target: Workspace, folder: str, carried: Mapping[str, str]) -> list[str]:
-    """A change folder that git ignores goes back by hand. Gives the files that were edited at the target too."""
+def _copy_back(source: Workspace, target: Workspace, folder: str, carried: Mapping[str, str]) -> list[str]:
+    """Copies a git-ignored change folder back to the target. Gives the files that were edited there too."""
     files = files_under(source, folder)
     differing = [path for path in files if target.storage.content(path) not in (None, source.storage.read(path))]
     blobs = zip(differing, target.git.hash_files(differing), source.git.hash_files(differing), strict=True)
-    theirs = {path: ours for path, blob, ours in blobs if blob != carried.get(path)}
+    edited_at_target = {
+        path: source_blob for path, target_blob, source_blob in blobs if target_blob != carried.get(path)
+    }
     for path in files:
-        if path not in theirs:
+        if path not in edited_at_target:
             target.storage.write(path, source.storage.read(path))
-    return [path for path, ours in theirs.items() if ours != carried.get(path)]
+    return [path for path, source_blob in edited_at_target.items() if source_blob != carried.get(path)]
+
+
+def _has_only_files_of(workspace: Workspace, path: str, folder: str) -> bool:
+    """Tells whether there are files under `path`, and all of them are in `folder`."""
+    files = files_under(workspace, path)
+    return bool(files) and all(file.startswith(f"{folder}/") for file in files)
 
 
 def remove_worktree(
     source: Workspace, target: Workspace, folder: str, carried: Mapping[str, str], merged: Collection[str]
 ) -> str:
-    """Gives the reason, if it is kept. Ignored files are in no commit, so only known litter may go with it."""
+    """Removes a worktree, or gives the reason for keeping it.
+
+    Ignored files are in no commit, so only those that are known to be disposable may be removed with it.
+    """
     if os.path.isdir(f"{source.git.layout.git_dir}/modules"):
         return "its submodules may hold commits that no other clone has"
     loose = uncommitted(source.git)
     ignored = sorted(set(uncommitted(source.git, "--ignored=matching")) - set(loose))
-    precious = [path for path in ignored if not _is_litter(source, path)]
-    if folder and any(f"{folder}/".startswith(f"{path}/") for path in precious):
-        precious = _carry_back(source, target, folder, carried) + [
-            path
-            for path in precious
-            if not all(file.startswith(f"{folder}/") for file in files_under(source, path) or [""])
-        ]
-    if precious := precious + [path for path in loose if path not in merged]:
-        return f"it holds files that are in no commit: {join_first(precious)}"
+    unsaved = [path for path in ignored if not _is_disposable(source, path)]
+    if folder and any(f"{folder}/".startswith(f"{path}/") for path in unsaved):
+        conflicts = _copy_back(source, target, folder, carried)
+        unsaved = conflicts + [path for path in unsaved if not _has_only_files_of(source, path, folder)]
+    unsaved += [path for path in loose if path not in merged]
+    if unsaved:
+        return f"it holds files that are in no commit: {join_first(unsaved)}"
     top = source.git.run("rev-parse", "--show-toplevel").removesuffix("\n")
-    return "" if target.git.query("worktree", "remove", "--force", top) is not None else "git would not remove it"
+    if target.git.query("worktree", "remove", "--force", top) is None:
+        return "git would not remove it"
+    return ""

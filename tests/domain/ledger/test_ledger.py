@@ -193,7 +193,7 @@ def test_a_run_that_is_shared_again_does_not_block_the_merge_of_its_branch(moody
 
 
 def test_a_large_ledger_is_indexed_and_a_new_record_is_still_seen(moody, monkeypatch):
-    monkeypatch.setattr(index, "_MANY", 1)
+    monkeypatch.setattr(index, "_WORTH_CACHING", 1)
     monkeypatch.setattr(index, "SETTLED_NS", 50_000_000)
     moody.ok("run", "unit")
     wait_until(lambda: moody.state("unit") == "passed" and (moody / ".mission/local/cache/names-ledger").exists())

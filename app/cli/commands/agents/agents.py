@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 def _agent_row(agent: Agent) -> list[Span]:
-    state, claims = state_span(agent.session.state), ", ".join(agent.claims)
+    state = state_span(agent.session.state)
+    claims = ", ".join(agent.claims)
     return [state, agent.age, agent.name, agent.branch, claims, (agent.session.note, DIM)]
 
 
@@ -31,7 +32,6 @@ class Agents(Command):
     examples = ("gatedeck agents", "gatedeck agents --json")
 
     def run(self) -> int:
-
         room = api.look_around_with_panes(self.workspace)
         queue = api.needs(room)
         if self.terminal.as_json:

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from typing import TYPE_CHECKING
 
 from gatedeck.app.cli.decision_command import HumanCommand
 from gatedeck.domain import api
-
-if TYPE_CHECKING:
-    pass
 
 
 class Answer(HumanCommand):

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from typing import TYPE_CHECKING
 
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.domain import api
-
-if TYPE_CHECKING:
-    pass
 
 
 class Ask(Command):
@@ -26,6 +22,9 @@ class Ask(Command):
 
     def run(self) -> int:
         asked = api.ask(self.workspace, self.args.question, wait=self.args.wait, actor=self.actor())
-        waiting = "Your human has the question. You may stop now; the answer comes at a later hook."
-        self.terminal.result({"id": asked.id, "answer": asked.answer or None}, asked.reply if asked.answer else waiting)
+        if asked.answer:
+            message = asked.reply
+        else:
+            message = "Your human has the question. You may stop now; the answer comes at a later hook."
+        self.terminal.result({"id": asked.id, "answer": asked.answer or None}, message)
         return 0

@@ -18,11 +18,17 @@ class Export(Command):
         parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
 
     def run(self) -> int:
-
         files = api.export(self.workspace, [tool.lower() for tool in self.args.tools], check=self.args.check)
         verb = "is out of date" if self.args.check else "is written"
-        lines = (f"{file} {verb if differs else 'is up to date'}" for file, differs in files.items())
-        self.terminal.result(
-            {"files": list(files), "differing": [file for file in files if files[file]]}, "\n".join(lines)
-        )
-        return int(self.args.check and any(files.values()))
+        lines = []
+        differing = []
+        for file, differs in files.items():
+            if differs:
+                differing.append(file)
+                lines.append(f"{file} {verb}")
+            else:
+                lines.append(f"{file} is up to date")
+        self.terminal.result({"files": list(files), "differing": differing}, "\n".join(lines))
+        if self.args.check and differing:
+            return 1
+        return 0

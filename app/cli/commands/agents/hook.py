@@ -1,4 +1,4 @@
-"""`hook`. Whatever goes wrong in it, the agent is let go: `cli` sees to that."""
+"""The `hook` command. If it fails, the error boundary in `main.py` lets the agent go on."""
 
 from __future__ import annotations
 

@@ -43,9 +43,14 @@ class Uninstall(Command):
             if self.terminal.can_ask and not args.confirm:
                 self.terminal.confirm("Make these changes?")
             api.install(plan)
-        summary = f"{'It would change' if args.dry_run else 'Changed'} {pluralize(len(plan.edits), 'file')}."
+        if not plan.edits:
+            summary = "There is nothing to change."
+        elif args.dry_run:
+            summary = f"It would change {pluralize(len(plan.edits), 'file')}."
+        else:
+            summary = f"Changed {pluralize(len(plan.edits), 'file')}."
         shown = {"written": not args.dry_run, "files": {edit.path: edit.diff for edit in plan.edits}}
-        self.terminal.result(shown, summary if plan.edits else "There is nothing to change.")
+        self.terminal.result(shown, summary)
         if args.agent in api.vendors_with_hooks() and not self.removes:
             self._advise()
         return 0
@@ -54,6 +59,7 @@ class Uninstall(Command):
         notes = [api.vendor_named(self.args.agent).install_advice]
         if not self.args.user:
             notes.append("Commit these files, so that each worktree has them.")
-            notes.append("" if shutil.which("gatedeck") else "The hooks do nothing until `gatedeck` is on the PATH.")
+            if not shutil.which("gatedeck"):
+                notes.append("The hooks do nothing until `gatedeck` is on the PATH.")
         for note in filter(None, notes):
             self.terminal.err.line((note, WARN))

@@ -20,8 +20,9 @@ class AcceptRisk(DecisionCommand):
         DecisionCommand.arguments(parser)
 
     def run(self) -> int:
-        self.look_as_verify_does()
-        evaluation, until = self.workspace.evaluate(), self.args.until
+        self.apply_base_option()
+        evaluation = self.workspace.evaluate()
+        until = self.args.until
         gate = evaluation.gate(self.args.gate)
         span = f"through {until}" if until else "for today's content"
         actor, seen = self.confirmed(evaluation, gate, f"Let work go on despite {gate.id}, {span}?")

@@ -18,7 +18,7 @@ class Approve(DecisionCommand):
         DecisionCommand.arguments(parser)
 
     def run(self) -> int:
-        self.look_as_verify_does()
+        self.apply_base_option()
         evaluation = self.workspace.evaluate()
         gate = api.decided_gate(evaluation, self.args.target)
         actor, seen = self.confirmed(evaluation, gate, f"Approve {gate.id}?")

@@ -25,5 +25,6 @@ class Architecture(Command):
             self.terminal.result({"changes": changes}, *lines, f"Differences: {len(changes)}.")
         else:
             draft = api.architecture(self.workspace, write=self.args.write)
-            self.terminal.result(draft.as_json(), f"Drafted {draft.file}" if self.args.write else draft.text.rstrip())
+            message = f"Drafted {draft.file}" if self.args.write else draft.text.rstrip()
+            self.terminal.result(draft.as_json(), message)
         return 0

@@ -18,21 +18,17 @@ class BackfillCommits(Command):
         parser.add_argument("--apply", action="store_true", help="write those that are sure")
 
     def run(self) -> int:
-
         proposals = api.backfill_commits(self.workspace, apply=self.args.apply)
         entries = [
             {"change_id": p.change_id, "status": p.status, "candidates": [c.short for c in p.candidates]}
             for p in proposals
         ]
         if not self.terminal.as_json:
-            rows = [
-                (
-                    p.change_id,
-                    (p.status, GOOD if p.status == api.SURE_MATCH else DIM),
-                    join_first([f"{c.short} {c.subject[:40]}" for c in p.candidates], 2),
-                )
-                for p in proposals
-            ]
+            rows = []
+            for proposal in proposals:
+                tone = GOOD if proposal.status == api.SURE_MATCH else DIM
+                candidates = [f"{commit.short} {commit.subject[:40]}" for commit in proposal.candidates]
+                rows.append((proposal.change_id, (proposal.status, tone), join_first(candidates, 2)))
             self.out.table(rows, indent="")
         sure = pluralize(sum(proposal.status == api.SURE_MATCH for proposal in proposals), "entry", "entries")
         self.terminal.result(

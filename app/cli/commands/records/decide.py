@@ -33,12 +33,11 @@ class Decide(DecisionCommand):
         add_holder(parser)
 
     def run(self) -> int:
-
         args = self.args
         if args.supersedes and not args.accept:
             raise GatedeckError("--supersedes goes with --accept")
         if args.title is None:
-            return self._rule()
+            return self._change_status()
         texts = {key: getattr(args, key) for key in ("context", "decision", "rationale", "gate")}
         draft = api.decide(self.workspace, args.title, actor=self.actor(), **texts)
         self.terminal.result({"id": draft.id, "file": draft.file, "status": draft.status}, f"Drafted {draft.file}")
@@ -48,9 +47,9 @@ class Decide(DecisionCommand):
             run_editor(self.workspace.storage.path(draft.file), None)
         return 0
 
-    def _rule(self) -> int:
-
-        args, actor = self.args, self.actor()
+    def _change_status(self) -> int:
+        args = self.args
+        actor = self.actor()
         found = api.find_decision(self.workspace.storage, args.accept or args.deprecate)
         status = api.DECISION_ACTIVE if args.accept else api.DECISION_DEPRECATED
         if self.terminal.can_ask and not args.confirm:

@@ -22,13 +22,10 @@ class Record(Command):
         add_holder(parser)
 
     def run(self) -> int:
-
         choices = {key: getattr(self.args, key) for key in ("decision", "change_type", "breaking", "version")}
         entry = api.record(self.workspace, self.args.intent, actor=self.actor(), **choices)
-        delta = (
-            ", ".join(f"{len(texts)} {verb}" for verb, texts in entry["done_when_delta"].items() if texts)
-            or "unchanged"
-        )
+        counts = [f"{len(texts)} {verb}" for verb, texts in entry["done_when_delta"].items() if texts]
+        delta = ", ".join(counts) or "unchanged"
         commits = pluralize(len(entry["related_commits"]), "commit")
         self.terminal.result(
             entry, f"Recorded {entry['change_id']} as {entry['semantic_version']}, with {commits}; criteria: {delta}."

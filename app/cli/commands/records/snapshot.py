@@ -10,9 +10,7 @@ class Snapshot(Command):
     examples = ("gatedeck snapshot",)
 
     def run(self) -> int:
-
         kept = api.snapshot(self.workspace)
-        self.terminal.result(
-            kept._asdict(), f"Kept as {kept.file}" if kept.is_new else f"{kept.file} has this content already."
-        )
+        message = f"Kept as {kept.file}" if kept.is_new else f"{kept.file} has this content already."
+        self.terminal.result(kept._asdict(), message)
         return 0
