@@ -1,0 +1,1 @@
+"""Reads the tasks that each task runner defines."""
