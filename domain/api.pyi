@@ -19,6 +19,7 @@ from gatedeck.domain.actions.records.record import record as record
 from gatedeck.domain.actions.records.snapshot import snapshot as snapshot
 from gatedeck.domain.actions.setup.add import add as add
 from gatedeck.domain.actions.setup.bind import bind as bind
+from gatedeck.domain.actions.setup.init import Draft as Draft
 from gatedeck.domain.actions.setup.init import init as init
 from gatedeck.domain.actions.work.baseline import baseline as baseline
 from gatedeck.domain.actions.work.checkpoint import checkpoint as checkpoint
@@ -54,8 +55,8 @@ from gatedeck.domain.model.outcome import Outcome as Outcome
 from gatedeck.domain.model.records import Record as Record
 from gatedeck.domain.model.views import Event as Event
 from gatedeck.domain.reports.validate import validate as validate
-from gatedeck.domain.runner.scheduler import RunOptions as RunOptions
-from gatedeck.domain.runner.scheduler import RunReport as RunReport
+from gatedeck.domain.runner.options import RunOptions as RunOptions
+from gatedeck.domain.runner.options import RunReport as RunReport
 from gatedeck.domain.workspace import Workspace as Workspace
 
 # isort: split

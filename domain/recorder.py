@@ -25,10 +25,13 @@ from gatedeck.domain.model.records import (
     WITHDRAWAL,
     Record,
     RecordKind,
+    Snapshot,
     encode_record,
 )
 from gatedeck.domain.model.scope import Scope
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
+from gatedeck.domain.work.terms import current_terms, plan_binding
 
 # Past this, a result keeps only its fingerprint, and cannot list what changed once it is stale.
 _MOST_DIRTY_PATHS = 1000
@@ -46,7 +49,9 @@ def append(
     bound_to: str = "",
     supersedes: Iterable[str] = (),
     time: str = "",
+    is_local: bool = False,
 ) -> Record:
+    """With `is_local`, the record stays out of git."""
     fields: dict[str, Any] = {
         "kind": kind,
         "subject": subject,
@@ -64,19 +69,22 @@ def append(
         )
     record, content = encode_record(fields)
     storage = context.checkout.storage
-    if kind in (RUN, WITHDRAWAL) or record.failed:
+    if is_local or kind in (RUN, WITHDRAWAL) or record.failed:
         storage.write(f"{JOURNAL}/{record.file_name}", content)
-    storage.write(f"{LEDGER}/{record.file_name}", content)
-    backups.keep(context.checkout, [record.file_name])
+    if not is_local:
+        storage.write(f"{LEDGER}/{record.file_name}", content)
+        backups.keep(context.checkout, [record.file_name])
     return record
 
 
-def snapshot_of(context: MissionContext, scope: Scope | None = None) -> WithSnapshot:
-    snapshot = context.tree.snapshot(scope)
-    if scope is not None and len(snapshot.dirty) > _MOST_DIRTY_PATHS:
+def snapshot_of(context: MissionContext, scope: Scope) -> WithSnapshot:
+    """Gives the uncommitted files of a scope, by which a later evaluation can tell what has changed since."""
+    head, dirty = context.tree.snapshot(scope)
+    dirty = {path: pair for path, pair in dirty.items() if path not in context.inputs.excused_untracked}
+    if len(dirty) > _MOST_DIRTY_PATHS:
         return {}
-    keep_uncommitted(context.checkout, snapshot.dirty)
-    return {"snapshot": snapshot.stored()}
+    keep_uncommitted(context.checkout, dirty)
+    return {"snapshot": Snapshot(head, dirty).stored()}
 
 
 def append_result(context: MissionContext, kind: RecordKind[R], status: GateStatus, actor: Actor, data: R) -> Record:
@@ -86,10 +94,11 @@ def append_result(context: MissionContext, kind: RecordKind[R], status: GateStat
     data["definition"] = gate.digest[:16]
     if snapshot := snapshot_of(context, context.scope(gate)).get("snapshot"):
         data["snapshot"] = snapshot
-    if gate.notes.is_folder_gate:
-        data["manifest"] = gate.file
-    record = append(context, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen)
-    if record.failed and not accepted_risks(status, context):
+    is_local = gate.notes.is_project_check and kind == RUN
+    record = append(
+        context, kind, gate.id, actor, data, bound_to=status.bindings[0], supersedes=seen, is_local=is_local
+    )
+    if record.failed and not gate.notes.is_project_check and not accepted_risks(status, context):
         reopen(context, gate, actor)
     return record
 
@@ -101,27 +110,27 @@ def reopen(context: MissionContext, gate: Gate, actor: Actor) -> None:
             append(context, REOPENING, owner_id, actor, ReopeningData(gate=gate.id), supersedes=completions)
 
 
-def plan_data(context: MissionContext, scope: Scope | None = None) -> PlanData:
-    return {"file": context.mission.file, "terms": plan.current_terms(context), **snapshot_of(context, scope)}
+def plan_data(context: MissionContext) -> PlanData:
+    mission = context.mission
+    if mission.protected_paths:
+        # A later diff of the plan shows these files as they are now.
+        keep_uncommitted(context.checkout, context.tree.files(context.checkout.scope(mission.protected_paths)))
+    return {"file": mission.file, "terms": current_terms(context)}
 
 
 def record_plan_snapshot(context: MissionContext, actor: Actor, *, starting: bool = False) -> Record | None:
-    """Keep the plan as it stands when work starts, and again when it grows, so that a weakening shows."""
+    """Keeps the plan as it stands when work starts, and again when it grows, so that a weakening shows."""
     backups.keep(context.checkout, context.checkout.storage.names(LEDGER))
     gate = context.mission.plan_gate
-    status = gate and context.statuses.get(gate.id)
-    if (
-        gate is None
-        or (status and not status.met())
-        or context.checkout.base_branch
-        or context.valid_decisions(gate.id, APPROVAL)
-    ):
+    if gate is None or context.mission.notes.is_permanent or context.checkout.base_branch:
         return None
-    known = plan.baselines(gate, context)
-    if not (all(plan.has_grown(record, context) for record in known) and (known or starting)):
+    status = context.statuses.get(gate.id)
+    if (status and not status.met()) or context.valid_decisions(gate.id, APPROVAL):
         return None
-    data, older = (
-        plan_data(context, context.checkout.scope(context.mission.protected_paths)),
-        [record.id for record in known],
+    known = plan.recorded_plans(gate, context)
+    if not (known or starting) or not all(plan.has_grown(record, context) for record in known):
+        return None
+    older = [record.id for record in known]
+    return append(
+        context, PLAN_SNAPSHOT, gate.id, actor, plan_data(context), bound_to=plan_binding(context), supersedes=older
     )
-    return append(context, PLAN_SNAPSHOT, gate.id, actor, data, bound_to=plan.plan_binding(context), supersedes=older)

@@ -11,7 +11,6 @@ from gatedeck.domain.errors import GatedeckError, GitError
 from gatedeck.domain.evaluation.recorded_definitions import with_recorded
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.git.default_branch import Destination
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.ledger import backups
@@ -20,10 +19,9 @@ from gatedeck.domain.ledger.record_cache import Key
 from gatedeck.domain.ledger.worktrees import other_worktrees
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import Board
-from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.definitions import Definitions, Problem
 from gatedeck.domain.model.metadata import Metadata
-from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.reviewers import Reviewers
+from gatedeck.domain.model.records import ISOLATION, Record
 from gatedeck.domain.sources.loader import find_metadata, is_in_use, load_definitions
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.system.cache import Cache
@@ -33,10 +31,11 @@ from gatedeck.domain.system.storage import Storage
 if TYPE_CHECKING:
     from gatedeck.domain.evaluation.result import Evaluation
     from gatedeck.domain.work.context import MissionContext
+    from gatedeck.domain.work.inputs import Inputs
 
 
 def _is_root(folder: str) -> bool:
-    if any(os.path.lexists(f"{folder}/{marker}") for known in FORMATS for marker in known.root_markers):
+    if any(known.is_root(folder) for known in FORMATS):
         return True
     if not os.path.isfile(f"{folder}/.git"):
         return os.path.exists(f"{folder}/.git")
@@ -47,6 +46,12 @@ def _is_root(folder: str) -> bool:
     return not is_submodule or any(os.path.exists(f"{folder}/{marker}") for marker in markers)
 
 
+def _isolated_from(branch: str, ledger: Ledger) -> str:
+    """Gives the branch that `isolate` made this one from, if it did."""
+    records = [record for record in ledger.readable(ledger.everything(ISOLATION)) if record.branch == branch]
+    return records[-1].data_of(ISOLATION)["into"] if records else ""
+
+
 class Workspace:
     """Holds no state of the work: each `board` or `evaluate` looks afresh."""
 
@@ -54,11 +59,11 @@ class Workspace:
         self,
         root: str,
         base_branch: BaseBranch | None = None,
-        destination: Destination | None = None,
+        target: str = "",
         *,
         is_other_worktree: bool = False,
     ) -> None:
-        self.root, self._base_branch, self._destination = root, base_branch, destination
+        self.root, self._base_branch, self._target = root, base_branch, target
         self.storage = Storage(root, is_other_worktree=is_other_worktree)
         self.git = Git(root)
         self.cache = Cache(self.storage)
@@ -82,9 +87,9 @@ class Workspace:
         """The same folder, judged as `verify` judges it."""
         return Workspace(self.root, base_branch)
 
-    def bound_for(self, destination: Destination) -> Workspace:
-        """The same folder, where what comes from there is not the work's doing."""
-        return Workspace(self.root, self._base_branch, destination)
+    def going_into(self, target: str) -> Workspace:
+        """Gives the same folder, with its work measured against this branch."""
+        return Workspace(self.root, self._base_branch, target)
 
     @property
     def is_verifying(self) -> bool:
@@ -112,7 +117,6 @@ class Workspace:
             self.metadata(),
             staged=staged,
             base_branch=self._base_branch,
-            destination=self._destination,
         )
 
     def ledger(self) -> Ledger:
@@ -120,32 +124,36 @@ class Workspace:
         ledger.include(self._base_branch.refusals if self._base_branch else ())
         return ledger
 
-    def _look(self, *, staged: bool = False, shared: bool = False) -> tuple[Checkout, Ledger]:
+    def inputs(self, *, shared: bool = False, staged: bool = False, definitions: Definitions | None = None) -> Inputs:
+        """Reads all that an evaluation goes by. With `definitions`, those are not read again."""
+        from gatedeck.domain.work.inputs import Inputs
+
         ledger = self.ledger()
         checkout = self.checkout(staged=staged, meanwhile=ledger.read_names)
         if not (shared or self._base_branch):
             ledger.recover(backups.lost(checkout))
-        return checkout, ledger
+        definitions = definitions or with_recorded(load_definitions(checkout), ledger)
+        elsewhere = other_worktrees(self.git)
+        checks = [gate.id for gate in definitions.project.gates if gate.command]
+        if checks and not (shared or self._base_branch):
+            for worktree in elsewhere:
+                ledger.share_runs(worktree.storage, checks)
+        checkout.target_name = self._target or _isolated_from(checkout.tree.branch, ledger)
+        return Inputs(checkout, ledger, definitions, elsewhere, shared=shared)
 
     def refreshed(self, context: MissionContext) -> MissionContext:
-        """The same definitions against the files and records of now, for far less than an evaluation."""
-        from gatedeck.domain.work.context import Inputs, MissionContext
+        """Gives the same mission against the current files and records, for far less than an evaluation."""
+        from gatedeck.domain.work.context import contexts_for
 
-        return MissionContext(
-            context.mission, Inputs(*self._look(), (), context.folder_gates, False, context.all_reviewers)
-        )
+        return contexts_for(self.inputs(definitions=context.inputs.definitions))(context.mission)
 
-    def evaluate(self, *, shared: bool = False, staged: bool = False) -> Evaluation:
+    def evaluate(self, inputs: Inputs | None = None, *, shared: bool = False, staged: bool = False) -> Evaluation:
         from gatedeck.domain.evaluation.result import Evaluation
-        from gatedeck.domain.work.context import Inputs
 
-        checkout, ledger = self._look(staged=staged, shared=shared)
-        definitions = with_recorded(load_definitions(checkout), ledger)
-        joint = Reviewers.joint(Reviewers.of(mission.terms.get(mission.id, {})) for mission in definitions.missions)
-        inputs = Inputs(checkout, ledger, other_worktrees(self.git), definitions.folder_gates, shared, joint)
-        evaluation = Evaluation(definitions, inputs)
-        checkout.save()
-        ledger.save()
+        inputs = inputs or self.inputs(shared=shared, staged=staged)
+        evaluation = Evaluation(inputs)
+        inputs.checkout.save()
+        inputs.ledger.save()
         return evaluation
 
     def board(

@@ -55,7 +55,7 @@ def test_only_the_kinds_branch_on_a_gates_kind():
         if isinstance(node, ast.Compare | ast.Subscript | ast.Match):
             is_gates_kind = re.search(r"gate\.kind\b(?!\})", ast.unparse(node))
             names_a_kind = any(isinstance(part, ast.Constant) and part.value in kinds.KINDS for part in ast.walk(node))
-            if is_gates_kind or (names_a_kind and re.search(r"(?<!ref)\.kind\b", ast.unparse(node))):
+            if is_gates_kind or (names_a_kind and re.search(r"(?<!ref)(?<!source)\.kind\b", ast.unparse(node))):
                 found.append(place)
     assert found == []
 

@@ -9,7 +9,6 @@ from gatedeck.domain.agents import edit_policy
 from gatedeck.domain.agents.edit_policy import Objection
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
-from gatedeck.domain.ledger.work_state import read_work_state
 from gatedeck.domain.model.agents import WORKING
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.metadata import Metadata
@@ -30,13 +29,15 @@ class Writes(NamedTuple):
 
 class EditHook(SessionHooks):
     def _open_missions(self) -> list[Mission]:
-        from gatedeck.domain.work.closing import ending, may_be_closed
+        from gatedeck.domain.work.closing import closing_completion, may_be_closed
 
         missions, ledger = [mission for mission in self._missions if not mission.broken], self._ledger
         if not any(may_be_closed(mission, ledger) for mission in missions):
             return missions
         checkout = self._workspace.checkout()
-        return [one for one in missions if not ending(one, read_work_state(one, ledger, ()), ledger, checkout)]
+        return [
+            one for one in missions if not (one.notes.external_outcome or closing_completion(one, ledger, checkout))
+        ]
 
     @cached_property
     def _metadata(self) -> Metadata:
@@ -48,7 +49,7 @@ class EditHook(SessionHooks):
             claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
             if forbidden := edit_policy.forbidding(path, missions, claims, self._metadata):
                 return forbidden
-            return edit_policy.fencing(path, claims, self._metadata) if is_edit else None
+            return edit_policy.fencing(path, self._missions[0], claims, self._metadata) if is_edit else None
 
         # Nearly every edit is in bounds, and for those git need not be asked.
         if not against(self._missions) or pause_of(self._workspace):
@@ -101,7 +102,7 @@ class EditHook(SessionHooks):
 
     def on_tool(self, writes: Writes, *, can_tell: bool = True, calls_us: bool = False) -> tuple[str, str]:
         """Why the tool must not run, and any news."""
-        self._note_starting_tree()
+        self._note_acting()
         writes = self._found(writes)
         objection = next(filter(None, self._objections(writes)), None)
         paths = (

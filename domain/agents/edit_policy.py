@@ -11,7 +11,8 @@ from gatedeck.domain.model.board import CLOSED, FAILED
 from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.metadata import Metadata
 from gatedeck.domain.model.paths import LEDGER, LOCAL
-from gatedeck.domain.model.scope import is_in_bounds, matches_explicitly
+from gatedeck.domain.model.policy import PathPolicy
+from gatedeck.domain.model.scope import matches_explicitly
 from gatedeck.domain.text import join_first, one_line, shell_word
 
 if TYPE_CHECKING:
@@ -46,20 +47,23 @@ def _owners(claim: Claim) -> Sequence[Owner]:
     return [claim.mission, claim.owner]
 
 
-def _permits(claim: Claim, path: str, metadata: Metadata) -> bool:
-    subs = [claim.owner] if isinstance(claim.owner, SubMission) else claim.mission.sub_missions or None
-    return is_in_bounds(path, claim.mission, subs, metadata)
+def _permits(claim: Claim, path: str, project: Mission, metadata: Metadata) -> bool:
+    subs: Sequence[SubMission | None] = claim.mission.sub_missions or [None]
+    if isinstance(claim.owner, SubMission):
+        subs = [claim.owner]
+    return any(PathPolicy(metadata, project, claim.mission, sub).allows(path) for sub in subs)
 
 
 def forbidding(path: str, missions: Sequence[Mission], claims: Sequence[Claim], metadata: Metadata) -> Objection | None:
-    """Of the claimed work; without a claim, of any of the missions."""
-    owners = [owner for claim in claims for owner in _owners(claim)] or missions
+    """Judges by the project and the claimed work; without a claim, by every mission."""
+    owners: list[Owner] = [mission for mission in missions if mission.notes.is_permanent or not claims]
+    owners += [owner for claim in claims for owner in _owners(claim)]
     found = next((owner for owner in owners if matches_explicitly(owner.forbidden_paths, path, metadata)), None)
     return Objection(f"{path} is among the forbidden paths of {found.id}", _WAY_OUT) if found else None
 
 
-def fencing(path: str, claims: Sequence[Claim], metadata: Metadata) -> Objection | None:
-    if not claims or any(_permits(claim, path, metadata) for claim in claims):
+def fencing(path: str, project: Mission, claims: Sequence[Claim], metadata: Metadata) -> Objection | None:
+    if not claims or any(_permits(claim, path, project, metadata) for claim in claims):
         return None
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
@@ -81,13 +85,8 @@ def commit_objections(evaluation: Evaluation) -> Iterator[str]:
             context, owner_id = evaluation.context(status.gate), status.gate.owner
             staged = [path for path in status.changed or () if path in context.tree.dirty]
             if not context.work_state(owner_id).held_here:
-                is_missions = owner_id == context.mission.id
-                staged = [
-                    path
-                    for path in staged
-                    if is_missions
-                    and matches_explicitly(context.mission.forbidden_paths, path, context.checkout.metadata)
-                ]
+                policy = context.policy(owner_id)
+                staged = [path for path in staged if policy.sub is None and policy.forbidden_by(path)]
             if staged:
                 why = f"gatedeck why {shell_word(status.id)}"
                 yield f"out of bounds for {owner_id}: {join_first(staged, 8)}; see `{why}`"

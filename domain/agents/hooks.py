@@ -36,6 +36,7 @@ from gatedeck.domain.workspace import Workspace
 
 if TYPE_CHECKING:
     from gatedeck.domain.evaluation.result import Evaluation
+    from gatedeck.domain.work.inputs import Inputs
 
 _SHORT_BRIEF = 1900
 _MOST_SUBAGENTS = 50
@@ -90,10 +91,14 @@ class SessionHooks:
     def _becomes(self, state: str, note: str = "", gates: Sequence[str] = (), *, is_clear: bool = False) -> None:
         self._session = self._session.becomes(state, self._now, note, gates)._replace(is_clear=is_clear)
 
+    @cached_property
+    def _inputs(self) -> Inputs:
+        return self._workspace.inputs()
+
     def _evaluate(self) -> Evaluation:
         """Evaluates the workspace, once. Whatever is read after that is taken from this evaluation."""
         if self._evaluation is None:
-            self._evaluation = self._workspace.evaluate()
+            self._evaluation = self._workspace.evaluate(self._inputs)
         return self._evaluation
 
     @cached_property
@@ -150,13 +155,35 @@ class SessionHooks:
     def _note_starting_tree(self, *, afresh: bool = False) -> None:
         """A session that is resumed, or whose context is compacted, keeps the one that it has."""
         if afresh or not self._session.seen:
-            tree = (self._evaluation.checkout if self._evaluation else self._workspace.checkout()).tree
-            STARTING_TREES.put(self._storage, self._session.id, StartingTree(tree.head, tree.branch, tree.dirty))
+            tree = self._inputs.checkout.tree
+            starting_tree = StartingTree(tree.head, tree.branch, tree.dirty, list(self._inputs.known_changes))
+            STARTING_TREES.put(self._storage, self._session.id, starting_tree)
+
+    @property
+    def _are_others_at_work(self) -> bool:
+        return any(other.is_at_work for other in self._present_sessions[1:])
+
+    def _note_acting(self) -> None:
+        """For a tool or a subagent. Some agents have no hook for the prompt that came before it."""
+        if not (self._session.seen and self._session.is_at_work):
+            from gatedeck.domain import activity
+
+            activity.agent_about_to_act(self._inputs)
+        self._note_starting_tree()
+
+    def _note_stopped(self, *, is_judged: bool = False) -> None:
+        from gatedeck.domain import activity
+
+        if not self._are_others_at_work:
+            activity.agents_stopped(self._inputs, is_judged=is_judged)
 
     def on_start(self) -> str:
+        from gatedeck.domain import activity
         from gatedeck.domain.evaluation.current_work import work_in_hand_if_any
         from gatedeck.domain.reports.brief import brief
 
+        if self._was_absent:
+            activity.session_opened(self._inputs, others_at_work=self._are_others_at_work)
         evaluation = self._evaluate()
         self._note_starting_tree()
         owner = evaluation.owner(self._own[0].owner.id) if self._own else work_in_hand_if_any(evaluation)
@@ -170,6 +197,11 @@ class SessionHooks:
 
     def on_prompt(self, speaker: str, *, can_tell: bool) -> str:
         """Only a `human` ends a hold, whose words can come back as `gatedeck`'s. Its `program` answers nothing."""
+        from gatedeck.domain import activity
+
+        # A hold's words come back as a prompt, and that begins no new turn.
+        if speaker == "human" or self._session.state != HELD:
+            activity.agent_prompted(self._inputs)
         # What changed while it stood idle, with nothing left to do, was not its doing.
         self._note_starting_tree(afresh=self._session.is_clear)
         with self._updating():
@@ -183,7 +215,7 @@ class SessionHooks:
             return self._news() if can_tell else ""
 
     def on_delegation(self) -> None:
-        self._note_starting_tree()
+        self._note_acting()
         with self._updating():
             self._becomes(WORKING)
 
@@ -200,6 +232,7 @@ class SessionHooks:
     def on_interrupt(self) -> None:
         with self._updating():
             self._becomes(IDLE, "interrupted")
+        self._note_stopped()
 
     def on_notice(self, message: str, *, is_idle: bool) -> None:
         """A reminder that it is idle is no news of an agent whose stop was seen."""
@@ -210,3 +243,4 @@ class SessionHooks:
     def on_end(self) -> None:
         with self._updating():
             self._becomes(GONE, gates=self._session.gates, is_clear=self._session.is_clear)
+        self._note_stopped()

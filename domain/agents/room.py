@@ -66,7 +66,7 @@ def _updated_session(session: Session, evaluation: Evaluation, questions: Sequen
 
 def _has_changes(evaluation: Evaluation, claim: Claim) -> bool:
     context = evaluation.context(claim.owner)
-    return not context.work_state(claim.owner.id).damage and bool(context.source_changes(claim.owner.id))
+    return not context.work_state(claim.owner.id).damage and bool(context.changes.files(claim.owner.id))
 
 
 def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tuple[str, str]]) -> Iterator[Agent]:

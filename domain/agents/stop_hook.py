@@ -3,10 +3,12 @@
 import time
 from collections.abc import Iterable, Sequence
 
+from gatedeck.domain import activity
 from gatedeck.domain.agents.claims import CLAIMS, ClaimNote
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.agents.stop_policy import changes_during, duties, stop_message
+from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
 from gatedeck.domain.model.board import ERROR, needs_human
 from gatedeck.domain.text import join_first, one_line
@@ -17,6 +19,16 @@ _ECHO_SECONDS, _MOST_ECHOES = 5, 2
 
 
 class StopHook(SessionHooks):
+    def _evaluate(self) -> Evaluation:
+        if self._evaluation is None:
+            activity.agent_has_acted(self._inputs)
+        return super()._evaluate()
+
+    def _note_if_let_go(self, reply: str, is_busy: bool) -> None:
+        if not (reply or is_busy):
+            evaluation = self._evaluate()
+            self._note_stopped(is_judged=evaluation.board.done and not evaluation.open_missions)
+
     def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
         return any(note.location[0] == self._session.id for note in notes)
 
@@ -45,22 +57,24 @@ class StopHook(SessionHooks):
                 reply = judge._verdict(is_busy, "" if judge is self else judge._workspace.root)
                 stop = Stop(identity, time.time(), 0, reply)
             judge._session = judge._session._replace(last_stop=stop)
+        for hook in {self, judge}:
+            hook._note_if_let_go(stop.reply, is_busy)
         return stop.reply
 
     def _verdict(self, is_busy: bool, elsewhere: str) -> str:
         if pause_of(self._workspace, self._evaluate()):
             self._becomes(IDLE, "let go, as the supervisor is paused")
-        elif told := self._news():
+        elif news := self._news():
             self._becomes(HELD, "it is told of your answer")
-            return told
+            return news
         elif is_busy:
             self._becomes(WORKING, "in the background")
         elif self._questions():
             self._becomes(IDLE, "it has put a question")
         else:
-            todo, awaited, running, left = duties(
+            todo, awaited, running, left, old_failures = duties(
                 self._session,
-                changes_during(self._session, self._evaluate().checkout),
+                changes_during(self._session, self._evaluate().inputs),
                 self._evaluate(),
                 self._present_sessions,
                 self._own,
@@ -69,6 +83,8 @@ class StopHook(SessionHooks):
             if errors := self._evaluate().board.file_errors:
                 self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
             elif todo:
+                told = [*self._session.old_failures, *(status.id for status in todo if status.fails_on_base)]
+                self._session = self._session._replace(old_failures=told)
                 return stop_message(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
             elif yours := [status.id for status in awaited if needs_human(status) or status.state == ERROR]:
                 self._becomes(WAITING, f"for {join_first(yours)}", yours)
@@ -77,7 +93,8 @@ class StopHook(SessionHooks):
             elif running:
                 self._becomes(IDLE, f"while {join_first(running)} runs", running)
             else:
-                self._becomes(IDLE, is_clear=True)
+                note = f"{join_first(old_failures)} fails, as it does on the base" if old_failures else ""
+                self._becomes(IDLE, note, is_clear=True)
                 self._session = self._session.counting_afresh(self._now)._replace(edited=())
         return ""
 

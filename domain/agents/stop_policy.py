@@ -15,8 +15,8 @@ from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RELEASE, Snapshot
 from gatedeck.domain.model.scope import matches
 from gatedeck.domain.text import one_line, pluralize, shell_word
-from gatedeck.domain.work.changes import changes_after
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.inputs import Inputs
 
 LONGEST_REPLY = 1900
 
@@ -28,15 +28,19 @@ class Duties(NamedTuple):
     awaited: Sequence[GateStatus] = ()
     running: Sequence[str] = ()
     left: int = 0
+    # The checks that fail on the base too, and that the agent has been told of.
+    old_failures: Sequence[str] = ()
 
 
-def changes_during(session: Session, checkout: Checkout) -> Changes:
-    """Since it began, by anybody."""
-    starting_tree = STARTING_TREES.get(checkout.storage, session.id)
-    changes = starting_tree and changes_after(
-        checkout, Snapshot(starting_tree.head, starting_tree.dirty), starting_tree.branch
-    )
-    return checkout.unlanded() if changes is None else changes
+def changes_during(session: Session, inputs: Inputs) -> Changes:
+    """Gives the part of the change that was made, or undone, since the session began; by anybody."""
+    change, checkout = inputs.known_changes, inputs.checkout
+    then = STARTING_TREES.get(checkout.storage, session.id)
+    since = then and checkout.tree.changes_since(Snapshot(then.head, {p: (a, b) for p, (a, b) in then.dirty.items()}))
+    if then is None or since is None:
+        return change
+    undone = set(then.changed) if then.branch == checkout.tree.branch else set()
+    return {path: pair for path, pair in since.items() if path in change or path in undone}
 
 
 def _handed_over(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
@@ -152,9 +156,13 @@ def duties(
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
     unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
     running, unmet = [s.id for s in unmet if s.state == RUNNING], [s for s in unmet if s.state != RUNNING]
+    old_failures = [status.id for status in unmet if status.fails_on_base and status.id in session.old_failures]
+    unmet = [status for status in unmet if status.id not in old_failures]
     todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
     open_items = sum(kind_of(s.gate).open_items(s, evaluation.context(s.gate)) for s in todo)
-    return Duties(todo, [status for status in unmet if status not in todo], running, len(todo) + open_items)
+    return Duties(
+        todo, [status for status in unmet if status not in todo], running, len(todo) + open_items, old_failures
+    )
 
 
 def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
@@ -169,8 +177,14 @@ def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
 
 def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
     def line(status: GateStatus) -> str:
-        how = "Mend it, then" if status.state == FAILED and status.gate.is_runnable else "Next"
-        step = "Change it, and a human looks again." if _is_turned_down(status) else f"{how}: {status.next}"
+        if status.fails_on_base:
+            step = "See that you added no failure. If fixing it is not your task, say that it fails, and stop."
+        elif _is_turned_down(status):
+            step = "Change it, and a human looks again."
+        elif status.state == FAILED and status.gate.is_runnable:
+            step = f"Fix it, then: {status.next}"
+        else:
+            step = f"Next: {status.next}"
         return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {step}"
 
     where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatedeck.domain.gates.registry import status_of
+from gatedeck.domain.gates.registry import kind_of, status_of
 from gatedeck.domain.ledger.work_state import WorkState
 from gatedeck.domain.model.board import (
     ACCEPTED_RISK,
@@ -17,10 +17,12 @@ from gatedeck.domain.model.board import (
     MissionStatus,
     SubStatus,
 )
-from gatedeck.domain.model.definitions import Gate, SubMission
+from gatedeck.domain.model.definitions import Gate, Mission, SubMission
+from gatedeck.domain.model.records import BINDING_LENGTH, COMPLETION
 from gatedeck.domain.text import join_first
-from gatedeck.domain.work.closing import ending
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.notes import UNKNOWN
+from gatedeck.domain.work.terms import stands_for_project
 
 
 def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStatus]:
@@ -30,11 +32,40 @@ def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStat
     return statuses
 
 
+def fenced_content(context: MissionContext) -> str:
+    """Digests the files inside the mission's fence; empty if it has none."""
+    fence = context.mission.fence
+    return context.tree.fingerprint(context.checkout.scope(fence)).digest[:BINDING_LENGTH] if fence else ""
+
+
+def _only_humans_worked_elsewhere(context: MissionContext) -> bool:
+    """Whether a closed mission's fence holds what it did at completion, with no unfinished work beside it."""
+    inputs, completion = context.inputs, context.work_state(context.mission.id).completion
+    recorded = completion.data_of(COMPLETION).get("fenced_content") if completion else None
+    if not recorded or recorded != fenced_content(context) or inputs.notes is None:
+        return False
+    work = inputs.notes.work
+    is_unfinished = work.activity != UNKNOWN or work.uncommitted or not context.checkout.target.is_checked_out
+    return not (inputs.changed_files and is_unfinished)
+
+
+def lasting_checks(mission: Mission) -> list[Gate]:
+    """Without a project file, the commands of a closed `mission.yaml` go on as the project's checks."""
+    checks = (gate for gate in mission.all_gates() if gate.command and not kind_of(gate).traits.has_value)
+    return [gate._replace(notes=gate.notes._replace(is_project_check=True)) for gate in checks]
+
+
+def _judge_closed(context: MissionContext) -> list[GateStatus]:
+    if not stands_for_project(context.mission, context.inputs.definitions) or _only_humans_worked_elsewhere(context):
+        return []
+    return judge_gates(lasting_checks(context.mission), context)
+
+
 def judge_mission(context: MissionContext) -> tuple[MissionStatus, list[GateStatus]]:
     mission = context.mission
     work_state = context.work_state(mission.id)
-    if how := ending(mission, work_state, context.ledger, context.checkout):
-        return MissionStatus(mission, CLOSED, reason=str(how), unchecked_files=how.unchecked_files), []
+    if outcome := context.inputs.closing_outcome(mission):
+        return MissionStatus(mission, CLOSED, reason=outcome), _judge_closed(context)
 
     subs: dict[str, SubStatus] = {}
     sub_gates: list[GateStatus] = []

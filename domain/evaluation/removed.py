@@ -1,30 +1,15 @@
-"""What the ledger knows and the definitions no longer do. Nobody abandons unmet work unseen."""
+"""What the base or the ledger has, and the definitions no longer do. Nobody drops unmet work or a check unseen."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.definitions import Definitions, Gate, Mission
+from gatedeck.domain.model.definitions import Gate, Mission, MissionNotes, canonical_text
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.records import (
-    APPROVAL,
-    COMPLETION,
-    EVIDENCE,
-    PLAN_SNAPSHOT,
-    REOPENING,
-    RUN,
-    RecordKind,
-    stem,
-    unsuperseded,
-)
-from gatedeck.domain.model.scope import folder_glob
-from gatedeck.domain.sources.musts.paths import MANIFEST
+from gatedeck.domain.model.records import APPROVAL, COMPLETION, PLAN_SNAPSHOT, REOPENING, RecordKind, stem, unsuperseded
 from gatedeck.domain.sources.registry import FORMATS
-from gatedeck.domain.work.context import Inputs
-
-
-def _is_unreadable(definitions: Definitions) -> bool:
-    return any(problem.severity == "error" for problem in definitions.problems)
+from gatedeck.domain.work.inputs import Inputs
+from gatedeck.domain.work.terms import FOLDER_PLAN
 
 
 def _was_completed(mission_id: str, ledger: Ledger) -> bool:
@@ -32,57 +17,67 @@ def _was_completed(mission_id: str, ledger: Ledger) -> bool:
     return bool(heads) and all(record.kind == COMPLETION for record in heads)
 
 
-def _placeholder(mission_id: str, file: str, *, needs_approval: bool = True) -> Mission:
-    gates = (Gate(f"{mission_id}/plan", mission_id, "plan", "The change is approved", {}, "", file, None),)
-    title = "(its definition is gone)" if needs_approval else "The folder gates"
-    return Mission(mission_id, title, "", file, needs_approval=needs_approval, gates=gates)
+def _placeholder(mission_id: str, file: str) -> Mission:
+    gate = Gate(f"{mission_id}/plan", mission_id, "plan", "The change is approved", {}, "", file, None)
+    return Mission(mission_id, "(its definition is gone)", "", file, needs_approval=True, gates=(gate,))
+
+
+def _archives_of(mission_id: str, inputs: Inputs) -> list[str]:
+    return [path for known in FORMATS for path in known.archives_of(mission_id, inputs.checkout.storage)]
+
+
+def _is_archived_for_good(mission_id: str, inputs: Inputs) -> bool:
+    """Until an archive is on the default branch, moving a folder there is only a way to abandon its gates."""
+    return any(map(inputs.checkout.is_on_default_branch, _archives_of(mission_id, inputs)))
+
+
+def _removed_by_the_change(inputs: Inputs) -> Iterator[Mission]:
+    defined = {mission.id for mission in inputs.definitions.missions}
+    for mission in inputs.base_missions.values():
+        if mission.id in defined or inputs.was_closed_at_base(mission) or _is_archived_for_good(mission.id, inputs):
+            continue
+        if not (_archives_of(mission.id, inputs) and _was_completed(mission.id, inputs.ledger)):
+            yield _placeholder(mission.id, mission.file)
 
 
 def _is_settled(mission_id: str, inputs: Inputs) -> bool:
-    """Abandoned with a human's approval, completed, or archived by OpenSpec."""
+    """Whether the mission was abandoned with a human's approval, completed, or archived."""
     ledger = inputs.ledger
-    last = list(ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:]))
-    abandoned = any(r.kind == APPROVAL and "mission" not in r.terms.get(mission_id, {}) for r in last)
-    if abandoned or _was_completed(mission_id, ledger):
+    last = ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:])
+    if any(record.kind == APPROVAL and "mission" not in record.terms.get(mission_id, {}) for record in last):
         return True
-    return any(known.is_archived(mission_id, inputs.checkout) for known in FORMATS)
+    return _was_completed(mission_id, ledger) or _is_archived_for_good(mission_id, inputs)
 
 
-def removed_missions(definitions: Definitions, inputs: Inputs) -> Iterator[Mission]:
-    """Those that were begun, or that the base of an audited branch has, and that are deleted or renamed."""
-    if _is_unreadable(definitions):
-        return
-    ledger, base_branch = inputs.ledger, inputs.checkout.base_branch
-    known = {stem(f"{mission.id}/plan") for mission in definitions.missions}
-    for mission_id in base_branch.terms if base_branch else ():
-        if base_branch and stem(f"{mission_id}/plan") not in known:
-            known.add(stem(f"{mission_id}/plan"))
-            at_base = base_branch.missions.get(mission_id)
-            yield _placeholder(mission_id, at_base.file if at_base else MANIFEST, needs_approval=bool(at_base))
+def removed_missions(inputs: Inputs) -> list[Mission]:
+    """Gives a placeholder for each mission that the base has, or that was begun, and that is deleted or renamed."""
+    if any(problem.severity == "error" for problem in inputs.definitions.problems):
+        return []
+    ledger, removed = inputs.ledger, list(_removed_by_the_change(inputs))
+    known = {stem(f"{mission.id}/plan") for mission in (*inputs.definitions.missions, *removed)}
     kinds: list[RecordKind[Any]] = [PLAN_SNAPSHOT, APPROVAL]
     for kind in kinds:
-        unknown = (e for e in ledger.everything(kind) if e.folder == LEDGER and e.name.partition(".")[0] not in known)
+        unknown = (
+            entry
+            for entry in ledger.everything(kind)
+            if entry.folder == LEDGER and entry.name.partition(".")[0] not in known
+        )
         for record in ledger.readable(unknown):
             known.add(stem(record.subject))
             mission_id = record.subject.removesuffix("/plan")
             if record.terms and not _is_settled(mission_id, inputs):
-                yield _placeholder(mission_id, record.data_of(kind)["file"])
+                removed.append(_placeholder(mission_id, record.data_of(kind)["file"]))
+    return removed
 
 
-def removed_folder_gates(definitions: Definitions, inputs: Inputs) -> Iterator[Gate]:
-    """Those whose records this branch has, and whose folder still holds files."""
-    if _is_unreadable(definitions) or not inputs.ledger.stems or inputs.checkout.base_branch:
-        return
-    known = {gate.id for gate in definitions.folder_gates}.union(*(m.subjects() for m in definitions.missions))
-    for subject_stem in sorted(set(inputs.ledger.stems) - set(map(stem, known))):
-        shared = [entry for entry in inputs.ledger.newest_of(subject_stem, RUN, EVIDENCE) if entry.folder == LEDGER]
-        for record in inputs.ledger.readable(shared[-1:]):
-            manifest = record.result.get("manifest")
-            if (
-                manifest
-                and inputs.checkout.tree.fingerprint(
-                    inputs.checkout.scope((folder_glob(manifest.rpartition("/")[0]),))
-                ).files
-            ):
-                owner = record.subject.rpartition("/")[0]
-                yield Gate(record.subject, owner, "removal", "Its removal is approved", {}, "", manifest, None)
+def folder_plan(inputs: Inputs) -> Mission | None:
+    """Gives a mission whose plan is the folder gates, if the change may have weakened those of the base."""
+    before, now = inputs.base_definitions.folder_gates, inputs.definitions.folder_gates
+    if before is now or any(problem.severity == "error" for problem in inputs.definitions.problems):
+        return None
+    texts = {gate.id: canonical_text(gate) for gate in now}
+    changed = next((gate for gate in before if texts.get(gate.id) != canonical_text(gate)), None)
+    if changed is None:
+        return None
+    mission = _placeholder(FOLDER_PLAN, changed.file)
+    return mission._replace(title="The folder gates", needs_approval=False, notes=MissionNotes(is_permanent=True))

@@ -5,12 +5,11 @@ from functools import cached_property
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
-from gatedeck.domain.evaluation.removed import removed_folder_gates, removed_missions
-from gatedeck.domain.model.base_branch import BaseBranch
-from gatedeck.domain.model.board import CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
+from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import (
+    NO_CHECKS,
     NO_DEFINITIONS,
-    Definitions,
     Gate,
     Mission,
     Owner,
@@ -22,52 +21,62 @@ from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.mission_spec.versions import unrecorded_change
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.text import join_first
-from gatedeck.domain.work.context import Inputs, MissionContext
+from gatedeck.domain.work.context import MissionContext, contexts_for
+from gatedeck.domain.work.inputs import Inputs
 
 
 class Evaluation:
     """The board, with the workings behind it for those who explain it or act on it."""
 
-    def __init__(self, definitions: Definitions, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.checkout, self.ledger = inputs, inputs.checkout, inputs.ledger
-        self.definitions = definitions
-        missions = [*definitions.missions, *removed_missions(definitions, inputs)]
-        self._contexts = {mission.id: MissionContext(mission, inputs) for mission in missions}
-        self.workspace_context = MissionContext(Mission("", "", "", ""), inputs)
+        self.definitions = definitions = inputs.definitions
+        self.context_for = contexts_for(inputs)
+        permanent = [definitions.project, *filter(None, [folder_plan(inputs)])]
+        missions = [*definitions.work, *removed_missions(inputs)]
+        self._contexts = {mission.id: self.context_for(mission) for mission in (*permanent, *missions)}
+        self.workspace_context = self.context_for(Mission("", "", "", ""))
 
-        judged = [judge_mission(context) for context in self._contexts.values()]
-        gates = [status for _, statuses in judged for status in statuses]
-        if inputs.checkout.base_branch:
-            gates = self._held_to_the_fences(gates, inputs.checkout.base_branch)
-        folder_gates = [*definitions.folder_gates, *removed_folder_gates(definitions, inputs)]
-        gates += judge_gates(folder_gates, self.workspace_context)
+        # These apply to every piece of work.
+        self.project_gates = [
+            status for mission in permanent for status in judge_gates(mission.gates, self._contexts[mission.id])
+        ]
+        self._statuses = {mission.id: MissionStatus(mission, ACTIVE) for mission in permanent}
+        gates, shown = list(self.project_gates), []
+        for mission in missions:
+            status, own_gates = judge_mission(self._contexts[mission.id])
+            self._statuses[mission.id] = status
+            gates += own_gates
+            if status.state == CLOSED:
+                self.project_gates += own_gates
+            if mission.terms or status.state != CLOSED:
+                shown.append(status)
+        gates += judge_gates(definitions.folder_gates, self.workspace_context)
+
         problems = [
             *definitions.problems,
             *inputs.ledger.problems.values(),
             *unrecorded_change(inputs.checkout, definitions),
         ]
-        if (
-            not missions
-            and not gates
-            and not _has_archive(inputs)
-            and not any(problem.severity == "error" for problem in problems)
-        ):
-            problems.append(NO_DEFINITIONS)
-        self._statuses = {status.id: status for status, _ in judged}
-        shown = [status for status, _ in judged if status.mission.terms or status.state != CLOSED]
+        checks_something = (
+            missions
+            or any(not status.traits.names_offending_files for status in gates)
+            or any(not status.met() for status in gates)
+        )
+        has_errors = any(problem.severity == "error" for problem in problems)
+        if not (checks_something or has_errors or _has_archive(inputs)):
+            problems.append(NO_CHECKS if definitions.project.notes.format else NO_DEFINITIONS)
         self.board = Board(
             shown, gates, problems, self.checkout.tree.branch, phase=definitions.history.get("phase", "")
         )
 
-    def _held_to_the_fences(self, gates: list[GateStatus], base_branch: BaseBranch) -> list[GateStatus]:
-        from gatedeck.domain.evaluation.branch_scope import Base, out_of_bounds
+    @property
+    def project(self) -> Mission:
+        return self.definitions.project
 
-        failed, contexts = {}, [context for context in self._contexts.values() if context.statuses]
-        for context, status in list(
-            out_of_bounds(contexts, Base(base_branch.commit, base_branch.records, base_branch.terms))
-        ):
-            context.statuses[status.id] = failed[status.id] = status
-        return [failed.get(status.id, status) for status in gates]
+    @property
+    def open_missions(self) -> list[MissionStatus]:
+        return [status for status in self.board.missions if status.state != CLOSED]
 
     @cached_property
     def _context_of_owner(self) -> dict[str, MissionContext]:
@@ -86,8 +95,9 @@ class Evaluation:
 
     @property
     def only_context(self) -> MissionContext:
-        """Whose rules govern a decision that is no gate's: the only mission's, or else the workspace's."""
-        return next(iter(self._contexts.values())) if len(self._contexts) == 1 else self.workspace_context
+        """The context whose rules govern a decision that is no gate's: the only mission's, or else the project's."""
+        missions = self.board.missions
+        return self.context(missions[0].mission if len(missions) == 1 else self.project)
 
     def status(self, gate: Gate) -> GateStatus:
         return self.context(gate).statuses[gate.id]
@@ -154,19 +164,22 @@ class Evaluation:
         return found
 
     def owner(self, name: str | None) -> Owner:
-        """A mission or sub-mission. Without a name: the only open mission."""
+        """Finds a mission or sub-mission. Without a name: the only open mission, or the project if none is open."""
         if name is not None:
             found = self.find(name, Mission, SubMission)
             assert not isinstance(found, Gate)
             return found
-        missions = [status for status in self.board.missions if status.state != CLOSED] or self.board.missions
+        missions = self.open_missions
+        if not missions and not self.board.errors and (self.board.gates or self.project.notes.format):
+            return self.project
+        missions = missions or list(self.board.missions)
         if len(missions) == 1:
             return missions[0].mission
         if missions:
             raise GatedeckError(f"name a mission: {join_first([status.id for status in missions], 6)}")
-        raise GatedeckError(
-            str(self.board.errors[0]) if self.board.errors else "there is no mission; run `gatedeck init`"
-        )
+        if self.board.errors:
+            raise GatedeckError(str(self.board.errors[0]))
+        raise GatedeckError("there is no mission; run `gatedeck init`")
 
     def mission_status(self, target: Target) -> MissionStatus:
         return self._statuses[self.context(target).mission.id]
@@ -195,22 +208,23 @@ class Evaluation:
         return self.board._replace(missions=list(missions.values()), gates=list(gates.values()))
 
     def narrowed(self, target: Target) -> Board:
-        """The target, its sub-missions, a plan that holds it up, and the folder gates that its work touched."""
+        """Gives what a target answers for: its own gates, the project's, and the folder gates that its work touched."""
         if isinstance(target, Gate):
             return self.board._replace(missions=(), gates=[self.status(target)])
         context, mission = self.context(target), self.mission_status(target)
         gates = [status for status in self.board.gates if status.id in context.statuses]
         if isinstance(target, SubMission):
             borrowed = bounding_gate(context.mission, target)
-            gates = [s for s in gates if s.gate.owner == target.id or s.blocks(target.id) or s.id == borrowed]
+            gates = [one for one in gates if one.gate.owner == target.id or one.blocks(target.id) or one.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
+        gates += [status for status in self.project_gates if status.id not in context.statuses]
         if self.workspace_context.statuses and mission.state != CLOSED:
-            changes = None if context.work_state(target.id).damage else context.source_changes(target.id)
+            changes = None if context.work_state(target.id).damage else context.changes.files(target.id)
             for status in self.workspace_context.statuses.values():
                 scope = self.workspace_context.scope(status.gate)
-                if changes is None or any(path in scope for path in changes):
+                if changes is None or target is self.project or any(path in scope for path in changes):
                     gates.append(status)
-        return self.board._replace(missions=[mission], gates=gates)
+        return self.board._replace(missions=[] if context.mission.notes.is_permanent else [mission], gates=gates)
 
 
 def bounding_gate(mission: Mission, owner: Owner) -> str:

@@ -5,7 +5,8 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import RISK, WITHDRAWAL, Record, unsuperseded
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 
 
 def dated_binding(gate: Gate) -> str:

@@ -2,11 +2,12 @@
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import judge_recorded
-from gatedeck.domain.model.board import COMMAND, GateStatus
+from gatedeck.domain.model.board import COMMAND, FAILED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
 from gatedeck.domain.text import one_line
+from gatedeck.domain.work.base_results import fails_on_base
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -35,7 +36,7 @@ class CommandKind(GateKind):
     name = "command"
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
-        return judge_recorded(
+        status = judge_recorded(
             gate,
             context,
             kinds=(RUN,),
@@ -44,6 +45,9 @@ class CommandKind(GateKind):
             step=NextStep("run", gate.id),
             describe=lambda run: describe(run) + _who_chose(gate),
         )
+        if status.state == FAILED and gate.notes.is_project_check and fails_on_base(gate, context):
+            return status._replace(reason=f"{status.reason}; it fails on the base too", fails_on_base=True)
+        return status
 
 
 KIND = CommandKind()

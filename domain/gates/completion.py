@@ -22,13 +22,14 @@ class CompletionKind(GateKind):
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
         is_mission = gate.owner == context.mission.id
-        if is_mission and not context.mission.notes.is_direct:
+        has_checks = any(one.command for one in context.inputs.definitions.project.gates)
+        if is_mission and not (context.mission.notes.is_direct or has_checks):
             reason = "this mission has no gates, so nothing can show it done"
             return GateStatus(gate, ERROR, reason, step=NextStep("validate"))
         if context.work_state(gate.owner).done:
             reason = "complete" if is_mission else "declared complete; it has no gate that could check this"
             return GateStatus(gate, PASSED, reason)
-        step = NextStep("complete", gate.owner, ("--verify", "COMMAND") if is_mission else ())
+        step = NextStep("complete", gate.owner, ("--verify", "COMMAND") if is_mission and not has_checks else ())
         return GateStatus(gate, PENDING, "not complete, and it has no gate of its own", AGENT, step)
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:

@@ -15,7 +15,8 @@ from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, SKIPPED, G
 from gatedeck.domain.model.definitions import Gate, Problem
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section

@@ -55,8 +55,8 @@ class JudgmentKind(GateKind):
         from gatedeck.domain.gates import sections
 
         status, to_judge = context.statuses[gate.id], {}
-        if not status.met() and context.mission.id and context.start_of(gate.owner):
-            changes = context.work(gate.owner).changes or {}
+        if not status.met() and context.mission.id:
+            changes = context.changes.files(gate.owner) or {}
             to_judge = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
         yield from sections.result(status, context, log_lines, to_judge)
         yield from sections.definition(gate)

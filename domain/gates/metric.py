@@ -12,14 +12,15 @@ from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import judge_recorded
 from gatedeck.domain.git.diff import line_counts
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, UNCONFIRMED, GateStatus
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import Reading, assess
 from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import BASELINE, COMPLETION, EVIDENCE, unsuperseded
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import one_line, pluralize
-from gatedeck.domain.work.branch_changes import after_the_seal, before_the_start
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.record_data import EvidenceData, RunData
@@ -33,9 +34,9 @@ def before_value(gate: Gate, context: MissionContext) -> float | None:
 
 def _starting_values(gate: Gate, context: MissionContext) -> list[float]:
     """Those that may tell which way a target lies. Anybody can take one, so where decisions are signed, the base's."""
-    base_branch, taken = context.checkout.base_branch, context.ledger.records(gate.id, BASELINE)
-    if base_branch and context.reviewers.keys:
-        taken = [record for record in taken if record.file_name in base_branch.records]
+    taken = context.ledger.records(gate.id, BASELINE)
+    if context.checkout.base_branch and context.reviewers.keys:
+        taken = [record for record in taken if context.inputs.is_in_base(record.id)]
     values = [gate.notes.initial_value, *(record.data_of(BASELINE)["value"] for record in taken)]
     return [value for value in values if value is not None]
 
@@ -96,34 +97,39 @@ def _reported(gate: Gate, context: MissionContext) -> GateStatus:
     return status
 
 
+def _count(what: str, changes: Changes, context: MissionContext) -> int | None:
+    """Gives None if this clone lacks some of the content."""
+    if what == "files_changed":
+        return len(changes)
+    lines = line_counts(context.checkout, changes)
+    if lines is None:
+        return None
+    added, removed = lines
+    return {"lines_added": added, "lines_removed": removed, "lines_changed": added + removed}[what]
+
+
 def _counted(gate: Gate, context: MissionContext) -> GateStatus:
-    work_state = context.work_state(gate.owner)
-    if gate.external and not work_state.first_start and context.owner(gate.owner).external:
+    state, why = context.work_state(gate.owner), NextStep("why", gate.id)
+    if gate.external and not state.first_start and context.owner(gate.owner).external:
         # The other tool kept no starting point to count from.
         return _reported(gate, context)
-    if gate.owner in context.blocked and not work_state.first_start:
+    if gate.owner in context.blocked and not state.first_start:
         return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, NextStep("next"))
-    sealed = work_state.completion.data_of(COMPLETION)["counts"].get(gate.id) if work_state.completion else None
-    changes = context.source_changes(gate.owner)
-    if missed := before_the_start(context, gate.owner, with_dirt=True) | after_the_seal(context, gate.owner):
-        sealed, changes = None, None if changes is None else changes | missed
-    if changes and (gate.paths or gate.exclude_paths):
+    changes = context.changes.files(gate.owner)
+    if changes is None:
+        return GateStatus(gate, ERROR, f"cannot count: {context.inputs.base.name}", step=why)
+    if gate.paths or gate.exclude_paths:
         changes = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
-    value: float | None
-    if sealed is not None and gate.owner in context.subs:
-        value, source = sealed, "sealed at completion"
-    else:
-        since = "the base" if missed else context.work(gate.owner).since
-        value, source = None if changes is None else len(changes), f"counted since {since}"
-        if changes is not None and gate.spec["builtin"] != "files_changed":
-            lines = line_counts(context.checkout, changes)
-            added, removed = lines or (0, 0)
-            counts = {"lines_added": added, "lines_removed": removed, "lines_changed": added + removed}
-            value = counts[gate.spec["builtin"]] if lines else None
-            since = "this clone lacks the content that the work started from"
-        if value is None:
-            return GateStatus(gate, ERROR, f"cannot count: {since}", step=NextStep("why", gate.id))
-    bound = binding(gate.digest, {path: new for path, (_, new) in (changes or {}).items()})
+    value, source = None, "fixed at completion"
+    if state.completion and gate.owner in context.subs and not context.changes.after_completion(gate.owner):
+        value = state.completion.data_of(COMPLETION)["counts"].get(gate.id)
+    if value is None:
+        value, source = _count(gate.spec["builtin"], changes, context), f"counted since {context.inputs.base.name}"
+    if value is None:
+        return GateStatus(
+            gate, ERROR, "cannot count: this clone lacks the content that the work started from", step=why
+        )
+    bound = binding(gate.digest, {path: new for path, (_, new) in changes.items()})
     return _settled(GateStatus(gate, PENDING, "", bindings=(bound,)), context, value, source)
 
 

@@ -75,7 +75,10 @@ def judge_recorded(
         return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
     # An extension's task, once answered, is done with.
     heads.sort(key=lambda record: record.task is None)
-    if any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current):
+    if (
+        any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current)
+        and not gate.notes.is_project_check
+    ):
         note += LOCAL_ONLY
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
 
@@ -109,7 +112,11 @@ def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionCo
     """The files in the gate's scope that differ from a snapshot of it."""
     changes = context.tree.changes_since(then) if then else None
     scope = context.scope(gate)
-    return changes and {path: pair for path, pair in changes.items() if path in scope}
+    if not changes:
+        return changes
+    # A snapshot leaves out the untracked files that are not the work's.
+    unnamed = context.inputs.excused_untracked
+    return {path: pair for path, pair in changes.items() if path in scope and not (path in unnamed and not pair[0])}
 
 
 def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStatus:

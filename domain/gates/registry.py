@@ -14,6 +14,7 @@ from gatedeck.domain.work.context import MissionContext
 
 # Each kind's name, with the module whose `KIND` it is. A module is imported when a workspace first has such a gate.
 KINDS = {
+    "change": "gatedeck.domain.gates.change",
     "command": "gatedeck.domain.gates.command",
     "completion": "gatedeck.domain.gates.completion",
     "extension": "gatedeck.domain.gates.extension",
@@ -22,7 +23,6 @@ KINDS = {
     "metric": "gatedeck.domain.gates.metric",
     "plan": "gatedeck.domain.gates.plan",
     "plugin": "gatedeck.domain.gates.plugin",
-    "removal": "gatedeck.domain.gates.removal",
     "review": "gatedeck.domain.gates.review",
     "scope": "gatedeck.domain.gates.scope",
     "specs": "gatedeck.domain.gates.specs",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import checked_result, judge_recorded
-from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, Gate
 from gatedeck.domain.model.deltas import delta_states
@@ -16,8 +16,8 @@ from gatedeck.domain.model.next_step import SOME_TEXT, NextStep
 from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import join_first, one_line, pluralize
-from gatedeck.domain.work.branch_changes import before_the_start
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section
@@ -28,7 +28,7 @@ _PASS = ("--verdict", "pass", "--text", SOME_TEXT)
 
 def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes:
     """What the work changed. A `base` commit can widen that, and never narrow it."""
-    changes = context.judged_changes(gate.owner) or {}
+    changes = context.changes.files(gate.owner) or {}
     if base:
         changes = changes | (context.tree.changes_since(Snapshot(base, {})) or {})
     return {path: pair for path, pair in changes.items() if path in context.scope(gate)}
@@ -37,7 +37,7 @@ def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes
 def published_specs(gate: Gate, context: MissionContext) -> Changes:
     """All that there is to read of a change to specs alone. The review is bound to them through the plan."""
     deltas = (delta for one in context.mission.gates for delta in delta_states(one))
-    changes = context.judged_changes(gate.owner) or {}
+    changes = context.changes.unlanded(gate.owner) or {}
     return {delta.baseline: changes[delta.baseline] for delta in deltas if delta.baseline in changes}
 
 
@@ -83,30 +83,19 @@ def _with_external_review(unmet: GateStatus, review: CheckedResult, context: Mis
     return unmet._replace(state=PASSED, reason=said, waiting_on=None, step=None)
 
 
-def _held_to_the_branch(status: GateStatus, context: MissionContext) -> GateStatus:
-    """A review that began at a late start has not read all that the branch brings."""
-    gate, base_branch = status.gate, context.checkout.base_branch
-    early = [path for path in before_the_start(context, gate.owner, with_dirt=False) if path in context.scope(gate)]
-    if not (base_branch and early and status.record):
-        return status
-    base = status.record.data_of(REVIEW).get("base")
-    if base and context.checkout.git.is_ancestor(base, base_branch.commit):
-        return status
-    return status._replace(
-        state=STALE,
-        reason=f"it did not cover what this branch did to {join_first(early)} before the start",
-        waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
-        step=NextStep("review", gate.owner, ("--base", base_branch.commit[:12], *_PASS)),
-        changed=early,
-    )
-
-
 class ReviewKind(GateKind):
     name = "review"
     traits = Traits(actions=("review",), judges_whole_work=True)
     consent_is_for = "another review"
 
-    def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
+    def judge(self, gate: Gate, context: MissionContext) -> GateStatus | None:
+        if context.changes.files(gate.owner) is None:
+            return GateStatus(
+                gate, ERROR, f"cannot tell what changed: {context.inputs.base.name}", step=NextStep("why", gate.id)
+            )
+        # The project's review is of the current change, and there may be none.
+        if context.mission.notes.is_permanent and not under_review(gate, context):
+            return None
         last = context.ledger.entries(gate.id, REVIEW)[-1:]
         bases: Sequence[str] = list(
             dict.fromkeys(["", *(context.ledger.open(entry).data_of(REVIEW).get("base", "") for entry in last)])
@@ -121,8 +110,6 @@ class ReviewKind(GateKind):
             describe=describe,
             reads_external_results=False,
         )
-        if status.state == PASSED:
-            status = _held_to_the_branch(status, context)
         if not last and status.bindings and (external := checked_result(gate, context)):
             status = _with_external_review(status._replace(state=PENDING), external, context)
         if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, context)):

@@ -12,7 +12,8 @@ from gatedeck.domain.model.deltas import DOUBT, delta_states
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import pluralize
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 from gatedeck.domain.work.published_deltas import outstanding
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import one_line, pluralize
-from gatedeck.domain.work.context import MissionContext, binding
+from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section

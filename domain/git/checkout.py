@@ -2,24 +2,31 @@
 
 import hashlib
 import os
+import re
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.git.branches import Branches, TargetBranch
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.git.default_branch import DefaultBranch, Destination
+from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.base_branch import BaseBranch
-from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Globs
-from gatedeck.domain.model.metadata import Metadata
-from gatedeck.domain.model.records import Snapshot
-from gatedeck.domain.model.scope import Scope
+from gatedeck.domain.model.metadata import Metadata, OwnedPaths
+from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.records import APPROVAL, BASELINE, CLOSING, COMPLETION
+from gatedeck.domain.model.scope import Scope, folder_glob
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
+
+_LASTING_RECORD = rf"(?m)\.(?:{COMPLETION}|{CLOSING}|{APPROVAL}|{BASELINE})\.\w+\.(\w+)\.json$"
+_MOST_REMEMBERED_COMMITS = 6
 
 
 class PathContent(NamedTuple):
@@ -40,16 +47,16 @@ class Checkout:
         *,
         staged: bool = False,
         base_branch: BaseBranch | None = None,
-        destination: Destination | None = None,
     ) -> None:
-        self.storage, self.git, self.tree = storage, git, tree
-        self.metadata, self.base_branch = metadata, base_branch
-        self.default_branch = DefaultBranch(git, tree)
-        # Set while `finish` merges.
-        self.destination = destination
-        self._other_branches: dict[str, DefaultBranch] = {}
-        self.cache, self._staged = cache, staged
+        self.storage, self.git, self.cache, self.tree, self.metadata = storage, git, cache, tree, metadata
+        self.branches = Branches(git, tree)
+        # Set for `verify`.
+        self.base_branch = base_branch
+        # The branch that the work goes into, if that is not the default one. The workspace sets it.
+        self.target_name = ""
+        self._staged = staged
         self._memos: dict[str, Memo] = {}
+        self._records: dict[str, frozenset[str]] = {}
         # The files and folders that were read past git, for whoever watches for changes.
         self.read_directly: set[str] = set()
 
@@ -58,24 +65,83 @@ class Checkout:
             self._memos[name] = Memo(self.cache, name)
         return self._memos[name]
 
-    def arrivals(self, start: str, start_branch: str, into: Destination | None = None) -> frozenset[str]:
-        """The paths that others changed, on the default branch or on the one that the work goes `into`."""
-        arrived = self.default_branch.arrivals(start, start_branch)
-        if into is None or into.branch in (self.default_branch.name, self.tree.branch):
-            return arrived
-        other = self._other_branches.setdefault(into.branch, DefaultBranch(self.git, self.tree, into.branch))
-        later = other.arrivals(into.fork, into.branch)
-        # What the work did there before it left is still its own.
-        earlier = self.tree.between(start, into.fork) if later and start != into.fork else {}
-        return arrived if earlier is None else arrived | (later - earlier.keys())
+    @cached_property
+    def default_branch(self) -> TargetBranch:
+        if self.base_branch:
+            return TargetBranch(self.base_branch.name, self.base_branch.commit, {}, is_checked_out=False)
+        return self.branches.target(self.branches.default_name)
 
-    @property
-    def branch_point(self) -> str:
-        """The commit where this branch left the default one, or else the last."""
-        return self.default_branch.merge_base or self.tree.head
+    @cached_property
+    def target(self) -> TargetBranch:
+        """The branch that the work in this checkout goes into."""
+        if self.base_branch or not self.target_name:
+            return self.default_branch
+        named = self.branches.target(self.target_name)
+        return named if named.commits else self.default_branch
 
-    def unlanded(self) -> Changes:
-        return self.tree.changes_since(Snapshot(self.branch_point, {})) or {}
+    @cached_property
+    def is_merging(self) -> bool:
+        return os.path.exists(f"{self.git.layout.git_dir}/MERGE_HEAD")
+
+    @cached_property
+    def branch_being_rebased(self) -> str:
+        """Empty unless a rebase has stopped, which leaves HEAD on no branch."""
+        for folder in ("rebase-merge", "rebase-apply"):
+            with suppress(OSError), open(f"{self.git.layout.git_dir}/{folder}/head-name", "rb") as file:
+                ref = os.fsdecode(file.read()).strip()
+                return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
+        return ""
+
+    def merge_bases(self, commits: Sequence[str]) -> list[str]:
+        """Gives the newest commits that HEAD shares with these. During a merge, HEAD includes what is being merged."""
+        if not commits or not self.tree.head:
+            return []
+
+        def ask(*words: str) -> list[str]:
+            return (self.git.query("merge-base", *words) or "").split()
+
+        if self.is_merging:
+            found = [*ask("--all", self.tree.head, *commits), *ask("--all", "MERGE_HEAD", *commits)]
+            return ask("--independent", *found) if found else []
+        if self.tree.head in commits:
+            return [self.tree.head]
+        # A shallow clone can be deepened, which gives the same commits other ancestors.
+        if os.path.exists(f"{self.git.layout.common_dir}/shallow"):
+            return ask("--all", self.tree.head, *commits)
+        return self.tree.remembered(f"bases {commits}", lambda: ask("--all", self.tree.head, *commits))
+
+    def records_in(self, commit: str) -> frozenset[str]:
+        """Gives the ids of the records that a commit has, of the kinds for which that matters."""
+        if commit not in self._records:
+            memo = self.memo("committed-records")
+            ids = memo.get(commit)
+            if ids is None:
+                listed = self.git.query("ls-tree", "--name-only", commit, "--", f"{LEDGER}/") if commit else ""
+                ids = re.findall(_LASTING_RECORD, listed or "")
+                if listed is not None:
+                    memo.keep_last(_MOST_REMEMBERED_COMMITS)
+                    memo.put(commit, ids)
+            self._records[commit] = frozenset(ids)
+        return self._records[commit]
+
+    def is_on_default_branch(self, path: str) -> bool:
+        commits = self.default_branch.commits
+        return any(self.git.query("cat-file", "-e", f"{commit}:./{path}") is not None for commit in commits)
+
+    @cached_property
+    def content_above(self) -> str:
+        """Digests the repository's files outside the workspace; empty if the workspace is the whole repository."""
+        prefix = self.git.layout.prefix
+        if not prefix:
+            return ""
+        git = Git(os.path.normpath(os.path.join(self.storage.root, *[".."] * prefix.count("/"))))
+        cache = Cache(self.storage, namespace="above-")
+        tree = Tree(git, cache, scan(git, cache, staged=self._staged))
+        # Other workspaces write their records as they go, and that must not make these results stale.
+        records = Metadata([OwnedPaths(folder_names=(".mission/",))])
+        found = tree.fingerprint(Scope(records, (), (folder_glob(prefix.removesuffix("/")),)))
+        tree.save()
+        return found.digest if found.files else ""
 
     def save(self) -> None:
         """Keep what was worked out, for the next look."""

@@ -1,8 +1,10 @@
 """Runs git without disturbing it: no index lock, no helper programs, no inherited repository."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +17,9 @@ _SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=f
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 _COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
 
-BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin")
+_PATHS_PER_CALL = 500
+_SAMPLE_BYTES = 64 * 1024
+BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)", "refs/heads", "refs/remotes")
 LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
 # Commands that were started before anybody asked, by folder and words. Each serves once.
 _begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
@@ -33,6 +37,12 @@ def path_lines(paths: list[str]) -> bytes:
     """Paths as git reads them from lines: quoted, since a name can hold a newline."""
     escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n", ord("\r"): "\\r"}
     return os.fsencode("".join(f'"{path.translate(escapes)}"\n' for path in paths))
+
+
+def _has_crlf(path: str) -> bool:
+    with suppress(OSError), open(path, "rb") as file:
+        return b"\r\n" in file.read(_SAMPLE_BYTES)
+    return False
 
 
 class Layout(NamedTuple):
@@ -129,9 +139,29 @@ class Git:
         return Layout(lines[0], os.path.normpath(os.path.join(self.root, lines[1])), lines[2])
 
     def hash_files(self, paths: list[str], *options: str, env: Mapping[str, str] | None = None) -> list[str]:
-        """Blob ids of working files, with the line-end conversions that `git add` would make."""
-        if not paths:
-            return []
-        # Git reads these paths from the top of the checkout, not from its working directory.
-        lines = path_lines([self.layout.prefix + path for path in paths])
-        return self.run("hash-object", *options, "--stdin-paths", stdin=lines, env=env).split()
+        """Gives the blob ids of working files, with the line-end conversions that `git add` would make."""
+        unconverted = self._kept_with_crlf(paths)
+        blobs: dict[str, str] = {}
+        for group, more in (
+            ([path for path in paths if path not in unconverted], ()),
+            (list(unconverted), ("--no-filters",)),
+        ):
+            if group:
+                # Git reads these paths from the top of the checkout, not from its working directory.
+                lines = path_lines([self.layout.prefix + path for path in group])
+                found = self.run("hash-object", *options, *more, "--stdin-paths", stdin=lines, env=env).split()
+                blobs |= dict(zip(group, found, strict=True))
+        return [blobs[path] for path in paths]
+
+    def _kept_with_crlf(self, paths: list[str]) -> set[str]:
+        """Finds the files that were committed with CRLF. `git add` leaves those alone, but `hash-object` does not."""
+        candidates = [path for path in paths if _has_crlf(f"{self.root}/{path}")]
+        kept = set()
+        for start in range(0, len(candidates), _PATHS_PER_CALL):
+            specs = [f":(literal){path}" for path in candidates[start : start + _PATHS_PER_CALL]]
+            for row in self.run("ls-files", "-z", "--eol", "--", *specs).split("\0"):
+                info, _, path = row.partition("\t")
+                # A plain `text` attribute converts the file whatever was committed.
+                if info.startswith(("i/crlf", "i/mixed")) and not re.search(r"attr/text(?!=auto)", info):
+                    kept.add(path)
+        return kept

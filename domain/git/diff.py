@@ -1,8 +1,9 @@
 """Diffs between any two sets of entries, committed or not, made without writing under `.git`."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from gatedeck.domain.digest import digest
@@ -110,3 +111,25 @@ def line_counts(checkout: Checkout, changes: Changes) -> tuple[int, int] | None:
         memo.put(key, counts)
     added, removed = memo.get(key) or (0, 0)
     return added, removed
+
+
+def read_blobs(checkout: Checkout, entries: Mapping[str, str]) -> dict[str, bytes]:
+    """Gives the content of each entry that this checkout has, be it committed or kept by `keep_uncommitted`."""
+    files = {path: entry.split()[1] for path, entry in entries.items() if entry.startswith("100")}
+    if not files:
+        return {}
+    kept = checkout.storage.path(OBJECTS)
+    environment = (
+        {"GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(kept, ensure_ascii=False)} if os.path.isdir(kept) else {}
+    )
+    names = "".join(f"{blob}\n" for blob in files.values()).encode()
+    stream = os.fsencode(checkout.git.run("cat-file", "--batch", stdin=names, env=environment))
+    contents, position = {}, 0
+    for path in files:
+        start = stream.index(b"\n", position) + 1
+        heading = stream[position:start].split()
+        position = start
+        if heading[-1] != b"missing":
+            position += int(heading[2]) + 1
+            contents[path] = stream[start : position - 1]
+    return contents

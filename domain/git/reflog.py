@@ -1,76 +1,113 @@
-"""Which commits of the default branch are the work's own. Only the reflogs tell them from those of others."""
+"""Tells the commits that this repository put on a branch from those that it fetched. Only the reflogs know."""
 
 import re
+from itertools import groupby
 from typing import NamedTuple
 
+from gatedeck.domain.git.branches import TargetBranch
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.model.changes import Changes, entry
 
-# How a reflog describes a commit that was made in this repository, not fetched.
+# What `finish` has git write in the reflog of the branch that it moves.
+FINISH_ACTION = "gatedeck finish"
+# How a reflog describes a commit that was made in this checkout.
 _MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
+_RAW_LINE = r"(:+)([^\0]*)\0([^\0]*)\0"
 
 
 class Commit(NamedTuple):
+    """For a merge, `changes` has only the files that are as in none of its parents."""
+
     parents: list[str]
-    paths: list[str]
+    changes: Changes
 
 
-class History:
-    """The commits of a range, with the paths that each changed."""
+def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
+    """Gives each commit that a ref has pointed to, with the reason, oldest first."""
+    log = git.query("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
+    rows = (row.partition(" ") for row in reversed(log.split("\n")))
+    return [(commit, action) for commit, _, action in rows if commit]
 
-    def __init__(self, git: Git, revisions: str) -> None:
-        self._git = git
-        self._reflogs: dict[str, list[tuple[str, str]]] = {}
-        options = ("-z", "--format=%x01%H %P", "--name-only", "--no-renames", "--relative", "--cc", "--end-of-options")
+
+def made_on(git: Git, ref: str) -> set[str]:
+    return {commit for commit, action in _reflog(git, ref) if re.match(_MADE_HERE, action)}
+
+
+def first_commit_of(git: Git, ref: str) -> str:
+    """Gives the commit at which a branch was created, as far back as its reflog goes."""
+    return next((commit for commit, _ in _reflog(git, ref)), "")
+
+
+def _changes(raw: str) -> Changes:
+    changes = {}
+    for colons, fields, path in re.findall(_RAW_LINE, raw):
+        sides, words = len(colons) + 1, fields.split()
+        modes, blobs = words[:sides], words[sides : 2 * sides]
+        changes[path] = (entry(modes[0], blobs[0]), entry(modes[-1], blobs[-1]))
+    return changes
+
+
+class NewCommits:
+    """The commits that a branch gained between two of its tips, oldest first."""
+
+    def __init__(self, git: Git, old: str, new: str) -> None:
+        self._git, self._old = git, old
+        options = ("-z", "--format=%x01%m %H %P", "--raw", "--no-abbrev", "--no-renames", "--relative", "-c", "--root")
+        order = ("--reverse", "--topo-order", "--cherry-mark", "--right-only") if old else ("--reverse", "--topo-order")
+        log = git.query("log", *options, *order, "--end-of-options", f"{old}...{new}" if old else new, "--") or ""
         self.commits: dict[str, Commit] = {}
-        for block in ("\0" + (git.query("log", *options, revisions) or "")).split("\0\x01")[1:]:
-            heading, _, paths = block.partition("\0")
-            commit, *parents = heading.split()
-            self.commits[commit] = Commit(parents, paths.removeprefix("\n").split("\0"))
-        self._start = revisions.partition("..")[0]
-
-    def _reflog(self, ref: str) -> list[tuple[str, str]]:
-        """Where the ref pointed, and why; oldest first."""
-        if ref not in self._reflogs:
-            log = self._git.query("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
-            rows = (row.partition(" ") for row in reversed(log.split("\n")))
-            self._reflogs[ref] = [(commit, action) for commit, _, action in rows if commit]
-        return self._reflogs[ref]
-
-    def _made_on(self, ref: str) -> set[str]:
-        return {commit for commit, action in self._reflog(ref) if re.match(_MADE_HERE, action)}
-
-    def _older_than_log_of(self, ref: str) -> set[str]:
-        oldest = next((commit for commit, _ in self._reflog(ref)), "HEAD")
-        return set((self._git.query("rev-list", "--end-of-options", f"{self._start}..{oldest}") or "").split())
+        for block in f"\0{log}".split("\0\x01")[1:]:
+            heading, _, raw = block.partition("\0")
+            mark, commit, *parents = heading.split()
+            # A commit that a rebase has only copied changes nothing anew.
+            self.commits[commit] = Commit(parents, {} if mark == "=" else _changes(f"{raw}\0"))
 
     def _how_each_entered(self, ref: str) -> dict[str, str]:
         entered: dict[str, str] = {}
-        for tip, action in self._reflog(ref):
+        for tip, action in _reflog(self._git, ref):
             unseen = [tip]
             while unseen:
-                if (commit := unseen.pop()) in self.commits and commit not in entered:
+                commit = unseen.pop()
+                if commit in self.commits and commit not in entered:
                     entered[commit] = action
                     unseen += self.commits[commit].parents
         return entered
 
-    def own_on_default_branch(self, default_branch: str) -> set[str]:
-        """All but what was fetched. A fresh clone saw nothing arrive, so it excuses nothing."""
-        entered = self._how_each_entered(f"refs/remotes/origin/{default_branch}")
-        pushed = {commit for commit, action in entered.items() if action.startswith("update by push")}
-        return pushed | self._made_on("HEAD") | self._older_than_log_of("HEAD")
+    def _fetched(self, remote: str) -> set[str]:
+        """The remote's tip can be ahead of these commits, so git says which of them each of its moves brought."""
+        fetched: set[str] = set()
+        seen: set[str] = set()
+        for tip, action in self._moves_since_old_tip(remote):
+            listed = self._git.query("rev-list", tip, *([f"^{self._old}"] if self._old else []), "--") or ""
+            brought = set(listed.split()) - seen
+            seen |= brought
+            if not action.startswith("update by push"):
+                fetched |= brought
+        return fetched
 
-    def own_on_other_branch(self, default_branch: str, branch: str, start_branch: str) -> set[str]:
-        """What was made on the work's branches, or merged from them, before or after this one was cut."""
-        here = f"refs/heads/{branch}" if branch else "HEAD"
-        inherited = self._older_than_log_of(here)
-        merged = tuple(f"merge {name}:" for name in (branch, start_branch) if name not in ("", default_branch))
-        own = self._made_on(here)
-        if start_branch not in ("", branch):
-            own |= inherited & self._made_on(f"refs/heads/{start_branch}")
-        for commit, action in self._how_each_entered(f"refs/heads/{default_branch}").items():
-            from_here = (
-                start_branch == default_branch and commit in inherited and re.match(r"merge (?!origin/)", action)
-            )
-            if from_here or action.startswith(merged):
-                own.add(commit)
-        return own
+    def _moves_since_old_tip(self, remote: str) -> list[tuple[str, str]]:
+        """Gives the last move of each series of pushes or of fetches, leaving out those that the old tip has."""
+        newer = set(
+            (self._git.query("rev-list", remote, *([f"^{self._old}"] if self._old else []), "--") or "").split()
+        )
+        moves = [(tip, action) for tip, action in _reflog(self._git, remote) if tip in newer]
+        series = groupby(moves, key=lambda move: move[1].startswith("update by push"))
+        return [list(group)[-1] for _, group in series]
+
+    def _from_before_the_clone(self) -> set[str]:
+        oldest = first_commit_of(self._git, "HEAD")
+        if not (oldest and self._old):
+            return set()
+        return set((self._git.query("rev-list", oldest, f"^{self._old}", "--") or "").split())
+
+    def own(self, target: TargetBranch) -> set[str]:
+        """Gives the commits that are this checkout's doing, and that `finish` has not judged."""
+        fetched = {commit for remote in target.remotes for commit in self._fetched(remote)}
+        if fetched:
+            # A clone did not see these arrive, so it cannot tell whose they are.
+            fetched -= self._from_before_the_clone()
+        entered = self._how_each_entered(f"refs/heads/{target.name}")
+        finished = {commit for commit, action in entered.items() if action.startswith(FINISH_ACTION)}
+        own = self.commits.keys() - fetched - finished
+        # While the branch is not checked out here, other worktrees move it too.
+        return own if target.is_checked_out else own & made_on(self._git, "HEAD")

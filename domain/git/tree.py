@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status import Scan
@@ -102,6 +103,12 @@ class Tree:
             self._fingerprints[scope.key] = Fingerprint(files, hashlib.sha256(b"%x" % weight).hexdigest())
         return self._fingerprints[scope.key]
 
+    def fingerprint_before(self, scope: Scope, changes: Changes) -> str:
+        """Gives the digest that the scope's fingerprint had without these changes."""
+        now = self._uncommitted.total(scope, self._committed_total(scope))
+        undone = _Step({path: (new, old) for path, (old, new) in changes.items()})
+        return hashlib.sha256(b"%x" % undone.total(scope, now)[1]).hexdigest()
+
     def _committed_files(
         self, key: str, keeps: Callable[[str], bool], find: Callable[[Listing], Iterable[str]]
     ) -> dict[str, str]:
@@ -131,11 +138,29 @@ class Tree:
         found = self._uncommitted.files(is_named, found)
         return sorted({*found, *(path for path in filter(is_named, self.ignored) if path not in self.dirty)})
 
+    def containing(self, text: str) -> list[str]:
+        """Gives the paths that have this text in them, without those that git ignores."""
+
+        def has_text(path: str) -> bool:
+            return text in path
+
+        found = self._committed_files(f"containing {text}", has_text, lambda listing: filter(has_text, listing.entries))
+        return list(self._uncommitted.files(has_text, found))
+
     def entry(self, path: str) -> str:
         if path in self.dirty:
             return self.dirty[path][1]
         found = self._committed_files(f"entry {path}", path.__eq__, lambda listing: listing.entries.keys() & {path})
         return found.get(path, "")
+
+    def entries(self, paths: Collection[str]) -> dict[str, str]:
+        """Gives the entry of each path, which is empty where there is no file."""
+        wanted = {path for path in paths if path not in self.dirty}
+        committed: dict[str, str] = {}
+        if wanted:
+            key = f"entries {digest(sorted(wanted))[:24]}"
+            committed = self._committed_files(key, wanted.__contains__, lambda listing: listing.entries.keys() & wanted)
+        return {path: self.dirty[path][1] if path in self.dirty else committed.get(path, "") for path in paths}
 
     def snapshot(self, scope: Scope | None = None) -> Snapshot:
         dirty = {path: pair for path, pair in self.dirty.items() if scope is None or path in scope}

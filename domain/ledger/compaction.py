@@ -48,7 +48,11 @@ class Compactor:
 
     def settle(self, board: Board, just_run: set[str]) -> bool:
         """Put in the ledger the runs that the board rests on. True if one was only in the journal."""
-        runs = [status.record for status in board.gates if status.record and status.record.kind == RUN]
+        runs = [
+            status.record
+            for status in board.gates
+            if status.record and status.run and not status.gate.notes.is_project_check
+        ]
         local = {run.id for run in runs if self._is_local(run)}
         for run in runs:
             if run.id in local or run.subject in just_run:

@@ -43,19 +43,30 @@ def with_quorum(entries: Sequence[Entry], ledger: Ledger, reviewers: Reviewers, 
     return [entry for entry in entries if entry.id in valid]
 
 
-def reviewers_in_force(mission: Mission, ledger: Ledger, checkout: Checkout, joint: Reviewers) -> Reviewers:
-    """The reviewers that the work began with, until they themselves approve a plan with others."""
-    if checkout.base_branch:
-        return checkout.base_branch.reviewers_by_mission.get(mission.id, checkout.base_branch.joint)
-    reviewers = Reviewers()
-    records = list(ledger.readable(ledger.entries(f"{mission.id}/plan", PLAN_SNAPSHOT, APPROVAL))) if mission.id else []
+def _with_quorum_of(own: Reviewers, in_force: Reviewers) -> Reviewers:
+    """A higher quorum needs no approval, as long as the reviewers in force can reach it."""
+    if in_force.quorum < own.quorum <= len(in_force.keys):
+        return in_force._replace(quorum=own.quorum)
+    return in_force
+
+
+def reviewers_in_force(
+    mission: Mission, at_base: Mission | None, ledger: Ledger, checkout: Checkout, joint: Reviewers
+) -> Reviewers:
+    """Gives the reviewers that the work began with, until they themselves approve a plan with others."""
+    own = Reviewers.of(mission.terms.get(mission.id, {}))
+    if base_branch := checkout.base_branch:
+        return _with_quorum_of(own, base_branch.reviewers_by_mission.get(mission.id, base_branch.joint))
+    reviewers = Reviewers.of(at_base.terms.get(mission.id, {})) if at_base else Reviewers()
+    records = list(ledger.readable(ledger.entries(f"{mission.id}/plan", PLAN_SNAPSHOT, APPROVAL)))
     for record in records:
         listed = Reviewers.of(record.terms.get(mission.id, {}))
-        is_agreed = (
-            listed != reviewers
-            and len(set(signers(records, record.binding, reviewers, checkout).values())) >= reviewers.quorum
-        )
-        if not reviewers.keys or (record.kind == APPROVAL and is_agreed):
+        if not reviewers.keys:
             reviewers = listed
-    own = Reviewers.of(mission.terms.get(mission.id, {}))
-    return reviewers if reviewers.keys else own if own.keys else joint
+        elif record.kind == APPROVAL and listed != reviewers:
+            signed_by = set(signers(records, record.binding, reviewers, checkout).values())
+            if len(signed_by) >= reviewers.quorum:
+                reviewers = listed
+    if reviewers.keys:
+        return _with_quorum_of(own, reviewers)
+    return own if own.keys else joint

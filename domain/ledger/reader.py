@@ -107,6 +107,17 @@ class Ledger:
             and self._is_in_force(subject, entry)
         ]
 
+    def ever_recorded(self, subject: str, kind: str, *, bound_to: str) -> list[Entry]:
+        """Like `entries`, but with those that `retire` has hidden."""
+        return [entry for entry in self._holding(stem(subject), (kind,)) if entry.binding == bound_to]
+
+    def share_runs(self, other: Storage, subjects: Collection[str]) -> None:
+        """Counts too the runs of these gates that are in another worktree's journal."""
+        theirs = read_index(other, JOURNAL)
+        names = (name for subject in subjects for name in theirs.holding(stem(subject), (RUN,)))
+        self._indexes.insert(0, index_of(os.path.relpath(other.path(JOURNAL), self._storage.root), names))
+        self._entries.clear()
+
     def newest_of(self, subject_stem: str, *kinds: str) -> list[Entry]:
         """The last entry in each folder, oldest first."""
         return self._parsed(subject_stem, lambda index: [index.newest(subject_stem, kinds)])

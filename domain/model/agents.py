@@ -69,6 +69,8 @@ class Session(NamedTuple):
     # The ledger's modification time when it was last searched for refusals.
     ledger_time: int = 0
     last_stop: Sequence[Any] = ()
+    # The checks that it has been held for once, although they fail on the base too.
+    old_failures: Sequence[str] = ()
 
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
         since = self.since if state == self.state else now
@@ -76,6 +78,11 @@ class Session(NamedTuple):
 
     def counting_afresh(self, now: float) -> Self:
         return self._replace(holds=0, least_left=None, counted_from=now)
+
+    @property
+    def is_at_work(self) -> bool:
+        """A session that waits for a permission, and not for a gate, is in the middle of its turn."""
+        return self.state in (WORKING, HELD) or (self.state == WAITING and not self.gates)
 
     def shares_pane(self, other: "SessionLocation | Session") -> bool:
         return bool(self.pane) and (self.socket, self.pane) == (other.socket, other.pane)
@@ -94,6 +101,8 @@ class StartingTree(NamedTuple):
     head: str
     branch: str
     dirty: Mapping[str, Sequence[str]]
+    # The paths that the change had then.
+    changed: Sequence[str] = ()
 
 
 class Question(NamedTuple):

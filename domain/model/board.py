@@ -57,6 +57,8 @@ class GateStatus(NamedTuple):
     blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the one that it stands so in, if not this one.
     worktree: str = ""
+    # For one of the project's checks: whether it failed on the base too.
+    fails_on_base: bool = False
     traits: Traits = DEFAULT_TRAITS
     # What its kind adds to its JSON.
     extra_json: Mapping[str, object] = {}
@@ -122,6 +124,7 @@ class GateStatus(NamedTuple):
             "next": self.next,
             "flaky": self.flaky,
             "redefined": self.was_redefined,
+            "fails_on_base": self.fails_on_base,
         }
         if self.traits.has_value:
             shown |= {"value": self.value, "self_reported": self.self_reported}
@@ -173,8 +176,6 @@ class MissionStatus(NamedTuple):
     claim: Record | None = None
     reason: str = ""
     worktree: str = ""
-    # For a closed mission: the files that its merge brought, and that its completion had not covered.
-    unchecked_files: Sequence[str] = ()
 
     @property
     def id(self) -> str:

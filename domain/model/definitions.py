@@ -27,6 +27,10 @@ class Problem(NamedTuple):
 
 NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
 
+NO_CHECKS = Problem(
+    "error", ".", None, "the project has no checks, so nothing can show work done", "add one under `checks`"
+)
+
 
 class Glob(NamedTuple):
     """One path pattern of any dialect. Every path that it matches starts, in lower case, with `prefix`."""
@@ -74,6 +78,8 @@ class GateNotes(NamedTuple):
 
     # Whether it belongs to a folder, and not to a mission.
     is_folder_gate: bool = False
+    # Whether it is one of the project's checks, whose runs stay out of git.
+    is_project_check: bool = False
     # What its `uses:` says, and its other names.
     capability: str = ""
     aliases: Sequence[str] = ()
@@ -222,6 +228,8 @@ class MissionNotes(NamedTuple):
     # From another tool: how the mission was closed, and its checkpoints as rows of `Checkpoint`.
     external_outcome: str = ""
     external_checkpoints: Sequence[Sequence[Any]] = ()
+    # Whether it stands for rules that never close, the project's or the folder gates', and not for a piece of work.
+    is_permanent: bool = False
     design_refs: Mapping[str, str] = {}
     design_refs_line: int | None = None
     lineage: Mapping[str, str] = {}
@@ -298,6 +306,8 @@ class Mission(NamedTuple):
         )
 
 
+# The id of the mission that holds the project's own checks and rules.
+PROJECT = "project"
 Owner = Mission | SubMission
 Target = Mission | SubMission | Gate
 
@@ -314,6 +324,16 @@ class Definitions(NamedTuple):
     problems: tuple[Problem, ...] = ()
     # What `mission-history.yaml` says of itself and of its newest entry.
     history: Mapping[str, Any] = {}
+
+    @property
+    def project(self) -> Mission:
+        """The project's checks and rules. The loader puts them first, as an empty mission if nothing defines any."""
+        return self.missions[0]
+
+    @property
+    def work(self) -> tuple[Mission, ...]:
+        """The missions that are pieces of work."""
+        return self.missions[1:]
 
     def encode(self) -> Sequence[Any]:
         missions, gates = [one.encode() for one in self.missions], [gate.encode() for gate in self.folder_gates]

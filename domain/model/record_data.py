@@ -29,8 +29,6 @@ class ResultData(WithSnapshot, total=False):
 
     passed: bool
     definition: str
-    # The file that defines a folder gate.
-    manifest: str
     value: float
     # The result in words, where an exit code does not say it.
     reading: str
@@ -97,6 +95,8 @@ class WithdrawalData(TypedDict):
 
 
 class StartData(WithSnapshot):
+    """Only the first release wrote a `snapshot` here."""
+
     holder: str
     checkout: str
     taken_from: NotRequired[str]
@@ -121,7 +121,7 @@ class CompletedGate(TypedDict):
     chosen_by: NotRequired[str]
 
 
-class CompletionData(WithSnapshot):
+class CompletionData(TypedDict):
     outcome: str
     risks: dict[str, str]
     since: str
@@ -131,6 +131,8 @@ class CompletionData(WithSnapshot):
     content: str
     # For a mission: the last sequence number of each of its subjects.
     seen: NotRequired[dict[str, int]]
+    # For a mission with a fence: the fingerprint of the files inside it.
+    fenced_content: NotRequired[str]
 
 
 class ReopeningData(TypedDict):

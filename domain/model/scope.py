@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Glob, Globs, Mission, Owner, SubMission
+from gatedeck.domain.model.definitions import Glob, Globs, Mission
 from gatedeck.domain.model.metadata import Metadata
 
 
@@ -46,16 +46,6 @@ def matches_explicitly(globs: Globs, path: str, metadata: Metadata) -> bool:
     if mention := metadata.name_of(path):
         return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
     return matches(globs, path)
-
-
-def is_in_bounds(path: str, mission: Mission, subs: Iterable[SubMission] | None, metadata: Metadata) -> bool:
-    """Whether work in the mission may change it, by the fences. With `subs`, the work is that of one of them."""
-
-    def holds(owner: Owner) -> bool:
-        return owner.fence is None or matches(owner.fence, path)
-
-    is_inside = holds(mission) and (subs is None or any(map(holds, subs)))
-    return is_inside or path in metadata or matches(mission.shared_paths, path)
 
 
 # How many files there are, and the sum of their hashes. A sum can be brought up to date from the
@@ -121,14 +111,16 @@ class Scope:
 class Fences:
     """Whose fences hold a path, as one bit for each of the mission's sub-missions."""
 
-    def __init__(self, mission: Mission) -> None:
-        self._mission = mission
+    def __init__(self, mission: Mission, shared_in_project: Globs) -> None:
+        self._mission, self._shared_in_project = mission, shared_in_project
         self._holders: dict[str, int] = {}
         self._groups: dict[tuple[Listing, str], dict[int, Total]] = {}
 
     @cached_property
     def key(self) -> str:
-        return digest(self._mission.shared_paths, [sub.fence for sub in self._mission.sub_missions])[:16]
+        return digest(
+            self._mission.shared_paths, self._shared_in_project, [sub.fence for sub in self._mission.sub_missions]
+        )[:16]
 
     @cached_property
     def _by_folder(self) -> dict[str, set[int]]:
@@ -146,7 +138,8 @@ class Fences:
                 folder = folder.rpartition("/")[0]
                 for position in self._by_folder.get(folder, ()):
                     bits |= matches(subs[position].fence or (), path) << position
-            self._holders[path] = 0 if matches(self._mission.shared_paths, path) else bits
+            is_shared = matches(self._mission.shared_paths, path) or matches(self._shared_in_project, path)
+            self._holders[path] = 0 if is_shared else bits
         return self._holders[path]
 
     def totals(self, listing: Listing, within: Scope) -> dict[int, Total]:

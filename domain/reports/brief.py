@@ -98,7 +98,7 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
     yield Part(
         "Open tasks", bullets(task.text for task in mission.tasks if not task.done), 0.08, f"gatedeck why {name}/tasks"
     )
-    if isinstance(owner, Mission):
+    if isinstance(owner, Mission) and board.missions:
         subs = board.missions[0].sub_missions
         yield Part(
             "Sub-missions", bullets(f"{sub.id} is {sub.state}: {sub.sub.title}" for sub in subs), 0.05, "gatedeck plan"
@@ -149,10 +149,14 @@ def brief(evaluation: Evaluation, owner: Owner | None, budget: int = DEFAULT_BUD
         work = bullets(
             f"{s.id} is {s.state}: {s.mission.title}" for s in evaluation.board.missions if s.state != CLOSED
         )
-        heading = (
-            "# This workspace\n`gatedeck check` says what is unmet; `gatedeck context NAME` gives one mission's brief."
-        )
+        heading = "# This workspace\n`gatedeck check` says what is unmet. "
+        if work:
+            heading += "`gatedeck context NAME` gives one mission's brief."
+        else:
+            heading += "Your work is done when `gatedeck complete` says so."
+        forbidden = [glob.text for glob in evaluation.project.forbidden_paths]
         parts = [
+            Part("Forbidden paths", bullets(forbidden), 0.1, evaluation.project.file),
             Part("Missions", work, 0.3, "gatedeck status"),
             Part("Unmet gates", [*map(_gate_line, evaluation.board.unmet)], 0.4, "gatedeck check"),
         ]

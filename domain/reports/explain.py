@@ -55,6 +55,6 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
     sections.append(Section("Fence", fence_in_words(context, owner)))
     if context.work_state(owner.id).first_start:
         sections.append(
-            Section("Changed by this work", patch(context.checkout, context.source_changes(owner.id) or {}), DIFF)
+            Section("Changed by this work", patch(context.checkout, context.changes.files(owner.id) or {}), DIFF)
         )
     return [section for section in sections if section.body]

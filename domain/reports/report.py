@@ -46,7 +46,7 @@ def _section(level: int, title: str, header: Sequence[str], rows: Sequence[Seque
 
 def _changes(context: MissionContext, owner_id: str) -> Changes:
     try:
-        return context.source_changes(owner_id) or {}
+        return context.changes.files(owner_id) or {}
     except DamagedRecordError:
         return {}
 
@@ -81,7 +81,6 @@ def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence
         ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
-    rows += [("unchecked merge", status.id, status.reason) for status in board.missions if status.unchecked_files]
     for context in contexts:
         mission_id = context.mission.id
         if completion := context.work_state(mission_id).completion:

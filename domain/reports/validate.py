@@ -15,14 +15,14 @@ from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.scope_rules import carved_and_uncovered, forbidden_lists
+from gatedeck.domain.work.scope_rules import carved_and_uncovered
 from gatedeck.domain.workspace import Workspace
 
 
 def fence_conflicts(context: MissionContext) -> Iterator[Problem]:
     for owner in context.mission.owners:
         for glob in owner.fence or ():
-            if any(wholly_forbidden(glob, forbidden) for forbidden in forbidden_lists(context, owner.id)):
+            if any(wholly_forbidden(glob, forbidden) for forbidden in context.policy(owner.id).forbidden_lists):
                 message = f"{owner.id} is allowed '{glob.text}', which is forbidden"
                 yield Problem(
                     "error", owner.file, owner.line, message, "forbidden beats allowed, so remove one of the two"

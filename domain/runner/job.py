@@ -16,9 +16,10 @@ from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Out
 from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
+from gatedeck.domain.runner.last_run import LAST_RUNS, LastRun, programs_stamp
 from gatedeck.domain.system.logs import log_path
-from gatedeck.domain.system.process import Exit, execute, missing_program
-from gatedeck.domain.system.run_locks import mark_running, take_turn, trace_path
+from gatedeck.domain.system.process import Exit, execute, folder_of, missing_program
+from gatedeck.domain.system.run_locks import mark_running, take_turn
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import MissionContext
@@ -100,7 +101,7 @@ class Job:
         log = storage.prepare(log_path(first.id))
         for task in tasks:
             storage.write(log_path(task.gate.id), b"", durable=False)
-            storage.remove(trace_path(task.gate.id))
+            LAST_RUNS.remove(storage, task.gate.id)
         began = os.stat(log).st_ctime_ns
         for task in tasks[1:]:
             os.unlink(self._log(task.gate))
@@ -140,7 +141,7 @@ class Job:
         return Outcome(
             gate,
             VOID,
-            f"proves nothing: {join_first(moved, 5)} changed during the run; {remedy}",
+            f"proves nothing: {join_first(moved, 5) or 'its files'} changed during the run; {remedy}",
             self._log(gate),
             moved,
         )
@@ -162,12 +163,14 @@ class Job:
             data["flaky"] = True
         if touched:
             data["rewrites"] = sorted(touched)
-        if result.code in _CANNOT_START and missing_program(gate.command, self._workspace.root):
+        if result.code in _CANNOT_START and missing_program(gate.command, folder_of(gate.spec, self._workspace.root)):
             data["never_began"] = True
         if data["passed"] and (failed_as := _failed_as(gate, context)):
             data["failed_as"] = failed_as
         record = append_result(context, RUN, status, self._actor, data)
-        self._workspace.storage.write(trace_path(gate.id), record.binding.encode(), durable=False)
+        LAST_RUNS.put(
+            self._workspace.storage, gate.id, LastRun(record.binding, programs_stamp(gate, self._workspace.root))
+        )
         return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
 
 
@@ -193,5 +196,5 @@ def _failed_as(gate: Gate, context: MissionContext) -> str:
         if run.failed and run.result["definition"] != gate.digest[:16]:
             return str(run.data_of(RUN).get("command", ""))
         if "failed_as" in run.data_of(RUN):
-            return str(run.data_of(RUN)["failed_as"]) if gate.file in context.checkout.unlanded() else ""
+            return str(run.data_of(RUN)["failed_as"]) if gate.file in context.inputs.known_changes else ""
     return ""

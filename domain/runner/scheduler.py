@@ -4,44 +4,21 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from threading import Event, Thread
-from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.compaction import Compactor
-from gatedeck.domain.model.board import ERROR, PASSED, Board, GateStatus
+from gatedeck.domain.model.board import ERROR, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
 from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, Outcome
-from gatedeck.domain.system.run_locks import trace_path
+from gatedeck.domain.runner.last_run import LAST_RUNS, ran_with_other_programs
+from gatedeck.domain.runner.options import Listener, RunOptions
 from gatedeck.domain.workspace import Workspace
-
-Listener = Callable[[Outcome], None]
-
-
-class RunReport(NamedTuple):
-    """`board` is the part of the board that was asked for, as it stands afterwards."""
-
-    outcomes: Sequence[Outcome]
-    board: Board
-
-
-class RunOptions(NamedTuple):
-    """`shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them."""
-
-    force: bool = False
-    jobs: int | None = None
-    shard: tuple[int, int] | None = None
-    skip: Callable[[GateStatus], bool] = lambda status: False
-    listener: Listener | None = None
-    cancel: Event | None = None
-
-
-DEFAULTS = RunOptions()
 
 
 def _dedup_key(gate: Gate) -> str:
     """Gates that are alike in this share one run."""
-    keys = ("run", "shell", "timeout", "needs", "alone")
+    keys = ("run", "dir", "shell", "timeout", "needs", "alone")
     return repr((gate.kind, *map(gate.spec.get, keys))) if gate.command else gate.id
 
 
@@ -59,8 +36,8 @@ def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
     """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
     if status.state != PASSED or not status.gate.command:
         return status.met()
-    trace = evaluation.checkout.storage.content(trace_path(status.id)) or b""
-    return trace.decode(errors="replace") in status.bindings
+    last = LAST_RUNS.get(evaluation.checkout.storage, status.id)
+    return last is not None and last.binding in status.bindings
 
 
 def _must_run_again(needed: GateStatus, statuses: Mapping[str, GateStatus], evaluation: Evaluation) -> bool:
@@ -78,6 +55,7 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
     wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
     for status, forced in wanted:
         gate = status.gate
+        forced = forced or ran_with_other_programs(status, evaluation.checkout.storage)
         runnable = gate.is_runnable and status.state != ERROR and not evaluation.context(gate).mission.broken
         if runnable and (forced or not status.met()) and gate.id not in due and not options.skip(status):
             due[gate.id] = (gate, forced)
@@ -172,6 +150,11 @@ def run_targets(
         scheduler = _Scheduler(workspace, evaluation, actor, options)
         scheduler.run(due)
         outcomes, evaluation = scheduler.outcomes, workspace.evaluate()
+        if any(outcome.result == FAILED and outcome.gate.notes.is_project_check for outcome in outcomes):
+            from gatedeck.domain.runner.base_run import try_on_base
+
+            if try_on_base(workspace, evaluation, outcomes, options):
+                evaluation = workspace.evaluate()
     compactor = Compactor(evaluation.checkout, evaluation.ledger)
     if compactor.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
         evaluation = workspace.evaluate()

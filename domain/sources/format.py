@@ -1,5 +1,6 @@
 """The base of every format. A format finds its definitions, compiles them, and owns the paths that it keeps."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -35,6 +36,9 @@ class Format:
     # The endings of files that it reads, and that are the project's own all the same.
     other_inputs: tuple[str, ...] = ()
 
+    def is_root(self, folder: str) -> bool:
+        return any(os.path.lexists(f"{folder}/{marker}") for marker in self.root_markers)
+
     def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
         """Finds its sources. Without a `checkout`, it may leave out those that define no mission."""
         raise NotImplementedError
@@ -56,9 +60,9 @@ class Format:
     def has_archived_work(self, reader: Reader) -> bool:
         return False
 
-    def is_archived(self, mission_id: str, checkout: Checkout) -> bool:
-        """Whether the tool has put this mission away as finished, on the default branch."""
-        return False
+    def archives_of(self, mission_id: str, storage: Storage) -> list[str]:
+        """Gives the paths at which the tool has put this mission away as finished."""
+        return []
 
     def check_result(self, gate: Gate, checkout: Checkout, scope: Scope) -> CheckedResult:
         """Checks against the current files a result that it put in the gate's `result_details`."""

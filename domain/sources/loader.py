@@ -1,17 +1,18 @@
 """Loads a workspace's definitions from every format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.definitions import Definitions, Gate, Mission, Problem
+from gatedeck.domain.model.definitions import PROJECT, Definitions, Gate, Mission, Problem
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
+from gatedeck.domain.sources.project.format import NO_PROJECT, PROJECT_FILE
 from gatedeck.domain.sources.registry import FORMATS, format_named
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
@@ -30,12 +31,16 @@ def find_metadata(storage: Storage, cache: Cache) -> Metadata:
     return Metadata([_OWN_PATHS, *(source_format.owned_paths(reader, cache) for source_format in FORMATS)])
 
 
+def other_inputs() -> tuple[str, ...]:
+    """Gives the endings of the files that a format reads, and that are not its metadata."""
+    return tuple(ending for source_format in FORMATS for ending in source_format.other_inputs)
+
+
 def _staged_files(checkout: Checkout) -> dict[str, bytes]:
     """Gives the index's version of each definition that has unstaged edits, where the index is what is judged."""
-    other_inputs = tuple(ending for source_format in FORMATS for ending in source_format.other_inputs)
     staged = {}
     for path in checkout.tree.unstaged:
-        if path in checkout.metadata or path.endswith(other_inputs):
+        if path in checkout.metadata or path.endswith(other_inputs()):
             found = checkout.find(path, read=True)
             if found and found.content:
                 staged[path] = found.content
@@ -44,6 +49,13 @@ def _staged_files(checkout: Checkout) -> dict[str, bytes]:
 
 def load_definitions(checkout: Checkout) -> Definitions:
     return _load(Reader(checkout.storage, _staged_files(checkout)), checkout.cache, checkout)
+
+
+def load_with_files(checkout: Checkout, files: Mapping[str, bytes | None]) -> Definitions:
+    """Loads the definitions as they would be with these files in place of the checkout's. None hides a file."""
+    return _load(
+        Reader(checkout.storage, {**_staged_files(checkout), **files}), Cache(checkout.storage, "base-"), checkout
+    )
 
 
 def load_missions(storage: Storage, cache: Cache) -> Definitions:
@@ -74,6 +86,20 @@ def compile_edited(reader: Reader, mission: Mission) -> Mission:
     return result.missions[0]
 
 
+def _unknown_checks(project: Mission, missions: Sequence[Mission]) -> Iterator[Problem]:
+    known = {gate.id for gate in project.gates}
+    for mission in missions:
+        for _, gate_id in mission.criteria:
+            if (
+                gate_id.startswith(f"{PROJECT}/")
+                and mission.id != PROJECT
+                and gate_id not in known
+                and not project.broken
+            ):
+                message = f"a criterion names {gate_id}, which {PROJECT_FILE} does not define"
+                yield Problem("warning", mission.file, mission.line, message, "add that check, or name another")
+
+
 def _load(reader: Reader, cache: Cache, checkout: Checkout | None) -> Definitions:
     parts = [
         load_source(source_format, source, reader, cache)
@@ -95,5 +121,8 @@ def _load(reader: Reader, cache: Cache, checkout: Checkout | None) -> Definition
 
     missions = tuple(mission for part in parts for mission in part.missions if take_id(mission))
     folder_gates = tuple(gate for part in parts for gate in part.folder_gates if take_id(gate))
+    if not missions or not missions[0].notes.is_permanent:
+        missions = (NO_PROJECT, *missions)
+    problems += _unknown_checks(missions[0], missions[1:])
     history = next((part.history for part in parts if part.history), {})
     return Definitions(missions, folder_gates, tuple(problems), history)

@@ -38,8 +38,9 @@ def _installation_id() -> str:
 
 
 class Cache:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, namespace: str = "") -> None:
         self._storage = storage
+        self._prefix = f"{CACHE}/{namespace}"
         # The files of the commit that was last listed. They are too many to be worth storing.
         self.last_listing: tuple[str, Listing] = ("", Listing({}))
 
@@ -49,7 +50,7 @@ class Cache:
     def get(self, name: str, key: str = "") -> Any:
         """Gives the value stored under this key, or None if it is absent, outdated or damaged."""
         try:
-            checksum, _, body = self._storage.read(f"{CACHE}/{name}").partition(b"\n")
+            checksum, _, body = self._storage.read(self._prefix + name).partition(b"\n")
         except OSError:
             return None
         if checksum != self._checksum(key, body):
@@ -63,7 +64,7 @@ class Cache:
         body = json.dumps(value, separators=(",", ":")).encode()
         # An evaluation must work on a full disk and in a read-only checkout.
         with suppress(OSError, GatedeckError):
-            self._storage.write(f"{CACHE}/{name}", self._checksum(key, body) + b"\n" + body, durable=False)
+            self._storage.write(self._prefix + name, self._checksum(key, body) + b"\n" + body, durable=False)
 
 
 class Memo:
@@ -86,6 +87,9 @@ class Memo:
             self._table.clear()
         self._table[key] = value
         self._grew = True
+
+    def keep_last(self, count: int) -> None:
+        self._table = dict(list(self._table.items())[-count:])
 
     def take_all(self) -> dict[str, Any]:
         taken = self._table

@@ -1,6 +1,7 @@
 """The environment that child processes get."""
 
 import os
+import re
 
 # Git sets these inside its hooks, where they would point our calls at another repository or index.
 _REPOSITORY_VARIABLES = (
@@ -20,3 +21,31 @@ _REPOSITORY_VARIABLES = (
 
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+# Variables that change which checks a command makes, or how strict they are. For each pattern of names: the values that
+# do so. A project that wants one sets it in the command itself, where it is part of the gate's definition.
+_CHANGE_THE_CHECKS = {
+    r"BASH_ENV|ENV|SHELLOPTS|BASHOPTS|BASH_FUNC_.*|CDPATH": "",
+    r"(GNU)?MAKEFLAGS|MFLAGS|MAKEFILES|MAKEOVERRIDES|JUST_(DRY_RUN|JUSTFILE|SHELL|NO_DEPS)|TASK_DRY|MISE_TASK_SKIP": "",
+    r"PYTEST_(ADDOPTS|PLUGINS|DISABLE_PLUGIN_AUTOLOAD)|PYTHON(OPTIMIZE|WARNINGS)|COVERAGE_RCFILE|SKIP": "",
+    r"TOXENV|TOX_(SKIP_ENV|OVERRIDE|CONFIG_FILE)|NOXSESSION|HYPOTHESIS_PROFILE|INSTA_(UPDATE|FORCE_PASS)": "",
+    r"UPDATE_(SNAPSHOTS?|EXPECT|GOLDEN)|MOCHA_OPTIONS|SPEC_OPTS|TESTOPTS|GTEST_FILTER|NODE_TEST_CONTEXT": "",
+    r"(?i:npm_config_(ignore.scripts|script.shell|if.present|node.options|dry.run))": "",
+    r"CARGO_TARGET_.*_RUNNER|CARGO_ALIAS_.*|CLIPPY_(CONF_DIR|ARGS)|NEXTEST_PROFILE": "",
+    r"NODE_OPTIONS": r"--test|--require|--import|(^|\s)-r\b|--unhandled-rejections",
+    r"GOFLAGS": r"-(test\.)?(run|skip|short|list|count|exec|n|overlay|vet|tags)\b",
+    r"(CARGO_(BUILD|ENCODED)_)?RUST(DOC)?FLAGS": r"--cap-lints|(^|\W)-A|--allow|--cfg",
+    r"MAVEN_(ARGS|OPTS|CONFIG)|GRADLE_OPTS|JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|JDK_JAVA_OPTIONS": r"(?i)skip|test|fail|dry",
+}
+
+
+def gate_environment() -> tuple[dict[str, str], list[str]]:
+    """Gives the variables that a gate's command gets, and the names of those that were left out for changing it."""
+    environment, left_out = clean_environment(), []
+    for names, values in _CHANGE_THE_CHECKS.items():
+        for name in list(filter(re.compile(names).fullmatch, environment)):
+            if re.search(values, environment[name]):
+                del environment[name]
+                left_out.append(name)
+    return environment, left_out

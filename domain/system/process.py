@@ -1,4 +1,4 @@
-"""Runs one of the repository's commands, with its output on disk and its children on a leash."""
+"""Runs one of the repository's commands, with its output on disk, and ends all that it started."""
 
 import math
 import os
@@ -12,11 +12,13 @@ from threading import Event
 from typing import IO, Any, NamedTuple
 
 from gatedeck.domain.model.metrics import read_number
-from gatedeck.domain.system.environment import clean_environment
+from gatedeck.domain.system.environment import gate_environment
 from gatedeck.domain.system.logs import tail
 
 DEFAULT_TIMEOUT = 3600
 _GRACE_SECONDS = 2
+LARGEST_LOG = 64 * 2**20
+_KEPT_OF_A_LARGE_LOG = 2**20
 # A command that starts with one of these names no program.
 _SHELL_WORDS = ("cd", "exit", "if", "for", "while", "case", "set", "export", "source", "exec", "command", "ulimit", ".")
 
@@ -50,8 +52,8 @@ def last_number(output: str) -> float | None:
 
 
 @contextmanager
-def _leashed(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """Ends the process and its group if it is still running on exit, or if we ourselves are killed."""
+def _ended_on_exit(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """Ends the process and its group on exit, and also if gatedeck itself is killed."""
     script = f"read _ || kill -s KILL -- -{process.pid}"
     guard = subprocess.Popen(
         ["sh", "-c", script],
@@ -63,12 +65,23 @@ def _leashed(process: "subprocess.Popen[bytes]") -> Iterator[None]:
     try:
         yield
     finally:
-        for sent in (signal.SIGTERM, signal.SIGKILL) if process.returncode is None else ():
+        for sent in (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, sent)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_SECONDS)
         guard.communicate(b"\n")
+
+
+def _cut_if_too_large(log: IO[bytes]) -> None:
+    """Keeps only the end of a log that has outgrown its limit. The command appends, so it goes on unharmed."""
+    size = os.fstat(log.fileno()).st_size
+    if size > LARGEST_LOG and isinstance(log.name, str):
+        with open(log.name, "rb") as file:
+            file.seek(size - _KEPT_OF_A_LARGE_LOG)
+            end = file.read(_KEPT_OF_A_LARGE_LOG)
+        os.ftruncate(log.fileno(), 0)
+        os.write(log.fileno(), f"[gatedeck: earlier output was dropped at {LARGEST_LOG // 2**20} MiB]\n".encode() + end)
 
 
 def run_process(
@@ -83,14 +96,22 @@ def run_process(
     most_bytes: float = math.inf,
 ) -> Exit:
     """Output goes to `log`, or to a file of its own for `stdout`, past `most_bytes` of which it is stopped."""
-    began = time.monotonic()
+    from gatedeck.domain.system.leftovers import MARKER, end_leftovers, running_pids
+
+    began, marker, pids_before = time.monotonic(), os.urandom(8).hex(), running_pids()
+    environment, left_out = gate_environment()
+    # A gate can run gatedeck itself, and the outer run must still know the inner one's processes.
+    environment[MARKER] = f"{environment.get(MARKER, '')} {marker}".strip()
     with open(log, "ab") as errors:
+        if left_out:
+            note = f"[gatedeck: {', '.join(left_out)} was unset; to use it, set it in the gate's command]\n"
+            os.write(errors.fileno(), note.encode(errors="replace"))
         output = stdout or errors
         try:
             process = subprocess.Popen(
                 command,
                 cwd=root,
-                env=clean_environment(),
+                env=environment,
                 stdin=stdin or subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
@@ -105,22 +126,34 @@ def run_process(
                 cancel.is_set() or time.monotonic() - began > timeout or os.fstat(output.fileno()).st_size > most_bytes
             )
 
-        with _leashed(process):
-            while process.returncode is None and not must_stop():
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.05)
-            stopped = process.returncode is None
+        try:
+            with _ended_on_exit(process):
+                while process.returncode is None and not must_stop():
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(0.05)
+                    _cut_if_too_large(errors)
+                    _cut_if_too_large(output)
+                stopped = process.returncode is None
+        finally:
+            end_leftovers(marker, pids_before)
     cancelled = stopped and cancel.is_set()
     return Exit(process.returncode, time.monotonic() - began, stopped and not cancelled, cancelled)
+
+
+def folder_of(spec: Mapping[str, Any], root: str) -> str:
+    """Gives the folder in which a gate's command runs."""
+    return os.path.normpath(os.path.join(root, spec.get("dir", "")))
 
 
 def execute(spec: Mapping[str, Any], root: str, log: str, cancel: Event, *, measure: bool = False) -> Exit:
     """A gate's command. A measurement is read from stdout alone, where a warning cannot pass for it."""
     shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
     command, timeout = [*shell, "-c", spec["run"]], spec.get("timeout", DEFAULT_TIMEOUT)
+    root = folder_of(spec, root)
     if not measure:
         return run_process(command, root, log, cancel, timeout)
-    with open(f"{log}.out", "wb") as printed, open(log, "ab") as whole:
+    with open(f"{log}.out", "ab") as printed, open(log, "ab") as whole:
+        printed.truncate(0)
         result = run_process(command, root, log, cancel, timeout, stdout=printed)
         text = tail(printed.name, 1000)
         whole.write(text.encode() + b"\n")

@@ -12,14 +12,6 @@ from gatedeck.domain.system.storage import Storage
 _TURNS = f"{STATE}/turns"
 
 
-def trace_path(gate_id: str) -> str:
-    """Gives the path of the file that stores the binding of the gate's latest run here.
-
-    That binding identifies the content from which the run built its outputs.
-    """
-    return f"{STATE}/traces/{stem(gate_id)}"
-
-
 def running_stems(storage: Storage) -> frozenset[str]:
     locked = set()
     for name in storage.names(RUN_LOCKS):

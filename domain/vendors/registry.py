@@ -75,3 +75,12 @@ def sender_of(fields: PayloadFields, installed_for: str) -> Vendor:
         if vendor.may_have_sent(fields):
             return vendor
     return vendor_named(_DEFAULT_SENDER)
+
+
+def installed_paths() -> tuple[str, ...]:
+    """Gives the beginnings of the paths that `install` writes in a project."""
+    return tuple(
+        path
+        for vendor in vendors_with_hooks().values()
+        for path in (vendor.settings_file, f"{vendor.skills_folder}/gatedeck-")
+    )

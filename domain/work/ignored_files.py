@@ -4,16 +4,15 @@ Git cannot say whether they changed, so their digests are kept from the start of
 checkout alone: nothing derived from their content may enter git.
 """
 
-import json
 import os
 from collections.abc import Collection, Iterator
 from itertools import islice
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Globs
-from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.scope import last_match, matches
+from gatedeck.domain.work.notes import BETWEEN_SESSIONS, WorkNote
 
 # Tools leave these beside any source file; a pattern for the folder does not mean them.
 _LITTER = (".pyc", ".pyo", ".o", ".class", ".swp", "~", ".DS_Store")
@@ -73,32 +72,39 @@ def forbidden_ignored(checkout: Checkout, globs: Globs) -> list[str]:
     ]
 
 
-def _place(origin: Record) -> str:
-    return f"{STATE}/ignored/{origin.id}.json"
+def _pattern_key(globs: Globs) -> str:
+    return "\n".join(glob.text for glob in globs)
 
 
-def remember(checkout: Checkout, origin: Record, *forbidden: Globs) -> None:
-    paths = [path for globs in forbidden for path in forbidden_ignored(checkout, globs)]
-    checkout.storage.write(_place(origin), json.dumps({path: checkout.secret_digest(path) for path in paths}).encode())
+def with_ignored_files(note: WorkNote, checkout: Checkout, lists: Collection[Globs], *, is_work: bool) -> WorkNote:
+    """Brings a note's digests up to date. The file that the work has touched keeps its digest from before that."""
+    touched = {path for globs in lists for path in _touched_since_note(note, checkout, globs, is_work) or ()}
+    found = {path for globs in lists for path in forbidden_ignored(checkout, globs)}
+    digests = {path: checkout.secret_digest(path) for path in found - touched}
+    digests |= {path: note.ignored_digests[path] for path in touched if path in note.ignored_digests}
+    return note._replace(
+        ignored_patterns=sorted(map(_pattern_key, lists)), ignored_digests=digests, ignored_touched=sorted(touched)
+    )
 
 
-def touched_since(checkout: Checkout, origin: Record | None, globs: Globs) -> list[str] | None:
-    """Those that were edited, made or deleted; None if this checkout did not see the work begin."""
-    try:
-        before = json.loads(checkout.storage.read(_place(origin))) if origin else None
-    except (FileNotFoundError, ValueError):
-        before = None
-    if before is None and origin and origin.checkout == checkout.id:
-        from datetime import datetime
-
-        # The digests were deleted, so the files' times are all that is left to go by.
-        began = datetime.fromisoformat(origin.time).timestamp()
-        return [
-            path
-            for path in forbidden_ignored(checkout, globs)
-            if os.lstat(checkout.storage.path(path)).st_ctime > began
-        ]
-    if before is None:
+def _touched_since_note(note: WorkNote, checkout: Checkout, globs: Globs, is_work: bool) -> list[str] | None:
+    if _pattern_key(globs) not in note.ignored_patterns:
         return None
-    paths = {*forbidden_ignored(checkout, globs), *(path for path in before if matches(globs, path))}
-    return sorted(path for path in paths if before.get(path) != checkout.secret_digest(path))
+    paths = {*forbidden_ignored(checkout, globs), *(path for path in note.ignored_digests if matches(globs, path))}
+    if not is_work:
+        paths &= set(note.ignored_touched)
+    return sorted(path for path in paths if note.ignored_digests.get(path) != checkout.secret_digest(path))
+
+
+def touched_by_work(checkout: Checkout, note: WorkNote, start: Record | None, globs: Globs) -> list[str] | None:
+    """Gives the files that the work edited, made or deleted; None if this checkout did not see the work begin."""
+    touched = _touched_since_note(note, checkout, globs, is_work=note.activity != BETWEEN_SESSIONS)
+    if touched is not None or start is None or start.checkout != checkout.id or note.ignored_patterns:
+        return touched
+    from datetime import datetime
+
+    # The notes are gone, so the files' times are all that is left to go by.
+    began = datetime.fromisoformat(start.time).timestamp()
+    return [
+        path for path in forbidden_ignored(checkout, globs) if os.lstat(checkout.storage.path(path)).st_ctime > began
+    ]

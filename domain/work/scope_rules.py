@@ -54,12 +54,6 @@ def carved_and_uncovered(gate: Gate, context: MissionContext, gates: Sequence[Ga
     return lost
 
 
-def forbidden_lists(context: MissionContext, owner_id: str) -> list[Globs]:
-    """Kept apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
-    owners = [context.owner(one) for one in dict.fromkeys((context.mission.id, owner_id))]
-    return [owner.forbidden_paths for owner in owners if owner.forbidden_paths]
-
-
 def _patterns(globs: Globs | None) -> str:
     return ", ".join(glob.text for glob in globs or ())
 
@@ -68,7 +62,7 @@ def fence_in_words(context: MissionContext, owner: Owner) -> str:
     lists = {
         "allowed": "" if owner.fence is None else _patterns(owner.fence) or "nothing",
         "shared": _patterns(context.mission.shared_paths),
-        "forbidden": ", ".join(map(_patterns, forbidden_lists(context, owner.id))),
+        "forbidden": ", ".join(map(_patterns, context.policy(owner.id).forbidden_lists)),
     }
     return "\n".join(f"{name}: {patterns}" for name, patterns in lists.items() if patterns)
 

@@ -72,6 +72,9 @@ class KeyActions:
         if self._target is None:
             return self._evaluation.owner(None).id
         if isinstance(self._target, Gate):
+            if self._target.notes.is_project_check:
+                # It applies to whichever work is open.
+                return self._evaluation.owner(None).id
             return self._target.owner
         return self._target.id
 

@@ -14,10 +14,13 @@ from gatedeck.widgets.form_dialog import Field, Form
 class SetupKeys(KeyActions):
     def init(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            draft = api.init(self._workspace, values["Goal"])
-            return f"Drafted {draft.file}, with {pluralize(len(draft.commands), 'command')}."
+            draft = api.init(self._workspace, values["Goal"], actor=self._actor)
+            return f"Drafted {' and '.join(draft.files)}; the project has {pluralize(len(draft.commands), 'check')}."
 
-        return Step(act, Form("Draft mission.yaml", [Field("Goal", "what the work is for")], ["Draft"]))
+        return Step(
+            act,
+            Form("Draft the checks, or a mission", [Field("Goal", "empty for the project's checks alone")], ["Draft"]),
+        )
 
     def add(self) -> Step:
         mission = self._mission()

@@ -18,10 +18,10 @@ _END = "<!-- gatedeck:end -->"
 # Codex reads 32 KiB of AGENTS.md in all, and most of that should be left to its owners.
 _BUDGET = 9000
 LOOP = (
-    "1. `gatedeck context` says what is asked; `gatedeck next --claim` or `gatedeck start NAME` takes the work.",
+    "1. `gatedeck context` says what is asked. Take a sub-mission with `gatedeck next --claim` or `start NAME`.",
     "2. Change only what its fence allows. Do not weaken a gate, a fence or a protected file.",
-    "3. `gatedeck check NAME` lists what is unmet, each with the command that meets it.",
-    "4. The work is done only when `gatedeck complete NAME` exits 0. Until then, do not say that it is.",
+    "3. `gatedeck check [NAME]` lists what is unmet, each with the command that meets it.",
+    "4. The work is done only when `gatedeck complete [NAME]` exits 0. Until then, do not say that it is.",
     "5. Approvals and accepted risks are a human's. Ask for them; never write under `.mission/ledger/`.",
 )
 
@@ -31,7 +31,11 @@ def _block(evaluation: Evaluation) -> str:
     if errors := evaluation.board.errors:
         raise GatedeckError(str(errors[0]))
     missions = [status.mission for status in evaluation.board.missions if status.state != CLOSED]
-    parts = [Part("The loop", LOOP, 1, "")]
+    checks = [f"`{gate.command}`" for gate in evaluation.project.gates if gate.command]
+    parts = [
+        Part("The loop", LOOP, 1, ""),
+        Part("Every change must pass", bullets(checks), 0.2, evaluation.project.file),
+    ]
     for mission in missions:
         share = 0.25 / len(missions)
         criteria = [text for text, _ in mission.criteria]

@@ -50,6 +50,7 @@ class Installation(NamedTuple):
     edits: Sequence[FileEdit]
     originals: Storage
     is_removal: bool
+    workspace: Workspace
 
 
 def install_targets() -> list[str]:
@@ -188,7 +189,7 @@ def plan_installation(
         program = _program() if for_user else "gatedeck"
         vendor = vendor_named(target)
         edits = [_settings_edit(places, vendor, program, remove), *_skill_edits(places, vendor, remove)]
-    return Installation([edit for edit in edits if edit.before != edit.after], places.originals, remove)
+    return Installation([edit for edit in edits if edit.before != edit.after], places.originals, remove, workspace)
 
 
 def _remove_empty(folder: str) -> None:
@@ -223,3 +224,9 @@ def install(installation: Installation) -> None:
                 os.chmod(path, 0o755)
         if installation.is_removal:
             installation.originals.remove(_original_path(path))
+
+    workspace = installation.workspace
+    if installation.originals is workspace.storage and workspace.is_in_use():
+        from gatedeck.domain.activity import set_up
+
+        set_up(workspace.inputs(), None)

@@ -3,6 +3,7 @@
 from datetime import date
 
 from gatedeck.domain.actions.decide.common import as_human, prepare_decision, required_text
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.gates.accepted_risk import dated_binding, risk_bindings
 from gatedeck.domain.ledger.actor import Actor
@@ -24,7 +25,7 @@ def accept_risk(
 ) -> Record:
     """Go on despite an unmet gate: for today's content, or for any content through the day `until`."""
     reason = required_text(reason, "the reason")
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     gate = evaluation.gate(name)
     context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
     actor = as_human(context, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")

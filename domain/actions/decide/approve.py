@@ -1,6 +1,7 @@
 """Approves a plan, or passes a gate that a human judges."""
 
 from gatedeck.domain.actions.decide.common import as_human, decide_plan, decided_gate, prepare_decision, record_verdict
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
@@ -21,7 +22,7 @@ def approve(
     seen: str | None = None,
 ) -> Record:
     """Approve a mission's plan, or pass a gate that a human judges."""
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     gate = decided_gate(evaluation, name)
     context = prepare_decision(evaluation, gate, seen)
     actor = as_human(context, actor or Actor.here(workspace.git), f"approve {shell_word(name or gate.owner)}")

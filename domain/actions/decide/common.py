@@ -26,8 +26,8 @@ from gatedeck.domain.model.records import (
 )
 from gatedeck.domain.recorder import append, append_result, plan_data, record_plan_snapshot, reopen
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work import ignored_files
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.terms import plan_binding
 from gatedeck.domain.workspace import Workspace
 
 V = TypeVar("V", bound=VerdictData)
@@ -38,7 +38,8 @@ def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
     target: Target = evaluation.owner(None) if name is None else evaluation.find_all(name)[-1]
     gate = target if isinstance(target, Gate) else evaluation.context(target).mission.plan_gate
     assert gate is not None
-    if evaluation.context(target).mission.id and evaluation.mission_status(target).state == CLOSED:
+    is_closed = evaluation.context(target).mission.id and evaluation.mission_status(target).state == CLOSED
+    if is_closed and not gate.notes.is_project_check:
         raise RefusedError(f"{target.id} is closed")
     return gate
 
@@ -54,7 +55,7 @@ def _may_relay(context: MissionContext) -> bool:
     if gate is None or not context.mission.relay_decisions:
         return False
     return all(
-        "relay_decisions" in record.terms.get(context.mission.id, {}) for record in plan.baselines(gate, context)
+        "relay_decisions" in record.terms.get(context.mission.id, {}) for record in plan.recorded_plans(gate, context)
     )
 
 
@@ -92,17 +93,15 @@ def _decide_plan_here(
 ) -> Record:
     if (lacks := context.mission.notes.missing_documents) and kind == APPROVAL:
         raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(lacks)}")
-    bound = plan.plan_binding(context)
+    bound = plan_binding(context)
     seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
-    amended = plan.amendments(gate, context) if plan.baselines(gate, context) else []
+    amended = plan.amendments(gate, context)
     data: DecisionData = {
         "reason": reason,
         "amended": [change.summary(context.mission.id) for change in amended],
         **plan_data(context),
     }
-    record = append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
-    ignored_files.remember(context.checkout, record, *{owner.forbidden_paths for owner in context.mission.owners})
-    return record
+    return append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
 
 
 def decide_plan(
@@ -115,7 +114,7 @@ def decide_plan(
         with suppress(GatedeckError, OSError):
             there = Workspace(worktree.storage.root).evaluate()
             theirs = there.context(there.owner(gate.owner))
-            if plan.plan_binding(theirs) == record.binding and there.mission_status(theirs.mission).state != CLOSED:
+            if plan_binding(theirs) == record.binding and there.mission_status(theirs.mission).state != CLOSED:
                 _decide_plan_here(theirs, gate, kind, reason, actor, record.time)
     return record
 

@@ -9,6 +9,7 @@ from gatedeck.domain.actions.decide.common import (
     required_text,
     withdraw_risks,
 )
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
@@ -24,7 +25,7 @@ def reject(
 ) -> Record:
     """Reject a mission's plan, fail a judgment, or withdraw an accepted risk."""
     reason = required_text(reason, "the reason")
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     gate = decided_gate(evaluation, name)
     context = prepare_decision(evaluation, gate, seen)
     actor = as_human(context, actor or Actor.here(workspace.git), f"reject {shell_word(name or gate.owner)}")

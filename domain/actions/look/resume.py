@@ -70,7 +70,7 @@ def resume(workspace: Workspace, name: str | None = None) -> Resumption:
     blockers = [*map(str, board.errors), *(f"{gate.id}: {gate.reason}; next: {gate.next}" for gate in stopping)]
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         blockers.append(f"it is blocked {status.reason}")
-    changes = {} if context.work_state(owner.id).damage or status.state == CLOSED else context.source_changes(owner.id)
+    changes = {} if context.work_state(owner.id).damage or status.state == CLOSED else context.changes.files(owner.id)
     return Resumption(
         status, next(iter(checkpoints(context, owner.id)), None), list(changes or ()), blockers, todo, board.errors
     )

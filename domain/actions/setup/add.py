@@ -16,6 +16,8 @@ def add(workspace: Workspace, new: NewSubMission, mission: str | None = None) ->
     with lock_folder(workspace.root):
         evaluation = workspace.evaluate()
         parent = valid_context(evaluation, evaluation.owner(mission)).mission
+        if parent.notes.is_permanent:
+            raise RefusedError("no mission is open to add to; `gatedeck init GOAL` drafts one")
         if not parent.notes.format:
             raise RefusedError(f"{parent.id} has no YAML file to add to")
         siblings = {sub.id for sub in parent.sub_missions}

@@ -12,7 +12,7 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import agent_variable
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.system.process import missing_program
+from gatedeck.domain.system.process import folder_of, missing_program
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.workspace import Workspace
 
@@ -49,9 +49,8 @@ def _programs(workspace: Workspace) -> Iterator[Finding]:
 
 def _missing_programs(evaluation: Evaluation) -> Iterator[str]:
     for status in evaluation.board.gates:
-        name = missing_program(status.gate.command, evaluation.checkout.storage.root)
-        # A script of the project's own may be what the work is to write.
-        if name and "/" not in name:
+        folder = folder_of(status.gate.spec, evaluation.checkout.storage.root)
+        if name := missing_program(status.gate.command, folder):
             yield f"{name} (of {status.id})"
 
 
@@ -60,8 +59,10 @@ def _checkout(workspace: Workspace, evaluation: Evaluation) -> Iterator[Finding]
     found = f"{pluralize(len(board.missions), 'mission')}, {pluralize(len(board.gates), 'gate')}"
     yield _unless(not board.errors, "definitions", found, FAULT, str(next(iter(board.errors), "")))
     missing = list(_missing_programs(evaluation))
+    # A program at a path may be what the work is to write, or what the project's set-up installs.
+    state = NOTE if all("/" in name.partition(" ")[0] for name in missing) else FAULT
     yield _unless(
-        not missing, "commands", "each gate's first program is there", FAULT, f"not on the PATH: {join_first(missing)}"
+        not missing, "commands", "each gate's first program is there", state, f"not found: {join_first(missing)}"
     )
     remedy = "none is known; run `git remote set-head origin --auto`, or set init.defaultBranch"
     yield _unless(checkout.default_branch.name, "default branch", checkout.default_branch.name, NOTE, remedy)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from threading import Event
 
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
@@ -34,7 +35,7 @@ def baseline(
     actor: Actor | None = None,
 ) -> list[Record]:
     """Records the baselines of the target's metrics, all or none. `values` is for those that no command measures."""
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     target = evaluation.owner(None) if name is None else evaluation.find(name)
     context = valid_context(evaluation, target)
     metrics = [status for status in evaluation.narrowed(target).gates if status.traits.has_value]

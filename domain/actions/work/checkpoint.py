@@ -1,5 +1,6 @@
 """Saves where work stands."""
 
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import valid_context
@@ -25,7 +26,7 @@ def checkpoint(
     """Records a checkpoint. `task` is the number of one of the mission's tasks."""
     if not next.strip():
         raise GatedeckError("say what comes next, with --next")
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     owner = work_in_hand(evaluation, name)
     context = valid_context(evaluation, owner)
     tasks = {known.id: known.text for known in context.mission.tasks if known.id}

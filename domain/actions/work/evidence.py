@@ -7,6 +7,7 @@ from gatedeck.domain.actions.decide.common import (
     prepare_decision,
     record_verdict,
 )
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.gates.kind import BrokenRunError
 from gatedeck.domain.gates.registry import kind_of
@@ -37,7 +38,7 @@ def give_evidence(
     seen: str | None = None,
 ) -> Record:
     """Answer a judgment, report a value that nothing measures, or adopt another tool's verdict."""
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     gate = evaluation.gate(name)
     context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
     if gate.command:

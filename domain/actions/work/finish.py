@@ -1,12 +1,11 @@
 """Merges finished work, after its gates have held on the merged result, and closes its mission."""
 
-import posixpath
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from gatedeck.domain.actions.decide.common import as_human
-from gatedeck.domain.actions.work.complete import Completion, complete
+from gatedeck.domain.actions.work.complete import Completion, complete, is_only_work
 from gatedeck.domain.actions.work.trial_merge import (
     advance,
     checkout_of,
@@ -15,22 +14,24 @@ from gatedeck.domain.actions.work.trial_merge import (
     trial_merge,
     uncommitted,
 )
+from gatedeck.domain.activity import evaluate_to_act, work_merged
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.evaluation.branch_scope import Base, out_of_bounds
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.client import path_lines
-from gatedeck.domain.git.default_branch import Destination
+from gatedeck.domain.git.reflog import FINISH_ACTION
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.paths import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from gatedeck.domain.model.record_data import ClosingData
-from gatedeck.domain.model.records import CLOSING, ISOLATION, Record, Snapshot, stem
+from gatedeck.domain.model.records import CLOSING, ISOLATION, Record, stem
 from gatedeck.domain.recorder import append
-from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, run_targets
+from gatedeck.domain.runner.options import DEFAULTS, RunOptions, RunReport
+from gatedeck.domain.runner.scheduler import run_targets
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.work.location import isolated_in, unmerged_isolation
@@ -54,8 +55,9 @@ class FinishResult(NamedTuple):
     merge: str = ""
 
 
-def _where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, Evaluation, Owner]:
-    evaluation = workspace.evaluate()
+def _where_the_work_is(
+    workspace: Workspace, evaluation: Evaluation, name: str | None
+) -> tuple[Workspace, Evaluation, Owner]:
     owner = work_in_hand(evaluation, name)
     if worktree := isolated_in(evaluation.context(owner), owner.id):
         there = Workspace(worktree.storage.root)
@@ -79,16 +81,6 @@ def _metadata_to_merge(evaluation: Evaluation, owner: Owner, uncommitted: Sequen
     return list(filter(goes_along, uncommitted))
 
 
-def _violations(evaluation: Evaluation, owner: Owner, target: str) -> Sequence[str]:
-    """A `scope` gate sees nothing before the start, nor after a sub-mission's seal. The merge brings that too."""
-    listed = evaluation.checkout.git.run("ls-tree", "--name-only", "-z", target, "--", f"{LEDGER}/").split("\0")
-    own = f"{LEDGER}/{stem(owner.id)}."
-    records = {posixpath.basename(path) for path in listed if not path.startswith(own)}
-    contexts = [evaluation.context(status.mission) for status in evaluation.board.missions if status.state != CLOSED]
-    found = out_of_bounds(contexts, Base(target, records, {}))
-    return next((status.changed or () for context, status in found if context is evaluation.context(owner)), ())
-
-
 class _Finisher:
     def __init__(
         self, source: Workspace, owner: Owner, actor: Actor, options: RunOptions, verify: str, with_risks: bool
@@ -97,20 +89,19 @@ class _Finisher:
         self._options, self._verify, self._with_risks = options, verify, with_risks
         self._closing: Record | None = None
 
-    def _folder_gates(self, merged: Changes) -> RunReport:
-        """Of all that the merge brings, which may be more than the work did since it started."""
+    def _folder_gates(self) -> RunReport:
+        """Runs those that the whole change touches. For a sub-mission, the merge may bring more than its own files."""
         evaluation = self._source.evaluate()
-        context = evaluation.workspace_context
+        context, merged = evaluation.workspace_context, evaluation.inputs.changed_files
         touched = [s.gate for s in context.statuses.values() if any(path in context.scope(s.gate) for path in merged)]
         if not touched:
             return RunReport((), Board())
         outcomes, evaluation = run_targets(self._source, evaluation, touched, self._actor, self._options)
         return RunReport(outcomes, evaluation.covering(touched))
 
-    def verified(self, target: str = "") -> Completion:
-        """Complete the work on today's content, and close its mission. `target` is the commit that it goes into."""
-        merged = (target and self._source.checkout().tree.changes_since(Snapshot(target, {}))) or {}
-        outcomes, board = self._folder_gates(merged)
+    def verified(self) -> Completion:
+        """Completes the work on the current files, and closes its mission."""
+        outcomes, board = self._folder_gates()
         if board.unmet:
             return Completion(None, board, outcomes)
         done = complete(self._source, self._owner.id, verify=self._verify, actor=self._actor, options=self._options)
@@ -120,23 +111,28 @@ class _Finisher:
         evaluation = self._source.evaluate()
         context, actor = evaluation.context(self._owner), self._actor
         risks = dict(done.record.risks) | {s.id: s.reason for s in board.gates if s.state == ACCEPTED_RISK}
-        cause = f"rests on accepted risks ({join_first(risks)})"
-        if violations := target and _violations(evaluation, self._owner, target):
-            cause = risks[f"{self._owner.id}/scope"] = (
-                f"is on a branch that went out of bounds ({join_first(violations)})"
-            )
         if risks:
             if not self._with_risks:
-                raise RiskError(f"{self._owner.id} {cause}")
+                raise RiskError(f"{self._owner.id} rests on accepted risks ({join_first(risks)})")
             actor = as_human(context, actor, f"finish {shell_word(self._owner.id)}")
-        if isinstance(self._owner, Mission) or risks:
-            data: ClosingData = {"risks": risks, "closes": isinstance(self._owner, Mission)}
+        closes = isinstance(self._owner, Mission) and not self._owner.notes.is_permanent
+        if closes or risks:
+            data: ClosingData = {"risks": risks, "closes": closes}
             self._closing = append(context, CLOSING, self._owner.id, actor, data, bound_to=done.record.id)
         return done
 
     def take_back(self) -> None:
         if self._closing:
             self._source.storage.remove(f"{LEDGER}/{self._closing.file_name}")
+
+
+def _copy_runs_of_checks(evaluation: Evaluation, target: Workspace) -> None:
+    """The runs of the project's checks are in no commit, so they would be lost with the worktree."""
+    source = evaluation.checkout.storage
+    prefixes = tuple(f"{stem(gate.id)}." for gate in evaluation.project.gates if gate.command)
+    for name in source.names(JOURNAL):
+        if name.startswith(prefixes):
+            target.storage.write(f"{JOURNAL}/{name}", source.read(f"{JOURNAL}/{name}"))
 
 
 def _tidy_up(
@@ -169,19 +165,12 @@ class MergePreview(NamedTuple):
     risks: Sequence[str]
 
 
-def _destination(evaluation: Evaluation, owner: Owner) -> str:
-    isolation = evaluation.context(owner).isolation(owner.id)
-    return str(isolation.data_of(ISOLATION)["into"]) if isolation else evaluation.checkout.default_branch.name
-
-
 def preview_merge(workspace: Workspace, name: str) -> MergePreview:
-    source, evaluation, owner = _where_the_work_is(workspace, name)
-    into, tree = _destination(evaluation, owner), evaluation.checkout.tree
-    fork = "" if into == tree.branch else source.git.query("merge-base", f"refs/heads/{into}", "HEAD")
-    changes = (fork and tree.changes_since(Snapshot(fork, {}))) or {}
+    source, evaluation, owner = _where_the_work_is(workspace, workspace.evaluate(), name)
+    target = evaluation.checkout.target
+    changes = {} if target.is_checked_out else evaluation.inputs.known_changes
     risks = [f"{s.id}: {s.reason}" for s in evaluation.narrowed(owner).gates if s.state == ACCEPTED_RISK]
-    risks += [f"out of bounds: {path}" for path in (_violations(evaluation, owner, fork) if fork else ())]
-    return MergePreview(source, evaluation, into, changes, risks)
+    return MergePreview(source, evaluation, target.name, changes, risks)
 
 
 def finish(
@@ -196,15 +185,12 @@ def finish(
     options: RunOptions = DEFAULTS,
 ) -> FinishResult:
     """On any failure, both branches and the worktree are as they were. `with_risks` is a human's say-so."""
-    source, evaluation, owner = _where_the_work_is(workspace, name)
+    source, evaluation, owner = _where_the_work_is(workspace, evaluate_to_act(workspace, actor), name)
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed already")
     git, branch, isolation = source.git, evaluation.checkout.tree.branch, evaluation.context(owner).isolation(owner.id)
-    into = into or _destination(evaluation, owner)
-    destination = evaluation.context(owner).destination
-    if destination is None or destination.branch != into:
-        destination = Destination(into, git.query("merge-base", f"refs/heads/{into}", "HEAD") or "")
-    finisher = _Finisher(source.bound_for(destination), owner, actor or Actor.here(git), options, verify, with_risks)
+    into = into or evaluation.checkout.target.name
+    finisher = _Finisher(source.going_into(into), owner, actor or Actor.here(git), options, verify, with_risks)
     if branch and branch == into:
         record, board, outcomes = finisher.verified()
         return FinishResult(f"Finished {owner.id}, with nothing to merge." if record else "", board, outcomes)
@@ -221,7 +207,7 @@ def finish(
     carried = isolation.data_of(ISOLATION)["carried"] if isolation else {}
     try:
         with trial_merge(git, branch, before):
-            record, board, outcomes = finisher.verified(before)
+            record, board, outcomes = finisher.verified()
             if record is None:
                 return FinishResult("", board, outcomes)
             if moved := [
@@ -235,11 +221,16 @@ def finish(
         if target:
             advance(target, merge, carried)
         else:
-            git.run("update-ref", "-m", f"merge {branch}: finished", f"refs/heads/{into}", merge, before)
+            git.run("update-ref", "-m", f"{FINISH_ACTION}: {branch}", f"refs/heads/{into}", merge, before)
     except BaseException:
         finisher.take_back()
         raise
-    folder = evaluation.context(owner).mission.notes.folder
-    remove = partial(remove_worktree, folder=folder, carried=carried, merged=records)
+    mission = evaluation.context(owner).mission
+    if target:
+        _copy_runs_of_checks(evaluation, target)
+    is_all_work = isinstance(owner, Mission) and is_only_work(evaluation, mission.id)
+    merged_paths = evaluation.inputs.known_changes
+    work_merged((target or source).inputs(), into, merged_paths, [record.id], is_all_work=is_all_work)
+    remove = partial(remove_worktree, folder=mission.notes.folder, carried=carried, merged=records)
     after = "" if keep else _tidy_up(source, target, branch, into, records, remove)
     return FinishResult(f"Merged {branch} into {into}, as {merge[:12]}. {after}".strip(), board, outcomes, merge)

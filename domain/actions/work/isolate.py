@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gatedeck.domain.activity import evaluate_to_act, unfinished_work, work_isolated
 from gatedeck.domain.agents.claims import CLAIMS
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
@@ -85,9 +86,13 @@ def isolate(
     actor: Actor | None = None,
 ) -> Isolation:
     """With `worktree`, in that new folder; if it is empty, in one beside this checkout."""
-    evaluation, git = workspace.evaluate(), workspace.git
+    evaluation, git = evaluate_to_act(workspace, actor), workspace.git
     owner = work_in_hand(evaluation, name)
     context = valid_context(evaluation, owner)
+    if context.mission.notes.is_permanent:
+        raise RefusedError("no mission is open; for work without one, make a branch with git, and `gatedeck finish` it")
+    # The base is worked out before the checkout changes.
+    unfinished = unfinished_work(evaluation.inputs)
     branch = branch or suggested_branch(owner.id)
     if not context.tree.head or not context.tree.branch:
         raise RefusedError("work is isolated from a branch with a commit; make one first")
@@ -117,6 +122,7 @@ def isolate(
             CLAIMS.remove(workspace.storage, owner.id)
     data: IsolationData = {"into": context.tree.branch, "carried": carried}
     append(there.refreshed(context), ISOLATION, owner.id, actor or Actor.here(git), data)
+    work_isolated(evaluation.inputs, unfinished, there.inputs(), is_begun=context.start_of(owner.id) is not None)
     left = [
         path
         for path in context.tree.dirty

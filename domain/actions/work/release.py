@@ -1,6 +1,6 @@
 """Gives claimed work back."""
 
-from gatedeck.domain.actions.work.start import claims_locked
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
@@ -9,18 +9,20 @@ from gatedeck.domain.model.record_data import ReleaseData
 from gatedeck.domain.model.records import RELEASE, Record
 from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
+from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace
 
 
 def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> Record:
     """Give claimed work back. What it left inside its fence is not blamed on its siblings."""
-    with claims_locked(workspace) as evaluation:
+    with lock_folder(workspace.git.layout.common_dir):
+        evaluation = evaluate_to_act(workspace, actor)
         owner = evaluation.owner(name)
         context = valid_context(evaluation, owner)
         work_state = context.work_state(owner.id)
         if work_state.claim is None or evaluation.owner_status(owner).state in FINISHED:
             raise RefusedError(f"nobody holds {owner.id}")
-        changes = (context.source_changes(owner.id) if work_state.first_start else None) or {}
+        changes = (context.changes.files(owner.id) if work_state.first_start else None) or {}
         left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
         data: ReleaseData = {"holder": work_state.claim.holder, "changes": left}
         actor = actor or Actor.here(workspace.git)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from gatedeck.domain.actions.decide.common import as_human, record_verdict
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates.registry import own_status
@@ -75,7 +76,7 @@ def review(
     seen: str | None = None,
 ) -> Record:
     """`adjudicate` is a human's say that a review may follow three failures of one finding."""
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     status = review_status(evaluation, name)
     gate, context = status.gate, evaluation.context(evaluation.owner(status.gate.owner))
     commit = base and workspace.git.commit(base)
@@ -101,14 +102,12 @@ def review(
     if passed and is_own and gate.spec["by"] == "another":
         raise RefusedError(f"{actor.name} did this work, and the mission asks for another reviewer")
 
-    origin = context.work(gate.owner).origin
-    since = commit or (origin.commit if origin else context.checkout.branch_point)
     data: ReviewData = {
         "passed": passed,
         "text": text.strip(),
         "findings": found,
         "self_review": is_own,
-        "since": since,
+        "since": commit or context.inputs.base.commit,
     }
     if commit:
         data["base"] = commit

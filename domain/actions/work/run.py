@@ -1,20 +1,40 @@
 """Runs the unmet command gates."""
 
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import GatedeckError, RefusedError
+from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.runner.scheduler import DEFAULTS, RunOptions, RunReport, covered, run_targets
+from gatedeck.domain.model.scope import matches
+from gatedeck.domain.runner.options import DEFAULTS, RunOptions, RunReport
+from gatedeck.domain.runner.scheduler import covered, run_targets
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
 
+def _is_unbegun(status: GateStatus, evaluation: Evaluation) -> bool:
+    """Whether the gate is of a sub-mission that is blocked, or that nobody has claimed or worked on."""
+    context, sub_id = evaluation.context(status.gate), status.gate.owner
+    if sub_id not in context.subs or context.work_state(sub_id).done:
+        return False
+    if sub_id in context.blocked:
+        return not context.work_state(sub_id).first_start
+    fence, changed = context.subs[sub_id].fence, evaluation.inputs.changed_files
+    return not context.start_of(sub_id) and not any(fence is None or matches(fence, path) for path in changed)
+
+
 def run(workspace: Workspace, *names: str, actor: Actor | None = None, options: RunOptions = DEFAULTS) -> RunReport:
     """Run the unmet command gates of these gates, missions and sub-missions, or else of the workspace."""
-    evaluation = workspace.evaluate()
+    evaluation = evaluate_to_act(workspace, actor)
     targets = [target for name in names for target in evaluation.find_all(name)]
     if all(isinstance(target, Gate) and not target.is_runnable for target in targets):
         for status in evaluation.covering(targets).unmet if targets else ():
             raise RefusedError(f"{status.id} is a {status.gate.kind} gate, with no command to run; next: {status.next}")
+    if not (names or options.shard or options.force):
+        unbegun = {status.id for status in evaluation.board.gates if _is_unbegun(status, evaluation)}
+        skip = options.skip
+        options = options._replace(skip=lambda status: status.id in unbegun or skip(status))
     outcomes, evaluation = run_targets(workspace, evaluation, targets, actor, options)
     try:
         targets = [found for target in targets for found in evaluation.find_all(target.id, type(target))]

@@ -1,5 +1,6 @@
 """Publishes a change's delta specs: all of its baselines, or none."""
 
+from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import specs
@@ -33,7 +34,7 @@ def sync(
 ) -> SyncPlan:
     """Publishes the deltas. `seen` is the diff that was previewed; if the diff has changed since, it refuses."""
     with lock_folder(workspace.root):
-        evaluation = workspace.evaluate()
+        evaluation = evaluate_to_act(workspace, actor)
         plan = plan_sync(evaluation, name)
         if refusal := plan.refusal(drop_scenarios):
             raise RefusedError(f"nothing is published:\n{refusal}")

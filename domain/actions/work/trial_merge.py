@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from gatedeck.domain.actions.work.isolate import files_under
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.git.client import Git, path_lines
+from gatedeck.domain.git.reflog import FINISH_ACTION
 from gatedeck.domain.model.paths import LOCAL, STATE
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
@@ -119,7 +120,8 @@ def advance(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> None
     """Moves a checked-out branch to the merge. Git refuses if the branch has moved, or if an edit is in the way."""
     aside = _set_aside(checkout, merge, carried)
     try:
-        checkout.git.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", merge)
+        options = ("--quiet", "--ff-only", "--no-overwrite-ignore")
+        checkout.git.run("merge", *options, merge, env={"GIT_REFLOG_ACTION": FINISH_ACTION})
     except GitError as error:
         for path, content in aside.items():
             checkout.storage.write(path, content)

@@ -176,13 +176,15 @@ def _implied_gates(owner: Owner, mission: Mission, problems: list[Problem]) -> l
     if owner.fence is not None or owner.forbidden_paths:
         bounds = (owner.fence, owner.forbidden_paths, mission.fence, mission.forbidden_paths, mission.shared_paths)
         gates.append(implied("scope", "The work stays inside its fence", [_as_hashed(globs) for globs in bounds]))
-    if not (any(mission.all_gates()) if owner is mission else owner.gates) or (
-        owner is mission and mission.notes.is_direct
-    ):
+    if mission.notes.is_permanent:
+        return gates
+    is_direct = owner is mission and mission.notes.is_direct
+    has_gates = any(mission.all_gates()) if owner is mission else bool(owner.gates)
+    if is_direct or not has_gates:
         gates.append(implied("completion", "The work is complete"))
+    if not (is_direct or has_gates or (owner is mission and mission.criteria)):
         message = f"{owner.id} has no gates, so nothing checks that it is done"
-        if owner is not mission or not mission.notes.is_direct:
-            Document(owner.file, problems).warn(owner.line, message, "add one under `gates`")
+        Document(owner.file, problems).warn(owner.line, message, "add one under `gates`")
     return gates
 
 

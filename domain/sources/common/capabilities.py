@@ -52,6 +52,11 @@ class _Command(_Settings):
         return Capability("command", {"run": self.run.strip() or self.command.strip(), **options})
 
 
+class _Change(_Settings):
+    def capability(self, uses: str) -> Capability:
+        return Capability("change", {"uses": uses})
+
+
 class _Agent(_Settings):
     facts: Texts = Field(min_length=1)
 
@@ -133,6 +138,7 @@ class _Jev(_Settings):
 
 
 BUILT_IN: dict[str, type[_Settings]] = {
+    "change": _Change,
     "command": _Command,
     "agent": _Agent,
     **dict.fromkeys(("cargo/fmt", "cargo/clippy", "cargo/test"), _Cargo),

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from gatedeck.domain.errors import GatedeckError
@@ -17,8 +17,8 @@ class UnreadableFileError(Exception):
 
 
 class Reader:
-    def __init__(self, storage: Storage, overlay: Mapping[str, bytes] | None = None) -> None:
-        """Reads from `storage`, but takes the files in `overlay` in place of those on disk."""
+    def __init__(self, storage: Storage, overlay: Mapping[str, bytes | None] | None = None) -> None:
+        """Reads from `storage`, but takes the files in `overlay` in place of those on disk. None hides a file."""
         self._storage = storage
         self._overlay = overlay or {}
         # These folders are known to lie inside the workspace.
@@ -34,13 +34,22 @@ class Reader:
 
     def names(self, folder: str) -> list[str]:
         found = set(self._storage.names(folder))
-        for path in self._overlay:
-            parent, name = os.path.split(path)
-            if (parent or ".") == folder:
-                found.add(name)
+        prefix = "" if folder == "." else f"{folder}/"
+        for path, content in self._overlay.items():
+            if path.startswith(prefix):
+                name, is_folder, _ = path.removeprefix(prefix).partition("/")
+                if content is not None:
+                    found.add(name)
+                elif not is_folder:
+                    found.discard(name)
         names = sorted(found)
         self.read_so_far[f"{folder}/"] = "/".join(names)
         return names
+
+    def adjust_listing(self, paths: Iterable[str], is_wanted: Callable[[str], bool]) -> list[str]:
+        """Makes paths that git has listed agree with the overlay, which can add wanted files and hide others."""
+        every = {*paths, *filter(is_wanted, self._overlay)}
+        return sorted(path for path in every if self._overlay.get(path, b"") is not None)
 
     def content(self, path: str) -> bytes | None:
         """Gives a file's content, or None if there is no such file."""
@@ -55,6 +64,8 @@ class Reader:
     def has(self, path: str) -> bool:
         """Tells whether a path exists. Unlike `names`, it does not tie the cached result to the path's neighbours."""
         found = os.path.lexists(self._storage.path(path))
+        if path in self._overlay:
+            found = self._overlay[path] is not None
         self.read_so_far[f"{path}\0"] = str(found)
         return found
 

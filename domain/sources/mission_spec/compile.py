@@ -212,6 +212,12 @@ class _MissionCompiler:
         else:
             spec = {"run": (entry.run or entry.measure).strip()}
         spec |= entry.model_dump(include={"better", "timeout", "alone", "needs"}, exclude_unset=True) | entry.limits()
+        if entry.dir:
+            spec["dir"] = posixpath.normpath(entry.dir.strip().replace("\\", "/"))
+            if spec["dir"].split("/")[0] in ("", "..", "~"):
+                self._document.error(
+                    line, f"'{entry.dir}' is not a folder inside the workspace", "give it relative to the workspace"
+                )
         if list(entry.limits()) == ["target"] and not spec.keys() & {"better", "builtin"}:
             self._document.warn(
                 line, "nothing says which side of the target is good", "add `better: higher` or `lower`"

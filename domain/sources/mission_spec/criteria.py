@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Criterion, ExternalResult, Gate, GateNotes
+from gatedeck.domain.model.definitions import PROJECT, Criterion, ExternalResult, Gate, GateNotes
 from gatedeck.domain.sources.common.build import IMPLIED, make_gate, sh_command
 from gatedeck.domain.sources.common.globs import literal_glob
 from gatedeck.domain.sources.common.reader import Reader
@@ -130,6 +130,8 @@ class CriteriaCompiler:
     def _linked(self, name: str, line: int | None) -> str:
         if name in self._evals:
             return self._evals[name]
+        if name.startswith(f"{PROJECT}/") and name not in self.gates and self._id != PROJECT:
+            return name
         name = name.removeprefix(f"{self._id}/")
         if name in self.gates or name.rpartition("/")[2] in ("plan", "scope"):
             return f"{self._id}/{name}"

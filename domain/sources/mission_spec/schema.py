@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 ASSET_KINDS = ("image", "video", "log", "json", "report", "file")
 _KEYS_OF_KIND = {
-    "run": ("timeout", "needs", "alone", "paths", "exclude_paths"),
+    "run": ("dir", "timeout", "needs", "alone", "paths", "exclude_paths"),
     "file": ("contains",),
     "judge": ("ask", "assets", "paths", "exclude_paths"),
-    "measure": ("min", "max", "target", "better", "timeout", "needs", "alone", "paths", "exclude_paths"),
+    "measure": ("min", "max", "target", "better", "dir", "timeout", "needs", "alone", "paths", "exclude_paths"),
     "uses": ("settings", "paths", "exclude_paths"),
     "sum": ("min", "max", "target", "better"),
 }
@@ -29,6 +29,11 @@ class GateEntry(Bounds):
         "command": "run",
         "cmd": "run",
         "script": "run",
+        "cwd": "dir",
+        "directory": "dir",
+        "folder": "dir",
+        "workdir": "dir",
+        "working-directory": "dir",
         "depends_on": "needs",
         "minimum": "min",
         "maximum": "max",
@@ -42,6 +47,7 @@ class GateEntry(Bounds):
     title: str = ""
     description: str = ""
     run: Text = ""
+    dir: Text = ""
     file: Text = ""
     contains: Text = ""
     judge: Annotated[Literal["human", "agent"], AnyCase] = "human"
@@ -166,6 +172,10 @@ def _review_in_a_word(value: Any) -> Any:
     return {} if word in ("true", "final") else {"per": word} if word in ("mission", "sub-mission") else {"by": word}
 
 
+ReviewSetting = Annotated[ReviewEntry | None, BeforeValidator(_review_in_a_word, ReviewEntry | str | bool)]
+ReviewerKeys = list[Annotated[str, BeforeValidator(_public_key, str | dict[str, str])]]
+
+
 class MissionEntry(Schema):
     other_words = _FENCE_WORDS | {"criteria": "done_when", "subs": "sub_missions"}
     misplaced = {*_KEYS_OF_KIND, "depends_on", "paths", "exclude_paths"}
@@ -190,8 +200,8 @@ class MissionEntry(Schema):
     shared_paths: Texts = []
     relay_decisions: bool = False
     tasks: str = ""
-    review: Annotated[ReviewEntry | None, BeforeValidator(_review_in_a_word, ReviewEntry | str | bool)] = None
-    reviewers: list[Annotated[str, BeforeValidator(_public_key, str | dict[str, str])]] = []
+    review: ReviewSetting = None
+    reviewers: ReviewerKeys = []
     quorum: int = Field(default=1, ge=1)
     gates: Gates = {}
     sub_missions: dict[

@@ -16,7 +16,7 @@ from gatedeck.domain.sources.common.schema import Document, FormatVersion, Schem
 from gatedeck.domain.sources.common.yaml_read import typed
 from gatedeck.domain.sources.musts.extensions import read_extensions
 from gatedeck.domain.sources.musts.globs import build_output, carve_out, ignore_rules, manifest_globs
-from gatedeck.domain.sources.musts.paths import MANIFEST
+from gatedeck.domain.sources.musts.paths import MANIFEST, NESTED_FOLDER
 from gatedeck.domain.sources.musts.results import read_ledger
 from gatedeck.domain.sources.musts.scope_hash import RecordedPasses, blake3_of, terminated
 from pydantic import Field
@@ -63,6 +63,7 @@ def _task_ids(gate_id: str, check: _Check, owner: str) -> list[str]:
 class _Compiler:
     def __init__(self, reader: Reader, found: Sequence[str]) -> None:
         self._reader = reader
+        self._found = set(found)
         self.problems: list[Problem] = []
 
         def rules(name: str, problems: list[Problem]) -> Globs:
@@ -83,7 +84,7 @@ class _Compiler:
         parts = folder.split("/") if folder else []
         ancestors = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
         # A folder with its own `.musts/` is another workspace.
-        if any(self._reader.has(f"{ancestor}/.musts") for ancestor in ancestors):
+        if any(ancestor + NESTED_FOLDER in self._found for ancestor in ancestors):
             return None
         rule = last_match(self._ignored, path)
         if rule and not rule.negated:

@@ -9,11 +9,17 @@ from gatedeck.domain.model.metadata import OwnedPaths
 from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
-from gatedeck.domain.sources.musts.paths import MANIFEST
+from gatedeck.domain.sources.musts.paths import MANIFEST, NESTED_FOLDER
 from gatedeck.domain.system.cache import Cache
 
 # Misspelt manifests are found too, so that their checks do not go missing unseen.
 _NAMES = ("musts.yml", "musts.yaml", ".mustsignore", ".ignore")
+
+
+def _other_workspaces(reader: Reader, checkout: Checkout) -> list[str]:
+    """Gives each subfolder's `.musts/` that git has a file in. Any other would hide checks in this checkout alone."""
+    files = reader.adjust_listing(checkout.tree.containing(NESTED_FOLDER), lambda path: NESTED_FOLDER in path)
+    return sorted({path.partition(NESTED_FOLDER)[0] + NESTED_FOLDER for path in files})
 
 
 class Musts(Format):
@@ -23,12 +29,14 @@ class Musts(Format):
     other_inputs = (".mustsignore",)
 
     def discover(self, reader: Reader, cache: Cache, checkout: Checkout | None) -> Iterator[Source]:
-        if not checkout:
+        if checkout is None:
             return
-        found = checkout.tree.named(_NAMES)
+        found = reader.adjust_listing(
+            checkout.tree.named(_NAMES), lambda path: path.rpartition("/")[2].lower() in _NAMES
+        )
         if any(path.lower().endswith((".yml", ".yaml")) for path in found):
             # The manifests compile together, since a deeper one takes files out of the others' scopes.
-            yield Source("manifests", found)
+            yield Source("manifests", [*found, *_other_workspaces(reader, checkout)])
 
     def compile(self, reader: Reader, start: Sequence[str]) -> Definitions:
         from gatedeck.domain.sources.musts.compile import compile_source

@@ -1,3 +1,6 @@
 """Names the manifest file of musts."""
 
 MANIFEST = "MUSTS.yml"
+
+
+NESTED_FOLDER = "/.musts/"

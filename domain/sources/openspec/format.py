@@ -74,12 +74,14 @@ class OpenSpec(Format):
     def has_archived_work(self, reader: Reader) -> bool:
         return any(any(_changes_in(reader, f"{home}/archive")) for home in _HOMES)
 
-    def is_archived(self, mission_id: str, checkout: Checkout) -> bool:
-        for home in _HOMES:
-            for name in checkout.storage.names(f"{home}/archive"):
-                if archived_id(name) == mission_id and checkout.default_branch.contains(f"{home}/archive/{name}"):
-                    return True
-        return False
+    def archives_of(self, mission_id: str, storage: Storage) -> list[str]:
+        archives = [f"{home}/archive" for home in _HOMES]
+        return [
+            f"{folder}/{name}"
+            for folder in archives
+            for name in storage.names(folder)
+            if archived_id(name) == mission_id
+        ]
 
     def check_result(self, gate: Gate, checkout: Checkout, scope: Scope) -> CheckedResult:
         from gatedeck.domain.sources.openspec.recorded_review import RecordedReview

@@ -44,7 +44,7 @@ async def test_a_run_passes_and_a_saved_file_makes_it_stale_under_the_same_curso
         await ui.see("▌◌ unit stale", "+good, edited")
         shop.write("src/a.py", "bad\n")
         await ui.press("R")
-        await ui.see("▌✗ unit failed", "✓ last/own passed")
+        await ui.see("▌✗ unit failed", "○ last/own pending")
 
 
 async def test_the_watcher_alone_sees_definitions_records_and_new_folders(shop, monkeypatch):
@@ -176,9 +176,9 @@ async def test_a_metric_is_baselined_and_reported(repo):
 
 async def test_from_nothing_to_a_report(repo, tmp_path):
     async with dashboard(repo.write("Makefile", "test: ; true\n")) as ui:
-        await ui.see("Press i to draft one", "nothing defines")
-        await ui.fill("i", "Draft mission.yaml", "Add coupons")
-        await ui.see("○ tests pending")
+        await ui.see("Press i to draft the checks", "nothing defines")
+        await ui.fill("i", "Draft the checks", "Add coupons")
+        await ui.see("○ project/tests pending")
         await ui.fill("n", "Add a sub-mission", "api", "The API", "", "api/**", "ls")
         await ui.see("○ api ready")
         await ui.fill("p", "Write a report", str(tmp_path / "r.html"))

@@ -274,7 +274,7 @@ async def test_a_pasted_text_keeps_all_its_lines_and_the_hint_follows_the_focus(
 
 
 async def test_text_for_a_gate_that_is_renamed_is_offered_again_and_not_dropped_unasked(repo):
-    async with dashboard(repo.files("f").mission(JUDGED).commit()) as ui:
+    async with dashboard(repo.files("f").commit().mission(JUDGED)) as ui:
         await ui.fill("e", "Evidence for M/one", "A long thought", end="end")
         repo.replace("mission.yaml", " one:", " first:")
         await ui.see("This has changed since it was shown")

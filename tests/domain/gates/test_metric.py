@@ -95,7 +95,7 @@ def test_built_ins_count_this_works_changes_since_its_start(repo):
     assert [repo.state(f"b/{name}") for name in names] == ["passed", "failed", "passed"]
     assert (repo.gate("total")["value"], repo.state("total"), repo.gate("everything")["value"]) == (6, "failed", 7)
     repo.ok("complete", "a")
-    assert repo.write("a/later", "1\n" * 9).gate("a/lines_added")["value"] == 2
+    assert repo.write("a/later", "1\n" * 9).gate("a/lines_added")["value"] == 11
 
 
 def test_taking_a_baseline_again_does_not_turn_a_target_round(repo):

@@ -48,7 +48,10 @@ def test_moved_goalposts_need_a_human(request, situation, state, weakening):
     repo = request.getfixturevalue(situation)
     WEAKENINGS[weakening](repo)
     assert (repo.state("plan"), repo.gate("plan")["waiting_on"]) == (state, "human")
-    assert repo.commit().clone().state("plan") == state
+    repo.commit()
+    # In a clone, a protected file that the default branch has is the work's only if the work was started.
+    if situation == "started" or "protected file" not in weakening:
+        assert repo.clone().state("plan") == state
     assert "waits for its plan" in repo("complete", "a").err
     assert repo.approve().state("plan") == "passed"
 
@@ -75,9 +78,10 @@ def test_deleting_approvals_does_not_remove_the_gate(approved):
     assert WEAKENINGS["command"](approved).state("plan") == "stale"
 
 
-def test_before_any_start_the_plan_is_free_to_change(unasked):
-    unasked("run")
-    assert "M/plan" not in WEAKENINGS["command"](unasked).gates()
+def test_a_plan_is_free_to_change_until_it_is_committed_or_started(repo):
+    repo.write("Makefile").commit().mission(PLAN)("run")
+    assert "M/plan" not in WEAKENINGS["command"](repo).gates()
+    assert WEAKENINGS["fence"](repo.commit()).state("plan") == "pending"
 
 
 def test_after_a_start_prose_and_additions_are_free(started):

@@ -87,13 +87,12 @@ def test_starting_again_does_not_move_the_starting_point(started):
 
 
 def test_without_a_start_it_says_what_it_judges_from(fenced):
-    assert "the last commit" in fenced.gate("a/scope")["reason"]
+    assert "since the work began" in fenced.gate("a/scope")["reason"]
     fenced.switch("-c", "work").write("core/k", "2").commit()
     assert blamed(fenced) == ["core/k"]
     assert "merge base with main" in fenced.gate("a/scope")["reason"]
     fenced.approve().write("other/o", "2").commit()
-    assert blamed(fenced) == ["other/o"]
-    assert "the plan's approval" in fenced.gate("a/scope")["reason"]
+    assert blamed(fenced) == ["core/k", "other/o"]
 
 
 @pytest.mark.parametrize("how", [("merge", "--no-edit"), ("rebase",)])
@@ -250,8 +249,10 @@ def test_a_start_that_moved_to_another_branch_leaves_nothing_behind(fenced):
 def test_a_fence_that_is_drawn_afterwards_excuses_nothing(started):
     started.write("stray").ok("add", "x", "--allow", "**", "--test", "ls")
     started.ok("start", "x")
-    assert blamed(started.write("x-own")) == ["stray"]
+    assert blamed(started.write("x-own")) == ["stray", "x-own"]
+    assert "once a human approves the plan" in started.gate("a/scope")["reason"]
     assert "M/x added after work started" in started("report").out
+    assert blamed(started.approve()) == []
 
 
 def test_taking_over_in_another_worktree_keeps_the_starting_point(started):
@@ -284,7 +285,6 @@ def test_a_clone_judges_work_whose_start_was_squashed_away(fenced):
     fenced.commit().git("branch", "-D", "work")
     clone = fenced.clone()
     assert blamed(clone, "") == []
-    assert "the commit that recorded" in clone.gate("scope")["reason"]
     assert blamed(clone.write("core/k", "2").commit(), "") == ["core/k"]
 
 

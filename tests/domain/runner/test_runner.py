@@ -165,7 +165,7 @@ def test_junit_and_annotations(repo, out, monkeypatch):
     shown = repo("run", "--junit", out / "gates.xml").out
     suite = ElementTree.parse(out / "gates.xml").find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
-    assert suite.find("testcase[@name='M/bad']/failure").text == "<&\\x01"
+    assert suite.find("testcase[@name='M/bad']/failure").text.splitlines()[-1] == "<&\\x01"
     assert "::error file=mission.yaml,line=7,title=M/bad%3A failed::exit 1" in shown
     assert "(50%25,/**)" in shown
     assert repo("check", "--json", "--junit", out / "gates.xml").json["done"] is False
@@ -204,8 +204,8 @@ def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_
         return repo.write("MUSTS.yml", f"checks: {{t: {{uses: command, with: {{run: {command}}}}}}}")
 
     assert manifest("grep good f").write("f", "bad").commit()("run").code == 1
-    manifest("ls").ok("run")
-    manifest("ls -a").write("f", "worse").switch("-c", "other").ok("run")
+    manifest("ls").approve("MUSTS").ok("run")
+    manifest("ls -a").write("f", "worse").switch("-c", "other").approve("MUSTS").ok("run")
     assert all("redefined after" in repo(command).out for command in ("check", "status", "report", "history"))
     assert repo.gate("t")["redefined"]
     assert "`grep good f` failed" in repo.gate("t")["reason"]

@@ -72,17 +72,6 @@ def test_what_comes_from_the_branch_that_it_goes_into_is_not_blamed(shop, is_iso
     shop.commit().ok("finish", "a", "--into", "develop")
 
 
-def test_a_file_that_was_never_added_keeps_the_mission_open_until_it_is(repo):
-    repo.files("f").commit().write("scratch").ok("start", "one", "--scope", "x")
-    repo.write("new.py").ok("complete", "one", "--verify", "test -f new.py")
-    repo.git("add", ".mission")
-    repo.git("commit", "-m", "Only the records")
-    assert repo.clone()("check").code == 1
-    repo.git("add", "new.py")
-    repo.git("commit", "-m", "The file")
-    assert mission(repo)["state"] == "closed"
-
-
 def test_a_closed_change_verifies_nothing_more(repo):
     repo.files("f").commit().ok("start", "one", "--scope", "x")
     repo.write("f", "2").ok("complete", "one", "--verify", "grep 2 f")
@@ -93,7 +82,7 @@ def test_a_closed_change_verifies_nothing_more(repo):
 
 @pytest.mark.parametrize("squash", [True, False])
 @pytest.mark.parametrize("later", ["", "a/x", "README"])
-def test_a_merge_of_edits_from_after_the_completion_is_named(shop, later, squash):
+def test_a_merge_closes_the_mission_and_its_commands_judge_the_later_edits(shop, later, squash):
     shop.switch("-c", "f").ok("start", "M")
     shop.write("a/x", "new").ok("complete", "M")
     shop.commit()
@@ -102,9 +91,8 @@ def test_a_merge_of_edits_from_after_the_completion_is_named(shop, later, squash
     shop.switch("main").write("b/x", "theirs").commit().git("merge", "--squash" if squash else "--no-edit", "f")
     if squash:
         shop.commit()
-    note = f"; merged with changes that its completion did not cover: {later}" if later else ""
-    assert (mission(shop)["state"], mission(shop)["reason"]) == ("closed", f"verified{note}")
-    assert ("unchecked merge" in shop("report").out) == bool(later)
+    assert (mission(shop)["state"], mission(shop)["reason"]) == ("closed", "verified")
+    assert shop("run").code == (later == "a/x")
 
 
 @pytest.mark.parametrize(("first", "is_replaced"), [("./tset.sh", True), ("no-such-tool", True), ("./test.sh", False)])
@@ -150,17 +138,6 @@ def test_work_that_was_given_back_elsewhere_can_be_taken_up_here(shop):
     there.ok("release", "a")
     shop.ok("start", "a")
     shop.write("a/x", "new").ok("complete", "a")
-
-
-@pytest.mark.parametrize("committed", ["new", "BAD"])
-def test_records_that_are_committed_first_close_only_on_what_they_saw(shop, committed):
-    shop.ok("start", "M")
-    shop.write("a/x", "new").ok("complete", "M")
-    shop.git("add", ".mission")
-    shop.git("commit", "-m", "Only the records")
-    assert (mission(shop.write("a/x", committed).commit())["state"] == "closed") == (committed == "new")
-    shop.git("reset", "--hard", "HEAD~1")
-    assert mission(shop)["state"] != "closed"
 
 
 def test_closed_missions_cost_no_call_of_git_each(repo):

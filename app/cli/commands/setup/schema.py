@@ -14,7 +14,7 @@ class Schema(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("format", nargs="?", default="mission", choices=("mission", "musts", "record"))
+        parser.add_argument("format", nargs="?", default="mission", choices=("mission", "musts", "project", "record"))
 
     def run(self) -> int:
 

@@ -19,7 +19,7 @@ class Complete(RunningCommand):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        parser.add_argument("target", nargs="?", help="a mission or sub-mission; with none open, the change")
         add_verify(parser)
         RunningCommand.arguments(parser)
 
@@ -41,14 +41,12 @@ class Complete(RunningCommand):
         )
         if self.terminal.as_json:
             return exit_code(board)
-        if board.missions[0].state == CLOSED:
-            self.out.line(f"{board.missions[0].id} was closed already: {board.missions[0].reason}. Nothing was run.")
+        if board.missions and board.missions[0].state == CLOSED:
+            self.out.line(f"{board.missions[0].id} was closed already: {board.missions[0].reason}.")
         elif record:
-            outcome = (
-                record.data_of(COMPLETION)["outcome"],
-                GOOD if record.data_of(COMPLETION)["outcome"] == "verified" else WARN,
-            )
-            self.out.line(
-                f"Completed {record.subject}: ", outcome, f", {pluralize(len(record.changes), 'file')} changed."
-            )
+            work = record.subject if board.missions else "the change"
+            outcome = record.data_of(COMPLETION)["outcome"]
+            style = GOOD if outcome == "verified" else WARN
+            changed = pluralize(len(record.changes), "file")
+            self.out.line(f"Completed {work}: ", (outcome, style), f", {changed} changed.")
         return exit_code(board)

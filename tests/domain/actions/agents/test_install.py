@@ -50,6 +50,7 @@ def test_it_merges_is_idempotent_and_is_undone(repo, agent, existing):
 @pytest.mark.parametrize("agent", EVENTS)
 def test_the_installed_line_works_and_a_missing_gatedeck_blocks_nothing(repo, agent):
     repo.files("f").mission("gates: {t: ls}").ok("install", agent)
+    repo.write("f", "edited")
     text, line = json.dumps(payload(agent, "s", str(repo.root), "stop")), command_of(repo, agent, "stop")
     for path, said in ((f"{Path(GATEDECK).parent}:{os.environ['PATH']}", "gatedeck run M/t"), ("/none", "")):
         done = subprocess.run(

@@ -180,8 +180,11 @@ def test_a_judgment_holds_in_a_clone_that_lacks_the_commit_from_before_a_rebase(
     assert (clone.state("layout"), clone.write("feature.py", "more").state("layout")) == ("passed", "stale")
 
 
-def test_a_judgment_covers_edits_from_before_the_start_too(shop):
-    shop.write("a.py", "written early").approve().ok("start")
+def test_a_judgment_covers_an_agents_edits_from_before_its_start_too(shop, monkeypatch):
+    shop.approve().write("a.py", "written early")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    shop.ok("start")
+    monkeypatch.delenv("CLAUDECODE")
     shop.ok("evidence", "layout", "--text", "Fine")
     shop.git("restore", "a.py")
     assert shop.state("layout") == "stale"

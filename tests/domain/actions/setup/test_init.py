@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import yaml
+from repo import at_a_terminal
 
 PROJECTS = {
     "pytest": (
@@ -36,7 +37,7 @@ def drafted(repo, files, *words):
     for path, text in files.items():
         repo.write(path, text)
     repo.commit().ok("init", *words)
-    return yaml.safe_load((repo / "mission.yaml").read_text())["mission"]
+    return yaml.safe_load((repo / "gatedeck.yaml").read_text())["project"]
 
 
 @pytest.mark.parametrize("kind", PROJECTS)
@@ -44,36 +45,69 @@ def test_the_draft_works_unedited(repo, kind, monkeypatch):
     files, configuration, program = PROJECTS[kind]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    mission = drafted(repo, files)
-    assert configuration in mission["protected_paths"]
-    assert "tests" in mission["gates"]
+    project = drafted(repo, files)
+    assert configuration in project["protected_paths"]
+    assert "tests" in project["checks"]
+    assert not (repo / "mission.yaml").exists()
     repo.ok("validate", "--strict")
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-    repo.ok("start")
     repo.ok("complete")
+    repo.ok("check")
 
 
 def test_a_makefile_speaks_for_the_project_and_two_toolchains_get_a_gate_each(repo):
     files = PROJECTS["node"][0] | PROJECTS["go"][0] | {"Makefile": "lint: ; true\n", "pnpm-lock.yaml": ""}
-    commands = {name: gate["run"] for name, gate in drafted(repo, files)["gates"].items()}
-    assert commands == {"lint": "make lint", "node-tests": "pnpm run test", "go-tests": "go test ./..."}
+    commands = {name: gate["run"] for name, gate in drafted(repo, files)["checks"].items()}
+    assert commands == {"lint": "make lint", "node-tests": "pnpm test", "go-tests": "go test ./..."}
 
 
 def test_with_no_command_a_human_judges(repo):
     goal = 'Say: "no" # really\nand more'
     placeholder = {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}
-    assert drafted(repo, placeholder, goal)["goal"] == goal
-    assert [gate["waiting_on"] for gate in repo.gates().values()] == ["human"]
+    assert drafted(repo, placeholder, goal) == {"checks": None}
+    assert yaml.safe_load((repo / "mission.yaml").read_text())["mission"]["goal"] == goal
+    assert [gate["waiting_on"] for gate in repo.gates().values()] == ["agent", "human"]
 
 
 def test_it_overwrites_nothing(repo):
-    assert repo.write("mission.yaml", "mine")("init").code == 1
-    assert (repo / "mission.yaml").read_text() == "mine"
+    assert repo.write("mission.yaml", "mine")("init", "A goal").code == 2
+    assert repo.write("gatedeck.yaml", "mine")("init").code == 1
+    assert [(repo / file).read_text() for file in ("mission.yaml", "gatedeck.yaml")] == ["mine", "mine"]
+
+
+def test_each_goal_gets_a_mission_that_is_not_done_before_any_work(repo):
+    repo.write("Makefile", "test: ; @true\n").commit()
+    files = [repo.ok("init", goal, "--json").json["file"] for goal in ("First", "Add coupons", "Add coupons")]
+    assert files == ["mission.yaml", ".mission/missions/add-coupons.yaml", ".mission/missions/add-coupons-2.yaml"]
+    repo.commit().ok("validate", "--strict")
+    assert "nothing has changed yet" in repo("complete", "add-coupons").out
+    repo.write("coupons.py").ok("complete", "add-coupons")
+    assert "nothing has changed yet" in repo("complete", "add-coupons-2").out
+
+
+def test_what_a_branch_had_changed_before_is_not_the_new_missions_work(repo):
+    repo.write("Makefile", "test: ; @true\n").commit().switch("-c", "work").write("older.py").commit()
+    repo.ok("init", "Add coupons")
+    assert repo("complete").code == 1
+    repo.write("coupons.py").ok("complete")
+
+
+def test_it_runs_the_draft_if_asked_and_says_what_fails(repo):
+    repo.write("Makefile", "test: ; @true\nlint: ; @echo too long; false\n").commit()
+    code, screen = at_a_terminal(repo, ["init"], ("Run these checks once", "y"), ("next: ", ""))
+    assert (code, repo.state("project/tests"), repo.state("project/lint")) == (1, "passed", "failed")
+    assert "too long" in screen
+
+
+def test_the_checks_of_a_closed_mission_go_into_the_project_file(repo):
+    repo.files("f").mission("gates: {own: {run: ls f, timeout: 5}}").commit().ok("complete")
+    assert drafted(repo, {})["checks"] == {"own": {"run": "ls f", "timeout": 5}}
+    assert list(repo.gates()) == ["project/own"]
 
 
 def test_a_second_mission_inherits_nothing(repo):
     drafted(repo, {"a": "1"}, "Add coupons")
     repo.ok("evidence", "the-goal-is-met", "--text", "They work")
     (repo / "mission.yaml").unlink()
-    assert (drafted(repo, {}, "Rewrite billing")["id"], repo("check").code) == ("WORK-2", 1)
+    assert (repo.commit().ok("init", "Rewrite billing", "--json").json["id"], repo("check").code) == ("WORK-2", 1)

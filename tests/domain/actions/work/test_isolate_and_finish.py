@@ -226,8 +226,8 @@ def test_finishing_a_mission_holds_its_whole_branch_to_the_fences(repo, late):
     if late:
         repo.files("stray").commit()
     repo.ok("start", "a")
-    repo.files("a/1").ok("complete", "a")
-    assert "went out of bounds (stray)" in repo.files("stray").commit()("finish", "M").err
+    assert repo.files("a/1")("complete", "a").code == late
+    assert "outside the fence: stray" in repo.files("stray").commit()("finish", "M").out
     assert "stray" not in repo.git("ls-tree", "main")
     repo.git("rm", "stray")
     repo.commit().ok("finish", "M")

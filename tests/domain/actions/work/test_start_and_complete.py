@@ -90,8 +90,8 @@ def test_a_mission_closes_when_its_completion_reaches_the_default_branch(diamond
     assert state() == "done"
     diamond.switch("main").git("merge", "--squash", "work")
     diamond.commit().write("a/1", "broken")
-    assert (state(), diamond.gates(), diamond("check").code) == ("closed", {}, 0)
-    assert "Gates at completion" in diamond.ok("report").out
+    assert (state(), diamond("run").code, diamond.state("all")) == ("closed", 1, "failed")
+    assert "Gates at completion" in diamond("report").out
     diamond.replace("mission.yaml", "Its goal", "New work")
     assert (state(), diamond("check").code) == ("ready", 1)
 
@@ -144,10 +144,11 @@ done
 
 
 def test_two_scripts_carry_a_diamond_from_init_to_report(repo):
-    repo.write("Makefile", "test:\n\ttest -f last/part.txt\n").commit().ok("init", "Build it in five parts")
+    repo.write("Makefile", "test:\n\ttest -f Makefile\n").commit().ok("init", "Build it in five parts")
     parts = {"base": "", "left": "base", "middle": "base", "right": "base", "last": "left,middle,right"}
     for name, after in parts.items():
         repo.ok("add", name, "--depends-on", after, "--allow", f"{name}/**", "--test", f"test -s {name}/part.txt")
+    repo.commit()
     workers = [subprocess.Popen(["sh", "-c", WORKER, GATEDECK, name], cwd=repo.root) for name in ("one", "two")]
     try:
         assert [worker.wait(90) for worker in workers] == [0, 0]
@@ -182,11 +183,11 @@ def test_a_dependant_may_undo_what_its_dependency_did(repo):
     repo.ok("complete", "b")
 
 
-def test_on_the_default_branch_committing_a_later_edit_closes_nothing(repo):
+def test_the_commands_of_a_closed_mission_go_on_without_a_project_file(repo):
     repo.write("a", "good").mission("gates: {t: grep good a}").commit().ok("complete")
     assert repo.write("a", "bad").commit()("check").code == 1
     repo.write("a", "good again").ok("complete")
-    assert repo.commit().write("a", "bad").gates() == {}
+    assert repo.commit().write("a", "bad").state("t") == "stale"
 
 
 def test_a_mission_that_is_rewritten_after_it_closed_starts_afresh(diamond):

@@ -110,7 +110,7 @@ def test_a_hand_made_or_copied_approval_fails(branch, keys):
 
 def test_listing_ones_own_key_gains_nothing(branch, keys):
     WEAKENINGS["gate"](branch.mission(GATES + reviewers(keys, "stranger")))
-    assert sign(branch, keys, "stranger", "approve", "M").code == 0
+    assert sign(branch, keys, "stranger", "approve", "M").code == 1
     assert verify(branch).code == 1
 
 
@@ -177,15 +177,15 @@ def test_a_hand_made_risk_does_not_count(branch, keys):
 
 def test_a_late_start_hides_no_forbidden_edit(branch):
     branch.write("core/k", "2").commit().ok("start")
-    branch.ok("run")
-    assert "out of bounds on this branch: core/k" in verify(branch).out
+    assert "forbidden: core/k" in branch("run").out
+    assert "forbidden: core/k" in verify(branch).out
 
 
 def test_a_late_start_hides_no_stray_edit(repo):
     repo.files("f").mission("sub_missions: {a: {allowed_paths: a/, gates: {u: ls}}}").commit().switch("-c", "work")
     repo.files("stray", "a/1").commit().ok("start", "a")
-    repo.ok("complete", "a")
-    assert "out of bounds on this branch: stray" in verify(repo).out
+    assert "outside the fence: stray" in repo("complete", "a").out
+    assert "outside the fence: stray" in verify(repo).out
 
 
 def test_a_changed_folder_gate_needs_approval_too(repo):
@@ -241,13 +241,13 @@ def strayed(repo):
 def test_another_mission_excuses_a_stray_edit_only_once_approved(strayed):
     strayed.ok("start", "tiny", "--scope", "Anything")
     strayed.ok("complete", "tiny", "--verify", "true")
-    assert "out of bounds on this branch: stray" in verify(strayed.commit()).out
+    assert "outside the fence: stray" in verify(strayed.commit()).out
     assert verify(strayed.approve("tiny")).code == 0
 
 
 def test_a_fence_that_the_branch_drew_excuses_nothing(strayed):
     strayed.mission(FENCED + "  z: {allowed_paths: '**', gates: {u: ls}}").ok("complete", "z")
-    assert "out of bounds on this branch: stray" in verify(strayed.commit()).out
+    assert "outside the fence: stray" in verify(strayed.commit()).out
     strayed.ok("accept-risk", "a/scope", "--base", "main", "--reason", "Needed", "--confirm")
     assert verify(strayed).code == 0
 
@@ -278,7 +278,7 @@ MANY_LINES = "line\n" * 50
 def test_a_late_start_makes_no_change_small(repo, is_committed):
     repo.files("a").mission(f"gates: {{size: {SIZED}}}").commit().switch("-c", "work").write("a", MANY_LINES)
     (repo.commit() if is_committed else repo).ok("start")
-    repo.write("a", MANY_LINES + "more\n").commit().ok("check")
+    assert "52, above max 5" in repo.write("a", MANY_LINES + "more\n").commit()("check").out
     assert "52, above max 5" in verify(repo).out
     repo.ok("accept-risk", "size", "--base", "main", "--reason", "It is generated", "--confirm")
     assert verify(repo).code == 0
@@ -292,17 +292,16 @@ def test_an_early_seal_makes_no_change_small_and_siblings_answer_for_their_own(r
         repo.ok("start", name)
         repo.write("src/x", text).commit().ok("complete", name)
     assert verify(repo.commit()).code == 0
-    assert "M/a/size: 51, above max 5" in verify(repo.write("src/big", MANY_LINES).commit()).out
+    assert "M/c/size: 51, above max 5" in verify(repo.write("src/big", MANY_LINES).commit()).out
 
 
-def test_a_review_must_have_read_what_came_before_a_late_start(repo):
+def test_a_review_covers_what_came_before_a_late_start(repo):
     repo.files("a").mission("review: mission\ngates: {t: ls}").commit().switch("-c", "work")
     repo.write("a", "unseen\n").commit().ok("start")
     words = ("review", "--verdict", "pass", "--text", "Read it")
-    repo.write("a", "unseen\nseen\n").ok(*words)
-    assert "did not cover what this branch did to a before the start" in verify(repo.commit()).out
-    repo.ok(*words, "--base", "main")
-    assert verify(repo).code == 0
+    assert "+unseen" in repo.write("a", "unseen\nseen\n")("why", "review").out
+    repo.ok(*words)
+    assert verify(repo.commit()).code == 0
 
 
 def test_the_branchs_own_baseline_does_not_say_which_way_a_target_lies(repo, keys):

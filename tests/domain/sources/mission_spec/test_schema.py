@@ -94,8 +94,8 @@ def test_an_unknown_key_is_a_warning(shop):
 def test_a_file_as_people_save_it_reads_the_same(shop, saved):
     shop("run")
     before = {gate_id: gate["state"] for gate_id, gate in shop.gates().items()}
-    shop.write("mission.yaml", saved(GOOD))
-    assert {gate_id: gate["state"] for gate_id, gate in shop.gates().items()} == before
+    shop.write("mission.yaml", saved(GOOD)).commit()
+    assert {gate_id: gate["state"] for gate_id, gate in shop.clone().gates().items()} == before
 
 
 def test_scalars_stay_text(repo):

@@ -177,8 +177,8 @@ LOSSES = {
 def test_dropping_a_check_that_has_records_needs_a_human(repo, loss):
     manifest(manifest(repo.files("a", "sub/b"), c=command("ls")), "sub", hard=command("false"))("run")
     LOSSES[loss](repo.commit())
-    assert (repo("run").code, repo.gate("sub/hard")["waiting_on"]) == (1, "human")
-    repo.approve("sub/hard").ok("check")
+    assert (repo("run").code, repo.gate("MUSTS/plan")["waiting_on"]) == (1, "human")
+    repo.approve("MUSTS").ok("check")
 
 
 def test_deleting_a_whole_package_needs_nobody(repo):
@@ -292,7 +292,7 @@ def test_staged_judges_the_staged_manifest_and_content(repo):
     manifest(repo.write("a", "good"), c=command("grep good a")).commit().ok("run")
     repo.write("a", "bad").git("add", "a")
     assert (repo.write("a", "good")("check").code, repo("check", "--staged").code) == (0, 1)
-    manifest(repo.write("a", "bad"), c=command("true")).ok("run")
+    manifest(repo.write("a", "bad"), c=command("true")).approve("MUSTS").ok("run")
     assert repo("check", "--staged").code == 1
 
 

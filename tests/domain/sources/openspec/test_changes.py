@@ -174,7 +174,7 @@ def test_any_mission_can_be_reviewed_as_a_whole_or_by_its_parts(repo):
 
 
 def test_base_widens_a_review(repo):
-    repo.files("a").mission("gates: {t: ls}").commit().write("a", "2").commit()
+    repo.files("a").mission("gates: {t: ls}").commit().write("a", "2").commit().ok("start")
     assert (review(repo, target="M").code, review(repo, "pass", "--base", "HEAD~", target="M").code) == (1, 0)
     assert (repo.state("review"), repo.write("a", "3").state("review")) == ("passed", "stale")
 

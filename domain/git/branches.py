@@ -1,0 +1,76 @@
+"""The repository's branches, and the one that work goes into."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from gatedeck.domain.git.client import BRANCHES, Git
+from gatedeck.domain.git.tree import Tree
+
+_USUAL_NAMES = ("main", "master", "trunk", "develop")
+
+
+class Ref(NamedTuple):
+    commit: str
+    # The ref that it stands for, and the one that it pulls from.
+    points_to: str
+    upstream: str
+
+
+class Branches:
+    def __init__(self, git: Git, tree: Tree) -> None:
+        self._git, self._tree = git, tree
+
+    @cached_property
+    def refs(self) -> dict[str, Ref]:
+        rows = (row.split(" ") for row in self._git.run(*BRANCHES).splitlines())
+        return {name: Ref(*rest) for name, *rest in rows}
+
+    def remote_refs(self, name: str) -> list[str]:
+        """Gives a branch's upstream, and the branch of that name on every remote, such as a fork's `upstream`."""
+        found = [ref for ref in self.refs if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [name]]
+        local = self.refs.get(f"refs/heads/{name}")
+        if local and local.upstream.startswith("refs/remotes/") and local.upstream in self.refs:
+            found.append(local.upstream)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def default_name(self) -> str:
+        """Empty if nothing says which of several branches is the default one."""
+        origin_head = self.refs.get("refs/remotes/origin/HEAD")
+        declared = origin_head.points_to.removeprefix("refs/remotes/origin/") if origin_head else ""
+        usual = next(
+            (name for name in _USUAL_NAMES if {f"refs/heads/{name}", f"refs/remotes/origin/{name}"} & self.refs.keys()),
+            "",
+        )
+        # A clone of a checkout takes whatever branch was checked out there for the default one.
+        if declared and not (usual and declared == self._tree.branch):
+            return declared
+        if usual:
+            return usual
+        local = [ref.removeprefix("refs/heads/") for ref in self.refs if ref.startswith("refs/heads/")]
+        if len(local) < 2:
+            return self._tree.branch
+        configured = self._git.query("config", "init.defaultBranch") or ""
+        return configured if configured in local else ""
+
+    def target(self, name: str) -> "TargetBranch":
+        local = self.refs.get(f"refs/heads/{name}")
+        remotes = {ref: self.refs[ref].commit for ref in self.remote_refs(name)}
+        is_checked_out = self._tree.branch == name and (bool(name) or not self.refs)
+        if is_checked_out:
+            return TargetBranch(name, self._tree.head, remotes, is_checked_out)
+        return TargetBranch(name, local.commit if local else "", remotes, is_checked_out)
+
+
+class TargetBranch(NamedTuple):
+    """A branch that work goes into. `tip` is the local branch's commit, and `remotes` has each remote ref's."""
+
+    name: str
+    tip: str
+    remotes: Mapping[str, str]
+    is_checked_out: bool
+
+    @property
+    def commits(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.tip, *self.remotes.values()))))

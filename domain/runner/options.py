@@ -1,0 +1,31 @@
+"""How a run is steered, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import NamedTuple
+
+from gatedeck.domain.model.board import Board, GateStatus
+from gatedeck.domain.model.outcome import Outcome
+
+Listener = Callable[[Outcome], None]
+
+
+class RunReport(NamedTuple):
+    """`board` is the part of the board that was asked for, as it stands afterwards."""
+
+    outcomes: Sequence[Outcome]
+    board: Board
+
+
+class RunOptions(NamedTuple):
+    """`shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them."""
+
+    force: bool = False
+    jobs: int | None = None
+    shard: tuple[int, int] | None = None
+    skip: Callable[[GateStatus], bool] = lambda status: False
+    listener: Listener | None = None
+    cancel: Event | None = None
+
+
+DEFAULTS = RunOptions()

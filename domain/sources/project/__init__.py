@@ -1,0 +1,1 @@
+"""`gatedeck.yaml`, which holds the checks and rules that outlast a task."""

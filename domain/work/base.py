@@ -1,0 +1,159 @@
+"""The base, and the change: how the files differ from it. Every gate, diff, hook and report reads this one value.
+
+On a branch, the base is the merge base with the target. On the target itself, it is HEAD without the unfinished work
+that the checkout's notes know of. Uncommitted files that were there before the work are part of the base.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from gatedeck.domain.digest import digest
+from gatedeck.domain.git.checkout import Checkout
+from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.paths import OWN_FOLDERS
+from gatedeck.domain.model.records import Snapshot
+from gatedeck.domain.work.notes import UNKNOWN, BranchNote, Notes
+
+if TYPE_CHECKING:
+    from gatedeck.domain.git.reflog import Commit
+
+
+class Base(NamedTuple):
+    """`changes` is None if this clone cannot tell them. `name` then says why."""
+
+    name: str
+    changes: Changes | None
+    # The commit whose records are older than the change.
+    commit: str = ""
+
+
+def _first_definitions(commits: Iterable[Commit], checkout: Checkout) -> dict[str, str]:
+    """A definition that is first committed while nobody is known to be at work is the base's from then on."""
+    first: dict[str, tuple[str, str]] = {}
+    for commit in commits:
+        first = commit.changes | first
+    return {
+        path: added
+        for path, (before, added) in first.items()
+        if not before and path in checkout.metadata and not path.startswith(OWN_FOLDERS)
+    }
+
+
+def _follow_commits(notes: Notes, checkout: Checkout, is_work: bool) -> dict[str, str]:
+    """Gives the unfinished work on the target, after the commits that it has gained since the note."""
+    from gatedeck.domain.git.reflog import NewCommits
+
+    work, branch = notes
+    target, committed = checkout.target, dict(branch.committed)
+    moved = checkout.tree.between(branch.tip, target.tip) or {}
+    if not is_work:
+        # A human's commits are the work's only where they hold its uncommitted files.
+        moved = {path: pair for path, pair in moved.items() if path in committed or path in work.uncommitted}
+    if not moved and work.activity != UNKNOWN:
+        return committed
+    new = NewCommits(checkout.git, branch.tip, target.tip)
+    own = new.own(target)
+    own_paths = {path for commit in own for path in new.commits[commit].changes}
+    by_others = [commit.changes for name, commit in new.commits.items() if name not in own]
+    others_paths = {path for changes in by_others for path in changes}
+    if work.activity == UNKNOWN:
+        committed = _first_definitions(new.commits.values(), checkout) | committed
+    for path, (before, _) in moved.items():
+        # A path that no new commit touches was changed by dropping one.
+        if path in own_paths or (path not in others_paths and target.is_checked_out):
+            committed.setdefault(path, work.excused.get(path, before))
+    # The base takes each change of others that was made on top of it.
+    for changes in by_others:
+        for path in changes.keys() & committed.keys():
+            if changes[path][0] == committed[path]:
+                committed[path] = changes[path][1]
+    return committed
+
+
+def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Notes:
+    """Gives the notes for the checkout as it is now. `is_work` says whose doing the edits since the last ones are."""
+    work, branch = notes
+    target = checkout.target
+    if target.tip and target.tip != branch.tip:
+        key = digest(branch, work.activity, work.excused, work.uncommitted, target, is_work)[:24]
+        committed = checkout.tree.remembered(f"work {key}", lambda: _follow_commits(notes, checkout, is_work))
+        branch = BranchNote(target.tip, branch.began, committed)
+    dirty = checkout.tree.dirty
+    if not is_work:
+        own = set(work.uncommitted)
+        excused = {path: now for path, (_, now) in dirty.items() if path not in own}
+        work = work._replace(excused=excused | {path: entry for path, entry in work.excused.items() if path in own})
+    uncommitted = [path for path, (_, now) in dirty.items() if work.excused.get(path) != now]
+    return Notes(work._replace(uncommitted=uncommitted), branch)
+
+
+def inherited_work(branch: BranchNote, checkout: Checkout) -> Mapping[str, str]:
+    """Gives the target's unfinished work that the checked-out branch was cut from, or has put there itself."""
+    if not branch.committed or checkout.target.is_checked_out:
+        return branch.committed
+    from gatedeck.domain.git.reflog import NewCommits, first_commit_of, made_on
+
+    git, tree = checkout.git, checkout.tree
+    name = tree.branch or checkout.branch_being_rebased
+    cut_at = first_commit_of(git, f"refs/heads/{name}") if name else tree.head
+    later = tree.between(cut_at or tree.head, branch.tip) or {}
+    if later.keys().isdisjoint(branch.committed):
+        return branch.committed
+    made_here = made_on(git, f"refs/heads/{name}") if name else set()
+    commits = NewCommits(git, cut_at, branch.tip).commits
+    merged = {path for commit in made_here & commits.keys() for path in commits[commit].changes}
+    # The branch has not inherited a file that was still the base's when it was cut.
+    untouched = {path for path, (at_cut, _) in later.items() if branch.committed.get(path) == at_cut} - merged
+    return {path: before for path, before in branch.committed.items() if path not in untouched}
+
+
+def _with_base_entries(changes: Changes, entries: Mapping[str, str], checkout: Checkout) -> Changes:
+    """Gives the changes against a base that has these entries in place of its commit's."""
+    now = checkout.tree.entries(entries.keys() - changes.keys()) | {path: new for path, (_, new) in changes.items()}
+    merged = changes | {path: (before, now[path]) for path, before in entries.items()}
+    return {path: pair for path, pair in sorted(merged.items()) if pair[0] != pair[1]}
+
+
+def _without_excused(changes: Changes, excused: Mapping[str, str], checkout: Checkout) -> Changes:
+    for path, (at_head, now) in checkout.tree.dirty.items():
+        # A file that the work has committed a change to stays its own.
+        if path in excused and path in changes and changes[path][0] == at_head:
+            changes[path] = (excused[path], now)
+    return {path: pair for path, pair in changes.items() if pair[0] != pair[1]}
+
+
+def _without_merged(changes: Changes, commits: Sequence[str], checkout: Checkout) -> Changes:
+    """Leaves out the files that are as one of these commits of the target has them."""
+    for commit in commits:
+        differing = checkout.tree.changes_since(Snapshot(commit, {}))
+        if differing is not None:
+            changes = {path: pair for path, pair in changes.items() if path in differing}
+    return changes
+
+
+def find_base(checkout: Checkout, notes: Notes) -> Base:
+    """`notes` must be up to date."""
+    target, tree = checkout.target, checkout.tree
+    if target.is_checked_out or not tree.head:
+        name, commit = "the work began", tree.head
+        # During a pull, the working files already have what it brings.
+        pulled = checkout.merge_bases(list(target.remotes.values())) if checkout.is_merging else []
+        others = [one for one in pulled if not checkout.git.is_ancestor(one, "HEAD")]
+    elif bases := checkout.merge_bases(target.commits):
+        # There are several where the local branch and a remote one have parted, and both were merged.
+        name, (commit, *others) = f"the merge base with {target.name}", bases
+    elif target.name:
+        return Base(f"HEAD shares no commit with {target.name} here; fetch the whole history", None)
+    else:
+        return Base("no branch is known as the default; set init.defaultBranch", None)
+    changes = tree.changes_since(Snapshot(commit, {}))
+    if changes is None:
+        return Base(f"this clone lacks the files of {commit[:12]}", None)
+    inherited = inherited_work(notes.branch, checkout)
+    changes = _with_base_entries(changes, inherited, checkout)
+    changes = _without_merged(_without_excused(changes, notes.work.excused, checkout), others, checkout)
+    if target.is_checked_out or inherited:
+        commit = notes.branch.began
+    return Base(name, changes, commit)
