@@ -132,7 +132,7 @@ def agent_has_acted(inputs: Inputs) -> None:
 def agents_stopped(inputs: Inputs, *, is_judged: bool = False) -> None:
     with _updating(inputs) as last:
         if last and last.work.activity != BETWEEN_SESSIONS:
-            _move_on(inputs, last, BETWEEN_SESSIONS, is_work=True, is_judged=is_judged)
+            _move_on(inputs, last, BETWEEN_SESSIONS, is_work=last.work.activity != UNPROMPTED, is_judged=is_judged)
 
 
 # What the commands tell
@@ -258,5 +258,7 @@ def work_merged(
             work = last.work._replace(accepted_completions=[*last.work.accepted_completions, *completions])
             if is_all_work and work.activity == STARTED:
                 work = work._replace(activity=UNKNOWN)
-            write_notes(inputs.checkout.storage, inputs.checkout.target.name, Notes(work, last.branch))
+            # The note moves past the merge now, as a later rebase would hide that `finish` brought these commits.
+            branch = bring_up_to_date(last, inputs.checkout, is_work=last.work.activity in _AT_WORK).branch
+            write_notes(inputs.checkout.storage, inputs.checkout.target.name, Notes(work, branch))
         forget_committed(inputs.checkout.storage, target, paths)

@@ -74,7 +74,9 @@ class Checkout:
     @cached_property
     def target(self) -> TargetBranch:
         """The branch that the work in this checkout goes into."""
-        if self.base_branch or not self.target_name:
+        if self.base_branch:
+            return self.default_branch._replace(tip=self.base_branch.tip)
+        if not self.target_name:
             return self.default_branch
         named = self.branches.target(self.target_name)
         return named if named.commits else self.default_branch

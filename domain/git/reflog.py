@@ -1,6 +1,8 @@
 """Tells the commits that this repository put on a branch from those that it fetched. Only the reflogs know."""
 
+import os
 import re
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -38,13 +40,22 @@ def first_commit_of(git: Git, ref: str) -> str:
     return next((commit for commit, _ in _reflog(git, ref)), "")
 
 
-def _changes(raw: str) -> Changes:
-    changes = {}
+def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
     for colons, fields, path in re.findall(_RAW_LINE, raw):
         sides, words = len(colons) + 1, fields.split()
         modes, blobs = words[:sides], words[sides : 2 * sides]
-        changes[path] = (entry(modes[0], blobs[0]), entry(modes[-1], blobs[-1]))
-    return changes
+        yield path, (entry(modes[0], blobs[0]), entry(modes[-1], blobs[-1]))
+
+
+def versions_since(git: Git, base: str, tips: Sequence[str], paths: Sequence[str]) -> dict[str, list[str]]:
+    """Gives the entries that these files were given by the commits between `base` and `tips`."""
+    options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c")
+    lines = [*tips, f"^{base}", "--", *(path for path in paths if "\n" not in path)]
+    log = git.run("--literal-pathspecs", "log", *options, "--stdin", stdin=os.fsencode("\n".join(lines) + "\n"))
+    versions: dict[str, list[str]] = {}
+    for path, (_, after) in _raw_changes(log):
+        versions.setdefault(path, []).append(after)
+    return versions
 
 
 class NewCommits:
@@ -60,7 +71,7 @@ class NewCommits:
             heading, _, raw = block.partition("\0")
             mark, commit, *parents = heading.split()
             # A commit that a rebase has only copied changes nothing anew.
-            self.commits[commit] = Commit(parents, {} if mark == "=" else _changes(f"{raw}\0"))
+            self.commits[commit] = Commit(parents, {} if mark == "=" else dict(_raw_changes(f"{raw}\0")))
 
     def _how_each_entered(self, ref: str) -> dict[str, str]:
         entered: dict[str, str] = {}

@@ -8,9 +8,10 @@ from gatedeck.domain.model.reviewers import Reviewers
 
 
 class BaseBranch(NamedTuple):
-    """`name` is as the user gave it, and `commit` is where the work left that branch."""
+    """`name` is as the user gave it, `tip` is that branch's commit, and `commit` is where the work left it."""
 
     name: str
+    tip: str
     commit: str
     # These count even if the work has deleted them, or has not merged them yet.
     refusals: Sequence[Record]

@@ -14,7 +14,7 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
-from gatedeck.domain.work.notes import UNKNOWN, BranchNote, Notes
+from gatedeck.domain.work.notes import STARTED, UNKNOWN, BranchNote, Notes
 
 if TYPE_CHECKING:
     from gatedeck.domain.git.reflog import Commit
@@ -89,15 +89,19 @@ def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Note
     return Notes(work._replace(uncommitted=uncommitted), branch)
 
 
-def inherited_work(branch: BranchNote, checkout: Checkout) -> Mapping[str, str]:
-    """Gives the target's unfinished work that the checked-out branch was cut from, or has put there itself."""
+def inherited_work(notes: Notes, checkout: Checkout, merge_base: str) -> Mapping[str, str]:
+    """Gives the target's unfinished work that the checked-out branch has taken over, or has put there itself."""
+    branch = notes.branch
     if not branch.committed or checkout.target.is_checked_out:
         return branch.committed
     from gatedeck.domain.git.reflog import NewCommits, first_commit_of, made_on
 
     git, tree = checkout.git, checkout.tree
     name = tree.branch or checkout.branch_being_rebased
-    cut_at = first_commit_of(git, f"refs/heads/{name}") if name else tree.head
+    cut_at = merge_base
+    if name and notes.work.activity in (STARTED, UNKNOWN):
+        # Without hooks, what the target has gained since the branch was made may well be a human's.
+        cut_at = first_commit_of(git, f"refs/heads/{name}")
     later = tree.between(cut_at or tree.head, branch.tip) or {}
     if later.keys().isdisjoint(branch.committed):
         return branch.committed
@@ -124,13 +128,21 @@ def _without_excused(changes: Changes, excused: Mapping[str, str], checkout: Che
     return {path: pair for path, pair in changes.items() if pair[0] != pair[1]}
 
 
-def _without_merged(changes: Changes, commits: Sequence[str], checkout: Checkout) -> Changes:
-    """Leaves out the files that are as one of these commits of the target has them."""
-    for commit in commits:
-        differing = checkout.tree.changes_since(Snapshot(commit, {}))
-        if differing is not None:
-            changes = {path: pair for path, pair in changes.items() if path in differing}
-    return changes
+def _targets_versions(changes: Changes, base: str, tips: Sequence[str], checkout: Checkout) -> dict[str, str]:
+    """Gives the entries, now or at HEAD, that the target has had since the base. A rebase copies such commits."""
+    tree, tips = checkout.tree, [tip for tip in tips if tip != base]
+    if not (tips and changes):
+        return {}
+    from gatedeck.domain.git.reflog import versions_since
+
+    key = f"versions {digest(base, tips, list(changes))[:24]}"
+    versions = tree.remembered(key, lambda: versions_since(checkout.git, base, tips, list(changes)))
+    return {
+        path: entry
+        for path in versions.keys() & changes.keys()
+        for entry in tree.dirty.get(path, changes[path][1:])
+        if entry in versions[path]
+    }
 
 
 def find_base(checkout: Checkout, notes: Notes) -> Base:
@@ -139,11 +151,9 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     if target.is_checked_out or not tree.head:
         name, commit = "the work began", tree.head
         # During a pull, the working files already have what it brings.
-        pulled = checkout.merge_bases(list(target.remotes.values())) if checkout.is_merging else []
-        others = [one for one in pulled if not checkout.git.is_ancestor(one, "HEAD")]
+        tips = list(target.remotes.values()) if checkout.is_merging else []
     elif bases := checkout.merge_bases(target.commits):
-        # There are several where the local branch and a remote one have parted, and both were merged.
-        name, (commit, *others) = f"the merge base with {target.name}", bases
+        name, commit, tips = f"the merge base with {target.name}", bases[0], target.commits
     elif target.name:
         return Base(f"HEAD shares no commit with {target.name} here; fetch the whole history", None)
     else:
@@ -151,9 +161,10 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     changes = tree.changes_since(Snapshot(commit, {}))
     if changes is None:
         return Base(f"this clone lacks the files of {commit[:12]}", None)
-    inherited = inherited_work(notes.branch, checkout)
-    changes = _with_base_entries(changes, inherited, checkout)
-    changes = _without_merged(_without_excused(changes, notes.work.excused, checkout), others, checkout)
+    inherited = inherited_work(notes, checkout, commit)
+    judged = {path: pair for path, pair in changes.items() if path not in notes.branch.committed}
+    entries = {**_targets_versions(judged, commit, tips, checkout), **inherited}
+    changes = _without_excused(_with_base_entries(changes, entries, checkout), notes.work.excused, checkout)
     if target.is_checked_out or inherited:
         commit = notes.branch.began
     return Base(name, changes, commit)

@@ -24,7 +24,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.definitions import Mission, Owner
+from gatedeck.domain.model.definitions import PROJECT, Mission, Owner
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.paths import ASSETS, DECISIONS, LEDGER, SNAPSHOTS
 from gatedeck.domain.model.record_data import ClosingData
@@ -203,7 +203,7 @@ def finish(
         if path not in evaluation.checkout.metadata
     ]:
         raise RefusedError(f"commit the work first: {join_first(loose)}")
-    parents, target = list(dict.fromkeys([before, evaluation.checkout.tree.head])), checkout_of(git, into)
+    target = checkout_of(git, into)
     carried = isolation.data_of(ISOLATION)["carried"] if isolation else {}
     try:
         with trial_merge(git, branch, before):
@@ -217,7 +217,8 @@ def finish(
                     f"{join_first(moved)} changed meanwhile, so the gates did not see what would be merged"
                 )
             records = _metadata_to_merge(evaluation, owner, uncommitted(git))
-            merge = commit_merge(git, parents, records, f"Merge {branch}: {' '.join(owner.title.split())}")
+            message = f"Merge {branch}" if owner.id == PROJECT else f"Merge {branch}: {' '.join(owner.title.split())}"
+            merge = commit_merge(git, before, evaluation.checkout.tree.head, records, message)
         if target:
             advance(target, merge, carried)
         else:

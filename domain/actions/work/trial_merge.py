@@ -81,19 +81,27 @@ def trial_merge(git: Git, branch: str, target: str) -> Iterator[None]:
         _leave_trial(git, branch, trial, merged)
 
 
-def commit_merge(git: Git, parents: list[str], records: list[str], message: str) -> str:
-    """Makes a commit of HEAD plus these uncommitted files. The commit is on no branch yet."""
+def _commit(git: Git, start: str, files: list[str], parents: list[str], message: str) -> str:
+    """Makes a commit of `start` plus these uncommitted files. The commit is on no branch."""
     with TemporaryDirectory(prefix="gatedeck-") as scratch:
         index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        git.run("read-tree", "HEAD", env=index)
-        git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(records), env=index)
+        git.run("read-tree", start, env=index)
+        git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(files), env=index)
         tree = git.run("write-tree", env=index).strip()
     options = []
     if git.query("config", "--bool", "commit.gpgSign") == "true":
         options.append("-S")
-    for parent in parents:
+    for parent in dict.fromkeys(parents):
         options += ["-p", parent]
     return git.run("commit-tree", *options, "-m", message, tree).strip()
+
+
+def commit_merge(git: Git, target: str, work: str, records: list[str], message: str) -> str:
+    """Makes the merge of two commits, with the content of HEAD and these uncommitted files. It is on no branch yet."""
+    if records:
+        # A rebase drops merge commits, so the records get a commit of their own.
+        work = _commit(git, work, records, [work], "Record the completion")
+    return _commit(git, "HEAD", records, [target, work], message)
 
 
 def _set_aside(checkout: Workspace, merge: str, carried: Mapping[str, str]) -> dict[str, bytes]:

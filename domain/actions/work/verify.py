@@ -49,7 +49,7 @@ def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
             raise GatedeckError(f"the definitions at {ref} cannot be read: {problem}")
     listed = {mission.id: Reviewers.of(mission.terms.get(mission.id, {})) for mission in inputs.definitions.missions}
     reviewers_by_mission = {mission_id: reviewers for mission_id, reviewers in listed.items() if reviewers.keys}
-    return BaseBranch(ref, fork, refusals, reviewers_by_mission, Reviewers.joint(reviewers_by_mission.values()))
+    return BaseBranch(ref, tip, fork, refusals, reviewers_by_mission, Reviewers.joint(reviewers_by_mission.values()))
 
 
 def _distrusted(board: Board, outcomes: Sequence[Outcome]) -> Iterator[GateStatus]:

@@ -231,3 +231,11 @@ def test_finishing_a_mission_holds_its_whole_branch_to_the_fences(repo, late):
     assert "stray" not in repo.git("ls-tree", "main")
     repo.git("rm", "stray")
     repo.commit().ok("finish", "M")
+
+
+def test_a_finished_mission_stays_closed_after_a_pull_with_rebase(repo):
+    mine = repo.files("f").mission("allowed_paths: [a]\ngates: {t: ls}").commit().clone()
+    mine.switch("-c", "work").files("a").commit().ok("finish")
+    repo.write("f", "theirs").commit()
+    mine.git("pull", "--rebase")
+    assert state(mine) == state(mine.clone("another")) == "closed"
