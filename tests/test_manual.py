@@ -42,6 +42,7 @@ def test_the_example_definitions_are_valid(repo):
     repo.files("web/cart.ts", "src/models/cart.py", "src/routes/cart.py", "Makefile").commit()
     assert repo("validate", "--strict").code == 0
     assert {"SHOP/size", "SHOP/review", "SHOP/models/unit", "web/lint", "web/wording"} <= repo.gates().keys()
+    assert {"project/tests", "project/web", "project/scope"} <= repo.gates().keys()
 
 
 def test_the_api_example_completes_what_is_ready(repo):
@@ -121,8 +122,8 @@ def test_links_lead_somewhere(page):
         assert heading in ["", *(re.sub(r"[^\w -]", "", text).replace(" ", "-").lower() for text in headings)]
 
 
-def test_the_projects_own_mission_is_valid(repo):
-    repo.write("mission.yaml", (PROJECT / "mission.yaml").read_text())
-    repo.files("a.py", "Makefile", "pyproject.toml", ".ci/run").commit()
+def test_the_projects_own_checks_are_valid(repo):
+    repo.write("gatedeck.yaml", (PROJECT / "gatedeck.yaml").read_text())
+    repo.files("a.py", "a.pyi", "Makefile", "pyproject.toml", ".ci/run").commit()
     assert repo("validate", "--strict").code == 0
-    assert list(repo.gates()) == ["GATEDECK/lint", "GATEDECK/tests"]
+    assert list(repo.gates()) == ["project/lint", "project/tests"]
