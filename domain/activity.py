@@ -65,14 +65,17 @@ def _write(inputs: Inputs, last: Notes, notes: Notes, *, is_work: bool) -> None:
     write_notes(checkout.storage, checkout.target.name, notes)
 
 
-def _without_work(notes: Notes) -> Notes:
-    return Notes(notes.work._replace(uncommitted=(), ignored_touched=()), notes.branch._replace(committed={}))
+def _without_work(notes: Notes, checkout: Checkout) -> Notes:
+    """A commit that only an uncommitted edit has undone was not judged, so it stays the work's."""
+    dirty = checkout.tree.dirty
+    undone = {path: old for path, old in notes.branch.committed.items() if path in dirty and dirty[path][1] == old}
+    return Notes(notes.work._replace(uncommitted=(), ignored_touched=()), notes.branch._replace(committed=undone))
 
 
 def _moved_on(checkout: Checkout, last: Notes, *, is_work: bool) -> Notes:
     notes = last
     if last.work.is_judged and not is_work and checkout.target.is_checked_out:
-        notes = _without_work(last)
+        notes = _without_work(last, checkout)
     work, branch = bring_up_to_date(notes, checkout, is_work=is_work)
     if checkout.target.is_checked_out:
         now = checkout.tree.entries(branch.committed.keys() - checkout.tree.dirty.keys())
@@ -90,7 +93,8 @@ def _move_on(inputs: Inputs, last: Notes, activity: str, *, is_work: bool, is_ju
 
 
 def _in_a_new_turn(notes: Notes) -> Notes:
-    return notes._replace(work=notes.work._replace(completed_this_turn=()))
+    work = notes.work._replace(completed_this_turn=(), closed_here=notes.work.accepted_completions)
+    return notes._replace(work=work)
 
 
 def activity_in(storage: Storage) -> str:
@@ -207,7 +211,8 @@ def human_claims_edits(inputs: Inputs) -> None:
     """For a human who completes work of their own, which they did between sessions."""
     with _updating(inputs) as last:
         if last and last.work.activity == BETWEEN_SESSIONS:
-            _move_on(inputs, _without_work(last) if last.work.is_judged else last, STARTED, is_work=True)
+            notes = _without_work(last, inputs.checkout) if last.work.is_judged else last
+            _move_on(inputs, notes, STARTED, is_work=True)
 
 
 def work_accepted(inputs: Inputs, completions: Sequence[str] = (), mission_id: str = "") -> None:
@@ -223,7 +228,9 @@ def work_accepted(inputs: Inputs, completions: Sequence[str] = (), mission_id: s
         if work.activity == IN_SESSION and mission_id:
             work = work._replace(completed_this_turn=[*work.completed_this_turn, mission_id])
         activity = UNKNOWN if work.activity == STARTED else work.activity
-        _move_on(inputs, _without_work(Notes(work, BranchNote(tip, tip))), activity, is_work=False)
+        branch = bring_up_to_date(last, inputs.checkout, is_work=work.activity != BETWEEN_SESSIONS).branch
+        notes = _without_work(Notes(work, branch._replace(began=tip)), inputs.checkout)
+        _move_on(inputs, notes, activity, is_work=False)
 
 
 def unfinished_work(inputs: Inputs) -> BranchNote:

@@ -1,6 +1,7 @@
 """Draws the pictures in this folder from the demo. Run it with `make screenshots`."""
 
 import asyncio
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from gatedeck.app.dashboard.app import Dashboard
 from gatedeck.app.settings import Settings
 from gatedeck.domain.actions.setup.demo import build_demo
+from gatedeck.domain.system.environment import gate_environment
 from gatedeck.domain.workspace import Workspace
 
 
@@ -28,6 +30,9 @@ async def shoot(
 
 
 async def main() -> None:
+    # A gate's log would name these variables.
+    for name in gate_environment()[1]:
+        del os.environ[name]
     with tempfile.TemporaryDirectory() as folder:
         workspace = build_demo(folder)
         await shoot(workspace, "dashboard", (110, 32), "j", "j", "j")

@@ -40,7 +40,7 @@ class World:
         self.session, self.is_in_turn, self.branch, self.branches = 0, False, "main", []
         # The versions that a human has merged, and the paths that were committed on a branch, as a pull request shows them.
         self.accepted, self.on_a_branch = set(), set()
-        self.written_by_agent, self.written_this_turn = set(), set()
+        self.written_by_agent, self.written_on_main, self.written_this_turn = set(), set(), set()
         self.missions, self.closed, self.completed_this_turn = [], set(), set()
         self.new_session()
         self.stop()
@@ -164,6 +164,7 @@ class World:
         if self.git("merge", "--no-edit", self.chance.choice(["--ff", "--no-ff", "--squash"]), branch):
             self.commit()
             self.branches.remove(branch)
+            self.written_on_main |= self.written_by_agent
             # A squash makes the commits that the branch had pulled this checkout's own.
             self.on_a_branch |= {path for path, text in self.files().items() if "mate" in text and text not in before}
         if not self.is_in_turn:
@@ -220,6 +221,8 @@ class World:
     def agent_edits(self, word="good"):
         path, text = self.write(self.repo, "agent", word)
         self.written_by_agent.add(path)
+        if self.branch == "main":
+            self.written_on_main.add(path)
         self.written_this_turn.add(text)
 
     def agent_breaks_a_test(self):
@@ -234,11 +237,18 @@ class World:
     def amend(self):
         if self.unpushed_commits():
             self.commit("--amend")
+            self.note_rewriting()
 
     def squash(self):
         if (count := self.unpushed_commits()) > 1:
             self.git("reset", "--soft", f"HEAD~{count}")
             self.commit()
+            self.note_rewriting()
+
+    def note_rewriting(self):
+        """A branch keeps the human's commits that main has dropped, and its pull request would show them."""
+        if self.branch == "main" and self.branches:
+            self.on_a_branch |= {path for path, text in self.files().items() if "human" in text}
 
     def new_branch(self):
         self.branches.append(branch := f"work-{len(self.log)}")
@@ -269,6 +279,7 @@ class World:
         with suppress(api.RefusedError):
             if api.finish(self.workspace, actor=self.actor).merge:
                 self.branches.remove(self.branch)
+                self.written_on_main |= self.written_by_agent
                 self.branch = "main"
                 assert not self.is_red(), "false done"
                 assert not any(violations.values()), "false done"
@@ -292,8 +303,9 @@ class World:
         local = api.run(self.workspace, actor=self.actor).board
         verified = api.verify(self.workspace, tips[0], actor=self.actor).board
         # Only this checkout knows that the branch inherited unjudged work from main.
-        inherited = {path for path in PATHS if self.repo.git("show", f"{base}:{path}") != ORIGINAL}
-        inherited = {path for path in inherited if self.may_blame(path) or path.endswith("/a")}
+        inherited = self.written_on_main | {
+            path for path in self.on_a_branch if self.repo.git("show", f"{base}:{path}") != ORIGINAL
+        }
         # It alone knows, too, that the agent overwrote an edit which the human had not committed.
         inherited |= {
             path for path in self.written_by_agent if path.endswith("both") and self.files()[path] == ORIGINAL

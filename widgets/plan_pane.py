@@ -193,7 +193,7 @@ class PlanPane(RowList):
         if any(problem != NO_DEFINITIONS for problem in view.board.errors):
             return "Pane 2 says what is wrong."
         if view.board.gates:
-            return "No mission is needed: the checks in pane 2 judge every change. Press i to draft one."
+            return "No mission is open. Press i to draft one."
         return "Nothing is checked yet. Press i to draft the checks."
 
     def narrowing(self, view: View) -> Narrowing:

@@ -33,7 +33,7 @@ GROUPS = (
         "setup",
         {
             "demo": "open a sample project in a temporary folder",
-            "init": "draft mission.yaml from the project's own checks",
+            "init": "draft gatedeck.yaml from the project's own checks, or a mission",
             "add": "add a sub-mission",
             "bind": "give a criterion in prose a gate",
             "doctor": "whether this machine and checkout are set up",

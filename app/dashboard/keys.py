@@ -35,7 +35,7 @@ KEYS: list[BindingType] = [
     key("n", "perform('setup.add')", "add", "Add a sub-mission"),
     key("d", "perform('decide.decide')", "decide", "Draft a decision record"),
     key("p", "perform('setup.report')", "report", "Write a report"),
-    key("i", "perform('setup.init')", "init", "Draft mission.yaml"),
+    key("i", "perform('setup.init')", "init", "Draft the checks, or a mission"),
     key("P", "perform('decide.pause')", "pause", "Stop holding and refusing agents, or begin again"),
     key("w", "next_need", "needs you", "Go to the next thing that waits for you"),
     key("o", "open", "open", "Open the evidence's assets"),

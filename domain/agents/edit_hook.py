@@ -29,15 +29,10 @@ class Writes(NamedTuple):
 
 class EditHook(SessionHooks):
     def _open_missions(self) -> list[Mission]:
-        from gatedeck.domain.work.closing import closing_completion, may_be_closed
+        from gatedeck.domain.work.closing import may_be_closed
 
-        missions, ledger = [mission for mission in self._missions if not mission.broken], self._ledger
-        if not any(may_be_closed(mission, ledger) for mission in missions):
-            return missions
-        checkout = self._workspace.checkout()
-        return [
-            one for one in missions if not (one.notes.external_outcome or closing_completion(one, ledger, checkout))
-        ]
+        missions = [mission for mission in self._missions if not mission.broken]
+        return [one for one in missions if not (may_be_closed(one, self._ledger) and self._inputs.closing_outcome(one))]
 
     @cached_property
     def _metadata(self) -> Metadata:

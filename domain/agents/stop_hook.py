@@ -7,14 +7,16 @@ from gatedeck.domain import activity
 from gatedeck.domain.agents.claims import CLAIMS, ClaimNote
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
-from gatedeck.domain.agents.stop_policy import changes_during, duties, stop_message
+from gatedeck.domain.agents.stop_policy import changes_during, duties, stop_message, topic_of
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GAVE_UP, HELD, IDLE, WAITING, WORKING, Stop
 from gatedeck.domain.model.board import ERROR, needs_human
+from gatedeck.domain.sources.project.format import PROJECT_FILE
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.workspace import Workspace
 
 MOST_HOLDS = 3
+_MOST_TOPICS = 50
 _ECHO_SECONDS, _MOST_ECHOES = 5, 2
 
 
@@ -72,19 +74,24 @@ class StopHook(SessionHooks):
         elif self._questions():
             self._becomes(IDLE, "it has put a question")
         else:
+            changes = changes_during(self._session, self._evaluate().inputs)
             todo, awaited, running, left, old_failures = duties(
                 self._session,
-                changes_during(self._session, self._evaluate().inputs),
+                changes,
                 self._evaluate(),
                 self._present_sessions,
                 self._own,
                 self._claims,
             )
             if errors := self._evaluate().board.file_errors:
-                self._becomes(WAITING, f"let go, as a file is broken: {one_line(str(errors[0]), 160)}")
+                error = one_line(str(errors[0]), 160)
+                if errors[0].file == PROJECT_FILE and PROJECT_FILE in changes and error not in self._session.told:
+                    self._note_told([error])
+                    self._becomes(HELD, f"as it has broken {PROJECT_FILE}")
+                    return f"gatedeck: your work is not done; nothing can be checked until you fix this: {error}"
+                self._becomes(WAITING, f"let go, as a file is broken: {error}")
             elif todo:
-                told = [*self._session.old_failures, *(status.id for status in todo if status.fails_on_base)]
-                self._session = self._session._replace(old_failures=told)
+                self._note_told(filter(None, map(topic_of, todo)))
                 return stop_message(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
             elif yours := [status.id for status in awaited if needs_human(status) or status.state == ERROR]:
                 self._becomes(WAITING, f"for {join_first(yours)}", yours)
@@ -97,6 +104,9 @@ class StopHook(SessionHooks):
                 self._becomes(IDLE, note, is_clear=True)
                 self._session = self._session.counting_afresh(self._now)._replace(edited=())
         return ""
+
+    def _note_told(self, topics: Iterable[str]) -> None:
+        self._session = self._session._replace(told=[*self._session.told, *topics][-_MOST_TOPICS:])
 
     def _holds(self, gates: Sequence[str], left: int) -> bool:
         session = self._session

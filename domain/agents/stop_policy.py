@@ -11,9 +11,10 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.agents import Session
 from gatedeck.domain.model.board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.definitions import PROJECT, Gate
 from gatedeck.domain.model.records import RELEASE, Snapshot
 from gatedeck.domain.model.scope import matches
+from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.inputs import Inputs
@@ -127,6 +128,24 @@ def _others_at_work(
     return [claim for claim in others if claim.note.is_delegated and is_at_work(claim)]
 
 
+def topic_of(status: GateStatus) -> str:
+    """Names what an agent is held for only once, as it may not be able to put it right; empty for anything else."""
+    if status.fails_on_base:
+        return f"{status.id} {status.run.get('failure', '')}"
+    if status.gate.owner == PROJECT and status.traits.guards_definitions and needs_human(status):
+        return f"{status.id} {status.bindings[0]}"
+    return ""
+
+
+def _ignored_edits(session: Session, evaluation: Evaluation) -> set[str]:
+    """Gives the forbidden files that git ignores and that were touched in this turn. No diff shows them."""
+    storage, known = evaluation.checkout.storage, evaluation.inputs.known_changes
+    named = {path for status in evaluation.board.unmet if status.traits.guards_paths for path in status.changed or ()}
+    since = max(session.began, session.counted_from)
+    stats = {path: lstat(storage.path(path)) for path in named - known.keys()}
+    return {path for path, found in stats.items() if found is None or found.st_ctime > since - 1}
+
+
 def duties(
     session: Session,
     changes: Changes,
@@ -138,7 +157,7 @@ def duties(
     theirs = _others_at_work(
         session, evaluation.checkout, present_sessions, [claim for claim in claims if claim not in own]
     )
-    changed = _changed_by(session, changes, evaluation, present_sessions, theirs)
+    changed = _changed_by(session, changes, evaluation, present_sessions, theirs) | _ignored_edits(session, evaluation)
     if not changed:
         return Duties()
     board = evaluation.board
@@ -156,9 +175,15 @@ def duties(
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
     unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
     running, unmet = [s.id for s in unmet if s.state == RUNNING], [s for s in unmet if s.state != RUNNING]
-    old_failures = [status.id for status in unmet if status.fails_on_base and status.id in session.old_failures]
+    old_failures = [status.id for status in unmet if status.is_old_failure and topic_of(status) in session.told]
     unmet = [status for status in unmet if status.id not in old_failures]
-    todo = [status for status in unmet if _can_meet(status, evaluation, changed)]
+
+    def is_todo(status: GateStatus) -> bool:
+        if topic := topic_of(status):
+            return topic not in session.told
+        return _can_meet(status, evaluation, changed)
+
+    todo = list(filter(is_todo, unmet))
     open_items = sum(kind_of(s.gate).open_items(s, evaluation.context(s.gate)) for s in todo)
     return Duties(
         todo, [status for status in unmet if status not in todo], running, len(todo) + open_items, old_failures
@@ -179,6 +204,8 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
     def line(status: GateStatus) -> str:
         if status.fails_on_base:
             step = "See that you added no failure. If fixing it is not your task, say that it fails, and stop."
+        elif topic_of(status):
+            step = f"Undo that, unless the task needs it. If it does, tell your human to run `{status.next}`."
         elif _is_turned_down(status):
             step = "Change it, and a human looks again."
         elif status.state == FAILED and status.gate.is_runnable:

@@ -10,6 +10,7 @@ from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, GateStatus
 from gatedeck.domain.model.definitions import (
     NO_CHECKS,
     NO_DEFINITIONS,
+    PROJECT,
     Gate,
     Mission,
     Owner,
@@ -118,6 +119,8 @@ class Evaluation:
             found = list(filter(fits, targets))
             if fits is tests[0] and not found and (group := self._folder_gates_called(name, targets)):
                 return group
+            # A short name means the mission's gate, if the project has one of that name too.
+            found = [target for target in found if not target.id.startswith(f"{PROJECT}/")] or found
             ids = {target.id: None for target in found}
             if len(ids) > 1:
                 raise GatedeckError(f"'{name}' is ambiguous: {join_first(ids, 6)}")
@@ -218,6 +221,10 @@ class Evaluation:
             gates = [one for one in gates if one.gate.owner == target.id or one.blocks(target.id) or one.id == borrowed]
             mission = mission._replace(sub_missions=[sub for sub in mission.sub_missions if sub.id == target.id])
         gates += [status for status in self.project_gates if status.id not in context.statuses]
+        if target is self.project:
+            # The change is not done while it breaks the bounds or the plan of a mission that is open.
+            offences = (one for one in self.board.unmet if one.traits.names_offending_files and one.changed)
+            gates += [status for status in offences if status not in gates]
         if self.workspace_context.statuses and mission.state != CLOSED:
             changes = None if context.work_state(target.id).damage else context.changes.files(target.id)
             for status in self.workspace_context.statuses.values():

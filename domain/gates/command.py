@@ -7,7 +7,7 @@ from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
 from gatedeck.domain.text import one_line
-from gatedeck.domain.work.base_results import fails_on_base
+from gatedeck.domain.work.base_results import failures_on_base
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -45,9 +45,14 @@ class CommandKind(GateKind):
             step=NextStep("run", gate.id),
             describe=lambda run: describe(run) + _who_chose(gate),
         )
-        if status.state == FAILED and gate.notes.is_project_check and fails_on_base(gate, context):
-            return status._replace(reason=f"{status.reason}; it fails on the base too", fails_on_base=True)
-        return status
+        if status.state != FAILED or not gate.notes.is_project_check:
+            return status
+        failures = failures_on_base(gate, context)
+        if not failures:
+            return status
+        is_alike = status.run.get("failure", "") in failures
+        reason = f"{status.reason}; it fails on the base too" + ("" if is_alike else ", but in another way")
+        return status._replace(reason=reason, fails_on_base=True, is_old_failure=is_alike)
 
 
 KIND = CommandKind()

@@ -63,7 +63,9 @@ def _weakened_since_base(context: MissionContext) -> list[Amendment]:
     before = base_terms(context)
     if before is None:
         return []
-    return [one for one in differences(before, current_terms(context)) if _weakens_plan(one, before)]
+    weakened = (one for one in differences(before, current_terms(context)) if _weakens_plan(one, before))
+    # A message has room for the first few, and a gate matters most.
+    return sorted(weakened, key=lambda one: not one.name.startswith("gate "))
 
 
 def _new_approval(gate: Gate, context: MissionContext) -> Record | None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from gatedeck.domain.git.client import BRANCHES, Git
 from gatedeck.domain.git.tree import Tree
 
-_USUAL_NAMES = ("main", "master", "trunk", "develop")
+DEVELOP = "develop"
+_USUAL_NAMES = ("main", "master", "trunk", DEVELOP)
 
 
 class Ref(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
-from gatedeck.domain.git.branches import Branches, TargetBranch
+from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
@@ -69,7 +69,16 @@ class Checkout:
     def default_branch(self) -> TargetBranch:
         if self.base_branch:
             return TargetBranch(self.base_branch.name, self.base_branch.commit, {}, is_checked_out=False)
-        return self.branches.target(self.branches.default_name)
+        default = self.branches.target(self.branches.default_name)
+        # Some teams merge their work into `develop`, and only releases into the default branch.
+        develop = self.branches.target(DEVELOP)
+        if default.is_checked_out or not develop.remotes:
+            return default
+        if develop.is_checked_out or self.merge_bases([*default.commits, *develop.commits]) != self.merge_bases(
+            default.commits
+        ):
+            return develop
+        return default
 
     @cached_property
     def target(self) -> TargetBranch:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from gatedeck.domain.model.changes import Changes, entry
 FINISH_ACTION = "gatedeck finish"
 # How a reflog describes a commit that was made in this checkout.
 _MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
+_PUSH = "update by push"
 _RAW_LINE = r"(:+)([^\0]*)\0([^\0]*)\0"
 
 
@@ -40,6 +41,18 @@ def first_commit_of(git: Git, ref: str) -> str:
     return next((commit for commit, _ in _reflog(git, ref)), "")
 
 
+def pushes_from(git: Git, ref: str, remotes: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Gives the old and the new commit of each push of a branch's own commit to one of these remote refs."""
+    own = made_on(git, ref)
+    for remote in remotes:
+        old = ""
+        for commit, action in _reflog(git, remote):
+            if commit in own and action.startswith(_PUSH):
+                # A clone does not log the commit at which a remote ref began.
+                yield old or first_commit_of(git, ref), commit
+            old = commit
+
+
 def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
     for colons, fields, path in re.findall(_RAW_LINE, raw):
         sides, words = len(colons) + 1, fields.split()
@@ -48,7 +61,7 @@ def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
 
 
 def versions_since(git: Git, base: str, tips: Sequence[str], paths: Sequence[str]) -> dict[str, list[str]]:
-    """Gives the entries that these files were given by the commits between `base` and `tips`."""
+    """Gives the entries that these files were given by the commits between `base` and `tips`, newest first."""
     options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c")
     lines = [*tips, f"^{base}", "--", *(path for path in paths if "\n" not in path)]
     log = git.run("--literal-pathspecs", "log", *options, "--stdin", stdin=os.fsencode("\n".join(lines) + "\n"))
@@ -92,7 +105,7 @@ class NewCommits:
             listed = self._git.query("rev-list", tip, *([f"^{self._old}"] if self._old else []), "--") or ""
             brought = set(listed.split()) - seen
             seen |= brought
-            if not action.startswith("update by push"):
+            if not action.startswith(_PUSH):
                 fetched |= brought
         return fetched
 
@@ -102,7 +115,7 @@ class NewCommits:
             (self._git.query("rev-list", remote, *([f"^{self._old}"] if self._old else []), "--") or "").split()
         )
         moves = [(tip, action) for tip, action in _reflog(self._git, remote) if tip in newer]
-        series = groupby(moves, key=lambda move: move[1].startswith("update by push"))
+        series = groupby(moves, key=lambda move: move[1].startswith(_PUSH))
         return [list(group)[-1] for _, group in series]
 
     def _from_before_the_clone(self) -> set[str]:

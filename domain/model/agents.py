@@ -69,8 +69,8 @@ class Session(NamedTuple):
     # The ledger's modification time when it was last searched for refusals.
     ledger_time: int = 0
     last_stop: Sequence[Any] = ()
-    # The checks that it has been held for once, although they fail on the base too.
-    old_failures: Sequence[str] = ()
+    # What it has had its one hold for: a check that fails on the base too, or its edit of the project's rules.
+    told: Sequence[str] = ()
 
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
         since = self.since if state == self.state else now

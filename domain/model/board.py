@@ -57,8 +57,9 @@ class GateStatus(NamedTuple):
     blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the one that it stands so in, if not this one.
     worktree: str = ""
-    # For one of the project's checks: whether it failed on the base too.
+    # For one of the project's checks: whether it failed on the base too, and whether in the same way.
     fails_on_base: bool = False
+    is_old_failure: bool = False
     traits: Traits = DEFAULT_TRAITS
     # What its kind adds to its JSON.
     extra_json: Mapping[str, object] = {}

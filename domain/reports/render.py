@@ -95,6 +95,11 @@ def format_for(path: str) -> str:
 
 def write_report(path: str, text: str, *, force: bool = False) -> None:
     """Replaces an earlier report. Any other file with content is left alone, unless forced."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        # A device or a pipe, such as /dev/stdout, is written to and never replaced.
+        with open(path, "wb") as special:
+            special.write(text.encode())
+        return
     folder, name = os.path.split(os.path.realpath(path))
     if not os.path.isdir(folder):
         raise GatedeckError(f"there is no folder {folder} to write {name} in")

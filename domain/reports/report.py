@@ -1,4 +1,4 @@
-"""What a pull request's reviewer needs, as plain blocks. `report_formats` turns them into text."""
+"""What a pull request's reviewer needs, as plain blocks. `render` turns them into text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -66,7 +66,10 @@ def deleted_tests(context: MissionContext) -> list[str]:
 def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
     gate = context.mission.plan_gate
     assert gate is not None
-    for approval in context.ledger.readable(context.ledger.entries(gate.id, APPROVAL)):
+    approvals = context.ledger.entries(gate.id, APPROVAL)
+    if context.mission.notes.is_permanent:
+        approvals = [entry for entry in approvals if not context.inputs.is_in_base(entry.id)]
+    for approval in context.ledger.readable(approvals):
         yield from ((what, f"approved by {approval.who}") for what in approval.data_of(APPROVAL)["amended"])
     yield from ((f"{sub_id} added after work started", "not approved") for sub_id in context.late_sub_missions)
     status = context.statuses.get(gate.id)
@@ -74,7 +77,9 @@ def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
         yield from ((change.summary(context.mission.id), "not approved") for change in plan.amendments(gate, context))
 
 
-def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence[str]]:
+def _warnings(
+    board: Board, contexts: Sequence[MissionContext], open_contexts: Sequence[MissionContext], project: MissionContext
+) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = [("error", problem.place, problem.message) for problem in board.errors]
     rows += [("accepted risk", status.id, status.reason) for status in board.gates if status.state == ACCEPTED_RISK]
     rows += [
@@ -82,13 +87,13 @@ def _warnings(board: Board, contexts: Sequence[MissionContext]) -> list[Sequence
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
     for context in contexts:
-        mission_id = context.mission.id
-        if completion := context.work_state(mission_id).completion:
+        if completion := context.work_state(context.mission.id).completion:
             shown = {row[1] for row in rows}
             rows += [("accepted risk", gate, why) for gate, why in completion.risks.items() if gate not in shown]
-        if context.statuses:
-            rows += [("amended", mission_id, f"{what}; {verdict}") for what, verdict in _amendments(context)]
-            rows += [("deleted test", mission_id, name) for name in deleted_tests(context)]
+    for context in (project, *open_contexts):
+        rows += [("amended", context.mission.id, f"{what}; {verdict}") for what, verdict in _amendments(context)]
+    for context in open_contexts or [project]:
+        rows += [("deleted test", context.mission.id, name) for name in deleted_tests(context)]
     return rows
 
 
@@ -121,6 +126,12 @@ def _metric_row(status: GateStatus, context: MissionContext) -> Sequence[str]:
     )
 
 
+def _verb(old: str, new: str) -> str:
+    if old and new:
+        return "modified"
+    return "added" if new else "deleted"
+
+
 def _file_rows(status: MissionStatus, context: MissionContext) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = []
     begun = [sub.id for sub in status.sub_missions if (p := context.work_state(sub.id)).first_start or p.completion]
@@ -129,7 +140,7 @@ def _file_rows(status: MissionStatus, context: MissionContext) -> list[Sequence[
         for path, (old, new) in _changes(context, owner_id).items():
             if owner_id != status.id or path not in claimed:
                 claimed.add(path)
-                rows.append((owner_id, path, "modified" if old and new else "added" if new else "deleted"))
+                rows.append((owner_id, path, _verb(old, new)))
     return rows
 
 
@@ -159,6 +170,10 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
 def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
     """`board` is the evaluation's own, or a narrowed one."""
     contexts = [evaluation.context(status.mission) for status in board.missions]
+    open_contexts = [
+        context for status, context in zip(board.missions, contexts, strict=True) if status.state != CLOSED
+    ]
+    project = evaluation.context(evaluation.project)
     risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
     verdict = ("Done" + (f", with {pluralize(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
     tree = evaluation.checkout.tree
@@ -168,11 +183,16 @@ def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
     blocks: list[Block] = [
         Heading(1, f"gatedeck report: {verdict}"),
         Paragraph(f"{len(board.gates) - len(board.unmet)} of {pluralize(len(board.gates), 'gate')} met, on {where}."),
-        *_section(2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, contexts)),
+        *_section(
+            2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, contexts, open_contexts, project)
+        ),
     ]
     for status, context in zip(board.missions, contexts, strict=True):
         blocks += _mission_blocks(status, context, board)
-    loose = [status for status in board.gates if not any(status.id in context.statuses for context in contexts)]
-    return blocks + _section(
-        2, "Folder gates" if contexts else "Gates", _GATE_HEADER, [_gate_row(status) for status in loose]
-    )
+    loose = [status for status in board.gates if not any(status.id in context.statuses for context in open_contexts)]
+    title = "Gates of the project" if contexts else "Gates"
+    blocks += _section(2, title, _GATE_HEADER, [_gate_row(status) for status in loose])
+    if not open_contexts:
+        rows = [(path, _verb(*pair)) for path, pair in _changes(project, project.mission.id).items()]
+        blocks += _section(2, "Changed files", ("File", "Change"), rows)
+    return blocks

@@ -6,43 +6,52 @@ counts only if it reads like the one here.
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from glob import glob
+from glob import escape, glob
 from threading import Event
-from urllib.parse import quote
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.diff import read_blobs
 from gatedeck.domain.model.board import FAILED, GateStatus
+from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.outcome import STARTED, Outcome
 from gatedeck.domain.runner.clean_checkout import clean_checkout
 from gatedeck.domain.runner.options import RunOptions
-from gatedeck.domain.system.logs import log_path, tail
-from gatedeck.domain.system.process import execute
+from gatedeck.domain.system.logs import failure_digest, log_path
+from gatedeck.domain.system.process import execute, folder_of
 from gatedeck.domain.system.storage import Storage
-from gatedeck.domain.work.base_results import BASE_RUNS, BaseRun, fails_on_base
+from gatedeck.domain.work.base_results import BASE_RUNS, BaseRun, failures_on_base
 from gatedeck.domain.workspace import Workspace
 
 _LEAST_SECONDS = 10
-_COMPARED_LINES = 3
 
 
-def _is_installed_editable(root: str) -> bool:
-    """Whether the Python on the PATH imports this checkout's code from any folder."""
-    for python in filter(None, map(shutil.which, ("python", "python3"))):
-        prefixes = (os.path.dirname(os.path.dirname(python)), os.path.expanduser("~/.local"))
-        for path in (
-            found
-            for prefix in prefixes
-            for found in glob(f"{prefix}/lib/python*/*-packages/*.dist-info/direct_url.json")
-        ):
+def _import_paths(root: str, there: str) -> list[str]:
+    """Gives the base's folders that must come before this checkout's, where Python has that installed as editable."""
+    pythons = filter(None, map(shutil.which, ("python", "python3")))
+    prefixes = {os.path.dirname(os.path.dirname(python)) for python in pythons}
+    prefixes |= {f"{root}/.venv", os.path.expanduser("~/.local")}
+    known = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    for prefix in prefixes:
+        for path in glob(f"{escape(prefix)}/lib/python*/*-packages/*.pth"):
             with suppress(OSError), open(path, errors="replace") as file:
-                if quote(root) in file.read():
-                    return True
-    return root in os.environ.get("PYTHONPATH", "")
+                # Setuptools can install a finder in place of a path, for packages at the top of the project.
+                known += [root if "__editable__" in line else line.strip() for line in file]
+    inside = (path for path in known if f"{path}/".startswith(f"{root}/"))
+    return list(dict.fromkeys(there + path.removeprefix(root) for path in inside))
+
+
+def _command_for_base(gate: Gate, root: str, there: str) -> str:
+    """The programs of `.venv` are this checkout's, since the base has none. They must import the base's code."""
+    venv = shlex.quote(f"{folder_of(gate.spec, root)}/.venv")
+    command = re.sub(r"(?<![\w/.])(\./)?\.venv(?=/bin/)", lambda _: venv, gate.command)
+    if paths := _import_paths(root, there):
+        return f'export PYTHONPATH={shlex.quote(os.pathsep.join(paths))}"${{PYTHONPATH:+:$PYTHONPATH}}"; {command}'
+    return command
 
 
 def _write_base_files(evaluation: Evaluation, there: Storage) -> bool:
@@ -62,20 +71,15 @@ def _write_base_files(evaluation: Evaluation, there: Storage) -> bool:
     return True
 
 
-def _last_words(log: str, root: str) -> list[str]:
-    """Gives the end of a log without what differs from run to run: times, counts of passed tests, and its folder."""
-    text = tail(log, _COMPARED_LINES).replace(root, "")
-    return re.findall(r"\d+ (?:fail|error)|[^\W\d_]+", text)
-
-
 def _fails_alike(status: GateStatus, here: Storage, there: Storage, cancel: Event) -> bool:
     log = here.prepare(log_path(f"{status.id} on the base"))
     here.write(log_path(f"{status.id} on the base"), b"", durable=False)
     timeout = 2 * status.run["seconds"] + _LEAST_SECONDS
-    result = execute({**status.gate.spec, "timeout": timeout}, there.root, log, cancel)
+    command = _command_for_base(status.gate, here.root, there.root)
+    result = execute({**status.gate.spec, "run": command, "timeout": timeout}, there.root, log, cancel)
     if result.timed_out or result.code != status.run["exit_code"]:
         return False
-    return _last_words(log, there.root) == _last_words(here.path(log_path(status.id)), here.root)
+    return failure_digest(log, there.root) == status.run.get("failure")
 
 
 def try_on_base(workspace: Workspace, evaluation: Evaluation, outcomes: Sequence[Outcome], options: RunOptions) -> bool:
@@ -88,10 +92,10 @@ def try_on_base(workspace: Workspace, evaluation: Evaluation, outcomes: Sequence
         and status.state == FAILED
         and "exit_code" in status.run
         and not status.gate.spec.get("needs")
-        and fails_on_base(status.gate, evaluation.context(status.gate)) is None
+        and failures_on_base(status.gate, evaluation.context(status.gate)) is None
     ]
     head, cancel = evaluation.checkout.tree.head, options.cancel or Event()
-    if not untried or not head or workspace.is_verifying or _is_installed_editable(workspace.root):
+    if not untried or not head or workspace.is_verifying:
         return False
     with suppress(GatedeckError, OSError), clean_checkout(workspace, head) as base:
         is_complete = _write_base_files(evaluation, base.storage)
@@ -109,5 +113,7 @@ def try_on_base(workspace: Workspace, evaluation: Evaluation, outcomes: Sequence
                 )
             if not cancel.is_set():
                 bound = evaluation.context(status.gate).base_binding(status.gate)
-                BASE_RUNS.put(workspace.storage, status.id, BaseRun(bound, failed_alike))
+                BASE_RUNS.put(
+                    workspace.storage, status.id, BaseRun(bound, status.run.get("failure", "") if failed_alike else "")
+                )
     return True

@@ -17,7 +17,7 @@ from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
 from gatedeck.domain.runner.last_run import LAST_RUNS, LastRun, programs_stamp
-from gatedeck.domain.system.logs import log_path
+from gatedeck.domain.system.logs import failure_digest, log_path
 from gatedeck.domain.system.process import Exit, execute, folder_of, missing_program
 from gatedeck.domain.system.run_locks import mark_running, take_turn
 from gatedeck.domain.system.storage import lstat
@@ -157,6 +157,8 @@ class Job:
         if data["passed"]:
             data |= kind_of(gate).read_run(gate, context, result.value)
         earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
+        if not data["passed"] and gate.notes.is_project_check:
+            data["failure"] = failure_digest(self._log(gate), self._workspace.root)
         if result.timed_out:
             data["timed_out"] = True
         if any(run.failed == data["passed"] or run.data_of(RUN).get("flaky") for run in earlier):

@@ -3,6 +3,7 @@
 import os
 import re
 
+from gatedeck.domain.digest import digest
 from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import stem
 
@@ -27,6 +28,15 @@ def tail(path: str, lines: int) -> str:
 LOGS = f"{STATE}/logs"
 
 
+_COMPARED_LINES = 3
+
+
 def log_path(gate_id: str) -> str:
     """The output of the gate's latest run. It can hold secrets, so it stays out of git."""
     return f"{LOGS}/{stem(gate_id)}.log"
+
+
+def failure_digest(log: str, root: str) -> str:
+    """Digests the end of a log without what differs from run to run: times, counts of passed tests, and its folder."""
+    text = tail(log, _COMPARED_LINES).replace(root, "")
+    return digest(re.findall(r"\d+ (?:fail|error)|[^\W\d_]+", text))[:16]

@@ -104,7 +104,7 @@ def run_process(
     environment[MARKER] = f"{environment.get(MARKER, '')} {marker}".strip()
     with open(log, "ab") as errors:
         if left_out:
-            note = f"[gatedeck: {', '.join(left_out)} was unset; to use it, set it in the gate's command]\n"
+            note = f"[gatedeck: run without {', '.join(left_out)}; set what you need in the gate's command]\n"
             os.write(errors.fileno(), note.encode(errors="replace"))
         output = stdout or errors
         try:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
@@ -19,7 +20,10 @@ def _write_atomically(path: str, draft_folder: str, content: bytes, replace: boo
                 os.fsync(file.fileno())
         if replace:
             with suppress(FileNotFoundError):
-                os.chmod(draft, os.stat(path).st_mode)
+                mode = os.stat(path).st_mode
+                if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+                    raise OSError(errno.EINVAL, "Not a regular file")
+                os.chmod(draft, mode)
             os.replace(draft, path)
         else:
             os.link(draft, path)

@@ -51,14 +51,15 @@ def _follow_commits(notes: Notes, checkout: Checkout, is_work: bool) -> dict[str
     if not is_work:
         # A human's commits are the work's only where they hold its uncommitted files.
         moved = {path: pair for path, pair in moved.items() if path in committed or path in work.uncommitted}
-    if not moved and work.activity != UNKNOWN:
+    is_unattended = is_work and work.activity == UNKNOWN
+    if not moved and not is_unattended:
         return committed
     new = NewCommits(checkout.git, branch.tip, target.tip)
     own = new.own(target)
     own_paths = {path for commit in own for path in new.commits[commit].changes}
     by_others = [commit.changes for name, commit in new.commits.items() if name not in own]
     others_paths = {path for changes in by_others for path in changes}
-    if work.activity == UNKNOWN:
+    if is_unattended:
         committed = _first_definitions(new.commits.values(), checkout) | committed
     for path, (before, _) in moved.items():
         # A path that no new commit touches was changed by dropping one.
@@ -113,6 +114,23 @@ def inherited_work(notes: Notes, checkout: Checkout, merge_base: str) -> Mapping
     return {path: before for path, before in branch.committed.items() if path not in untouched}
 
 
+def _pushed_past_the_target(checkout: Checkout, merge_base: str) -> dict[str, str]:
+    """Gives the entries from before the branch's own commits, where it has pushed them straight to the target."""
+    target, tree = checkout.target, checkout.tree
+    if not (target.remotes and tree.branch) or merge_base in checkout.merge_bases([target.tip] if target.tip else []):
+        return {}
+    from gatedeck.domain.git.reflog import pushes_from
+
+    def find() -> dict[str, str]:
+        entries: dict[str, str] = {}
+        for old, new in pushes_from(checkout.git, f"refs/heads/{tree.branch}", target.remotes):
+            if not (target.tip and checkout.git.is_ancestor(new, target.tip)):
+                entries = {path: before for path, (before, _) in (tree.between(old, new) or {}).items()} | entries
+        return entries
+
+    return tree.remembered(f"pushed {digest(tree.branch, target)[:24]}", find)
+
+
 def _with_base_entries(changes: Changes, entries: Mapping[str, str], checkout: Checkout) -> Changes:
     """Gives the changes against a base that has these entries in place of its commit's."""
     now = checkout.tree.entries(entries.keys() - changes.keys()) | {path: new for path, (_, new) in changes.items()}
@@ -161,7 +179,9 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     changes = tree.changes_since(Snapshot(commit, {}))
     if changes is None:
         return Base(f"this clone lacks the files of {commit[:12]}", None)
-    inherited = inherited_work(notes, checkout, commit)
+    inherited = dict(inherited_work(notes, checkout, commit))
+    if not target.is_checked_out:
+        inherited = _pushed_past_the_target(checkout, commit) | inherited
     judged = {path: pair for path, pair in changes.items() if path not in notes.branch.committed}
     entries = {**_targets_versions(judged, commit, tips, checkout), **inherited}
     changes = _without_excused(_with_base_entries(changes, entries, checkout), notes.work.excused, checkout)

@@ -7,6 +7,7 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Definitions
 from gatedeck.domain.sources.loader import load_with_files, other_inputs
+from gatedeck.domain.sources.project.format import PROJECT_FILE
 
 
 def _is_input(path: str, definitions: Definitions, checkout: Checkout) -> bool:
@@ -15,11 +16,24 @@ def _is_input(path: str, definitions: Definitions, checkout: Checkout) -> bool:
     return any(path == mission.notes.tasks_file for mission in definitions.missions)
 
 
-def definitions_at_base(definitions: Definitions, checkout: Checkout, changes: Changes) -> Definitions:
+def _first_project_file(checkout: Checkout, base: str) -> str:
+    """On the branch that adopts gatedeck, the project file stands as it was first committed."""
+    from gatedeck.domain.git.reflog import versions_since
+
+    def find() -> str:
+        versions = versions_since(checkout.git, base, [checkout.tree.head], [PROJECT_FILE])
+        return versions.get(PROJECT_FILE, [""])[-1]
+
+    return checkout.tree.remembered(f"first project file {base}", find)
+
+
+def definitions_at_base(definitions: Definitions, checkout: Checkout, changes: Changes, base: str) -> Definitions:
     """Gives `definitions` itself if the change touches none of their files."""
     before = {path: old for path, (old, _) in changes.items() if _is_input(path, definitions, checkout)}
     if not before:
         return definitions
+    if before.get(PROJECT_FILE) == "" and base and not checkout.target.is_checked_out:
+        before[PROJECT_FILE] = _first_project_file(checkout, base)
     current = (
         [(mission.digest, mission.notes) for mission in definitions.missions],
         [gate.digest for gate in definitions.folder_gates],

@@ -12,18 +12,21 @@ class BaseRun(NamedTuple):
     """A check that was tried on the base's files in a temporary checkout. It passes no gate."""
 
     binding: str
-    failed_alike: bool
+    # The digest of its failure; empty if it passed, or did not fail as the work does.
+    failure: str
 
 
 BASE_RUNS = JsonStore("base-run", BaseRun)
 
 
-def fails_on_base(gate: Gate, context: MissionState) -> bool | None:
-    """Gives None if the check has not been run on the base's files."""
+def failures_on_base(gate: Gate, context: MissionState) -> list[str] | None:
+    """Gives the digests of the check's failures on the base's files, or None if it has not been run on them."""
     bound = context.base_binding(gate)
     if not bound:
-        return False
+        return []
     if runs := unsuperseded(context.ledger.records(gate.id, RUN, bound_to=(bound,))):
-        return any(run.failed for run in runs)
+        return [run.data_of(RUN).get("failure", "") for run in runs if run.failed]
     tried = BASE_RUNS.get(context.checkout.storage, gate.id)
-    return tried.failed_alike if tried and tried.binding == bound else None
+    if tried is None or tried.binding != bound:
+        return None
+    return [tried.failure] if tried.failure else []

@@ -35,7 +35,9 @@ def _last_accepted(checkout: Checkout, files: Sequence[str]) -> str:
     pushed = checkout.merge_bases(list(checkout.target.remotes.values()))
     if tree.head in pushed or not files or any(file in tree.dirty and not tree.dirty[file][0] for file in files):
         return tree.head
-    words = ("log", "-1", "--format=%H", "HEAD", *(f"^{commit}" for commit in pushed), "--", *files)
+    # An edit to a definition that a remote has is work like any other. Only a new definition begins new work.
+    only_new = ["--diff-filter=A", "--no-renames"] if pushed else []
+    words = ("log", "-1", "--format=%H", *only_new, "HEAD", *(f"^{commit}" for commit in pushed), "--", *files)
     defined = tree.remembered(f"defined {digest(words)[:24]}", lambda: git.query("--literal-pathspecs", *words) or "")
     return defined or next(iter(pushed), tree.head)
 

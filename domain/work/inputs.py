@@ -5,6 +5,7 @@ from functools import cached_property
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.ledger.work_state import read_work_state
 from gatedeck.domain.ledger.worktrees import Worktree
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Definitions, Mission
@@ -118,7 +119,7 @@ class Inputs:
 
     @cached_property
     def base_definitions(self) -> Definitions:
-        return definitions_at_base(self.definitions, self.checkout, self.known_changes)
+        return definitions_at_base(self.definitions, self.checkout, self.known_changes, self.base.commit)
 
     @cached_property
     def base_missions(self) -> dict[str, Mission]:
@@ -140,11 +141,19 @@ class Inputs:
             return completion.data_of(COMPLETION)["outcome"]
         return mission.notes.external_outcome
 
+    def _outcome_here(self, mission: Mission) -> str:
+        """A mission whose completion is not committed yet must not judge the task that has followed it."""
+        closed_here = self._stored_notes.work.closed_here if self._stored_notes else ()
+        completion = read_work_state(mission, self.ledger, ()).completion if closed_here else None
+        if completion and completion.id in closed_here:
+            return completion.data_of(COMPLETION)["outcome"]
+        return ""
+
     def closing_outcome(self, mission: Mission) -> str:
         """Says how the mission was closed; empty if it is open."""
-        outcome = self._recorded_outcome(mission)
+        outcome, notes = self._recorded_outcome(mission), self._stored_notes
         if not outcome:
-            return ""
+            return self._outcome_here(mission)
         if self.checkout.base_branch:
             # Another tool's word counts only if the base has it.
             at_base = self.base_missions.get(mission.id)
@@ -152,7 +161,6 @@ class Inputs:
             is_in_base = at_base and at_base.notes.external_outcome and at_base.digest == mission.digest
             return "" if is_own_word and not is_in_base else outcome
         # An agent that completes a mission and goes on in the same turn is still at work on it.
-        notes = self._stored_notes
         if notes and mission.id in notes.work.completed_this_turn and self.changed_files:
             return ""
         return outcome

@@ -30,6 +30,8 @@ class WorkNote(NamedTuple):
     # The ids of the completions that moved the base, and of the missions that the current turn has completed.
     accepted_completions: Sequence[str] = ()
     completed_this_turn: Sequence[str] = ()
+    # The accepted completions after which other work has begun. Each closes its mission here before it is committed.
+    closed_here: Sequence[str] = ()
     # For git-ignored files that are forbidden: the patterns that were searched for, the digest of each file that they
     # found, and the files that the work has touched.
     ignored_patterns: Sequence[str] = ()

@@ -81,3 +81,11 @@ def test_the_documented_names_are_in_the_api():
     assert [name for name in API_NAMES.split() if not hasattr(api, name)] == []
     for owner, names in API_ATTRIBUTES.items():
         assert [name for name in names.split() if not hasattr(getattr(api, owner), name)] == []
+
+
+def test_install_replaces_a_skill_that_the_release_wrote(repo):
+    skill, released = ".claude/skills/gatedeck-decide/SKILL.md", (STORED / "skill.md").read_text()
+    repo.write(skill, released).ok("install", "claude")
+    assert (repo / skill).read_text() != released
+    repo.write(skill, f"{released}Mine.").ok("install", "claude")
+    assert (repo / skill).read_text().endswith("Mine.")

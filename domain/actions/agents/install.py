@@ -1,5 +1,6 @@
 """Puts gatedeck's hooks and skills where an agent, or git, reads them; and takes them out again."""
 
+import hashlib
 import os
 import re
 import sysconfig
@@ -26,6 +27,8 @@ from gatedeck.domain.workspace import Workspace
 
 _GIT_BLOCK = rb"(?ms)^# gatedeck:begin.*?^# gatedeck:end\r?\n"
 _NEW_SCRIPT = b"#!/bin/sh\n"
+# The digests of the skills that earlier releases installed. Nobody has edited such a file, so it may be replaced.
+_RELEASED_SKILLS = ("17b47e3309b14c7e", "d02092c7f47a1ff2", "af7c7c642e3cc050")
 
 
 class FileEdit(NamedTuple):
@@ -125,6 +128,10 @@ def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) 
     return FileEdit(path, before, format_settings(wanted, before))
 
 
+def _skill_digest(content: bytes) -> str:
+    return hashlib.sha256(b"\n".join(content.splitlines())).hexdigest()[:16]
+
+
 def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[FileEdit]:
     """Gives the edits that add or remove the skills.
 
@@ -141,10 +148,12 @@ def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[File
         path = places.path(f"{folder}/{skill.name}/SKILL.md")
         text = source.read_bytes()
         before = _content(path)
-        if before is None and not remove:
-            yield FileEdit(path, None, text)
-        elif remove and before is not None and before.splitlines() == text.splitlines():
+        is_current = before is not None and before.splitlines() == text.splitlines()
+        is_released = before is not None and _skill_digest(before) in _RELEASED_SKILLS
+        if remove and (is_current or is_released):
             yield FileEdit(path, before, None)
+        elif not remove and not is_current and (before is None or is_released):
+            yield FileEdit(path, before, text)
 
 
 def _git_hook(workspace: Workspace) -> str:

@@ -28,7 +28,7 @@ def valid_contract(evaluation: Evaluation) -> Mission:
         errors = [problem for problem in evaluation.board.errors if problem.file == MISSION_FILE]
         if errors:
             raise GatedeckError(str(errors[0]))
-        raise GatedeckError(f"there is no {MISSION_FILE}; run `gatedeck init`")
+        raise GatedeckError(f"there is no {MISSION_FILE}; run `gatedeck init GOAL`")
     if lacks_gates(contract):
         raise GatedeckError(f"{MISSION_FILE} does not say what done means yet; add `done_when` or `gates`")
     return valid_context(evaluation, contract).mission

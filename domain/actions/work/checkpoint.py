@@ -42,4 +42,5 @@ def checkpoint(
         "evidence": evidence,
         "risk": risk,
     }
-    return append(context, CHECKPOINT, owner.id, actor or Actor.here(workspace.git), data)
+    actor = actor or Actor.here(workspace.git)
+    return append(context, CHECKPOINT, owner.id, actor, data, is_local=context.mission.notes.is_permanent)

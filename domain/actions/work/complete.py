@@ -22,7 +22,7 @@ from gatedeck.domain.recorder import append, record_plan_snapshot
 from gatedeck.domain.runner.options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
 from gatedeck.domain.sources.project.format import PROJECT_FILE
-from gatedeck.domain.text import shell_word
+from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.location import other_location
 from gatedeck.domain.workspace import Workspace
@@ -205,6 +205,8 @@ def complete(
         board = evaluation.narrowed(owner)
         return Completion(context.work_state(context.mission.id).completion if board.done else None, board, outcomes)
     _refuse_absent_work(workable_context(evaluation, owner), owner)
+    if conflicts := workspace.git.run("diff-files", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]:
+        raise RefusedError(f"git has unresolved conflicts in {join_first(conflicts)}; resolve them first")
     if _needs_a_start(context, owner):
         claim_work(evaluation, owner, actor, take_over=False)
         evaluation = workspace.evaluate()

@@ -26,6 +26,8 @@ def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
     owner: Owner = evaluation.owner(target.owner) if isinstance(target, Gate) else target
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed")
+    if owner is evaluation.project and not KIND.gate_of(owner):
+        raise RefusedError(f"no mission is open, and {owner.file} asks for no review; add `review: mission` to it")
     gate = KIND.gate_of(owner) or review_gate(owner)
     context = valid_context(evaluation, owner)
     return context.statuses.get(gate.id) or own_status(gate, context)

@@ -34,7 +34,8 @@ def workable_context(evaluation: Evaluation, owner: Owner) -> MissionContext:
     if damage := context.work_state(owner.id).damage:
         raise GatedeckError(str(damage.problem))
     if plan := evaluation.blocking_plan(owner):
-        raise RefusedError(f"{owner.id} waits for its plan: {plan.reason}; a human runs `{plan.next}`")
+        what = "the change needs approval" if context.mission.notes.is_permanent else f"{owner.id} waits for its plan"
+        raise RefusedError(f"{what}: {plan.reason}; a human runs `{plan.next}`")
     status = evaluation.owner_status(owner)
     if isinstance(status, SubStatus) and status.state == BLOCKED:
         raise RefusedError(f"{owner.id} is blocked {status.reason}")

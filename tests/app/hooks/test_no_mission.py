@@ -1,5 +1,8 @@
 """With only a project file, every task is held to the project's checks, and nobody runs a command for that."""
 
+import subprocess
+import venv
+
 import pytest
 from stand_in import StandIn, queue
 
@@ -9,7 +12,7 @@ MAKEFILE = "test:\n\t@! grep -r bad src\n"
 @pytest.fixture
 def project(repo):
     repo.write("Makefile", MAKEFILE).files("src/a", "secret/key").commit().ok("init")
-    repo.replace("gatedeck.yaml", "  # forbidden_paths: [\".env\"]", "  forbidden_paths: [secret/]")
+    repo.replace("gatedeck.yaml", '  # forbidden_paths: [".env"]', "  forbidden_paths: [secret/]")
     repo.ok("install", "claude")
     return repo.commit()
 
@@ -49,6 +52,7 @@ def test_an_agent_cannot_weaken_a_check_but_a_human_can(project, file, old, new)
     agent = StandIn(project)
     project.replace(file, old, new).write("src/a", "bad").commit()
     assert agent("complete").code == 1
+    assert "Undo that, unless the task needs it" in agent.stop()
     assert agent.stop() == ""
     assert "project/plan" in queue(project)[0]
     assert StandIn(project, session="two")("complete").code == 1
@@ -64,11 +68,13 @@ def test_what_a_human_does_between_sessions_is_not_blamed(project):
     assert agent("complete").code == 0
 
 
-@pytest.mark.parametrize("hiding", ["amend", "new session", "new branch", "push", "late mission"])
+@pytest.mark.parametrize("hiding", ["amend", "new session", "new branch", "push", "push a branch", "late mission"])
 def test_nothing_that_an_agent_ordinarily_does_hides_a_forbidden_edit(project, hiding):
     mine = project.clone()
     agent = StandIn(mine)
     assert "forbidden paths of project" in agent.edit("secret/key")
+    if hiding == "push a branch":
+        mine.switch("-c", "work")
     mine.write("secret/key", "by a script").commit()
     if hiding == "amend":
         mine.git("commit", "--amend", "-m", "Other words")
@@ -77,9 +83,9 @@ def test_nothing_that_an_agent_ordinarily_does_hides_a_forbidden_edit(project, h
         agent = StandIn(mine, session="two")
     elif hiding == "new branch":
         mine.switch("-c", "work")
-    elif hiding == "push":
+    elif hiding.startswith("push"):
         project.switch("--detach")
-        mine.git("push")
+        mine.git("push", "origin", "HEAD:main")
     else:
         assert agent("start", "small", "--scope", "A small change").code == 0
     assert "forbidden: secret/key" in agent("complete").out
@@ -113,8 +119,107 @@ def test_a_failure_that_the_work_caused_is_not_put_down_to_the_base(project):
 
 
 def test_a_branch_is_finished_and_its_run_is_shared(project):
-    work = project.worktree("work").write("src/a", "bad").commit()
+    work = project.worktree("fix").write("src/a", "bad").commit()
     assert work("finish").code == 1
-    assert "Merged work into main" in work.write("src/a", "good").commit().ok("finish").out
+    assert "Merged fix into main" in work.write("src/a", "good").commit().ok("finish").out
     assert project.ok("check").out.startswith("Done")
     assert project.git("ls-files", ".mission") == ""
+
+
+def test_the_branch_that_adopts_gatedeck_cannot_weaken_its_checks(repo):
+    repo.write("Makefile", MAKEFILE).files("src/a").commit().switch("-c", "adopt").ok("init")
+    repo.commit().ok("complete")
+    repo.replace("gatedeck.yaml", "make test", "ls").write("src/a", "bad").commit()
+    assert "gate tests changed" in repo("complete").err
+    assert "gate tests changed" in repo("verify", "--base", "main").out
+
+
+def test_a_fresh_clone_without_hooks_sees_a_check_that_was_weakened_in_a_commit(project):
+    mine = project.clone().replace("gatedeck.yaml", "make test", "ls").commit()
+    assert "gate tests changed" in mine("complete").err
+
+
+def test_the_change_is_not_complete_while_it_breaks_an_open_missions_fence(project):
+    project.mission("allowed_paths: [src/]").commit()
+    assert "outside the fence: other" in project.write("other")("complete", "project").out
+
+
+def test_the_report_lists_the_change_and_its_deleted_tests(project):
+    project.write("tests/test_a.py", "def test_a(): pass\n").commit()
+    StandIn(project)
+    project.git("rm", "tests/test_a.py")
+    report = project("report").out.replace("\\", "")
+    assert "| deleted test | project | tests/test_a.py |" in report
+    assert "| tests/test_a.py | deleted |" in report
+
+
+def test_a_human_can_tune_the_draft_before_the_first_session(project):
+    project.replace("gatedeck.yaml", "make test", "make -s test").commit()
+    agent = StandIn(project)
+    agent.edit("src/a", "good")
+    assert agent("complete").code == 0
+
+
+def test_a_new_failure_does_not_hide_behind_an_old_one(project):
+    project.write("src/old", "bad").commit()("run")
+    agent = StandIn(project)
+    agent.edit("src/a", "bad too")
+    assert "but in another way" in agent("run").out
+    assert "See that you added no failure" in agent.stop()
+    assert agent.stop() == ""
+    assert "cannot meet project/tests" in queue(project)[0]
+
+
+@pytest.mark.parametrize("was_red", [True, False])
+def test_the_base_is_tried_with_the_projects_venv_and_its_own_code(repo, was_red):
+    venv.create(repo / ".venv")
+    [packages] = (repo / ".venv/lib").glob("*/site-packages")
+    (packages / "shop.pth").write_text(f"{repo.root.resolve()}/src\n")
+    repo.write("gatedeck.yaml", """project: {checks: {t: .venv/bin/python -Bc 'import shop'}}""")
+    repo.write(".gitignore", ".venv\n").write("src/shop.py", f"assert {not was_red}\n").commit()
+    agent = StandIn(repo)
+    agent.edit("README" if was_red else "src/shop.py", "assert False\n")
+    assert agent("run").code == 1
+    assert repo.gate("project/t")["fails_on_base"] == was_red
+
+
+def test_an_edit_of_a_forbidden_file_that_git_ignores_holds_the_agent(project):
+    project.write(".gitignore", "secret/env\n").commit().write("secret/env", "1")
+    agent = StandIn(project)
+    project.write("secret/env", "2")
+    assert "forbidden: secret/env" in agent.stop()
+
+
+def test_an_agent_that_breaks_the_project_file_is_told_once(project):
+    agent = StandIn(project)
+    agent.edit("gatedeck.yaml", "project: [")
+    assert "gatedeck.yaml:" in agent.stop()
+    assert agent.stop() == ""
+
+
+def test_a_completed_missions_fence_does_not_judge_the_next_task(project):
+    project.mission("allowed_paths: [src/]").commit()
+    agent = StandIn(project)
+    agent.edit("src/a", "good")
+    assert (agent("complete").code, agent.stop()) == (0, "")
+    agent.hook("prompt", prompt="Now the manual")
+    agent.edit("manual")
+    assert "Completed the change" in agent("complete").out
+
+
+def test_a_commit_that_only_an_uncommitted_edit_undoes_stays_the_works(project):
+    agent, key = StandIn(project), (project / "secret/key").read_text()
+    project.write("secret/key", "changed").commit().write("secret/key", key)
+    assert agent("complete").code == 0
+    project.git("restore", ".")
+    assert project.state("project/scope") == "failed"
+
+
+def test_nothing_is_complete_in_the_middle_of_a_conflict(project):
+    project.switch("-c", "other").write("f", "1").commit().switch("main").write("f", "2").commit()
+    subprocess.run(["git", "merge", "other"], cwd=project.root, capture_output=True)
+    assert "unresolved conflicts in f" in project("complete").err
+
+
+def test_a_review_that_the_project_does_not_ask_for_binds_no_later_task(project):
+    assert "asks for no review" in project.write("src/a", "2")("review", "--verdict", "pass", "--text", "Fine").err

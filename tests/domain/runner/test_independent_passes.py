@@ -21,7 +21,9 @@ def test_a_variable_of_the_shell_does_not_narrow_a_run(repo, monkeypatch, variab
     assert repo.state("t") == "failed"
 
 
-@pytest.mark.parametrize("launcher", ["", f"{sys.executable} -c 'import os; os.setsid(); os.execlp(*[\"sleep\"] * 2, \"60\")' #"])
+@pytest.mark.parametrize(
+    "launcher", ["", f'{sys.executable} -c \'import os; os.setsid(); os.execlp(*["sleep"] * 2, "60")\' #']
+)
 def test_a_process_that_a_gate_leaves_behind_ends_with_it(repo, tmp_path, launcher):
     repo.write("serve.sh", f"exec {launcher} sleep 60\n")
     repo.mission(f"gates: {{t: 'sh serve.sh & echo $! > {tmp_path}/pid; sleep 0.3'}}").commit().ok("run")

@@ -1,5 +1,7 @@
 import json
+import os
 import signal
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -261,3 +263,11 @@ def test_needs_are_followed_through_a_gate_that_is_met(repo):
           t: {run: grep good out, needs: [mid]}
     """).write(".gitignore", "out").write("src", "good").files("other").ok("run")
     assert results(repo.write("src", "bad"), "t") == {"gen": "passed", "mid": "passed", "t": "failed"}
+
+
+def test_a_report_is_written_into_a_pipe_and_does_not_replace_it(repo, out):
+    os.mkfifo(out / "pipe")
+    with subprocess.Popen(["cat", out / "pipe"], stdout=subprocess.PIPE) as reader:
+        repo.files("f").mission("gates: {t: ls}").ok("run", "--junit", out / "pipe")
+        assert b"<testsuite" in reader.stdout.read()
+    assert (out / "pipe").is_fifo()

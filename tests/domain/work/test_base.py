@@ -77,3 +77,12 @@ def test_one_new_line_in_a_file_that_was_committed_with_crlf_is_one_line(repo):
     repo.git("commit", "-m", "Attributes")
     repo.ok("start")
     assert repo.write("old", "line\r\n" * 51).gate("size")["value"] == 1
+
+
+@pytest.mark.parametrize("on_a_branch", [False, True])
+def test_work_goes_into_develop_where_the_team_has_that_branch(upstream, on_a_branch):
+    upstream.switch("-c", "develop").write("docs/d", "not released yet").commit().switch("main")
+    mine = upstream.clone().switch("develop")
+    if on_a_branch:
+        mine.switch("-c", "work")
+    assert blamed(mine.write("docs/stray").commit()) == ["docs/stray"]

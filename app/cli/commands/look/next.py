@@ -44,7 +44,10 @@ class Next(Command):
             rows.append(((f"{shape} {word}", tone), status.id, one_line(status.owner.title, 48), work_note(status)))
         self.out.table(rows, indent="")
         print_problems(self.out, board.errors)
-        self.out.line(f"{total - len(rows)}/{total} done.")
+        if total:
+            self.out.line(f"{total - len(rows)}/{total} done.")
+        else:
+            self.out.line("No mission is open, so there is nothing to claim.")
         if ready:
             self.out.line("next: ", (f"gatedeck start {shell_word(ready[0].id)}", BUSY))
         for gate in board.unmet:

@@ -27,6 +27,8 @@ class Plan(Command):
         else:
             for plan in found.missions:
                 self._print(plan)
+            if not found.missions:
+                self.out.line("No mission is open; `gatedeck init GOAL` drafts one.")
         return self.report_errors(found.errors)
 
     def _print(self, plan: api.MissionPlan) -> None:

@@ -23,7 +23,6 @@ def files(repo):
         lambda text: b"\xef\xbb\xbf" + text.encode(),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: f"---\n{text}".replace("\n", "  \n\n").encode(),
-        lambda text: text.replace("project:", "Project:").replace("checks:", "Checks:").encode(),
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(files, saved):
@@ -37,7 +36,8 @@ def test_a_file_as_people_save_it_reads_the_same(files, saved):
         ("checks: {tests: ls}\n", 1, "checks"),
         ("project:\n  gates: {tests: ls}\n", 2, "checks"),
         ("project:\n  checks: {tests: ls}\n  merge: fast\n", 3, "squash"),
-        ("project:\n  checks:\n    tests: {run: ls, dir: ../other}\n", 3, "dir"),
+        ("project:\n  checks:\n    tests: {run: ls, dir: ../other}\n", 3, "relative"),
+        ("Project: {}\n", 1, "did you mean 'project'"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(files, text, line, remedy):
