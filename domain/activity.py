@@ -173,7 +173,7 @@ def work_started(inputs: Inputs, actor: Actor) -> None:
             return
         was, dirty = last.work.activity, inputs.checkout.tree.dirty
         if was not in _NOBODY_AT_WORK:
-            _move_on(inputs, _in_a_new_turn(last), STARTED if was == STARTED else IN_SESSION, is_work=True)
+            _move_on(inputs, last, STARTED if was == STARTED else IN_SESSION, is_work=True)
             return
         if not actor.is_human:
             # An agent without hooks may be starting late. Only files that are new to git, and that may have been there
@@ -186,7 +186,14 @@ def work_started(inputs: Inputs, actor: Actor) -> None:
             last = last._replace(
                 work=last.work._replace(uncommitted=[*last.work.uncommitted, *edited], is_judged=False)
             )
-        _move_on(inputs, _in_a_new_turn(last), STARTED, is_work=False)
+        _move_on(inputs, last, STARTED, is_work=False)
+
+
+def work_claimed(inputs: Inputs) -> None:
+    """For a `start` that has succeeded. What was completed before it is over."""
+    with _updating(inputs) as last:
+        if last and _in_a_new_turn(last) != last:
+            write_notes(inputs.checkout.storage, inputs.checkout.target.name, _in_a_new_turn(last))
 
 
 def set_up(inputs: Inputs, actor: Actor | None) -> None:

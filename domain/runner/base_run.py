@@ -1,6 +1,6 @@
 """Tries a failing check on the base's files, to learn whether the failure is older than the work.
 
-The temporary checkout has none of the project's ignored files, such as its installed dependencies. So a failure there
+The temporary checkout has none of the project's ignored files, such as `node_modules`. So a failure there
 counts only if it reads like the one here.
 """
 
@@ -48,7 +48,9 @@ def _import_paths(root: str, there: str) -> list[str]:
 def _command_for_base(gate: Gate, root: str, there: str) -> str:
     """The programs of `.venv` are this checkout's, since the base has none. They must import the base's code."""
     venv = shlex.quote(f"{folder_of(gate.spec, root)}/.venv")
-    command = re.sub(r"(?<![\w/.])(\./)?\.venv(?=/bin/)", lambda _: venv, gate.command)
+    command = gate.command.replace("$PWD/.venv/bin", "$GATEDECK_VENV/bin")
+    command = re.sub(r"(?<![\w/.])(\./)?\.venv(?=/bin/)", '"$GATEDECK_VENV"', command)
+    command = f"GATEDECK_VENV={venv}; {command}"
     if paths := _import_paths(root, there):
         return f'export PYTHONPATH={shlex.quote(os.pathsep.join(paths))}"${{PYTHONPATH:+:$PYTHONPATH}}"; {command}'
     return command

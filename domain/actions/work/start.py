@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gatedeck.domain.activity import work_started
+from gatedeck.domain.activity import work_claimed, work_started
 from gatedeck.domain.agents.claims import note_claim
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.recorded_definitions import DIRECT, direct_change
@@ -26,6 +26,7 @@ def _starting(workspace: Workspace, actor: Actor) -> Iterator[Evaluation]:
         inputs = workspace.inputs()
         work_started(inputs, actor)
         yield workspace.evaluate(inputs)
+        work_claimed(inputs)
 
 
 def workable_context(evaluation: Evaluation, owner: Owner) -> MissionContext:

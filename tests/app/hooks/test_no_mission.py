@@ -170,12 +170,13 @@ def test_a_new_failure_does_not_hide_behind_an_old_one(project):
     assert "cannot meet project/tests" in queue(project)[0]
 
 
+@pytest.mark.parametrize("python", [".venv/bin/python", 'PATH="$PWD/.venv/bin:$PATH" python'])
 @pytest.mark.parametrize("was_red", [True, False])
-def test_the_base_is_tried_with_the_projects_venv_and_its_own_code(repo, was_red):
+def test_the_base_is_tried_with_the_projects_venv_and_its_own_code(repo, was_red, python):
     venv.create(repo / ".venv")
     [packages] = (repo / ".venv/lib").glob("*/site-packages")
     (packages / "shop.pth").write_text(f"{repo.root.resolve()}/src\n")
-    repo.write("gatedeck.yaml", """project: {checks: {t: .venv/bin/python -Bc 'import shop'}}""")
+    repo.write("gatedeck.yaml", f"project:\n  checks:\n    t: {python} -Bc 'import shop'\n")
     repo.write(".gitignore", ".venv\n").write("src/shop.py", f"assert {not was_red}\n").commit()
     agent = StandIn(repo)
     agent.edit("README" if was_red else "src/shop.py", "assert False\n")

@@ -211,7 +211,8 @@ def test_a_check_that_passes_only_since_it_was_rewritten_says_so_until_that_has_
     assert all("redefined after" in repo(command).out for command in ("check", "status", "report", "history"))
     assert repo.gate("t")["redefined"]
     assert "`grep good f` failed" in repo.gate("t")["reason"]
-    repo.switch("main").write("f", "later").commit().ok("run")
+    repo.switch("main").commit().ok("complete")
+    repo.write("f", "later").ok("run")
     assert not repo.gate("t")["redefined"]
 
 
