@@ -8,6 +8,7 @@ from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.definitions import Definitions, Gate, GateNotes, Mission, MissionNotes, Owner, SubMission
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
+from gatedeck.domain.sources.project.format import no_project
 from gatedeck.domain.text import one_line
 
 # The binding of a start that defines a direct change, so that its file's name tells.
@@ -67,14 +68,15 @@ def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
 
 
 def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
-    missions = {mission.id: mission for mission in definitions.missions}
+    missions = {mission.id: mission for mission in definitions.work}
     for start in ledger.readable(entry for entry in ledger.everything(START) if entry.binding == DIRECT):
         if start.subject not in missions:
             missions[start.subject] = direct_change(
                 start.subject, start.data_of(START)["scope"], f"{LEDGER}/{start.file_name}"
             )
+    project = definitions.project if definitions.project.notes.format else no_project(missions)
     if ledger.has_kind(CHOICE) or ledger.has_kind(REVIEW):
         for mission in missions.values():
             subs = tuple(_extended(sub, ledger) for sub in mission.sub_missions)
             missions[mission.id] = _extended(mission._replace(sub_missions=subs), ledger)
-    return definitions._replace(missions=tuple(missions.values()))
+    return definitions._replace(missions=(project, *missions.values()))

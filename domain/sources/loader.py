@@ -12,7 +12,7 @@ from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.sources.common.compile_cache import compiled
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.format import Format, Source
-from gatedeck.domain.sources.project.format import NO_PROJECT, PROJECT_FILE
+from gatedeck.domain.sources.project.format import PROJECT_FILE, no_project
 from gatedeck.domain.sources.registry import FORMATS, format_named
 from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.storage import Storage
@@ -122,7 +122,7 @@ def _load(reader: Reader, cache: Cache, checkout: Checkout | None) -> Definition
     missions = tuple(mission for part in parts for mission in part.missions if take_id(mission))
     folder_gates = tuple(gate for part in parts for gate in part.folder_gates if take_id(gate))
     if not missions or not missions[0].notes.is_permanent:
-        missions = (NO_PROJECT, *missions)
+        missions = (no_project([mission.id for mission in missions]), *missions)
     problems += _unknown_checks(missions[0], missions[1:])
     history = next((part.history for part in parts if part.history), {})
     return Definitions(missions, folder_gates, tuple(problems), history)

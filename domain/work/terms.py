@@ -5,7 +5,7 @@ the content of a protected file.
 """
 
 from gatedeck.domain.model.amendments import PROTECTED
-from gatedeck.domain.model.definitions import PROJECT, Definitions, Mission, Terms, canonical_text
+from gatedeck.domain.model.definitions import Definitions, Mission, Terms, canonical_text
 from gatedeck.domain.sources.mission_spec.format import MISSION_FILE
 from gatedeck.domain.work.mission_state import MissionState, binding
 
@@ -27,7 +27,7 @@ def _live_terms(context: MissionState) -> dict[str, str]:
     protected = context.mission.protected_paths
     files = context.tree.files(context.checkout.scope(protected)) if protected else {}
     terms = {f"{PROTECTED}{path}": entry for path, entry in files.items()}
-    if context.mission.id == PROJECT:
+    if context.mission.id == context.inputs.definitions.project.id:
         return terms
     return terms | _folder_terms(context.inputs.definitions)
 

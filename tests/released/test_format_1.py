@@ -89,3 +89,8 @@ def test_install_replaces_a_skill_that_the_release_wrote(repo):
     assert (repo / skill).read_text() != released
     repo.write(skill, f"{released}Mine.").ok("install", "claude")
     assert (repo / skill).read_text().endswith("Mine.")
+
+
+def test_a_mission_may_still_be_called_project(repo):
+    repo.files("f").mission("gates: {t: ls}", id="project").commit().ok("start")
+    assert repo.ok("complete", "--json").json["missions"][0]["state"] == "done"

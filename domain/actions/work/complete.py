@@ -14,7 +14,7 @@ from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.git.diff import keep_uncommitted
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, FINISHED, Board, GateStatus
-from gatedeck.domain.model.definitions import PROJECT, Mission, Owner, SubMission
+from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.record_data import ChoiceData, CompletedGate, CompletionData
 from gatedeck.domain.model.records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
@@ -159,7 +159,7 @@ def _needs_a_start(context: MissionContext, owner: Owner) -> bool:
 def is_only_work(evaluation: Evaluation, mission_id: str) -> bool:
     """Whether no other mission has unfinished work in the change."""
     others = [status for status in evaluation.open_missions if status.id != mission_id]
-    if mission_id == PROJECT:
+    if mission_id == evaluation.project.id:
         return not others
     return not any(
         evaluation.context(status.mission).is_begun_here and status.state not in FINISHED for status in others

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.git.checkout import Checkout
@@ -13,16 +13,15 @@ from gatedeck.domain.sources.format import Format, Source
 from gatedeck.domain.system.cache import Cache
 
 PROJECT_FILE = "gatedeck.yaml"
-# Even without a file there is a plan to guard, since the base may have had one.
-NO_PROJECT = Mission(
-    PROJECT,
-    "The project",
-    "",
-    PROJECT_FILE,
-    terms={PROJECT: {"mission": PROJECT}},
-    notes=MissionNotes(is_permanent=True),
-    gates=(Gate(f"{PROJECT}/plan", PROJECT, "plan", "The plan is approved", {}, digest("plan"), PROJECT_FILE, None),),
-)
+
+
+def no_project(taken_ids: Collection[str]) -> Mission:
+    """Even without a file there is a plan to guard, since the base may have had one."""
+    # The first release let a mission be called `project`.
+    name = f".{PROJECT}" if PROJECT in taken_ids else PROJECT
+    plan = Gate(f"{name}/plan", name, "plan", "The plan is approved", {}, digest("plan"), PROJECT_FILE, None)
+    notes = MissionNotes(is_permanent=True)
+    return Mission(name, "The project", "", PROJECT_FILE, terms={name: {"mission": name}}, notes=notes, gates=(plan,))
 
 
 class ProjectFormat(Format):
