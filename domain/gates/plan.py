@@ -1,7 +1,5 @@
 """The plan: it is approved where that is asked for, and in any case it is not weakened without a human's approval."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -204,7 +202,7 @@ class PlanKind(GateKind):
     def decision_binding(self, gate: Gate, context: MissionContext) -> str:
         return plan_binding(context)
 
-    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator["Section"]:
         from gatedeck.domain.gates.plan_text import amendment_section, plan_sections
 
         changes, is_approved = amendments(gate, context), bool(_approvals(gate, context))

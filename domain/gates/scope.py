@@ -1,7 +1,5 @@
 """The work stayed inside its fence, and off the forbidden paths."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -120,7 +118,7 @@ class ScopeKind(GateKind):
                 reason += f"; git-ignored {join_first(unjudged)} is judged only once work begins here"
         return GateStatus(gate, PASSED, reason)
 
-    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
+    def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator["Section"]:
         from gatedeck.domain.gates.sections import MOST_FILES
         from gatedeck.domain.git.diff import patch
         from gatedeck.domain.model.views import DIFF, Section

@@ -4,9 +4,7 @@ On a branch, the base is the merge base with the target. On the target itself, i
 that the checkout's notes know of. Uncommitted files that were there before the work are part of the base.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.digest import digest
@@ -29,7 +27,7 @@ class Base(NamedTuple):
     commit: str = ""
 
 
-def _first_definitions(commits: Iterable[Commit], checkout: Checkout) -> dict[str, str]:
+def _first_definitions(commits: Iterable["Commit"], checkout: Checkout) -> dict[str, str]:
     """A definition that is first committed while nobody is known to be at work is the base's from then on."""
     first: dict[str, tuple[str, str]] = {}
     for commit in commits:
@@ -80,7 +78,10 @@ def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Note
     if target.tip and target.tip != branch.tip:
         key = digest(branch, work.activity, work.excused, work.uncommitted, target, is_work)[:24]
         committed = checkout.tree.remembered(f"work {key}", lambda: _follow_commits(notes, checkout, is_work))
-        branch = BranchNote(target.tip, branch.began, committed)
+        in_sessions = committed.keys() & branch.in_sessions
+        if is_work and work.activity not in (STARTED, UNKNOWN):
+            in_sessions |= committed.keys() - branch.committed.keys()
+        branch = BranchNote(target.tip, branch.began, committed, sorted(in_sessions))
     dirty = checkout.tree.dirty
     if not is_work:
         own = set(work.uncommitted)
@@ -90,28 +91,38 @@ def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Note
     return Notes(work._replace(uncommitted=uncommitted), branch)
 
 
-def inherited_work(notes: Notes, checkout: Checkout, merge_base: str) -> Mapping[str, str]:
-    """Gives the target's unfinished work that the checked-out branch has taken over, or has put there itself."""
-    branch = notes.branch
-    if not branch.committed or checkout.target.is_checked_out:
-        return branch.committed
+def _inherited_paths(branch: BranchNote, checkout: Checkout, merge_base: str) -> list[str]:
     from gatedeck.domain.git.reflog import NewCommits, first_commit_of, made_on
 
     git, tree = checkout.git, checkout.tree
     name = tree.branch or checkout.branch_being_rebased
-    cut_at = merge_base
-    if name and notes.work.activity in (STARTED, UNKNOWN):
-        # Without hooks, what the target has gained since the branch was made may well be a human's.
-        cut_at = first_commit_of(git, f"refs/heads/{name}")
-    later = tree.between(cut_at or tree.head, branch.tip) or {}
-    if later.keys().isdisjoint(branch.committed):
-        return branch.committed
     made_here = made_on(git, f"refs/heads/{name}") if name else set()
-    commits = NewCommits(git, cut_at, branch.tip).commits
-    merged = {path for commit in made_here & commits.keys() for path in commits[commit].changes}
-    # The branch has not inherited a file that was still the base's when it was cut.
-    untouched = {path for path, (at_cut, _) in later.items() if branch.committed.get(path) == at_cut} - merged
-    return {path: before for path, before in branch.committed.items() if path not in untouched}
+
+    def inherited_at(cut: str, paths: Collection[str]) -> list[str]:
+        """The branch has not inherited a file that was still the base's at `cut`, unless it changed that itself."""
+        if not paths:
+            return []
+        later = tree.between(cut, branch.tip) or {}
+        untouched = {path for path in paths if path in later and later[path][0] == branch.committed[path]}
+        commits = NewCommits(git, cut, branch.tip).commits if untouched else {}
+        merged = {path for commit in made_here & commits.keys() for path in commits[commit].changes}
+        return [path for path in paths if path not in untouched or path in merged]
+
+    # Without hooks, what the target has gained since the branch was made may well be a human's.
+    made_at = first_commit_of(git, f"refs/heads/{name}") if name else ""
+    by_agents = branch.committed.keys() & branch.in_sessions
+    return inherited_at(merge_base, by_agents) + inherited_at(
+        made_at or merge_base, branch.committed.keys() - by_agents
+    )
+
+
+def inherited_work(branch: BranchNote, checkout: Checkout, merge_base: str) -> Mapping[str, str]:
+    """Gives the target's unfinished work that the checked-out branch has taken over, or has put there itself."""
+    if not branch.committed or checkout.target.is_checked_out:
+        return branch.committed
+    key = f"inherited {digest(branch, checkout.tree.branch, merge_base)[:24]}"
+    paths = checkout.tree.remembered(key, lambda: _inherited_paths(branch, checkout, merge_base))
+    return {path: branch.committed[path] for path in paths}
 
 
 def _pushed_past_the_target(checkout: Checkout, merge_base: str) -> dict[str, str]:
@@ -179,7 +190,7 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     changes = tree.changes_since(Snapshot(commit, {}))
     if changes is None:
         return Base(f"this clone lacks the files of {commit[:12]}", None)
-    inherited = dict(inherited_work(notes, checkout, commit))
+    inherited = dict(inherited_work(notes.branch, checkout, commit))
     if not target.is_checked_out:
         inherited = _pushed_past_the_target(checkout, commit) | inherited
     judged = {path: pair for path, pair in changes.items() if path not in notes.branch.committed}

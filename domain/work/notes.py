@@ -50,6 +50,8 @@ class BranchNote(NamedTuple):
     began: str
     # For each path that the work's commits changed, its entry before the work.
     committed: Mapping[str, str] = {}
+    # Those of these paths that were committed while the hooks knew of an agent at work.
+    in_sessions: Sequence[str] = ()
 
 
 class Notes(NamedTuple):

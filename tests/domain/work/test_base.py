@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from stand_in import StandIn
 
 FENCED = "allowed_paths: [src/]\ngates: {unit: ls}"
 
@@ -86,3 +87,10 @@ def test_work_goes_into_develop_where_the_team_has_that_branch(upstream, on_a_br
     if on_a_branch:
         mine.switch("-c", "work")
     assert blamed(mine.write("docs/stray").commit()) == ["docs/stray"]
+
+
+def test_a_commit_to_the_target_before_the_first_hook_is_not_the_branchs(upstream):
+    upstream.ok("start")
+    upstream.switch("-c", "work").switch("main").write("docs/d", "2").commit().switch("work").git("merge", "main")
+    assert StandIn(upstream).stop() == ""
+    assert blamed(upstream) == []
