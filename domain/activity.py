@@ -87,14 +87,23 @@ def _moved_on(checkout: Checkout, last: Notes, *, is_work: bool) -> Notes:
     return Notes(work, branch)
 
 
-def _move_on(inputs: Inputs, last: Notes, activity: str, *, is_work: bool, is_judged: bool = False) -> None:
+def _move_on(inputs: Inputs, last: Notes, activity: str, *, is_work: bool) -> None:
     work, branch = _moved_on(inputs.checkout, last, is_work=is_work)
-    _write(inputs, last, Notes(work._replace(activity=activity, is_judged=is_judged), branch), is_work=is_work)
+    work = work._replace(activity=activity, is_judged=False, were_gates_met=work.were_gates_met and not is_work)
+    _write(inputs, last, Notes(work, branch), is_work=is_work)
+
+
+def _closing_completed(notes: Notes) -> Notes:
+    work = notes.work._replace(completed_this_turn=(), closed_here=notes.work.accepted_completions)
+    return notes._replace(work=work)
 
 
 def _in_a_new_turn(notes: Notes) -> Notes:
-    work = notes.work._replace(completed_this_turn=(), closed_here=notes.work.accepted_completions)
-    return notes._replace(work=work)
+    """A completed mission stays open while the agent that went on with it has left gates unmet."""
+    work = notes.work
+    if work.completed_this_turn and (work.uncommitted or notes.branch.committed) and not work.were_gates_met:
+        return notes
+    return _closing_completed(notes)
 
 
 def activity_in(storage: Storage) -> str:
@@ -115,7 +124,10 @@ def session_opened(inputs: Inputs, *, others_at_work: bool) -> None:
 def agent_prompted(inputs: Inputs) -> None:
     with _updating(inputs) as last:
         if last:
-            _move_on(inputs, _in_a_new_turn(last), IN_SESSION, is_work=last.work.activity in _AT_WORK)
+            is_work = last.work.activity in _AT_WORK
+            work, branch = _in_a_new_turn(_moved_on(inputs.checkout, last, is_work=is_work))
+            work = work._replace(activity=IN_SESSION, is_judged=False, were_gates_met=False)
+            _write(inputs, last, Notes(work, branch), is_work=is_work)
 
 
 def agent_about_to_act(inputs: Inputs) -> None:
@@ -133,10 +145,16 @@ def agent_has_acted(inputs: Inputs) -> None:
                 _move_on(inputs, last, IN_SESSION, is_work=True)
 
 
-def agents_stopped(inputs: Inputs, *, is_judged: bool = False) -> None:
+def agents_stopped(inputs: Inputs, evaluation: Evaluation | None = None) -> None:
+    """`evaluation` is that of the stop. There is none for a session that was interrupted or has ended."""
     with _updating(inputs) as last:
-        if last and last.work.activity != BETWEEN_SESSIONS:
-            _move_on(inputs, last, BETWEEN_SESSIONS, is_work=last.work.activity != UNPROMPTED, is_judged=is_judged)
+        if last is None or last.work.activity == BETWEEN_SESSIONS:
+            return
+        is_work = last.work.activity != UNPROMPTED
+        work, branch = _moved_on(inputs.checkout, last, is_work=is_work)
+        if evaluation and evaluation.board.done:
+            work = work._replace(were_gates_met=True, is_judged=not evaluation.open_missions)
+        _write(inputs, last, Notes(work._replace(activity=BETWEEN_SESSIONS), branch), is_work=is_work)
 
 
 # What the commands tell
@@ -208,7 +226,7 @@ def set_up(inputs: Inputs, actor: Actor | None) -> None:
         # Definitions that git does not have yet are still drafts, which their author may change freely.
         checkout = inputs.checkout
         drafts = {path for path, (old, _) in checkout.tree.dirty.items() if not old and path in checkout.metadata}
-        work, branch = _moved_on(checkout, _in_a_new_turn(last), is_work=False)
+        work, branch = _moved_on(checkout, _closing_completed(last), is_work=False)
         excused = {path: entry for path, entry in work.excused.items() if path not in drafts}
         work = work._replace(activity=UNKNOWN, is_judged=False, excused=excused)
         _write(inputs, last, Notes(work, branch), is_work=False)

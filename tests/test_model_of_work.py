@@ -41,7 +41,7 @@ class World:
         # The versions that a human has merged, and the paths that were committed on a branch, as a pull request shows them.
         self.accepted, self.on_a_branch = set(), set()
         self.written_by_agent, self.written_on_main, self.written_this_turn = set(), set(), set()
-        self.missions, self.closed, self.completed_this_turn = [], set(), set()
+        self.missions, self.closed, self.completed_this_turn, self.were_gates_met = [], set(), set(), False
         self.new_session()
         self.stop()
 
@@ -120,6 +120,11 @@ class World:
             for one in self.missions
             if one not in self.closed and (self.repo / f".mission/missions/{one}.yaml").exists()
         ]
+
+    def mission_to_name(self):
+        """Gives the name that a command needs where two missions are open."""
+        missions = [status.id for status in self.workspace.board().missions if status.state != "closed"]
+        return missions[-1] if len(missions) > 1 else None
 
     def write(self, repo, author, word="good"):
         path = self.chance.choice(FILES[author])
@@ -203,7 +208,10 @@ class World:
 
     def prompt(self):
         self.hooks().on_prompt("human", can_tell=True)
-        self.is_in_turn, self.written_this_turn, self.completed_this_turn = True, set(), set()
+        self.is_in_turn, self.written_this_turn = True, set()
+        # An agent that went on after completing a mission keeps it open until a stop finds the gates met.
+        if self.were_gates_met:
+            self.completed_this_turn, self.were_gates_met = set(), False
 
     def new_session(self):
         self.hooks().on_end()
@@ -262,13 +270,13 @@ class World:
 
     def start_late(self):
         with suppress(api.RefusedError):
-            api.start(self.workspace, actor=self.actor)
+            api.start(self.workspace, self.mission_to_name(), actor=self.actor)
 
     def complete(self):
         self.completed_this_turn.update(self.open_missions())
         violations = self.must_blame(self.open_missions())
         with suppress(api.RefusedError):
-            if api.complete(self.workspace, actor=self.actor).record:
+            if api.complete(self.workspace, self.mission_to_name(), actor=self.actor).record:
                 assert not self.is_red(), "false done"
                 assert not any(violations.values()), "false done"
 
@@ -277,7 +285,7 @@ class World:
         self.completed_this_turn.update(self.open_missions())
         violations = self.must_blame(self.open_missions())
         with suppress(api.RefusedError):
-            if api.finish(self.workspace, actor=self.actor).merge:
+            if api.finish(self.workspace, self.mission_to_name(), actor=self.actor).merge:
                 self.branches.remove(self.branch)
                 self.written_on_main |= self.written_by_agent
                 self.branch = "main"
@@ -291,7 +299,7 @@ class World:
         assert reply or not is_wrong, "the agent was let go"
         while reply:
             reply = self.hooks(api.StopHook).on_stop("")
-        self.is_in_turn = False
+        self.is_in_turn, self.were_gates_met = False, self.workspace.board().done
 
     def verify_agrees(self):
         self.commit()

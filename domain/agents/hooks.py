@@ -171,11 +171,11 @@ class SessionHooks:
             activity.agent_about_to_act(self._inputs)
         self._note_starting_tree()
 
-    def _note_stopped(self, *, is_judged: bool = False) -> None:
+    def _note_stopped(self) -> None:
         from gatedeck.domain import activity
 
         if not self._are_others_at_work:
-            activity.agents_stopped(self._inputs, is_judged=is_judged)
+            activity.agents_stopped(self._inputs, self._evaluation)
 
     def on_start(self) -> str:
         from gatedeck.domain import activity

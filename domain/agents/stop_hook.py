@@ -26,11 +26,6 @@ class StopHook(SessionHooks):
             activity.agent_has_acted(self._inputs)
         return super()._evaluate()
 
-    def _note_if_let_go(self, reply: str, is_busy: bool) -> None:
-        if not (reply or is_busy):
-            evaluation = self._evaluate()
-            self._note_stopped(is_judged=evaluation.board.done and not evaluation.open_missions)
-
     def _made_any(self, notes: Iterable[ClaimNote]) -> bool:
         return any(note.location[0] == self._session.id for note in notes)
 
@@ -59,8 +54,9 @@ class StopHook(SessionHooks):
                 reply = judge._verdict(is_busy, "" if judge is self else judge._workspace.root)
                 stop = Stop(identity, time.time(), 0, reply)
             judge._session = judge._session._replace(last_stop=stop)
-        for hook in {self, judge}:
-            hook._note_if_let_go(stop.reply, is_busy)
+        if not (stop.reply or is_busy):
+            for hook in {self, judge}:
+                hook._note_stopped()
         return stop.reply
 
     def _verdict(self, is_busy: bool, elsewhere: str) -> str:

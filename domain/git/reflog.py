@@ -60,10 +60,10 @@ def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
         yield path, (entry(modes[0], blobs[0]), entry(modes[-1], blobs[-1]))
 
 
-def versions_since(git: Git, base: str, tips: Sequence[str], paths: Sequence[str]) -> dict[str, list[str]]:
-    """Gives the entries that these files were given by the commits between `base` and `tips`, newest first."""
+def versions_since(git: Git, base: str, tip: str, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Gives the entries that these files were given by the commits between `base` and `tip`, newest first."""
     options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c")
-    lines = [*tips, f"^{base}", "--", *(path for path in paths if "\n" not in path)]
+    lines = [tip, f"^{base}", "--", *(path for path in paths if "\n" not in path)]
     log = git.run("--literal-pathspecs", "log", *options, "--stdin", stdin=os.fsencode("\n".join(lines) + "\n"))
     versions: dict[str, list[str]] = {}
     for path, (_, after) in _raw_changes(log):

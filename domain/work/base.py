@@ -4,7 +4,7 @@ On a branch, the base is the merge base with the target. On the target itself, i
 that the checkout's notes know of. Uncommitted files that were there before the work are part of the base.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.digest import digest
@@ -68,7 +68,7 @@ def _follow_commits(notes: Notes, checkout: Checkout, is_work: bool) -> dict[str
         for path in changes.keys() & committed.keys():
             if changes[path][0] == committed[path]:
                 committed[path] = changes[path][1]
-    return committed
+    return {path: before for path, before in committed.items() if path not in moved or moved[path][1] != before}
 
 
 def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Notes:
@@ -79,7 +79,7 @@ def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Note
         key = digest(branch, work.activity, work.excused, work.uncommitted, target, is_work)[:24]
         committed = checkout.tree.remembered(f"work {key}", lambda: _follow_commits(notes, checkout, is_work))
         in_sessions = committed.keys() & branch.in_sessions
-        if is_work and work.activity not in (STARTED, UNKNOWN):
+        if work.activity not in (STARTED, UNKNOWN):
             in_sessions |= committed.keys() - branch.committed.keys()
         branch = BranchNote(target.tip, branch.began, committed, sorted(in_sessions))
     dirty = checkout.tree.dirty
@@ -103,13 +103,17 @@ def _inherited_paths(branch: BranchNote, checkout: Checkout, merge_base: str) ->
         if not paths:
             return []
         later = tree.between(cut, branch.tip) or {}
-        untouched = {path for path in paths if path in later and later[path][0] == branch.committed[path]}
+        since_began = {} if git.is_ancestor(cut, branch.began) else tree.between(branch.began, cut) or {}
+        untouched = {
+            path for path in later.keys() & paths if later[path][0] == branch.committed[path] or path not in since_began
+        }
         commits = NewCommits(git, cut, branch.tip).commits if untouched else {}
         merged = {path for commit in made_here & commits.keys() for path in commits[commit].changes}
         return [path for path in paths if path not in untouched or path in merged]
 
     # Without hooks, what the target has gained since the branch was made may well be a human's.
-    made_at = first_commit_of(git, f"refs/heads/{name}") if name else ""
+    first = first_commit_of(git, f"refs/heads/{name}") if name else ""
+    made_at = git.query("merge-base", first, merge_base) if first else None
     by_agents = branch.committed.keys() & branch.in_sessions
     return inherited_at(merge_base, by_agents) + inherited_at(
         made_at or merge_base, branch.committed.keys() - by_agents
@@ -157,20 +161,22 @@ def _without_excused(changes: Changes, excused: Mapping[str, str], checkout: Che
     return {path: pair for path, pair in changes.items() if pair[0] != pair[1]}
 
 
-def _targets_versions(changes: Changes, base: str, tips: Sequence[str], checkout: Checkout) -> dict[str, str]:
+def _targets_versions(changes: Changes, base: str, tip: str, checkout: Checkout) -> dict[str, str]:
     """Gives the entries, now or at HEAD, that the target has had since the base. A rebase copies such commits."""
-    tree, tips = checkout.tree, [tip for tip in tips if tip != base]
-    if not (tips and changes):
+    tree = checkout.tree
+    if tip == base or not changes:
         return {}
-    from gatedeck.domain.git.reflog import versions_since
 
-    key = f"versions {digest(base, tips, list(changes))[:24]}"
-    versions = tree.remembered(key, lambda: versions_since(checkout.git, base, tips, list(changes)))
+    def find() -> dict[str, list[str]]:
+        from gatedeck.domain.git.reflog import versions_since
+
+        # A version that the target has since undone would come back with the merge.
+        paths = sorted(changes.keys() & (tree.between(base, tip) or {}).keys())
+        return versions_since(checkout.git, base, tip, paths) if paths else {}
+
+    versions = tree.remembered(f"versions {digest(base, tip, list(changes))[:24]}", find)
     return {
-        path: entry
-        for path in versions.keys() & changes.keys()
-        for entry in tree.dirty.get(path, changes[path][1:])
-        if entry in versions[path]
+        path: entry for path in versions for entry in tree.dirty.get(path, changes[path][1:]) if entry in versions[path]
     }
 
 
@@ -194,7 +200,10 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     if not target.is_checked_out:
         inherited = _pushed_past_the_target(checkout, commit) | inherited
     judged = {path: pair for path, pair in changes.items() if path not in notes.branch.committed}
-    entries = {**_targets_versions(judged, commit, tips, checkout), **inherited}
+    entries: dict[str, str] = {}
+    for tip in tips:
+        entries |= _targets_versions(judged, commit, tip, checkout)
+    entries |= inherited
     changes = _without_excused(_with_base_entries(changes, entries, checkout), notes.work.excused, checkout)
     if target.is_checked_out or inherited:
         commit = notes.branch.began

@@ -21,7 +21,7 @@ def _first_project_file(checkout: Checkout, base: str) -> str:
     from gatedeck.domain.git.reflog import versions_since
 
     def find() -> str:
-        versions = versions_since(checkout.git, base, [checkout.tree.head], [PROJECT_FILE])
+        versions = versions_since(checkout.git, base, checkout.tree.head, [PROJECT_FILE])
         return versions.get(PROJECT_FILE, [""])[-1]
 
     return checkout.tree.remembered(f"first project file {base}", find)

@@ -25,7 +25,9 @@ class WorkNote(NamedTuple):
     # The entries of uncommitted files that are not the work's, and the paths of those that are.
     excused: Mapping[str, str] = {}
     uncommitted: Sequence[str] = ()
-    # Whether every gate was met when the last session stopped. The next one then begins new work.
+    # Whether every gate was met when the last session stopped. If no mission was open either, the work is judged, and
+    # the next session begins new work.
+    were_gates_met: bool = False
     is_judged: bool = False
     # The ids of the completions that moved the base, and of the missions that the current turn has completed.
     accepted_completions: Sequence[str] = ()

@@ -224,3 +224,12 @@ def test_nothing_is_complete_in_the_middle_of_a_conflict(project):
 
 def test_a_review_that_the_project_does_not_ask_for_binds_no_later_task(project):
     assert "asks for no review" in project.write("src/a", "2")("review", "--verdict", "pass", "--text", "Fine").err
+
+
+def test_a_new_prompt_does_not_close_a_mission_whose_fence_was_broken_after_its_completion(project):
+    project.mission("allowed_paths: [src/]").commit()
+    agent = StandIn(project)
+    assert agent("complete").code == 0
+    project.write("stray").commit()
+    agent.hook("prompt", prompt="Go on")
+    assert "outside the fence: stray" in agent("complete").out

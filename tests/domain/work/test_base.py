@@ -94,3 +94,9 @@ def test_a_commit_to_the_target_before_the_first_hook_is_not_the_branchs(upstrea
     upstream.switch("-c", "work").switch("main").write("docs/d", "2").commit().switch("work").git("merge", "main")
     assert StandIn(upstream).stop() == ""
     assert blamed(upstream) == []
+
+
+def test_an_edit_that_the_target_has_had_and_undone_is_blamed(upstream):
+    upstream.switch("-c", "work").write("docs/d", "2").commit().switch("main").write("docs/d", "2").write("f").commit()
+    upstream.git("revert", "--no-edit", "HEAD")
+    assert blamed(upstream.switch("work")) == ["docs/d"]
