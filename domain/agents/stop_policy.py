@@ -104,7 +104,7 @@ def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[st
     context = evaluation.context(status.gate)
     if kind_of(status.gate).needs_someone_else(status):
         return False
-    is_held_up = context.mission.id and not status.traits.names_offending_files
+    is_held_up = context.mission.id and not (status.traits.names_offending_files or status.gate.notes.is_project_check)
     if is_held_up and evaluation.blocking_plan(context.owner(status.gate.owner)):
         return False
     is_its_turn = status.waiting_on in (COMMAND, AGENT) or _is_turned_down(status)
@@ -215,7 +215,11 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
         return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {step}"
 
     where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""
-    then = f"When they hold, run `gatedeck complete {shell_word(own[0].owner.id)}`. " if own else ""
+    then = ""
+    if own:
+        then = f"When they are met, run `gatedeck complete {shell_word(own[0].owner.id)}`. "
+    elif sum(status.gate.is_runnable for status in todo) > 1:
+        then = "`gatedeck run` runs all the commands at once. "
     return within_reply(
         f"gatedeck: your work{where} is not done; {pluralize(len(todo), 'gate')} unmet.",
         map(line, sorted(todo, key=lambda status: status.state != FAILED)),

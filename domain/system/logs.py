@@ -29,6 +29,7 @@ LOGS = f"{STATE}/logs"
 
 
 _COMPARED_LINES = 3
+_SEARCHED_LINES = 40
 
 
 def log_path(gate_id: str) -> str:
@@ -38,5 +39,7 @@ def log_path(gate_id: str) -> str:
 
 def failure_digest(log: str, root: str) -> str:
     """Digests the end of a log without what differs from run to run: times, counts of passed tests, and its folder."""
-    text = tail(log, _COMPARED_LINES).replace(root, "")
-    return digest(re.findall(r"\d+ (?:fail|error)|[^\W\d_]+", text))[:16]
+    words = re.findall(r"[^\W\d_]+", tail(log, _COMPARED_LINES).replace(root, ""))
+    # A task runner prints lines of its own after the tests' summary.
+    counts = re.findall(r"(?i)\b\d+ (?:fail|error)|\b(?:fail|error)\w*[ =:]+\d+\b", tail(log, _SEARCHED_LINES))
+    return digest(words, counts)[:16]

@@ -51,7 +51,7 @@ def test_an_agent_that_changes_nothing_is_let_go(project):
 def test_an_agent_cannot_weaken_a_check_but_a_human_can(project, file, old, new):
     agent = StandIn(project)
     project.replace(file, old, new).write("src/a", "bad").commit()
-    assert agent("complete").code == 1
+    assert (agent("run").code, agent("complete").code) == (1, 1)
     assert "Undo that, unless the task needs it" in agent.stop()
     assert agent.stop() == ""
     assert "project/plan" in queue(project)[0]
@@ -233,3 +233,10 @@ def test_a_new_prompt_does_not_close_a_mission_whose_fence_was_broken_after_its_
     project.write("stray").commit()
     agent.hook("prompt", prompt="Go on")
     assert "outside the fence: stray" in agent("complete").out
+
+
+def test_the_count_of_failures_is_compared_under_a_task_runners_own_lines(repo):
+    script = "echo $(ls src | wc -l) failed; seq 9; false"
+    repo.write("gatedeck.yaml", f"project: {{checks: {{t: '{script}'}}}}").files("src/a").commit()("run")
+    assert repo.files("other")("run").out.count("it fails on the base too\n") == 1
+    assert "but in another way" in repo.files("src/b")("run").out
