@@ -84,6 +84,12 @@ def midway(scratch: Path) -> None:
         beside_git(root, f"a mission under way, {files:,} files")
 
 
+def project(scratch: Path) -> None:
+    settle(root := workspaces.with_project_file(scratch / "project", 10_000))
+    beside_git(root, "no mission, 10,000 files")
+    surfaces.hooks_in(root, "no mission, 10,000 files", "pkg1/part0/file1.py")
+
+
 def dag(scratch: Path) -> None:
     small, large = (workspaces.layered(scratch / f"dag{subs}", subs) for subs in (250, 500))
     settle(small)
@@ -115,7 +121,18 @@ def peers(scratch: Path) -> None:
             row(label, seconds, base, other)
 
 
-_IN_ORDER = (corpus, surfaces.commands, surfaces.hooks, surfaces.api, sizes, midway, dag, peers, screen.dashboard)
+_IN_ORDER = (
+    corpus,
+    surfaces.commands,
+    surfaces.hooks,
+    surfaces.api,
+    sizes,
+    midway,
+    project,
+    dag,
+    peers,
+    screen.dashboard,
+)
 GROUPS = {group.__name__: group for group in _IN_ORDER}
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ def _stops_in(root: Path, name: str, edited: str, holder: str) -> None:
         time.sleep(0.05)
 
     stops = (_hook(root, "stop", session, partial(turn_begins, session)) for session in sessions.values())
-    check, *times = medians(process(root, GATEDECK, "check", before=partial(turn_begins, "reader")), *stops, turns=201)
+    check, *times = medians(process(root, GATEDECK, "check", before=partial(turn_begins, "reader")), *stops, turns=51)
     agents = json.loads(subprocess.check_output([GATEDECK, "agents", "--json"], cwd=root))["agents"]
     assert {one["id"] for one in agents if one["state"] == "held"} >= set(sessions.values()) - {"reader"}, agents
     for label, seconds in zip(sessions, times, strict=True):

@@ -84,7 +84,7 @@ def layered(root: Path, subs: int) -> Path:
         gates = f"a: 'true', b: ':', c: {{run: pwd, paths: [pkg{n}/**]}}"
         lines.append(f"    s{n}: {{depends_on: {after}, allowed_paths: [pkg{n}/**], gates: {{{gates}}}}}")
     write(root / "mission.yaml", "\n".join([*lines, ""]))
-    subprocess.run([GATEDECK, "run"], cwd=commit(root), capture_output=True, check=False)
+    subprocess.run([GATEDECK, "run", "--force"], cwd=commit(root), capture_output=True, check=False)
     return commit(root)
 
 
@@ -123,3 +123,12 @@ def under_way(root: Path, files: int) -> Path:
     shell(root, "git", *_IDENTITY, "merge", "--no-edit", "main")
     subprocess.run([GATEDECK, "run"], cwd=root, capture_output=True, check=False)
     return commit(root)
+
+
+def with_project_file(root: Path, files: int) -> Path:
+    """Two project checks that have passed, and no mission."""
+    packages(root, 20, files)
+    project = {"checks": {"a": "true", "b": "pwd"}, "forbidden_paths": [".env"], "protected_paths": ["Makefile"]}
+    write(root / "gatedeck.yaml", json.dumps({"project": project}))
+    shell(commit(root), GATEDECK, "run")
+    return root
