@@ -53,7 +53,9 @@ def _touched_by(words: list[str]) -> tuple[list[str], list[str]]:
         return paths[1:], []
     if program in ("cp", "mv"):
         if "-t" in arguments:
-            target, sources = paths[:1], paths[1:]
+            at = arguments.index("-t")
+            target = arguments[at + 1 : at + 2]
+            sources = [word for word in arguments[:at] + arguments[at + 2 :] if not word.startswith("-")]
         else:
             target, sources = paths[-1:], paths[:-1]
         if program == "mv":
