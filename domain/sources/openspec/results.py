@@ -98,6 +98,16 @@ class RecordedChange:
         self._damaged(file, "it is not a JSON object")
         return {}
 
+    def _objects(self, file: str, fields: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
+        """Gives the objects in the list under `key`, if there is one. It reports a value that is not a list."""
+        items = fields.get(key)
+        if items is None:
+            return []
+        if not isinstance(items, list):
+            self._damaged(file, f"`{key}` is not a list")
+            return []
+        return [item for item in items if isinstance(item, dict)]
+
     def _verified_json(self, file: str) -> dict[str, Any]:
         """Reads a JSON object that carries its own hash. If that does not match, it reports so and gives {}."""
         found = self._json(file)
@@ -133,7 +143,8 @@ class RecordedChange:
 
     def review(self, is_plan_current: bool) -> tuple[ExternalResult | None, GateNotes]:
         """Gives the deciding verdict, with notes for the gate. If waves are reviewed, each must have passed."""
-        waves = [str(wave.get("id")) for wave in self.plan.get("waves") or () if isinstance(wave, dict)]
+        planned = self._objects(f"{self._records_folder}/execution-plan.json", self.plan, "waves")
+        waves = [str(wave.get("id")) for wave in planned]
         if self.plan.get("review_policy") == "final":
             waves = ["final"]
         reviews = []
@@ -143,9 +154,10 @@ class RecordedChange:
             file = f"{self._plan_folder}/reviews/{name}"
             if review := self._checked_review(file):
                 reviews.append((file, review))
-            repair = self._json(f"{self._plan_folder}/repair-state/{name}")
+            repair_file = f"{self._plan_folder}/repair-state/{name}"
+            repair = self._json(repair_file)
             if repair.get("status") in ("repairing", "adjudication-required"):
-                failures = (failure for failure in repair.get("failures") or () if isinstance(failure, dict))
+                failures = self._objects(repair_file, repair, "failures")
                 failure_counts.update(str(failure.get("issue") or wave).lower() for failure in failures)
         failed = [(file, review) for file, review in reviews if review["status"] != "pass"]
         if not failed and (not reviews or len(reviews) < len(waves)):

@@ -1,5 +1,6 @@
 """Direct and planned changes: tasks, reviews, checkpoints, and what spec-superflow recorded."""
 
+import hashlib
 import json
 import shutil
 
@@ -306,3 +307,19 @@ def test_a_failed_reviews_summary_is_shown_with_its_findings(planned):
     planned("review", "notes", "--verdict", "fail", "--text", "The slip tears", "--finding", "length")
     for words in (("check",), ("why", "review"), ("history",), ("context",), ("report",)):
         assert "The slip tears" in planned(*words).out, words
+
+
+@pytest.mark.parametrize("value", [3, True, "one", {"id": "one"}])
+@pytest.mark.parametrize("key", ["waves", "failures"])
+def test_recorded_waves_or_failures_that_are_not_a_list_are_reported_as_damage(repo, key, value):
+    lists = {"waves": [{"id": "one"}], "failures": [], key: value}
+    plan = {"revision": 1, "waves": lists["waves"]}
+    plan_hash = hashlib.sha256(json.dumps(plan, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    folder = "changes/notes/.superpowers/sdd"
+    change(repo.files("a")).write("changes/notes/.spec-superflow.yaml", "state: executing\n")
+    repo.write(f"{folder}/execution-plan.json", json.dumps(plan | {"hash": f"sha256:{plan_hash}"}))
+    # The file's name is the wave's id in base64.
+    repair = {"status": "repairing", "failures": lists["failures"]}
+    repo.write(f"{folder}/plans/r1-{plan_hash}/repair-state/b25l.json", json.dumps(repair))
+    [problem] = repo.problems("error")
+    assert f"`{key}` is not a list" in problem
