@@ -10,23 +10,40 @@ from gatedeck.domain.text import join_first
 
 
 def _candidates(evaluation: Evaluation) -> Sequence[MissionStatus | SubStatus]:
-    """What is held in this checkout, or has this branch for its own; else the active missions; else the open ones."""
+    """Lists the work that could be meant.
+
+    The first of these that has any is used: the work claimed in this checkout, the work isolated on this branch, the
+    active missions, and the open missions.
+    """
     missions = evaluation.board.missions
     everything = [status for mission in missions for status in mission.with_subs]
-    held = [status for status in everything if status.claim and status.claim.checkout == evaluation.checkout.id]
-    held = held or [status for status in everything if evaluation.context(status.owner).isolation(status.id)]
-    return held or [one for one in missions if one.state == ACTIVE] or [one for one in missions if one.state != CLOSED]
+    claimed = [status for status in everything if status.claim and status.claim.checkout == evaluation.checkout.id]
+    if claimed:
+        return claimed
+    isolated = [status for status in everything if evaluation.context(status.owner).isolation(status.id)]
+    if isolated:
+        return isolated
+    active = [status for status in missions if status.state == ACTIVE]
+    return active or [status for status in missions if status.state != CLOSED]
 
 
 def work_in_hand_if_any(evaluation: Evaluation) -> Owner | None:
-    """Where several parts of one mission are held, that mission."""
+    """Gives the current work, or None if that is unclear. Several parts of one mission count as that mission."""
     found = _candidates(evaluation)
     missions = {evaluation.context(status.owner).mission.id for status in found}
-    return found[0].owner if len(found) == 1 else evaluation.owner(*missions) if len(missions) == 1 else None
+    if len(found) == 1:
+        return found[0].owner
+    if len(missions) == 1:
+        return evaluation.owner(missions.pop())
+    return None
 
 
 def work_in_hand(evaluation: Evaluation, name: str | None) -> Owner:
-    found = _candidates(evaluation) if name is None else ()
+    if name is not None:
+        return evaluation.owner(name)
+    found = _candidates(evaluation)
     if len(found) > 1:
         raise GatedeckError(f"name one of {join_first([status.id for status in found], 6)}")
-    return found[0].owner if found else evaluation.owner(name)
+    if found:
+        return found[0].owner
+    return evaluation.owner(None)

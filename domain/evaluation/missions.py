@@ -33,15 +33,20 @@ def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStat
 
 
 def fenced_content(context: MissionContext) -> str:
-    """Digests the files inside the mission's fence; empty if it has none."""
+    """Digests the files inside the mission's fence, or gives "" if it has no fence."""
     fence = context.mission.fence
-    return context.tree.fingerprint(context.checkout.scope(fence)).digest[:BINDING_LENGTH] if fence else ""
+    if not fence:
+        return ""
+    return context.tree.fingerprint(context.checkout.scope(fence)).digest[:BINDING_LENGTH]
 
 
 def _only_humans_worked_elsewhere(context: MissionContext) -> bool:
-    """Whether a closed mission's fence holds what it did at completion, with no unfinished work beside it."""
-    inputs, completion = context.inputs, context.work_state(context.mission.id).completion
-    recorded = completion.data_of(COMPLETION).get("fenced_content") if completion else None
+    """Tells whether a closed mission's fenced files are as at completion, with no unfinished work elsewhere."""
+    inputs = context.inputs
+    completion = context.work_state(context.mission.id).completion
+    if not completion:
+        return False
+    recorded = completion.data_of(COMPLETION).get("fenced_content")
     if not recorded or recorded != fenced_content(context) or inputs.notes is None:
         return False
     work = inputs.notes.work
@@ -50,7 +55,7 @@ def _only_humans_worked_elsewhere(context: MissionContext) -> bool:
 
 
 def lasting_checks(mission: Mission) -> list[Gate]:
-    """Without a project file, the commands of a closed `mission.yaml` go on as the project's checks."""
+    """Gives the commands of a closed `mission.yaml`. They are the project's checks if there is no project file."""
     checks = (gate for gate in mission.all_gates() if gate.command and not kind_of(gate).traits.has_value)
     return [gate._replace(notes=gate.notes._replace(is_project_check=True)) for gate in checks]
 
@@ -80,7 +85,8 @@ def judge_mission(context: MissionContext) -> tuple[MissionStatus, list[GateStat
     if not mission.terms and all(status.met() for status in gates):
         return MissionStatus(mission, CLOSED, reason="abandoned"), []
 
-    if (state := _finished_state(work_state, gates)) and all(sub.state in FINISHED for sub in subs.values()):
+    state = _finished_state(work_state, gates)
+    if state and all(sub.state in FINISHED for sub in subs.values()):
         recheck = not work_state.completion or not all(status.met() for status in gates)
         return MissionStatus(mission, state, recheck, list(subs.values())), gates
     begun = work_state.claim or work_state.done or any(sub.state not in (READY, BLOCKED) for sub in subs.values())
@@ -91,7 +97,9 @@ def _finished_state(work_state: WorkState, gates: Sequence[GateStatus]) -> str |
     if not work_state.done or any(status.state == FAILED and status.record for status in gates):
         return None
     risky = work_state.completion and work_state.completion.risks
-    return ACCEPTED_RISK if risky or any(status.state == ACCEPTED_RISK for status in gates) else DONE
+    if risky or any(status.state == ACCEPTED_RISK for status in gates):
+        return ACCEPTED_RISK
+    return DONE
 
 
 def _judge_sub(
@@ -111,11 +119,14 @@ def _judge_sub(
         prefix = f"{context.mission.id}/"
         reason = f"by {join_first([other.removeprefix(prefix) for other in waits_for])}"
         branches = {context.work_state(other).completed_on for other in waits_for if other in context.subs} - {""}
-        reason += f"; merge {join_first(sorted(branches))}" if branches else ""
+        if branches:
+            reason += f"; merge {join_first(sorted(branches))}"
         return SubStatus(sub, BLOCKED, False, reason, waits_for, work_state.claim)
     if work_state.completed_on:
         return SubStatus(sub, ACTIVE, reason=f"done on {work_state.completed_on}; merge it", claim=work_state.claim)
-    reason = "reopened by a failure" if work_state.reopened or work_state.done else ""
+    reason = ""
+    if work_state.reopened or work_state.done:
+        reason = "reopened by a failure"
     if sub.external and not sub.external.passed and not work_state.claims:
         return SubStatus(sub, ACTIVE, reason=f"{sub.external.detail} in {sub.external.tool}")
     return SubStatus(sub, ACTIVE if work_state.claim else READY, reason=reason, claim=work_state.claim)

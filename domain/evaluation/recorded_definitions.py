@@ -1,4 +1,4 @@
-"""What the ledger itself defines: direct changes, commands chosen at completion, and reviews nobody asked for."""
+"""Adds the definitions that only the ledger has: direct changes, `--verify` commands, and reviews nobody asked for."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -11,7 +11,7 @@ from gatedeck.domain.model.records import CHOICE, REVIEW, RUN, START, Record
 from gatedeck.domain.sources.project.format import no_project
 from gatedeck.domain.text import one_line
 
-# The binding of a start that defines a direct change, so that its file's name tells.
+# The binding of a start that defines a direct change. It lets such a record be found by its file name.
 DIRECT = "direct"
 
 AnyOwner = TypeVar("AnyOwner", Mission, SubMission)
@@ -36,17 +36,22 @@ def direct_change(name: str, scope: str, file: str = "") -> Mission:
 
 
 def _chosen_gates(owner: Owner, ledger: Ledger) -> Iterator[Gate]:
-    """A later command adds to an earlier one. Only a command that never ran, for a typo, is replaced."""
+    """Gives a gate for each command that `--verify` added.
+
+    A later command adds to the earlier ones. It replaces one only if that could never start, as with a typo.
+    """
     choices: Sequence[Record] = list(ledger.readable(ledger.entries(owner.id, CHOICE)))
     replaced: list[str] = []
     for choice in choices:
-        gate_id, command = choice.data_of(CHOICE)["gate"], choice.data_of(CHOICE)["command"]
+        gate_id = choice.data_of(CHOICE)["gate"]
+        command = choice.data_of(CHOICE)["command"]
         if choice is not choices[-1]:
             runs = list(ledger.readable(ledger.entries(gate_id, RUN)))
             if runs and all("never_began" in run.data_of(RUN) for run in runs):
                 replaced.append(command)
                 continue
-        spec, file = {"run": command}, f"{LEDGER}/{choice.file_name}"
+        spec = {"run": command}
+        file = f"{LEDGER}/{choice.file_name}"
         notes = GateNotes(chosen_by=choice.who, replaced_commands=replaced)
         yield Gate(gate_id, owner.id, "command", command, spec, digest(spec), file, None, notes)
         replaced = []
@@ -61,7 +66,7 @@ def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
         unasked = review_gate(owner)
         if not review.KIND.gate_of(owner) and ledger.entries(unasked.id, REVIEW):
             gates.append(unasked)
-    # Once a command checks the work, it no longer needs a stand-in.
+    # Once a command checks the work, it no longer needs the placeholder gate.
     is_checked = any(gate.command for gate in gates)
     kept: list[Gate] = [gate for gate in owner.gates if not (is_checked and gate is completion.KIND.gate_of(owner))]
     return owner._replace(gates=tuple(kept + gates))
@@ -74,7 +79,9 @@ def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
             missions[start.subject] = direct_change(
                 start.subject, start.data_of(START)["scope"], f"{LEDGER}/{start.file_name}"
             )
-    project = definitions.project if definitions.project.notes.format else no_project(missions)
+    project = definitions.project
+    if not project.notes.format:
+        project = no_project(missions)
     if ledger.has_kind(CHOICE) or ledger.has_kind(REVIEW):
         for mission in missions.values():
             subs = tuple(_extended(sub, ledger) for sub in mission.sub_missions)

@@ -1,4 +1,4 @@
-"""What the base or the ledger has, and the definitions no longer do. Nobody drops unmet work or a check unseen."""
+"""Finds the missions and checks that were removed from the definitions, so that none is dropped unnoticed."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -27,7 +27,10 @@ def _archives_of(mission_id: str, inputs: Inputs) -> list[str]:
 
 
 def _is_archived_for_good(mission_id: str, inputs: Inputs) -> bool:
-    """Until an archive is on the default branch, moving a folder there is only a way to abandon its gates."""
+    """Tells whether the mission's archive is on the default branch.
+
+    Until it is, moving a folder to the archive only abandons its gates.
+    """
     return any(map(inputs.checkout.is_on_default_branch, _archives_of(mission_id, inputs)))
 
 
@@ -41,7 +44,7 @@ def _removed_by_the_change(inputs: Inputs) -> Iterator[Mission]:
 
 
 def _is_settled(mission_id: str, inputs: Inputs) -> bool:
-    """Whether the mission was abandoned with a human's approval, completed, or archived."""
+    """Tells whether the mission was abandoned with a human's approval, completed, or archived."""
     ledger = inputs.ledger
     last = ledger.readable(ledger.entries(f"{mission_id}/plan")[-1:])
     if any(record.kind == APPROVAL and "mission" not in record.terms.get(mission_id, {}) for record in last):
@@ -53,7 +56,8 @@ def removed_missions(inputs: Inputs) -> list[Mission]:
     """Gives a placeholder for each mission that the base has, or that was begun, and that is deleted or renamed."""
     if any(problem.severity == "error" for problem in inputs.definitions.problems):
         return []
-    ledger, removed = inputs.ledger, list(_removed_by_the_change(inputs))
+    ledger = inputs.ledger
+    removed = list(_removed_by_the_change(inputs))
     known = {stem(f"{mission.id}/plan") for mission in (*inputs.definitions.missions, *removed)}
     kinds: list[RecordKind[Any]] = [PLAN_SNAPSHOT, APPROVAL]
     for kind in kinds:

@@ -1,4 +1,4 @@
-"""Definitions, the ledger and the facts go in; one board comes out. Nothing here writes or runs."""
+"""Evaluates the definitions, the ledger and the checkout into one board. It writes nothing and runs nothing."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -27,10 +27,12 @@ from gatedeck.domain.work.inputs import Inputs
 
 
 class Evaluation:
-    """The board, with the workings behind it for those who explain it or act on it."""
+    """The board, with the contexts behind it, for the code that explains it or acts on it."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self.inputs, self.checkout, self.ledger = inputs, inputs.checkout, inputs.ledger
+        self.inputs = inputs
+        self.checkout = inputs.checkout
+        self.ledger = inputs.ledger
         self.definitions = definitions = inputs.definitions
         self.context_for = contexts_for(inputs)
         permanent = [definitions.project, *filter(None, [folder_plan(inputs)])]
@@ -43,7 +45,8 @@ class Evaluation:
             status for mission in permanent for status in judge_gates(mission.gates, self._contexts[mission.id])
         ]
         self._statuses = {mission.id: MissionStatus(mission, ACTIVE) for mission in permanent}
-        gates, shown = list(self.project_gates), []
+        gates = list(self.project_gates)
+        shown = []
         for mission in missions:
             status, own_gates = judge_mission(self._contexts[mission.id])
             self._statuses[mission.id] = status
@@ -87,24 +90,24 @@ class Evaluation:
 
     def context(self, target: Target) -> MissionContext:
         if isinstance(target, Gate):
-            return (
-                self.workspace_context
-                if target.id in self.workspace_context.statuses
-                else self._context_of_owner[target.owner]
-            )
+            if target.id in self.workspace_context.statuses:
+                return self.workspace_context
+            return self._context_of_owner[target.owner]
         return self._context_of_owner[target.id]
 
     @property
     def only_context(self) -> MissionContext:
-        """The context whose rules govern a decision that is no gate's: the only mission's, or else the project's."""
+        """The context for a decision that concerns no gate: that of the only mission, or else the project's."""
         missions = self.board.missions
-        return self.context(missions[0].mission if len(missions) == 1 else self.project)
+        if len(missions) == 1:
+            return self.context(missions[0].mission)
+        return self.context(self.project)
 
     def status(self, gate: Gate) -> GateStatus:
         return self.context(gate).statuses[gate.id]
 
     def find_all(self, name: str, *kinds: type[Target]) -> list[Target]:
-        """By its id, or by any tail of it that is unambiguous. A sub-mission and a gate may share an id."""
+        """Finds targets by their id, or by any unambiguous tail of it. A sub-mission and a gate may share an id."""
         owners = [context.owner(owner_id) for owner_id, context in self._context_of_owner.items()]
         everything: list[Target] = [*owners, *(status.gate for status in self.board.gates)]
         targets = [target for target in everything if not kinds or isinstance(target, kinds)]
@@ -117,8 +120,10 @@ class Evaluation:
         ]
         for fits in tests:
             found = list(filter(fits, targets))
-            if fits is tests[0] and not found and (group := self._folder_gates_called(name, targets)):
-                return group
+            if fits is tests[0] and not found:
+                group = self._folder_gates_called(name, targets)
+                if group:
+                    return group
             # A short name means the mission's gate, if the project has one of that name too.
             found = [target for target in found if not target.id.startswith(f"{PROJECT}/")] or found
             ids = {target.id: None for target in found}
@@ -137,7 +142,7 @@ class Evaluation:
         return found[0]
 
     def _folder_gates_called(self, name: str, targets: Sequence[Target]) -> list[Target]:
-        """Those of a folder, or of one of musts' tasks."""
+        """Finds the gates that belong to the folder, or to the musts task, of this name."""
         return [
             status.gate
             for status in self.workspace_context.statuses.values()
@@ -158,7 +163,9 @@ class Evaluation:
         nouns = {Mission: "mission", SubMission: "sub-mission", Gate: "gate"}
         ids = {tail: target.id for target in targets for tail in (target.id, target.id.rpartition("/")[2])}
         close = get_close_matches(name, ids, 1)
-        advice = f"did you mean {ids[close[0]]}?" if close else "`gatedeck status` lists them"
+        advice = "`gatedeck status` lists them"
+        if close:
+            advice = f"did you mean {ids[close[0]]}?"
         return GatedeckError(f"no {' or '.join(nouns[kind] for kind in kinds or nouns)} is called '{name}'; {advice}")
 
     def gate(self, name: str) -> Gate:
@@ -192,19 +199,23 @@ class Evaluation:
         return next((sub for sub in mission.sub_missions if sub.id == owner.id), mission)
 
     def blocking_plan(self, owner: Owner) -> GateStatus | None:
-        """The plan gate, if it keeps this work from being started or completed."""
+        """Gives the plan gate's status, if it keeps this work from being started or completed."""
         context = self.context(owner)
         status = context.statuses.get(f"{context.mission.id}/plan")
-        return status if status and status.blocks(owner.id) else None
+        if status and status.blocks(owner.id):
+            return status
+        return None
 
     def ready(self, mission: str | None = None) -> list[SubStatus | MissionStatus]:
-        """What can be started now, in order: sub-missions, and missions that have none."""
-        missions = [self.mission_status(self.owner(mission))] if mission else self.board.missions
+        """Lists, in order, what can be started now: sub-missions, and missions that have none."""
+        missions = self.board.missions
+        if mission:
+            missions = [self.mission_status(self.owner(mission))]
         units = [unit for status in missions if not status.mission.broken for unit in status.units]
         return [unit for unit in units if unit.state == READY and not self.blocking_plan(unit.owner)]
 
     def covering(self, targets: Sequence[Target]) -> Board:
-        """What these targets answer for together; without any, the whole board."""
+        """Gives the part of the board that these targets answer for together. Without targets, it gives all of it."""
         parts = [self.narrowed(target) for target in targets] or [self.board]
         missions = {status.id: status for part in parts for status in part.missions}
         gates = {status.id: status for part in parts for status in part.gates}
@@ -214,7 +225,8 @@ class Evaluation:
         """Gives what a target answers for: its own gates, the project's, and the folder gates that its work touched."""
         if isinstance(target, Gate):
             return self.board._replace(missions=(), gates=[self.status(target)])
-        context, mission = self.context(target), self.mission_status(target)
+        context = self.context(target)
+        mission = self.mission_status(target)
         gates = [status for status in self.board.gates if status.id in context.statuses]
         if isinstance(target, SubMission):
             borrowed = bounding_gate(context.mission, target)
@@ -226,17 +238,26 @@ class Evaluation:
             offences = (one for one in self.board.unmet if one.traits.names_offending_files and one.changed)
             gates += [status for status in offences if status not in gates]
         if self.workspace_context.statuses and mission.state != CLOSED:
-            changes = None if context.work_state(target.id).damage else context.changes.files(target.id)
+            changes = None
+            if not context.work_state(target.id).damage:
+                changes = context.changes.files(target.id)
             for status in self.workspace_context.statuses.values():
                 scope = self.workspace_context.scope(status.gate)
                 if changes is None or target is self.project or any(path in scope for path in changes):
                     gates.append(status)
-        return self.board._replace(missions=[] if context.mission.notes.is_permanent else [mission], gates=gates)
+        if context.mission.notes.is_permanent:
+            return self.board._replace(missions=[], gates=gates)
+        return self.board._replace(missions=[mission], gates=gates)
 
 
 def bounding_gate(mission: Mission, owner: Owner) -> str:
-    """Without a fence of its own, it is the mission's `scope` that keeps a sub-mission off the forbidden paths."""
-    return f"{owner.id if gate_named(owner, 'scope') else mission.id}/scope"
+    """Gives the id of the gate that keeps the owner off the forbidden paths.
+
+    That is its own `scope` gate, or the mission's if it has no fence of its own.
+    """
+    if gate_named(owner, "scope"):
+        return f"{owner.id}/scope"
+    return f"{mission.id}/scope"
 
 
 def _has_archive(inputs: Inputs) -> bool:
@@ -245,7 +266,7 @@ def _has_archive(inputs: Inputs) -> bool:
 
 
 def valid_context(evaluation: Evaluation, target: Target) -> MissionContext:
-    """The target's scene, unless an error in its definition makes any record for it meaningless."""
+    """Gives the target's context. It raises if the definition has an error, which would make any record meaningless."""
     context = evaluation.context(target)
     if context.mission.broken:
         files = {context.mission.file, *(sub.file for sub in context.mission.sub_missions)}

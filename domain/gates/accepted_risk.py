@@ -10,7 +10,7 @@ from gatedeck.domain.work.mission_state import binding
 
 
 def dated_binding(gate: Gate) -> str:
-    """A risk accepted until a date covers any content, but only this definition."""
+    """Gives the binding of a risk that is accepted until a date. It covers any files, but only this definition."""
     return binding(gate.digest, "until")
 
 
@@ -24,17 +24,20 @@ def _covering_bindings(status: GateStatus, context: MissionContext) -> list[str]
     return [*risk_bindings(status, context), dated_binding(status.gate)]
 
 
+def _has_expired(risk: Record, context: MissionContext) -> bool:
+    until = risk.data_of(RISK).get("until")
+    if not until:
+        return False
+    return until < context.checkout.today
+
+
 def accepted_risks(status: GateStatus, context: MissionContext) -> list[Record]:
     if not (context.ledger.has_kind(RISK) and context.ledger.entries(status.id, RISK)):
         return []
     bindings = _covering_bindings(status, context)
-    return [
-        record
-        for record in unsuperseded(
-            list(map(context.ledger.open, context.valid_decisions(status.id, RISK, WITHDRAWAL, bound_to=bindings)))
-        )
-        if record.kind == RISK and (record.data_of(RISK).get("until") or "9") >= context.checkout.today
-    ]
+    decisions = context.valid_decisions(status.id, RISK, WITHDRAWAL, bound_to=bindings)
+    records = unsuperseded([context.ledger.open(entry) for entry in decisions])
+    return [record for record in records if record.kind == RISK and not _has_expired(record, context)]
 
 
 def _with_unsigned_risk(status: GateStatus, context: MissionContext) -> GateStatus:
@@ -54,6 +57,8 @@ def with_accepted_risk(status: GateStatus, context: MissionContext) -> GateStatu
     if not (risks := accepted_risks(status, context)):
         return _with_unsigned_risk(status, context)
     risk = risks[-1]
-    until = f" until {risk.data_of(RISK)['until']}" if risk.data_of(RISK).get("until") else ""
+    until = ""
+    if last_day := risk.data_of(RISK).get("until"):
+        until = f" until {last_day}"
     reason = f"{risk.who} accepted it{until}: {one_line(risk.comment)} (it is {status.state})"
     return status._replace(state=ACCEPTED_RISK, reason=reason, waiting_on=None, step=None, record=risk)

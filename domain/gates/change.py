@@ -1,4 +1,7 @@
-"""The work has changed something. Without this, a new mission whose checks already pass would be done at once."""
+"""A gate that passes once the work has changed something.
+
+Without it, a new mission whose checks already pass would be done at once.
+"""
 
 from typing import NamedTuple
 
@@ -49,7 +52,8 @@ class ChangeKind(GateKind):
             )
         if files and DraftNote(digest(files)) != DRAFT_NOTES.get(context.checkout.storage, gate.id):
             return GateStatus(gate, PASSED, f"{pluralize(len(files), 'file')} changed")
-        step, bindings = NextStep("context", gate.owner), (binding(gate.digest, files),)
+        step = NextStep("context", gate.owner)
+        bindings = (binding(gate.digest, files),)
         return GateStatus(gate, PENDING, "nothing has changed yet", AGENT, step, bindings=bindings)
 
 

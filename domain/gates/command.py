@@ -1,4 +1,4 @@
-"""A command that must exit 0. Nothing but a run by gatedeck passes it."""
+"""A gate on a command that must exit 0. Only a run by gatedeck passes it."""
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import judge_recorded
@@ -23,7 +23,7 @@ def describe(run: Record) -> str:
 
 
 def _who_chose(gate: Gate) -> str:
-    """Words the origin of a command that `--verify` added, to follow its result."""
+    """Says who chose a command that `--verify` added. The text is to follow the command's result."""
     if not gate.notes.chosen_by:
         return ""
     text = f"; {gate.notes.chosen_by} chose `{one_line(gate.title, 60)}`"
@@ -51,7 +51,9 @@ class CommandKind(GateKind):
         if not failures:
             return status
         is_alike = status.run.get("failure", "") in failures
-        reason = f"{status.reason}; it fails on the base too" + ("" if is_alike else ", but in another way")
+        reason = f"{status.reason}; it fails on the base too"
+        if not is_alike:
+            reason += ", but in another way"
         return status._replace(reason=reason, fails_on_base=True, is_old_failure=is_alike)
 
 

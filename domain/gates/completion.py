@@ -1,4 +1,4 @@
-"""Stands in where nothing else could say "not done": in a mission or sub-mission without gates."""
+"""A placeholder gate that keeps a mission or sub-mission without gates from being done until it is completed."""
 
 from __future__ import annotations
 
@@ -27,9 +27,12 @@ class CompletionKind(GateKind):
             reason = "this mission has no gates, so nothing can show it done"
             return GateStatus(gate, ERROR, reason, step=NextStep("validate"))
         if context.work_state(gate.owner).done:
-            reason = "complete" if is_mission else "declared complete; it has no gate that could check this"
-            return GateStatus(gate, PASSED, reason)
-        step = NextStep("complete", gate.owner, ("--verify", "COMMAND") if is_mission and not has_checks else ())
+            if is_mission:
+                return GateStatus(gate, PASSED, "complete")
+            return GateStatus(gate, PASSED, "declared complete; it has no gate that could check this")
+        step = NextStep("complete", gate.owner)
+        if is_mission and not has_checks:
+            step = step._replace(options=("--verify", "COMMAND"))
         return GateStatus(gate, PENDING, "not complete, and it has no gate of its own", AGENT, step)
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
@@ -46,5 +49,5 @@ KIND = CompletionKind()
 
 
 def lacks_gates(owner: Owner) -> bool:
-    """Whether nothing but being told so can show that this work is complete."""
+    """Tells whether the work has no real gate, so that it can only be declared complete."""
     return KIND.gate_of(owner) is not None

@@ -1,4 +1,4 @@
-"""A check that one of the repository's extensions decides. A run asks it for its task; evidence answers that."""
+"""A gate that one of the repository's extensions decides. A run asks it for a task, and evidence answers that task."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class ExtensionKind(GateKind):
     def check_evidence(
         self, status: GateStatus, context: MissionContext, data: EvidenceData, assets: Sequence[str]
     ) -> EvidenceData:
-        """A pass counts only if the extension accepts it."""
+        """Submits passing evidence to the extension. The pass counts only if the extension accepts it."""
         from gatedeck.domain.gates.extension_protocol import BreachError, Conversation
         from gatedeck.domain.ledger.assets import read_assets
 

@@ -1,4 +1,4 @@
-"""A question that an agent or a human answers, with text and assets."""
+"""A gate on a question that an agent or a human answers, with text and assets."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 
 
 def _describe(evidence: Record) -> str:
-    assets = evidence.assets
-    attached = f" ({pluralize(len(assets), 'asset')})" if assets else ""
-    return f"{evidence.who}: {one_line(evidence.comment)}{attached}"
+    text = f"{evidence.who}: {one_line(evidence.comment)}"
+    if evidence.assets:
+        text += f" ({pluralize(len(evidence.assets), 'asset')})"
+    return text
 
 
 class JudgmentKind(GateKind):
@@ -54,7 +55,8 @@ class JudgmentKind(GateKind):
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.gates import sections
 
-        status, to_judge = context.statuses[gate.id], {}
+        status = context.statuses[gate.id]
+        to_judge = {}
         if not status.met() and context.mission.id:
             changes = context.changes.files(gate.owner) or {}
             to_judge = {path: pair for path, pair in changes.items() if path in context.scope(gate)}

@@ -31,14 +31,14 @@ class GateKind:
 
     name = ""
     traits = DEFAULT_TRAITS
-    # What a human agrees to, where an approval of its gate is a plain yes.
+    # What a human agrees to by approving the gate, if that approval is a plain yes.
     consent_is_for = ""
 
     def gate_of(self, owner: Owner) -> Gate | None:
         """Finds the owner's gate of this kind."""
         return next((gate for gate in owner.gates if gate.kind == self.name), None)
 
-    # Looking
+    # Judging
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus | None:
         """Says where the gate stands. None means that it does not apply now, like a plan that needs no approval."""
@@ -71,11 +71,11 @@ class GateKind:
         return 0
 
     def needs_someone_else(self, status: GateStatus) -> bool:
-        """Whether the agent that did the work may not meet the gate, though another agent may."""
+        """Tells whether the agent that did the work may not meet the gate, though another agent may."""
         return False
 
     def is_counted(self, gate: Gate) -> bool:
-        """Whether its value is counted from the work's changes, and so is fixed when the work is completed."""
+        """Tells whether its value is counted from the work's changes, and so is fixed when the work is completed."""
         return False
 
     # Running
@@ -92,7 +92,8 @@ class GateKind:
 
     def decision_binding(self, gate: Gate, context: MissionContext) -> str:
         """Digests what a human who decides on the gate now would have seen."""
-        return next(iter(context.statuses[gate.id].bindings), "")
+        bindings = context.statuses[gate.id].bindings
+        return bindings[0] if bindings else ""
 
     def check_evidence(
         self, status: GateStatus, context: MissionContext, data: EvidenceData, assets: Sequence[str]

@@ -1,4 +1,7 @@
-"""A number within bounds: measured by a command, counted from git, added up, or only reported."""
+"""A gate on a number that must be within bounds.
+
+It is measured by a command, counted from git, added up, or reported.
+"""
 
 from __future__ import annotations
 
@@ -28,12 +31,18 @@ if TYPE_CHECKING:
 
 def before_value(gate: Gate, context: MissionContext) -> float | None:
     frozen = unsuperseded(context.ledger.records(gate.id, BASELINE))
-    value: float | None = frozen[-1].data_of(BASELINE)["value"] if frozen else gate.notes.initial_value
-    return None if "builtin" in gate.spec else value
+    if "builtin" in gate.spec:
+        return None
+    if frozen:
+        return frozen[-1].data_of(BASELINE)["value"]
+    return gate.notes.initial_value
 
 
 def _starting_values(gate: Gate, context: MissionContext) -> list[float]:
-    """Those that may tell which way a target lies. Anybody can take one, so where decisions are signed, the base's."""
+    """Gives the baselines, which may show whether higher or lower is better.
+
+    Anybody can take a baseline. So where decisions are signed, `verify` counts only those that the base has.
+    """
     taken = context.ledger.records(gate.id, BASELINE)
     if context.checkout.base_branch and context.reviewers.keys:
         taken = [record for record in taken if context.inputs.is_in_base(record.id)]
@@ -46,11 +55,12 @@ def reading(gate: Gate, context: MissionContext, value: float) -> Reading:
 
 
 def _settled(status: GateStatus, context: MissionContext, value: float, source: str = "") -> GateStatus:
-    """The status that this value earns."""
+    """Gives the status that this value earns."""
     ok, text = reading(status.gate, context, value)
-    status = status._replace(
-        value=value, reason="; ".join(filter(None, (text, source, "flaky" if status.flaky else "")))
-    )
+    notes = [text, source]
+    if status.flaky:
+        notes.append("flaky")
+    status = status._replace(value=value, reason="; ".join(filter(None, notes)))
     if ok is None:
         step = NextStep("accept-risk", status.id, ("--reason", SOME_TEXT))
         return status._replace(state=PENDING, waiting_on=HUMAN, step=step)
@@ -61,10 +71,13 @@ def _settled(status: GateStatus, context: MissionContext, value: float, source: 
 
 def _from_record(status: GateStatus, context: MissionContext, source: str = "") -> GateStatus:
     value = status.record.result.get("value") if status.record else None
-    source = "redefined after it failed" if status.was_redefined else source
+    if status.was_redefined:
+        source = "redefined after it failed"
     if status.state == PASSED and value is not None:
         return _settled(status, context, value, source)
-    return status._replace(value=value if status.state == FAILED else None)
+    if status.state == FAILED:
+        return status._replace(value=value)
+    return status._replace(value=None)
 
 
 def _reported(gate: Gate, context: MissionContext) -> GateStatus:
@@ -81,24 +94,25 @@ def _reported(gate: Gate, context: MissionContext) -> GateStatus:
         return _from_record(status, context, f"self-reported by {one_line(status.record.who)}, not measured")
     if status.state != ERROR and gate.external and gate.external.value is not None:
         ok, text = reading(gate, context, gate.external.value)
-        state = FAILED if ok is False or not gate.external.passed else UNCONFIRMED
+        state = UNCONFIRMED
+        if ok is False or not gate.external.passed:
+            state = FAILED
         status = status._replace(
             state=state, reason=f"{text}; self-reported to {gate.external.tool}", value=gate.external.value
         )
         if "builtin" in gate.spec:
-            how = (
-                NextStep("evidence", gate.id, ("--adopt",))
-                if state == UNCONFIRMED
-                else NextStep("accept-risk", gate.id, ("--reason", SOME_TEXT))
-            )
-            return status._replace(waiting_on=HUMAN, step=how)
+            if state == UNCONFIRMED:
+                step = NextStep("evidence", gate.id, ("--adopt",))
+            else:
+                step = NextStep("accept-risk", gate.id, ("--reason", SOME_TEXT))
+            return status._replace(waiting_on=HUMAN, step=step)
     elif status.state == PENDING:
         return status._replace(reason="nothing measures it, and no value is reported")
     return status
 
 
 def _count(what: str, changes: Changes, context: MissionContext) -> int | None:
-    """Gives None if this clone lacks some of the content."""
+    """Counts the changed files or lines. It gives None if this clone lacks some of the content."""
     if what == "files_changed":
         return len(changes)
     lines = line_counts(context.checkout, changes)
@@ -109,7 +123,8 @@ def _count(what: str, changes: Changes, context: MissionContext) -> int | None:
 
 
 def _counted(gate: Gate, context: MissionContext) -> GateStatus:
-    state, why = context.work_state(gate.owner), NextStep("why", gate.id)
+    state = context.work_state(gate.owner)
+    why = NextStep("why", gate.id)
     if gate.external and not state.first_start and context.owner(gate.owner).external:
         # The other tool kept no starting point to count from.
         return _reported(gate, context)
@@ -120,11 +135,13 @@ def _counted(gate: Gate, context: MissionContext) -> GateStatus:
         return GateStatus(gate, ERROR, f"cannot count: {context.inputs.base.name}", step=why)
     if gate.paths or gate.exclude_paths:
         changes = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
-    value, source = None, "fixed at completion"
+    value = None
+    source = "fixed at completion"
     if state.completion and gate.owner in context.subs and not context.changes.after_completion(gate.owner):
         value = state.completion.data_of(COMPLETION)["counts"].get(gate.id)
     if value is None:
-        value, source = _count(gate.spec["builtin"], changes, context), f"counted since {context.inputs.base.name}"
+        value = _count(gate.spec["builtin"], changes, context)
+        source = f"counted since {context.inputs.base.name}"
     if value is None:
         return GateStatus(
             gate, ERROR, "cannot count: this clone lacks the content that the work started from", step=why
@@ -141,15 +158,23 @@ def _aggregated(gate: Gate, context: MissionContext) -> GateStatus:
     if lacking := [part for part in parts if part.value is None]:
         reason = f"waits for {pluralize(len(lacking), 'value')}, first {lacking[0].id}"
         return status._replace(reason=reason, waiting_on=lacking[0].waiting_on, step=lacking[0].step)
-    how, value = ("sum", sum(values)) if gate.spec["combine"] == "sum" else ("lowest", min(values))
-    # Unless the name says that the values add up, they settle it only if their sum and their lowest agree.
+    if gate.spec["combine"] == "sum":
+        how, value = "sum", sum(values)
+    else:
+        how, value = "lowest", min(values)
+    # Unless the name says that the values add up, their sum and their lowest must give the same verdict.
     if reading(gate, context, value).ok != reading(gate, context, sum(values)).ok:
         status = _reported(gate, context)
         disagree = f"the lowest value, {value:g}, and the sum, {sum(values):g}, disagree; report the overall one"
-        return status._replace(reason=disagree) if status.state == PENDING else status
-    source = f"{how} of {pluralize(len(values), 'value')}" + (", self-reported" if reported else "")
+        if status.state == PENDING:
+            return status._replace(reason=disagree)
+        return status
+    source = f"{how} of {pluralize(len(values), 'value')}"
+    if reported:
+        source += ", self-reported"
     status = _settled(status, context, value, source)
-    if status.state == PASSED and (unsure := next((part for part in parts if part.state == UNCONFIRMED), None)):
+    unsure = next((part for part in parts if part.state == UNCONFIRMED), None)
+    if status.state == PASSED and unsure:
         return status._replace(state=UNCONFIRMED, waiting_on=unsure.waiting_on, step=unsure.step)
     return status
 
@@ -163,7 +188,9 @@ class MetricKind(GateKind):
             return _from_record(command.KIND.judge(gate, context), context)
         if "builtin" in gate.spec:
             return _counted(gate, context)
-        return _aggregated(gate, context) if "of" in gate.spec else _reported(gate, context)
+        if "of" in gate.spec:
+            return _aggregated(gate, context)
+        return _reported(gate, context)
 
     def is_counted(self, gate: Gate) -> bool:
         return "builtin" in gate.spec

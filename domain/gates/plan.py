@@ -1,4 +1,4 @@
-"""The plan: it is approved where that is asked for, and in any case it is not weakened without a human's approval."""
+"""A gate on the plan. A human must approve the plan if the mission asks for that, and whenever it is weakened."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +8,7 @@ from gatedeck.domain.gates.recorded import lacking_signatures
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.model.amendments import Amendment, differences
 from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
-from gatedeck.domain.model.definitions import Gate, Terms
+from gatedeck.domain.model.definitions import ExternalResult, Gate, Terms
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import APPROVAL, PLAN_SNAPSHOT, REJECTION, Record, unsuperseded
 from gatedeck.domain.model.traits import Approval, Traits
@@ -33,7 +33,10 @@ def _weakens_plan(amendment: Amendment, before: Terms) -> bool:
 
 
 def _amendments_since(record: Record, context: MissionContext) -> list[Amendment]:
-    """Leaves out protected files that somebody else changed, and the folder gates, which have their own plan."""
+    """Lists how the plan differs from the recorded one.
+
+    It leaves out protected files that somebody else changed, and the folder gates, which have their own plan.
+    """
     found = list(differences(record.terms, current_terms(context)))
     if context.inputs.base.changes is None:
         return found
@@ -62,14 +65,19 @@ def _weakened_since_base(context: MissionContext) -> list[Amendment]:
     if before is None:
         return []
     weakened = (one for one in differences(before, current_terms(context)) if _weakens_plan(one, before))
-    # A message has room for the first few, and a gate matters most.
+    # Gates go first: they matter most, and a message has room for only a few amendments.
     return sorted(weakened, key=lambda one: not one.name.startswith("gate "))
 
 
 def _new_approval(gate: Gate, context: MissionContext) -> Record | None:
-    """An approval that the base already had cannot excuse going back to the plan that it was for."""
+    """Gives the last approval, unless the base already has it.
+
+    An approval in the base cannot excuse going back to the plan that it was for.
+    """
     last = _approvals(gate, context)[-1:]
-    return last[0] if last and not context.inputs.is_in_base(last[0].id) else None
+    if last and not context.inputs.is_in_base(last[0].id):
+        return last[0]
+    return None
 
 
 def amendments(gate: Gate, context: MissionContext) -> list[Amendment]:
@@ -99,8 +107,10 @@ def _blocked_sub_missions(changes: Sequence[Amendment], context: MissionContext)
 
 
 def _approved(gate: Gate, approval: Record, bindings: Sequence[str]) -> GateStatus:
-    why = f": {one_line(approval.comment)}" if approval.comment else ""
-    return GateStatus(gate, PASSED, f"{approval.who} approved it{why}", bindings=bindings, record=approval)
+    reason = f"{approval.who} approved it"
+    if approval.comment:
+        reason += f": {one_line(approval.comment)}"
+    return GateStatus(gate, PASSED, reason, bindings=bindings, record=approval)
 
 
 class _Standing(NamedTuple):
@@ -122,13 +132,21 @@ def _standing(gate: Gate, context: MissionContext) -> _Standing:
     return _Standing(decisions, current, bindings)
 
 
+def _external_approval(gate: Gate, context: MissionContext, standing: _Standing) -> ExternalResult | None:
+    """Gives another tool's approval, which counts only while gatedeck has no decision of its own."""
+    if standing.decisions or not context.trusts_other_tools:
+        return None
+    return gate.external
+
+
 def _unmet(
     gate: Gate, context: MissionContext, standing: _Standing, changes: Sequence[Amendment], approval: Record | None
 ) -> GateStatus:
-    """Words why a human must look at the plan. `approval` is its last one, if that still counts for something."""
-    mission, base_branch = context.mission, context.checkout.base_branch
+    """Gives the status of a plan that a human must look at. `approval` is its last one, if that still counts."""
+    mission = context.mission
+    base_branch = context.checkout.base_branch
     what = join_first([amendment.summary(mission.id) for amendment in changes], 2)
-    external = gate.external if not standing.decisions and context.trusts_other_tools else None
+    external = _external_approval(gate, context, standing)
     if standing.rejection:
         state, reason = FAILED, f"{standing.rejection.who} rejected it: {one_line(standing.rejection.comment)}"
     elif approval and changes:
@@ -144,15 +162,18 @@ def _unmet(
     if not standing.current and context.ledger.entries(gate.id, APPROVAL, bound_to=standing.bindings):
         reason += f"; {lacking_signatures(context)}"
     files = {amendment.protected_path or context.owner(amendment.owner).file: None for amendment in changes}
-    step = NextStep("approve", mission.id, ("--base", base_branch.commit[:12]) if base_branch else ())
+    step = NextStep("approve", mission.id)
+    if base_branch:
+        step = step._replace(options=("--base", base_branch.commit[:12]))
     return GateStatus(gate, state, reason, HUMAN, step, list(files), standing.bindings, standing.rejection or approval)
 
 
 def _judge_rules(gate: Gate, context: MissionContext) -> GateStatus | None:
-    """The project's rules need no approval, unless the change weakens them."""
+    """Judges the project's rules, which need an approval only if the change weakens them."""
     if not _weakened_since_base(context):
         return None
-    standing, changes = _standing(gate, context), amendments(gate, context)
+    standing = _standing(gate, context)
+    changes = amendments(gate, context)
     approval = _new_approval(gate, context)
     if approval and not changes and not standing.rejection:
         return _approved(gate, approval, standing.bindings)
@@ -160,7 +181,8 @@ def _judge_rules(gate: Gate, context: MissionContext) -> GateStatus | None:
 
 
 def _judge_plan(gate: Gate, context: MissionContext) -> GateStatus | None:
-    mission, weakened = context.mission, _weakened_since_base(context)
+    mission = context.mission
+    weakened = _weakened_since_base(context)
     at_base = context.inputs.base_missions.get(mission.id)
     is_asked_for = mission.needs_approval or bool(
         at_base and at_base.needs_approval and not context.inputs.was_closed_at_base(at_base)
@@ -172,10 +194,11 @@ def _judge_plan(gate: Gate, context: MissionContext) -> GateStatus | None:
         approval = standing.current[-1]
         if not (weakened and context.inputs.is_in_base(approval.id)):
             return _approved(gate, approval, standing.bindings)
-    changes, approvals = amendments(gate, context), _approvals(gate, context)
+    changes = amendments(gate, context)
+    approvals = _approvals(gate, context)
     if approvals and not changes and not standing.rejection and standing.decisions[-1].kind == APPROVAL:
         return _approved(gate, approvals[-1], standing.bindings)
-    external = gate.external if not standing.decisions and context.trusts_other_tools else None
+    external = _external_approval(gate, context, standing)
     if external and external.passed and not changes:
         reason = f"approved in {external.tool}: {one_line(external.detail)}"
         return GateStatus(gate, PASSED, reason, bindings=standing.bindings)
@@ -205,7 +228,8 @@ class PlanKind(GateKind):
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator["Section"]:
         from gatedeck.domain.gates.plan_text import amendment_section, plan_sections
 
-        changes, is_approved = amendments(gate, context), bool(_approvals(gate, context))
+        changes = amendments(gate, context)
+        is_approved = bool(_approvals(gate, context))
         if changes and is_approved and not context.mission.notes.is_permanent:
             yield amendment_section(changes, "its approval", context)
         elif changes:

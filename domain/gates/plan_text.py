@@ -1,4 +1,4 @@
-"""A plan, or what changed in it, as its reviewer reads it."""
+"""Words a plan, or the changes to it, for its reviewer."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,9 +14,11 @@ def _is_document(term: str) -> bool:
 
 
 def read_document(context: MissionContext, name: str) -> str:
-    """One of a change's own files."""
+    """Reads one of the documents in a change's folder. It gives "" if there is none."""
     folder = context.mission.notes.folder
-    content = context.checkout.storage.content(f"{folder}/{name}") if folder else None
+    if not folder:
+        return ""
+    content = context.checkout.storage.content(f"{folder}/{name}")
     return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
 
 

@@ -1,4 +1,4 @@
-"""A gate of a plugin's kind. Like a file gate, it is judged on every look, and nothing is recorded."""
+"""A gate of a plugin's kind. Like a file gate, it is judged at every evaluation, and nothing is recorded."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,7 +28,8 @@ class PluginKind(GateKind):
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
         if error := empty_scope(gate, context):
             return error
-        why, files = NextStep("why", gate.id), list(context.tree.files(context.scope(gate)))
+        why = NextStep("why", gate.id)
+        files = list(context.tree.files(context.scope(gate)))
         root = Path(context.checkout.storage.root)
         try:
             passed, reason = plugins.call(gate.notes.plugin, _verdict, root, files, gate.spec["with"])

@@ -1,4 +1,4 @@
-"""What the kinds that are settled by a record share: passed, failed, stale or pending."""
+"""Judges a gate by its records, as passed, failed, stale or pending. Several kinds of gate share this."""
 
 from collections.abc import Callable, Sequence
 
@@ -49,11 +49,13 @@ def judge_recorded(
             unmet = unmet._replace(reason=lacking_signatures(context))
         entries = signed
     if context.shared:
-        # As a clone would see it, but for failures: this checkout does not unlearn those.
+        # Use only the records that a clone would have, plus this checkout's failures.
         entries = [entry for entry in entries if entry.folder != JOURNAL or context.ledger.open(entry).failed]
     current = [entry for entry in entries if entry.binding in bindings]
     if not current:
-        checked = checked_result(gate, context) if reads_external_results else None
+        checked = None
+        if reads_external_results:
+            checked = checked_result(gate, context)
         if checked and (checked.is_current or not entries):
             return _with_checked_pass(unmet, checked, trusts_external_pass)
         status = unmet
@@ -70,15 +72,15 @@ def judge_recorded(
     flaky = bool(gate.command) and (
         any(record.data_of(RUN).get("flaky") for record in heads) or len({record.failed for record in records}) > 1
     )
-    note = "; flaky: it both passed and failed on this content" if flaky else ""
+    note = ""
+    if flaky:
+        note = "; flaky: it both passed and failed on this content"
     if failure := next((record for record in heads if record.failed), None):
         return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
-    # An extension's task, once answered, is done with.
+    # The evidence that answers an extension's task sorts after the run that set the task, and so decides.
     heads.sort(key=lambda record: record.task is None)
-    if (
-        any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current)
-        and not gate.notes.is_project_check
-    ):
+    is_local = any(entry.id == heads[-1].id and entry.folder == JOURNAL for entry in current)
+    if is_local and not gate.notes.is_project_check:
         note += LOCAL_ONLY
     return GateStatus(gate, PASSED, describe(heads[-1]) + note, None, None, (), bindings, heads[-1], flaky)
 
@@ -91,7 +93,10 @@ def checked_result(gate: Gate, context: MissionContext) -> CheckedResult | None:
 
 
 def _with_checked_pass(unmet: GateStatus, checked: CheckedResult, is_trusted: bool) -> GateStatus:
-    """Another tool's pass can settle a judgment. It cannot stand for a run, since that tool may take a log for one."""
+    """Applies a pass that another tool recorded.
+
+    It can settle a judgment. It cannot replace a run, because that tool may accept a pasted log as one.
+    """
     if not checked.is_current:
         return unmet._replace(
             state=STALE, reason=f"{checked.tool} recorded a pass for other content", changed=checked.changed
@@ -103,14 +108,20 @@ def _with_checked_pass(unmet: GateStatus, checked: CheckedResult, is_trusted: bo
 
 
 def _with_external_result(unmet: GateStatus, external: ExternalResult) -> GateStatus:
-    said = f"{external.tool} recorded a {'pass' if external.passed else 'failure'}"
-    reason = f"{said}: {one_line(external.detail)}" if external.detail else said
-    return unmet._replace(state=UNCONFIRMED if external.passed else FAILED, reason=reason)
+    if external.passed:
+        state, reason = UNCONFIRMED, f"{external.tool} recorded a pass"
+    else:
+        state, reason = FAILED, f"{external.tool} recorded a failure"
+    if external.detail:
+        reason += f": {one_line(external.detail)}"
+    return unmet._replace(state=state, reason=reason)
 
 
 def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionContext) -> Changes | None:
-    """The files in the gate's scope that differ from a snapshot of it."""
-    changes = context.tree.changes_since(then) if then else None
+    """Gives the files in the gate's scope that differ from a snapshot of it."""
+    if then is None:
+        return None
+    changes = context.tree.changes_since(then)
     scope = context.scope(gate)
     if not changes:
         return changes
@@ -120,12 +131,19 @@ def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionCo
 
 
 def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStatus:
-    since = "since its task was set" if last.task is not None else f"since it {'failed' if last.failed else 'passed'}"
+    if last.task is not None:
+        since = "since its task was set"
+    elif last.failed:
+        since = "since it failed"
+    else:
+        since = "since it passed"
     changes = changes_since_snapshot(last.snapshot, unmet.gate, context)
     if last.result.get("definition") != unmet.gate.digest[:16]:
         reason = f"its definition changed {since}"
     elif changes:
         reason = f"{pluralize(len(changes), 'file')} changed {since}"
     else:
-        changes, reason = None, f"its scope changed {since}"
-    return unmet._replace(state=STALE, reason=reason, changed=None if changes is None else list(changes), record=last)
+        changes = None
+        reason = f"its scope changed {since}"
+    changed = None if changes is None else list(changes)
+    return unmet._replace(state=STALE, reason=reason, changed=changed, record=last)

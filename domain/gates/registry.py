@@ -1,4 +1,4 @@
-"""The list of the kinds of gate, and the one way in which a gate gets its status."""
+"""Lists the kinds of gate, and gives each gate its status."""
 
 from functools import cache
 from importlib import import_module

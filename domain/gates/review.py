@@ -1,4 +1,4 @@
-"""Somebody read what the work changed, and found nothing that must be mended."""
+"""A gate that passes once somebody has read what the work changed, and found nothing to fix."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _PASS = ("--verdict", "pass", "--text", SOME_TEXT)
 
 
 def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes:
-    """What the work changed. A `base` commit can widen that, and never narrow it."""
+    """Gives the changes to review: those of the work. A `base` commit can add to them, but never removes any."""
     changes = context.changes.files(gate.owner) or {}
     if base:
         changes = changes | (context.tree.changes_since(Snapshot(base, {})) or {})
@@ -35,7 +35,10 @@ def under_review(gate: Gate, context: MissionContext, base: str = "") -> Changes
 
 
 def published_specs(gate: Gate, context: MissionContext) -> Changes:
-    """All that there is to read of a change to specs alone. The review is bound to them through the plan."""
+    """Gives the baselines that the work changed, which are all there is to review in a change to specs alone.
+
+    The review is bound to them through the plan.
+    """
     deltas = (delta for one in context.mission.gates for delta in delta_states(one))
     changes = context.changes.unlanded(gate.owner) or {}
     return {delta.baseline: changes[delta.baseline] for delta in deltas if delta.baseline in changes}
@@ -46,7 +49,7 @@ def review_binding(gate: Gate, context: MissionContext, base: str = "") -> str:
 
 
 def strikes(gate: Gate, context: MissionContext) -> Counter[str]:
-    """How often each finding has failed a review since the last pass, or since a human let work go on."""
+    """Counts how often each finding has failed a review since the last pass, or since a human let work go on."""
     counts: Counter[str] = Counter(gate.notes.failed_reviews)
     for entry in sorted([*context.ledger.entries(gate.id, REVIEW), *context.valid_decisions(gate.id, APPROVAL)]):
         record = context.ledger.open(entry)
@@ -65,10 +68,12 @@ def stuck_findings(gate: Gate, context: MissionContext) -> list[str]:
 
 
 def describe(review: Record) -> str:
-    who = review.who + (" (self-review)" if review.data_of(REVIEW)["self_review"] else "")
-    said = "; ".join(
-        filter(None, (join_first(review.data_of(REVIEW)["findings"]) * review.failed, one_line(review.comment)))
-    )
+    data = review.data_of(REVIEW)
+    who = review.who
+    if data["self_review"]:
+        who += " (self-review)"
+    findings = join_first(data["findings"]) if review.failed else ""
+    said = "; ".join(filter(None, (findings, one_line(review.comment))))
     return f"{who}: {said}" if said else who
 
 
@@ -77,7 +82,9 @@ def _with_external_review(unmet: GateStatus, review: CheckedResult, context: Mis
     if not review.is_current:
         return unmet._replace(state=STALE, reason=f"{said} for other content", changed=review.changed)
     if not review.passed:
-        return unmet._replace(state=FAILED, reason=f"{said}: {review.detail}" if review.detail else said)
+        if review.detail:
+            said += f": {review.detail}"
+        return unmet._replace(state=FAILED, reason=said)
     if unmet.gate.spec["by"] != "anyone" or not context.trusts_other_tools:
         return unmet._replace(reason=f"{said}, but not who gave it")
     return unmet._replace(state=PASSED, reason=said, waiting_on=None, step=None)
@@ -112,7 +119,9 @@ class ReviewKind(GateKind):
         )
         if not last and status.bindings and (external := checked_result(gate, context)):
             status = _with_external_review(status._replace(state=PENDING), external, context)
-        if status.state != PASSED and status.bindings and (stuck := stuck_findings(gate, context)):
+        if status.state == PASSED or not status.bindings:
+            return status
+        if stuck := stuck_findings(gate, context):
             reason = f"{join_first(stuck)} failed {STRIKES} reviews; a human decides how to go on"
             step = NextStep("approve", gate.id, ("--reason", SOME_TEXT))
             return status._replace(state=FAILED, reason=reason, waiting_on=HUMAN, step=step, is_escalated=True)
@@ -132,7 +141,9 @@ class ReviewKind(GateKind):
         lines = []
         for finding, count in strikes(gate, context).items():
             line = f"{finding}, {pluralize(count, 'time')}"
-            lines.append(f"{line}: {texts[finding]}" if texts.get(finding) else line)
+            if texts.get(finding):
+                line += f": {texts[finding]}"
+            lines.append(line)
         yield Section("Open findings", "\n".join(lines))
         changes = under_review(gate, context) or published_specs(gate, context)
         yield Section("To review", patch(context.checkout, changes), DIFF)

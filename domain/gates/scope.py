@@ -1,4 +1,4 @@
-"""The work stayed inside its fence, and off the forbidden paths."""
+"""A gate that passes while the work stays inside its fence and off the forbidden paths."""
 
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -29,9 +29,12 @@ class Violations(NamedTuple):
 
 
 def _touched_ignored(gate: Gate, context: MissionContext) -> list[str] | None:
-    notes, touched = context.inputs.last_notes, set()
+    notes = context.inputs.last_notes
+    touched = set()
     for globs in context.policy(gate.owner).forbidden_lists:
-        paths = notes and touched_by_work(context.checkout, notes.work, context.start_of(gate.owner), globs)
+        if notes is None:
+            return None
+        paths = touched_by_work(context.checkout, notes.work, context.start_of(gate.owner), globs)
         if paths is None:
             return None
         touched.update(paths)
@@ -39,16 +42,24 @@ def _touched_ignored(gate: Gate, context: MissionContext) -> list[str] | None:
 
 
 def _completion_of_sub(gate: Gate, context: MissionContext) -> Record | None:
-    return context.work_state(gate.owner).completion if gate.owner in context.subs else None
+    if gate.owner not in context.subs:
+        return None
+    return context.work_state(gate.owner).completion
 
 
 def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
-    """Gives None if the change is unknown. A completed sub-mission answers only for what was changed afterwards."""
-    policy, is_completed = context.policy(gate.owner), _completion_of_sub(gate, context) is not None
+    """Finds the changed files that are forbidden or outside the fence, or gives None if the change is unknown.
+
+    A completed sub-mission answers only for what was changed afterwards.
+    """
+    policy = context.policy(gate.owner)
+    is_completed = _completion_of_sub(gate, context) is not None
     changes = context.changes.after_completion(gate.owner) if is_completed else context.changes.unlanded(gate.owner)
     if changes is None:
         return None
-    found = Violations({}, {}, [] if is_completed else _touched_ignored(gate, context))
+    found = Violations({}, {}, [])
+    if not is_completed:
+        found = found._replace(ignored=_touched_ignored(gate, context))
     for path, pair in changes.items():
         path_class = policy.classify(path)
         if path_class is PathClass.OUTSIDE:
@@ -74,7 +85,8 @@ def _how_to_hand_over(gate: Gate, context: MissionContext, paths: Collection[str
 
 
 def _failure(gate: Gate, context: MissionContext, found: Violations) -> GateStatus:
-    forbidden, faults = [*found.forbidden, *(found.ignored or ())], []
+    forbidden = [*found.forbidden, *(found.ignored or ())]
+    faults = []
     if forbidden:
         faults.append(f"forbidden: {join_first(forbidden)}")
     if found.outside:
@@ -101,7 +113,8 @@ class ScopeKind(GateKind):
     traits = Traits(guards_paths=True)
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
-        completion, base = _completion_of_sub(gate, context), context.inputs.base
+        completion = _completion_of_sub(gate, context)
+        base = context.inputs.base
         if gate.owner in context.blocked and not context.work_state(gate.owner).first_start:
             return GateStatus(gate, PENDING, "its sub-mission is blocked", AGENT, NextStep("next"))
         found = find_violations(gate, context)

@@ -26,7 +26,9 @@ def comment_section(record: Record) -> Section:
 def _output(status: GateStatus, context: MissionContext, log_lines: int) -> Section:
     latest = [entry.id for entry in context.ledger.last(status.id, RUN)]
     is_current = status.record is not None and latest == [status.record.id] and status.state != STALE
-    title = "Output" if status.state == RUNNING or is_current else "Output of its last run here"
+    title = "Output of its last run here"
+    if status.state == RUNNING or is_current:
+        title = "Output"
     if status.state not in (FAILED, RUNNING):
         log_lines //= 20
     return Section(title, tail(context.checkout.storage.path(log_path(status.id)), log_lines), LOG)

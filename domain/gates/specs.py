@@ -1,4 +1,4 @@
-"""A change's delta specs are published in their baselines."""
+"""A gate that passes once a change's delta specs are published in their baselines."""
 
 from __future__ import annotations
 
@@ -19,9 +19,6 @@ from gatedeck.domain.work.published_deltas import outstanding
 if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section
 
-if TYPE_CHECKING:
-    pass
-
 
 class SpecsKind(GateKind):
     name = "specs"
@@ -33,8 +30,9 @@ class SpecsKind(GateKind):
         bound = (binding(gate.digest, [(delta.digest, delta.baseline_digest) for delta in deltas]),)
         waiting = [delta.file for delta, (is_published, _) in zip(deltas, results, strict=True) if not is_published]
         if faults := [fault for _, found in results for fault in found]:
-            more = f" (and {pluralize(len(faults) - 1, 'more fault')})" if faults[1:] else ""
-            reason = f"cannot be synced: {faults[0].text}{more}"
+            reason = f"cannot be synced: {faults[0].text}"
+            if len(faults) > 1:
+                reason += f" (and {pluralize(len(faults) - 1, 'more fault')})"
             return GateStatus(gate, FAILED, reason, AGENT, NextStep("why", gate.id), waiting, bound)
         if waiting:
             reason = f"{pluralize(len(waiting), 'delta')} not published"

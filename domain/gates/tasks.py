@@ -1,4 +1,4 @@
-"""Every box of the mission's task list is ticked."""
+"""A gate that passes once every box of the mission's task list is ticked."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ class TasksKind(GateKind):
     traits = Traits(actions=("edit",), judges_whole_work=True)
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
-        why, tasks = NextStep("why", gate.id), context.mission.tasks
+        why = NextStep("why", gate.id)
+        tasks = context.mission.tasks
         if fault := gate.notes.read_error:
             return GateStatus(gate, ERROR, fault, step=why)
         still_open = [task.text for task in tasks if not task.done]
@@ -42,7 +43,10 @@ class TasksKind(GateKind):
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.model.views import Section
 
-        boxes = (f"{'  ' * task.depth}[{'x' if task.done else ' '}] {task.text}" for task in context.mission.tasks)
+        boxes = []
+        for task in context.mission.tasks:
+            box = "[x]" if task.done else "[ ]"
+            boxes.append(f"{'  ' * task.depth}{box} {task.text}")
         yield Section(gate.file, "\n".join(boxes))
 
 

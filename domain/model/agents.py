@@ -50,11 +50,11 @@ class Session(NamedTuple):
     # The gates that it is held for, gave up on, or waits for.
     gates: Sequence[str] = ()
     holds: int = 0
-    # The least that it has had left to do since its human last spoke. Less than that is progress.
+    # The smallest amount of work that it has had left since its human last spoke. Going below that is progress.
     least_left: int | None = None
     counted_from: float = 0
     pid: int = 0
-    # A hook's parent may be a passing shell. It is the agent if two hooks had the same one.
+    # A hook's parent may be a short-lived shell. It is the agent if two hooks had the same one.
     is_pid_sure: bool = False
     # The namespace of `pid`: a sandbox or a container sees other processes.
     pid_space: int = 0
@@ -69,7 +69,8 @@ class Session(NamedTuple):
     # The ledger's modification time when it was last searched for refusals.
     ledger_time: int = 0
     last_stop: Sequence[Any] = ()
-    # What it has had its one hold for: a check that fails on the base too, or its edit of the project's rules.
+    # The things that it is held for only once, and already has been: a check that fails on the base too, or its
+    # edit of the project's rules.
     told: Sequence[str] = ()
 
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
@@ -81,7 +82,7 @@ class Session(NamedTuple):
 
     @property
     def is_at_work(self) -> bool:
-        """A session that waits for a permission, and not for a gate, is in the middle of its turn."""
+        """Whether it is in the middle of its turn. That includes waiting for a permission, but not for a gate."""
         return self.state in (WORKING, HELD) or (self.state == WAITING and not self.gates)
 
     def shares_pane(self, other: "SessionLocation | Session") -> bool:

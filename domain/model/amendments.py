@@ -19,7 +19,9 @@ class Amendment(NamedTuple):
 
     @property
     def protected_path(self) -> str:
-        return self.name.removeprefix(PROTECTED) if self.name.startswith(PROTECTED) else ""
+        if not self.name.startswith(PROTECTED):
+            return ""
+        return self.name.removeprefix(PROTECTED)
 
     @property
     def verb(self) -> str:

@@ -8,7 +8,10 @@ from gatedeck.domain.model.reviewers import Reviewers
 
 
 class BaseBranch(NamedTuple):
-    """`name` is as the user gave it, `tip` is that branch's commit, and `commit` is where the work left it."""
+    """The branch that the work is verified against.
+
+    `name` is as the user gave it, `tip` is that branch's commit, and `commit` is where the work branched off.
+    """
 
     name: str
     tip: str

@@ -36,7 +36,7 @@ SCHEMA = 1
 
 
 class GateStatus(NamedTuple):
-    """Where a gate stands. `bindings` digest today's content; a new record takes the first."""
+    """Where a gate stands. `bindings` are digests of the current files, and a new record takes the first."""
 
     gate: Gate
     state: str
@@ -53,9 +53,9 @@ class GateStatus(NamedTuple):
     reportable: bool = False
     # For a review: whether a finding has failed so often that a human must step in.
     is_escalated: bool = False
-    # For the plan gate: the sub-missions that it holds up, or None for all.
+    # For the plan gate: the sub-missions that it blocks, or None for all.
     blocked_subs: frozenset[str] | None = None
-    # On a board of every worktree: the one that it stands so in, if not this one.
+    # On a board of every worktree: the worktree that this status comes from, if it is not this one.
     worktree: str = ""
     # For one of the project's checks: whether it failed on the base too, and whether in the same way.
     fails_on_base: bool = False
@@ -80,8 +80,10 @@ class GateStatus(NamedTuple):
 
     @property
     def gist(self) -> str:
-        """For one line. Of a question that nobody has answered, that is the question."""
-        return str(self.gate.spec["ask"]) if self.state == PENDING and "ask" in self.gate.spec else self.reason
+        """The text for a one-line display: the question if nobody has answered it, or else the reason."""
+        if self.state == PENDING and "ask" in self.gate.spec:
+            return str(self.gate.spec["ask"])
+        return self.reason
 
     @property
     def has_a_remedy(self) -> bool:
@@ -97,7 +99,7 @@ class GateStatus(NamedTuple):
 
     @property
     def was_redefined(self) -> bool:
-        """It failed, and passed only once its definition had changed."""
+        """Whether it failed, and passed only after its definition had changed."""
         return self.state == PASSED and "failed_as" in self.run
 
     @property
@@ -133,7 +135,10 @@ class GateStatus(NamedTuple):
 
 
 def needs_human(status: GateStatus) -> bool:
-    """What a human has just turned down is the agent's to change, not the human's to look at again."""
+    """Tells whether the gate waits for a human.
+
+    One that a human has just failed waits for the agent to change the work.
+    """
     return status.waiting_on == HUMAN and (status.state != FAILED or status.is_escalated)
 
 
@@ -188,7 +193,7 @@ class MissionStatus(NamedTuple):
 
     @property
     def units(self) -> "Sequence[SubStatus | MissionStatus]":
-        """What is claimed and completed: the sub-missions, or the mission if it has none."""
+        """The pieces that are claimed and completed: the sub-missions, or the mission if it has none."""
         return [*self.sub_missions] if self.sub_missions else [self]
 
     @property
@@ -228,7 +233,7 @@ class Board(NamedTuple):
 
     @property
     def file_errors(self) -> list[Problem]:
-        """Less those of the workspace as a whole, such as having no definitions."""
+        """The errors in particular files. Those of the whole workspace, such as having no definitions, are left out."""
         return [problem for problem in self.errors if problem.file != "."]
 
     @property
@@ -237,7 +242,7 @@ class Board(NamedTuple):
 
     @property
     def done(self) -> bool:
-        """A workspace without definitions is not: that is one of its errors."""
+        """Whether every gate is met and there is no error. Having no definitions is an error."""
         return not self.errors and not self.unmet
 
     def gate(self, gate_id: str) -> GateStatus | None:

@@ -95,7 +95,8 @@ def draw(subs: Sequence[SubMission]) -> list[Row]:
                 cell = "─"
             else:
                 cell = " "
-            cells.append(cell + ("─" if first <= lane < last else " "))
+            gap = "─" if first <= lane < last else " "
+            cells.append(cell + gap)
         rows.append(Row("".join(cells).rstrip(), sub.id, tuple(lanes)))
 
         for lane in ending:

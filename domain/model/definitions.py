@@ -1,4 +1,4 @@
-"""Definitions, compiled: what every source format is turned into.
+"""The compiled definitions, which every source format is turned into.
 
 These are named tuples, not dataclasses, because every command imports them and `dataclasses` alone
 costs a third of Python's start-up. They survive a trip through JSON, which is how they are cached.
@@ -22,7 +22,9 @@ class Problem(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message}" + (f"; {self.remedy}" if self.remedy else "")
+        if self.remedy:
+            return f"{self.place}: {self.message}; {self.remedy}"
+        return f"{self.place}: {self.message}"
 
 
 NO_DEFINITIONS = Problem("error", ".", None, "nothing defines what done means here", "run `gatedeck init`")
@@ -141,7 +143,7 @@ class Gate(NamedTuple):
         return {self.id}
 
     def encode(self) -> Sequence[Any]:
-        """Leaves out empty notes, which would be most of a large mission's cache."""
+        """Gives the gate as a row for the cache. It leaves out empty notes, which would be most of a large cache."""
         *plain, notes, paths, exclude_paths, external = self
         return [*plain, None if notes == NO_NOTES else notes, paths, exclude_paths, external]
 
@@ -162,7 +164,7 @@ class SubMission(NamedTuple):
     line: int | None
     depends_on: Sequence[str]
     level: int = 0
-    # Bit n, in hexadecimal, stands for the mission's nth sub-mission: this one and all that it rests on.
+    # Bit n, in hexadecimal, stands for the mission's nth sub-mission: this one and all that it depends on.
     upstream: str = "0"
     fence: Globs | None = None
     forbidden_paths: Globs = ()
@@ -206,7 +208,7 @@ class Task(NamedTuple):
     depth: int
 
 
-# What a plan means: for the mission and each sub-mission, its terms by name. See `gates/plan.py`.
+# The meaning of a plan: the terms of the mission and of each sub-mission, by name. See `gates/plan.py`.
 Terms = Mapping[str, Mapping[str, str]]
 
 
@@ -215,7 +217,7 @@ class MissionNotes(NamedTuple):
 
     # The name of its format; empty if the ledger defines it.
     format: str = ""
-    # The folder that holds its own documents, and the one of those that gives its purpose.
+    # The folder of its own documents, and the document that states its purpose.
     folder: str = ""
     overview_file: str = ""
     tasks_file: str = ""
@@ -247,7 +249,7 @@ class Mission(NamedTuple):
     constraints: Sequence[str] = ()
     needs_approval: bool = False
     relay_decisions: bool = False
-    # A definition with an error stays on show, and nothing can be recorded for it.
+    # A definition with an error is still shown, and nothing can be recorded for it.
     broken: bool = False
     terms: Terms = {}
     digest: str = ""
@@ -267,7 +269,7 @@ class Mission(NamedTuple):
         return gate_named(self, "plan")
 
     def subjects(self) -> set[str]:
-        """The ids under which the ledger has records of the mission and its parts."""
+        """Gives the ids under which the ledger has records of the mission and its parts."""
         parts = {self.id, *(sub.id for sub in self.sub_missions), *(gate.id for gate in self.all_gates())}
         if self.notes.history_subject:
             parts.add(self.notes.history_subject)
@@ -283,7 +285,8 @@ class Mission(NamedTuple):
             yield from sub.gates
 
     def encode(self) -> Sequence[Any]:
-        gates, subs = [gate.encode() for gate in self.gates], [sub.encode() for sub in self.sub_missions]
+        gates = [gate.encode() for gate in self.gates]
+        subs = [sub.encode() for sub in self.sub_missions]
         return [*self[:-3], gates, subs, self.external]
 
     @classmethod
@@ -306,7 +309,7 @@ class Mission(NamedTuple):
         )
 
 
-# The id of the mission that holds the project's own checks and rules.
+# The id of the mission that carries the project's own checks and rules.
 PROJECT = "project"
 Owner = Mission | SubMission
 Target = Mission | SubMission | Gate
@@ -336,7 +339,8 @@ class Definitions(NamedTuple):
         return self.missions[1:]
 
     def encode(self) -> Sequence[Any]:
-        missions, gates = [one.encode() for one in self.missions], [gate.encode() for gate in self.folder_gates]
+        missions = [mission.encode() for mission in self.missions]
+        gates = [gate.encode() for gate in self.folder_gates]
         return [missions, gates, self.problems, self.history]
 
     @classmethod
@@ -351,17 +355,22 @@ class Definitions(NamedTuple):
 
 
 def canonical_text(gate: Gate) -> str:
-    """A gate's definition as its reviewer reads it."""
-    patterns = {"paths": gate.paths, "exclude_paths": gate.exclude_paths}
-    fields = {**gate.spec, **{key: [glob.text for glob in globs] for key, globs in patterns.items() if globs}}
-    return "\n".join(
-        f"{key}: {', '.join(map(str, value)) if isinstance(value, list | tuple) else value}"
-        for key, value in fields.items()
-    )
+    """Words a gate's definition for its reviewer."""
+    fields = dict(gate.spec)
+    for key, globs in (("paths", gate.paths), ("exclude_paths", gate.exclude_paths)):
+        if globs:
+            fields[key] = [glob.text for glob in globs]
+    lines = []
+    for key, value in fields.items():
+        if isinstance(value, list | tuple):
+            lines.append(f"{key}: {', '.join(map(str, value))}")
+        else:
+            lines.append(f"{key}: {value}")
+    return "\n".join(lines)
 
 
 class NewSubMission(NamedTuple):
-    """A MissionForge mission gives it the next free letter, unless `name` is one."""
+    """A sub-mission to add. A MissionForge mission gives it the next free letter, unless `name` is a letter."""
 
     name: str
     title: str = ""

@@ -10,12 +10,12 @@ from gatedeck.domain.digest import digest
 class OwnedPaths(NamedTuple):
     """The paths that one format keeps its files under. Folders end in a slash."""
 
-    # From the workspace's root.
+    # These are relative to the workspace's root.
     files: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
-    # Each a folder that may hold other things too, with a regular expression for the owned paths inside it.
+    # Each is a folder that may contain other things too, with a regular expression for the owned paths inside it.
     patterns: tuple[tuple[str, str], ...] = ()
-    # At any depth.
+    # These match at any depth.
     file_names: tuple[str, ...] = ()
     folder_names: tuple[str, ...] = ()
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 
 class Reading(NamedTuple):
-    """`ok` is None where only a human can say."""
+    """The verdict on a value, with its wording. `ok` is None where only a human can decide."""
 
     ok: bool | None
     text: str

@@ -9,7 +9,7 @@ SOME_TEXT = '"..."'
 
 
 class NextStep(NamedTuple):
-    """`options` are gatedeck's own words, and are shown as they are. The target and the folder are quoted."""
+    """A gatedeck command. `options` are gatedeck's own words and are shown as they are; the rest is quoted."""
 
     verb: str
     target: str = ""

@@ -30,7 +30,7 @@ class PathPolicy(NamedTuple):
 
     @property
     def forbidden_lists(self) -> list[Globs]:
-        """The lists stay apart, so that a sub-mission's `!pattern` cannot lift what its mission forbids."""
+        """Each owner's forbidden paths, kept apart so that a sub-mission's `!pattern` cannot lift its mission's."""
         return [owner.forbidden_paths for owner in self.owners if owner.forbidden_paths]
 
     def forbidden_by(self, path: str) -> Owner | None:

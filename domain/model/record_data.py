@@ -46,7 +46,7 @@ class RunData(ResultData, total=False):
     never_began: bool
     # The command that failed before the gate was redefined.
     failed_as: str
-    # For a project check that failed: a digest of its last words, by which two failures are compared.
+    # For a project check that failed: a digest of the end of its output, by which two failures are compared.
     failure: str
     # The id of the task that an extension set.
     task: str

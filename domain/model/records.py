@@ -1,4 +1,4 @@
-"""One immutable fact of the ledger, and its form on disk."""
+"""The immutable records of the ledger, and their form on disk."""
 
 import hashlib
 import json
@@ -118,7 +118,9 @@ class Record(NamedTuple):
     @property
     def task(self) -> str | None:
         """The id of the task that an extension set in this run, if it is such a run."""
-        return self.data_of(RUN).get("task") if self.kind == RUN else None
+        if self.kind != RUN:
+            return None
+        return self.data_of(RUN).get("task")
 
     @property
     def comment(self) -> str:
@@ -147,7 +149,9 @@ class Record(NamedTuple):
     @property
     def snapshot(self) -> Snapshot | None:
         stored = cast("shapes.WithSnapshot", self.data).get("snapshot")
-        return Snapshot(stored["head"], stored["dirty"]) if stored else None
+        if not stored:
+            return None
+        return Snapshot(stored["head"], stored["dirty"])
 
     @property
     def changes(self) -> Changes:
@@ -189,18 +193,18 @@ class Record(NamedTuple):
 
 @cache
 def stem(subject: str) -> str:
-    """A file name for a subject: readable, and distinct even where letter case is not."""
+    """Makes a readable file name for a subject. Names stay distinct on a file system that ignores letter case."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "-", subject)[:60].strip("-")
     return f"{readable}_{hashlib.sha256(subject.encode(errors='surrogatepass')).hexdigest()[:8]}"
 
 
 def encode_record(fields: Mapping[str, Any]) -> tuple[Record, bytes]:
-    """Give the fields a format version and a digest of themselves."""
+    """Adds a format version and a digest to the fields, and gives the record with its file's content."""
     body = {"format": FORMAT, **fields}
     body["digest"] = digest(body)
     if body["kind"] == RUN:
-        # Runs replace each other. Were they alike, git would take that for a rename, and two branches
-        # replacing one run would conflict. One line in an order of its own shares no text with another.
+        # Runs replace each other. If their files were alike, git would see a rename, and two branches that
+        # replace the same run would conflict. So each is one line, with its keys in an order of its own.
         text = json.dumps({key: body[key] for key in sorted(body, key=lambda key: digest(key, body["digest"]))})
     else:
         text = json.dumps(body, indent=1, ensure_ascii=False)
@@ -212,9 +216,9 @@ def parse(content: bytes) -> Record:
     try:
         body = json.loads(content)
     except (ValueError, RecursionError):
-        raise UnreadableRecordError(
-            "it holds merge conflict markers" if b"<<<<<<<" in content else "it is not complete JSON"
-        ) from None
+        if b"<<<<<<<" in content:
+            raise UnreadableRecordError("it holds merge conflict markers") from None
+        raise UnreadableRecordError("it is not complete JSON") from None
     if not isinstance(body, dict):
         raise UnreadableRecordError("it is not a record")
     if isinstance(body.get("format"), int) and body["format"] > FORMAT:
@@ -229,6 +233,6 @@ def parse(content: bytes) -> Record:
 
 
 def unsuperseded(records: Collection[Record]) -> list[Record]:
-    """Those that none of the others supersedes."""
+    """Gives the records that none of the others supersedes."""
     superseded = {known for record in records for known in record.supersedes}
     return [record for record in records if record.id not in superseded]

@@ -1,4 +1,4 @@
-"""Which files a gate is about: patterns, bookkeeping, and the fences of sibling sub-missions."""
+"""Decides which files a gate is about, from patterns, metadata and the fences of sibling sub-missions."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ from gatedeck.domain.model.metadata import Metadata
 
 
 def search_prefix(beginning: str) -> str:
-    """For `Glob.prefix`. It stops before any letter whose case is not simple."""
+    """Makes a `Glob.prefix`. It stops at the first character outside ASCII, where letter case is not simple."""
     return re.split(r"[^\x00-\x7f]", beginning)[0].lower()
 
 
@@ -28,8 +28,9 @@ def _matcher(regex: str) -> Callable[[str], object]:
 
 
 def last_match(globs: Iterable[Glob], path: str) -> Glob | None:
-    """The last pattern that matches, which has the final word."""
-    found, folded = None, path.lower()
+    """Finds the last pattern that matches the path, which is the one that decides."""
+    found = None
+    folded = path.lower()
     for glob in globs:
         if folded.startswith(glob.prefix) and _matcher(glob.regex)(path):
             found = glob
@@ -42,7 +43,7 @@ def matches(globs: Iterable[Glob], path: str) -> bool:
 
 
 def matches_explicitly(globs: Globs, path: str, metadata: Metadata) -> bool:
-    """Like `matches`, but a wildcard alone does not reach bookkeeping."""
+    """Works like `matches`, but a pattern matches metadata only if it mentions it by name."""
     if mention := metadata.name_of(path):
         return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
     return matches(globs, path)
@@ -63,7 +64,9 @@ class Listing:
 
     def under(self, prefixes: Sequence[str]) -> Iterator[str]:
         paths = self._paths
-        for prefix in prefixes if paths else ():
+        if not paths:
+            return
+        for prefix in prefixes:
             start = bisect_left(paths, prefix, key=str.lower)
             yield from paths[start : bisect_left(paths, prefix + "\U0010ffff", start, key=str.lower)]
 
@@ -79,7 +82,7 @@ class Listing:
 
 
 class Scope:
-    """The files that `paths` names, or all but bookkeeping, less `exclude_paths`."""
+    """The files that `paths` names, or else all that are not metadata. It leaves out `exclude_paths`."""
 
     def __init__(self, metadata: Metadata, paths: Globs = (), exclude_paths: Globs = ()) -> None:
         self._metadata = metadata
@@ -88,9 +91,10 @@ class Scope:
         self.key = hashlib.sha256(ascii((metadata.key, rules)).encode()).hexdigest()[:20]
 
     def __contains__(self, path: str) -> bool:
-        included = (
-            matches_explicitly(self.paths, path, self._metadata) if self.paths else not self._metadata.name_of(path)
-        )
+        if self.paths:
+            included = matches_explicitly(self.paths, path, self._metadata)
+        else:
+            included = not self._metadata.name_of(path)
         return included and not (self.exclude_paths and matches(self.exclude_paths, path))
 
     @cached_property
@@ -109,11 +113,11 @@ class Scope:
 
 
 class Fences:
-    """Whose fences hold a path, as one bit for each of the mission's sub-missions."""
+    """Finds the fences that contain a path, as one bit for each of the mission's sub-missions."""
 
     def __init__(self, mission: Mission, shared_in_project: Globs) -> None:
         self._mission, self._shared_in_project = mission, shared_in_project
-        self._holders: dict[str, int] = {}
+        self._bits_by_path: dict[str, int] = {}
         self._groups: dict[tuple[Listing, str], dict[int, Total]] = {}
 
     @cached_property
@@ -131,19 +135,22 @@ class Fences:
         return index
 
     def containing(self, path: str) -> int:
-        """Zero for a path that is in no fence, or is shared by all."""
-        if path not in self._holders:
-            bits, folder, subs = 0, path.lower(), self._mission.sub_missions
+        """Gives the bits of the fences that contain the path. It gives 0 if there is none, or the path is shared."""
+        if path not in self._bits_by_path:
+            bits = 0
+            folder = path.lower()
+            subs = self._mission.sub_missions
             while folder:
                 folder = folder.rpartition("/")[0]
                 for position in self._by_folder.get(folder, ()):
-                    bits |= matches(subs[position].fence or (), path) << position
+                    if matches(subs[position].fence or (), path):
+                        bits |= 1 << position
             is_shared = matches(self._mission.shared_paths, path) or matches(self._shared_in_project, path)
-            self._holders[path] = 0 if is_shared else bits
-        return self._holders[path]
+            self._bits_by_path[path] = 0 if is_shared else bits
+        return self._bits_by_path[path]
 
     def totals(self, listing: Listing, within: Scope) -> dict[int, Total]:
-        """One pass over the files serves every sub-mission."""
+        """Totals the files by the fences that contain them, so that one pass serves every sub-mission."""
         if (listing, within.key) not in self._groups:
             groups = defaultdict(list)
             for path in within.select(listing):
@@ -153,7 +160,7 @@ class Fences:
 
 
 class SubMissionScope(Scope):
-    """The default for a sub-mission's gate: all but the fences of siblings that it does not rest on."""
+    """The default scope of a sub-mission's gate. It leaves out the fences of siblings that it does not depend on."""
 
     def __init__(self, metadata: Metadata, fences: Fences, upstream: str, exclude_paths: Globs) -> None:
         super().__init__(metadata, (), exclude_paths)
@@ -161,8 +168,8 @@ class SubMissionScope(Scope):
         self._fences, self._upstream = fences, int(upstream, 16)
         self.key += f"{fences.key}{upstream}"
 
-    def _keeps(self, holders: int) -> bool:
-        return not holders or bool(holders & self._upstream)
+    def _keeps(self, fence_bits: int) -> bool:
+        return not fence_bits or bool(fence_bits & self._upstream)
 
     def __contains__(self, path: str) -> bool:
         return self._keeps(self._fences.containing(path)) and path in self._whole
