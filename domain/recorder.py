@@ -51,7 +51,7 @@ def append(
     time: str = "",
     is_local: bool = False,
 ) -> Record:
-    """With `is_local`, the record stays out of git."""
+    """Writes a record to the ledger. With `is_local`, the record stays out of git."""
     fields: dict[str, Any] = {
         "kind": kind,
         "subject": subject,
@@ -63,7 +63,8 @@ def append(
         "data": {"branch": context.tree.branch, "commit": context.tree.head, **data},
     }
     if actor.decides and context.reviewers.keys and kind not in (PLAN_SNAPSHOT, REOPENING):
-        text, can_prompt = signed_text(fields), actor.channel != DASHBOARD
+        text = signed_text(fields)
+        can_prompt = actor.channel != DASHBOARD
         fields["data"]["signature"] = sign(
             text, context.reviewers, context.checkout.git, actor.key, can_prompt=can_prompt
         )
@@ -88,7 +89,10 @@ def snapshot_of(context: MissionContext, scope: Scope) -> WithSnapshot:
 
 
 def append_result(context: MissionContext, kind: RecordKind[R], status: GateStatus, actor: Actor, data: R) -> Record:
-    """A result for today's content, which supersedes those seen for it. A failure reopens finished work."""
+    """Records a result for the current files, which supersedes the earlier ones for them.
+
+    A failure reopens finished work.
+    """
     gate = status.gate
     seen = [entry.id for entry in context.ledger.entries(gate.id, *{str(RUN), str(kind)}, bound_to=status.bindings)]
     data["definition"] = gate.digest[:16]

@@ -1,4 +1,4 @@
-"""A folder with definitions in a git repository: where every command, and the API, begins."""
+"""Opens a workspace: a folder with definitions in a git repository. Every command and the API start here."""
 
 from __future__ import annotations
 
@@ -49,11 +49,13 @@ def _is_root(folder: str) -> bool:
 def _isolated_from(branch: str, ledger: Ledger) -> str:
     """Gives the branch that `isolate` made this one from, if it did."""
     records = [record for record in ledger.readable(ledger.everything(ISOLATION)) if record.branch == branch]
-    return records[-1].data_of(ISOLATION)["into"] if records else ""
+    if not records:
+        return ""
+    return records[-1].data_of(ISOLATION)["into"]
 
 
 class Workspace:
-    """Holds no state of the work: each `board` or `evaluate` looks afresh."""
+    """A folder with definitions. It keeps no state of the work: each `board` or `evaluate` reads that again."""
 
     def __init__(
         self,
@@ -63,7 +65,9 @@ class Workspace:
         *,
         is_other_worktree: bool = False,
     ) -> None:
-        self.root, self._base_branch, self._target = root, base_branch, target
+        self.root = root
+        self._base_branch = base_branch
+        self._target = target
         self.storage = Storage(root, is_other_worktree=is_other_worktree)
         self.git = Git(root)
         self.cache = Cache(self.storage)
@@ -71,7 +75,7 @@ class Workspace:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] = ".") -> Self:
-        """The nearest folder, from `path` up to the top of its checkout, that has definitions."""
+        """Opens the nearest folder that has definitions, from `path` up to the top of its checkout."""
         start = folder = os.path.realpath(path)
         if not os.path.isdir(start):
             raise GatedeckError(f"{os.fspath(path)} is not a folder")
@@ -84,7 +88,7 @@ class Workspace:
         return cls(folder)
 
     def under(self, base_branch: BaseBranch) -> Workspace:
-        """The same folder, judged as `verify` judges it."""
+        """Gives the same folder, judged against a base branch as `verify` does it."""
         return Workspace(self.root, base_branch)
 
     def going_into(self, target: str) -> Workspace:
@@ -96,12 +100,12 @@ class Workspace:
         return self._base_branch is not None
 
     def every_storage(self, evaluation: Evaluation | None = None) -> list[Storage]:
-        """This worktree's, and then those of the others; as an evaluation found them, if one is at hand."""
+        """Gives this worktree's storage, and then those of the others. An evaluation saves asking git for them."""
         others = evaluation.inputs.elsewhere if evaluation else other_worktrees(self.git)
         return [self.storage, *(worktree.storage for worktree in others)]
 
     def is_in_use(self) -> bool:
-        """Whether anything here could define a gate. It writes nothing, not even a cache."""
+        """Tells whether anything here could define a gate. It writes nothing, not even a cache."""
         return is_in_use(self.storage, self.git)
 
     def metadata(self) -> Metadata:
@@ -125,7 +129,7 @@ class Workspace:
         return ledger
 
     def inputs(self, *, shared: bool = False, staged: bool = False, definitions: Definitions | None = None) -> Inputs:
-        """Reads all that an evaluation goes by. With `definitions`, those are not read again."""
+        """Reads everything that an evaluation needs. If `definitions` are given, it does not read them again."""
         from gatedeck.domain.work.inputs import Inputs
 
         ledger = self.ledger()
@@ -159,7 +163,10 @@ class Workspace:
     def board(
         self, target: str | None = None, *, strict: bool = False, shared: bool = False, staged: bool = False
     ) -> Board:
-        """The whole board, or the part that `target` answers for. Trouble with git is one of its problems."""
+        """Gives the whole board, or the part that `target` answers for.
+
+        An error from git becomes one of its problems.
+        """
         try:
             evaluation = self.evaluate(shared=shared, staged=staged)
         except GitError as error:

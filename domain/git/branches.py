@@ -13,7 +13,7 @@ _USUAL_NAMES = ("main", "master", "trunk", DEVELOP)
 
 class Ref(NamedTuple):
     commit: str
-    # The ref that it stands for, and the one that it pulls from.
+    # The target of a symbolic ref, and the ref that a branch pulls from.
     points_to: str
     upstream: str
 
@@ -37,9 +37,14 @@ class Branches:
 
     @cached_property
     def default_name(self) -> str:
-        """Empty if nothing says which of several branches is the default one."""
+        """The name of the default branch.
+
+        It is empty if there are several branches and nothing says which one it is.
+        """
         origin_head = self.refs.get("refs/remotes/origin/HEAD")
-        declared = origin_head.points_to.removeprefix("refs/remotes/origin/") if origin_head else ""
+        declared = ""
+        if origin_head:
+            declared = origin_head.points_to.removeprefix("refs/remotes/origin/")
         usual = next(
             (name for name in _USUAL_NAMES if {f"refs/heads/{name}", f"refs/remotes/origin/{name}"} & self.refs.keys()),
             "",

@@ -21,10 +21,10 @@ _PATHS_PER_CALL = 500
 _SAMPLE_BYTES = 64 * 1024
 BRANCHES = ("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)", "refs/heads", "refs/remotes")
 LAYOUT = ("rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
-# Commands that were started before anybody asked, by folder and words. Each serves once.
+# The commands that `begin_early` started, by folder and words. The output of each is used once.
 _begun: dict[tuple[str, tuple[str, ...]], Callable[..., str]] = {}
 
-# Told of each git command before it runs; `--verbose` sets it.
+# This is called with each git command before it runs. `--verbose` sets it.
 _trace: Callable[[str], None] | None = None
 
 
@@ -34,7 +34,7 @@ def trace_git(listener: Callable[[str], None]) -> None:
 
 
 def path_lines(paths: list[str]) -> bytes:
-    """Paths as git reads them from lines: quoted, since a name can hold a newline."""
+    """Encodes paths for git to read one to a line. They are quoted, because a name can contain a newline."""
     escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("\n"): "\\n", ord("\r"): "\\r"}
     return os.fsencode("".join(f'"{path.translate(escapes)}"\n' for path in paths))
 
@@ -46,7 +46,10 @@ def _has_crlf(path: str) -> bool:
 
 
 class Layout(NamedTuple):
-    """`prefix` leads from the top of the checkout to the workspace: empty, or ending in a slash."""
+    """Where a checkout's git folders are.
+
+    `prefix` is the path from the top of the checkout to the workspace. It is empty, or ends in a slash.
+    """
 
     git_dir: str
     common_dir: str
@@ -63,7 +66,7 @@ class Git:
         self._environment = clean_environment() | _VARIABLES
 
     def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
-        """Start a command now. Calling the result, with any input, waits for its output."""
+        """Starts a command, and gives a function that sends it any input and waits for its output."""
         if env is None and (begun := _begun.pop((self.root, words), None)):
             return begun
         if _trace:
@@ -78,39 +81,41 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            cause = f"{error.strerror}; is git installed?" if os.path.isdir(self.root) else "the folder is gone"
+            cause = f"{error.strerror}; is git installed?"
+            if not os.path.isdir(self.root):
+                cause = "the folder is gone"
             raise GitError(f"cannot run git in {self.root}: {cause}") from None
 
         def wait(stdin: bytes = b"") -> str:
-            output, complaint = process.communicate(stdin)
-            if process.returncode and b"not a git repository" in complaint:
+            output, errors = process.communicate(stdin)
+            if process.returncode and b"not a git repository" in errors:
                 raise GitError(f"{self.root} is not in a git repository; run `git init` there")
             if process.returncode:
-                raise GitError(f"git {words[0]} failed: {os.fsdecode(complaint).strip()}")
+                raise GitError(f"git {words[0]} failed: {os.fsdecode(errors).strip()}")
             return os.fsdecode(output)
 
         return wait
 
     def begin_early(self, *words: str) -> None:
-        """For a process that is about to ask this: git works while Python imports."""
+        """Starts a command whose output will be asked for soon, so that git works while Python imports."""
         _begun[self.root, words] = self.start(*words)
 
     def run(self, *words: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.start(*words, env=env)(stdin)
 
     def query(self, *words: str) -> str | None:
-        """The output of a question to which git answers "no" by failing."""
+        """Gives a command's output, or None if it fails. Use it where git answers "no" by failing."""
         try:
             return self.run(*words).removesuffix("\n")
         except GitError:
             return None
 
     def resolve(self, name: str) -> str:
-        """The id of an object; empty if there is none of that name."""
+        """Gives the id of an object, or "" if there is none of that name."""
         return self.query("rev-parse", "--verify", "--quiet", "--end-of-options", name) or ""
 
     def commit(self, revision: str) -> str:
-        """The id of the commit that a user named."""
+        """Gives the id of the commit that a user named, or raises an error."""
         if not (found := self.resolve(f"{revision}^{{commit}}")):
             raise GitError(f"'{revision}' is no commit of this repository; fetch it first")
         return found
@@ -126,7 +131,7 @@ class Git:
         return self.query("rev-parse", "--is-shallow-repository") == "true"
 
     def worktrees(self) -> Iterator[tuple[str, str]]:
-        """This workspace's folder in each worktree, with the branch there, or else the start of the commit's id."""
+        """Gives this workspace's folder in each worktree, with its branch. A detached HEAD gives a short commit id."""
         for block in self.run("worktree", "list", "--porcelain").split("\n\n"):
             fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
             if "worktree" in fields:

@@ -1,4 +1,4 @@
-"""Diffs between any two sets of entries, committed or not, made without writing under `.git`."""
+"""Makes diffs between any two sets of entries, committed or not, without writing under `.git`."""
 
 import json
 import os
@@ -31,24 +31,26 @@ def _store(checkout: Checkout, paths: Iterable[str], environment: dict[str, str]
 
 
 def keep_uncommitted(checkout: Checkout, paths: Iterable[str]) -> None:
-    """Save the uncommitted content that a record names, so that a later diff can show it."""
-    small = [
-        path
-        for path in paths
-        if path in checkout.tree.dirty
-        and (found := lstat(checkout.storage.path(path)))
-        and found.st_size <= _LARGEST_KEPT_FILE
-    ]
+    """Saves the uncommitted content that a record names, so that a later diff can show it."""
+    small = []
+    for path in paths:
+        if path in checkout.tree.dirty:
+            found = lstat(checkout.storage.path(path))
+            if found and found.st_size <= _LARGEST_KEPT_FILE:
+                small.append(path)
     if small:
         folder = checkout.storage.prepare(OBJECTS)
         os.makedirs(folder, exist_ok=True)
-        # A file may vanish meanwhile; only a later diff is the poorer for it.
+        # A file may vanish meanwhile; that only leaves a later diff incomplete.
         with suppress(GitError, FileNotFoundError):
             _store(checkout, small, {"GIT_OBJECT_DIRECTORY": folder})
 
 
 def _compare(checkout: Checkout, changes: Changes, *options: str) -> str | None:
-    """None if some of the content is not in this repository, or there is no room to work in."""
+    """Runs git's diff.
+
+    It gives None if this repository lacks some of the content, or the scratch files cannot be written.
+    """
     try:
         return _compare_in_scratch(checkout, changes, *options)
     except (GitError, OSError):
@@ -76,20 +78,20 @@ def _compare_in_scratch(checkout: Checkout, changes: Changes, *options: str) -> 
             )
             git.run("update-index", "--no-split-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
             trees.append(git.run("write-tree", env=index).strip())
-        # Away from the checkout's `.gitattributes`, which could hide any text as binary.
+        # Run outside the checkout, to avoid its `.gitattributes`, which could hide any text as binary.
         away = {"GIT_DIR": git.layout.git_dir, "GIT_WORK_TREE": scratch, "GIT_INDEX_FILE": f"{scratch}/none"}
         words = ("diff-tree", "-r", "-M", f"--relative={git.layout.prefix}", "--no-ext-diff", *options, *trees)
         return Git(scratch).run(*words, env=objects | away)
 
 
 def patch(checkout: Checkout, changes: Changes) -> str:
-    """A unified diff; for content that only another checkout has, just the names."""
+    """Gives a unified diff. If only another checkout has some of the content, it gives just the file names."""
     if not changes:
         return ""
     text = _compare(checkout, changes, "--patch", "--no-textconv")
     if text is None:
         return "".join(f"{path}: changed; its earlier content is not in this checkout\n" for path in changes)
-    # Git's four lines of heading become one. A line of content cannot pass for them: it starts with a sign.
+    # Shorten git's four header lines to one. No line of content can match, because each starts with a sign.
     text = re.sub(r"(?m)^index .*\n(--- .*\n\+\+\+ .*\n)?", "", text)
     return re.sub(r"(?m)^diff --git a/(.*) b/\1$", r"diff \1", text).rstrip("\n")
 
@@ -103,8 +105,9 @@ def _count_lines(checkout: Checkout, changes: Changes) -> tuple[int, int] | None
 
 
 def line_counts(checkout: Checkout, changes: Changes) -> tuple[int, int] | None:
-    """Lines added and removed, or None if some of the content is not in this repository."""
-    memo, key = checkout.memo("lines"), digest(changes)[:24]
+    """Counts the lines added and removed, or gives None if some of the content is not in this repository."""
+    memo = checkout.memo("lines")
+    key = digest(changes)[:24]
     if changes and memo.get(key) is None:
         if (counts := _count_lines(checkout, changes)) is None:
             return None
@@ -119,9 +122,9 @@ def read_blobs(checkout: Checkout, entries: Mapping[str, str]) -> dict[str, byte
     if not files:
         return {}
     kept = checkout.storage.path(OBJECTS)
-    environment = (
-        {"GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(kept, ensure_ascii=False)} if os.path.isdir(kept) else {}
-    )
+    environment = {}
+    if os.path.isdir(kept):
+        environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = json.dumps(kept, ensure_ascii=False)
     names = "".join(f"{blob}\n" for blob in files.values()).encode()
     stream = os.fsencode(checkout.git.run("cat-file", "--batch", stdin=names, env=environment))
     contents, position = {}, 0

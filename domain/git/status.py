@@ -17,7 +17,7 @@ from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.storage import SETTLED_NS, lstat
 
-# Of `ls-files --debug`. Entries that git does look at, and whose two times agree, are passed over many at once.
+# These read `ls-files --debug`. The first skips, many at once, the entries that git checks and whose two times agree.
 _USUAL_ENTRIES = r"(?:H [^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n(?:  .*\n)*){1,500}"
 _ENTRY = r"(\w) (\d+ \w+) (\d)\t([^\0]*)\0  ctime: (\d+):(\d+)"
 
@@ -29,7 +29,7 @@ class Scan(NamedTuple):
     branch: str
     dirty: Changes
     ignored: list[str]
-    # Of a scan of the index: the paths whose working files differ from it.
+    # For a scan of the index, these are the paths whose working files differ from it.
     unstaged: list[str]
 
 
@@ -65,7 +65,11 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Call
             if not staged:
                 unread.add(path)
         elif line.startswith("? "):
-            (unstaged.append if staged else unread.add)(line[2 + cut :].rstrip("/"))
+            path = line[2 + cut :].rstrip("/")
+            if staged:
+                unstaged.append(path)
+            else:
+                unread.add(path)
         elif line.startswith("! "):
             ignored.append(line[2 + cut :])
         elif line.startswith("# branch.oid ") and line != "# branch.oid (initial)":
@@ -74,12 +78,13 @@ def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Call
             branch = line.split(" ")[2]
 
     for path, now in _read_entries(git, cache, sorted(unread), modes).items():
-        dirty[path] = (dirty[path][0] if path in dirty else doubted.get(path, ""), now)
+        before = dirty[path][0] if path in dirty else doubted.get(path, "")
+        dirty[path] = (before, now)
     return Scan(head, branch, {path: pair for path, pair in dirty.items() if pair[0] != pair[1]}, ignored, unstaged)
 
 
 def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
-    """Index entries that git may call unchanged although they are not.
+    """Finds the index entries that git may call unchanged although they are not.
 
     Git does not look at files marked assume-unchanged or skip-worktree. It also compares times by the
     second, so it misses a second edit within one ctime second if the mtime was put back. That needs an
@@ -90,7 +95,9 @@ def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
     except FileNotFoundError:
         return {}
     key = f"{index.st_ino} {index.st_size} {index.st_ctime_ns} {git.layout.prefix}"
-    known: tuple[dict[str, str], dict[str, str]] | None = cache.get("index", key) if cache else None
+    known: tuple[dict[str, str], dict[str, str]] | None = None
+    if cache:
+        known = cache.get("index", key)
     if known is None:
         known, settled = _examine_index(git)
         if cache and settled:
@@ -100,7 +107,9 @@ def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
 
 
 def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], bool]:
-    doubted, sparse, settled = {}, {}, True
+    doubted = {}
+    sparse = {}
+    settled = True
     recent = time.time_ns() - SETTLED_NS
     listing = git.run("ls-files", "-z", "--stage", "-v", "--debug")
     for _, flag, was, stage, path, seconds, nanoseconds in re.findall(f"(?m)^(?:{_USUAL_ENTRIES}|{_ENTRY})", listing):
@@ -120,12 +129,12 @@ def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], boo
 
 
 def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[str, str]) -> dict[str, str]:
-    """The entries that `git add` would make of these working files."""
+    """Gives the entries that `git add` would make of these working files."""
     if not paths:
         return {}
     blobs = Memo(known, "blobs") if known else None
     recent = time.time_ns() - SETTLED_NS
-    modes_count = cache(lambda: git.query("config", "--bool", "core.fileMode") != "false")
+    tracks_modes = cache(lambda: git.query("config", "--bool", "core.fileMode") != "false")
     entries: dict[str, str] = {}
     unhashed: dict[str, tuple[str, str]] = {}
     for path in paths:
@@ -138,14 +147,20 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
         elif not stat.S_ISREG(found.st_mode):
             entries[path] = _inner_repository(full, tracked=path in modes)
         else:
-            mode = modes.get(path) or ("100755" if found.st_mode & stat.S_IXUSR and modes_count() else "100644")
-            key = f"{found.st_ino} {found.st_size} {found.st_ctime_ns} {path}" if found.st_ctime_ns < recent else ""
+            mode = modes.get(path, "")
+            if not mode:
+                is_executable = found.st_mode & stat.S_IXUSR and tracks_modes()
+                mode = "100755" if is_executable else "100644"
+            # A file that has only just changed gets no key, so its blob id is not cached.
+            key = ""
+            if found.st_ctime_ns < recent:
+                key = f"{found.st_ino} {found.st_size} {found.st_ctime_ns} {path}"
             if blobs and (blob := blobs.get(key)):
                 entries[path] = entry(mode, blob)
             else:
                 unhashed[path] = (mode, key)
     for (path, (mode, key)), blob in zip(unhashed.items(), _blob_ids(git, list(unhashed)), strict=True):
-        entries[path] = blob and entry(mode, blob)
+        entries[path] = entry(mode, blob) if blob else ""
         if blobs and key and not blob.startswith("unreadable"):
             blobs.put(key, blob)
     if blobs:
@@ -154,21 +169,29 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
 
 
 def _blob_ids(git: Git, paths: list[str]) -> list[str]:
-    """A build can delete a file as we read it. That fails git's whole batch, so it is then done by halves."""
+    """Hashes working files.
+
+    A build can delete a file as it is read, which fails git's whole batch. The batch is then retried in halves.
+    """
     try:
         return git.hash_files(paths)
     except GitError:
         if len(paths) > 1:
             return _blob_ids(git, paths[: len(paths) // 2]) + _blob_ids(git, paths[len(paths) // 2 :])
         found = lstat(f"{git.root}/{paths[0]}")
-        return [f"unreadable-{found.st_ctime_ns}" if found else ""]
+        if not found:
+            return [""]
+        return [f"unreadable-{found.st_ctime_ns}"]
 
 
 def _inner_repository(folder: str, *, tracked: bool) -> str:
-    """A submodule or an embedded clone counts by its commit and its own changes."""
+    """Gives the entry of a submodule or an embedded clone, which depends on its commit and its own changes."""
     marker = f"{folder}/.git"
     # An untracked folder with a `.git` file is a linked worktree: somebody else's tree.
-    if not (os.path.exists(marker) if tracked else os.path.isdir(marker)):
+    is_repository = os.path.exists(marker) if tracked else os.path.isdir(marker)
+    if not is_repository:
         return ""
     inner = scan(Git(folder), None)
-    return entry(SUBMODULE, digest(inner.head, inner.dirty) if inner.dirty else inner.head)
+    if inner.dirty:
+        return entry(SUBMODULE, digest(inner.head, inner.dirty))
+    return entry(SUBMODULE, inner.head)

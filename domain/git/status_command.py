@@ -16,7 +16,7 @@ _STATUS = (
 
 
 def start_git_status(folder: str) -> None:
-    """For a process that is about to look. That look will say what is wrong, if git cannot start."""
+    """Starts git early, for a process that is about to evaluate. If git cannot start, the evaluation reports why."""
     if os.path.exists(f"{folder}/.git"):
         with suppress(GitError):
             git = Git(os.path.realpath(folder))

@@ -1,4 +1,4 @@
-"""The content of a tree: fingerprints of its scopes, and what changed since an earlier snapshot."""
+"""Reads the content of a tree: the fingerprints of its scopes, and what changed since an earlier snapshot."""
 
 import hashlib
 import re
@@ -26,7 +26,7 @@ class Fingerprint(NamedTuple):
 
 
 class _Step:
-    """Changes, which bring an answer about one tree up to date for another."""
+    """Applies the changes between two trees to an answer about the first, which gives the answer for the second."""
 
     def __init__(self, changes: Changes) -> None:
         self.changes = changes
@@ -48,7 +48,7 @@ class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
         self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
         self._git, self._cache = git, cache
-        # All that is worked out from commits alone holds for as long as HEAD stays.
+        # Answers that depend only on commits stay valid until HEAD moves.
         self._memo = Memo(cache, "head", git.layout.prefix)
         self._earlier = {} if self._memo.get("commit") == self.head else self._memo.take_all()
         if self._memo.get("commit") is None:
@@ -57,16 +57,19 @@ class Tree:
         self._diffs: dict[str, Changes | None] = {}
 
     def _listed(self, commit: str) -> dict[str, str]:
-        rows = self._git.run("ls-tree", "-r", "-z", commit) if commit else ""
+        if not commit:
+            return {}
+        rows = self._git.run("ls-tree", "-r", "-z", commit)
         found = re.findall(r"(\d+ )\w+ (\w+)\t([^\0]*)\0", rows)
         return {path: mode + blob for mode, blob, path in found if not path.startswith(OWN_FOLDERS)}
 
     @cached_property
     def _committed(self) -> Listing:
-        # A runner or a dashboard looks many times at one commit.
+        # A runner or a dashboard evaluates the same commit many times.
         head, listing = self._cache.last_listing
         if head != self.head:
-            self._cache.last_listing = head, listing = self.head, Listing(self._listed(self.head))
+            listing = Listing(self._listed(self.head))
+            self._cache.last_listing = (self.head, listing)
         return listing
 
     @cached_property
@@ -74,30 +77,37 @@ class Tree:
         return _Step(self.dirty)
 
     @cached_property
-    def _since_last_look(self) -> _Step | None:
-        """From the commit that the earlier answers are about. After a commit, that spares listing every file."""
-        changes = self._commits_since(self._earlier["commit"]) if "commit" in self._earlier else None
+    def _since_earlier_head(self) -> _Step | None:
+        """The changes since the commit that the earlier answers are about.
+
+        They save listing every file after a commit.
+        """
+        if "commit" not in self._earlier:
+            return None
+        changes = self._commits_since(self._earlier["commit"])
         return None if changes is None else _Step(changes)
 
     def remembered(self, key: str, work_out: Callable[[], T]) -> T:
-        """An answer that depends on HEAD alone."""
+        """Gives an answer that depends on HEAD alone, from the cache if it is there."""
         known: T | None = self._memo.get(key)
         if known is None:
-            self._memo.put(key, known := work_out())
+            known = work_out()
+            self._memo.put(key, known)
         return known
 
     def _committed_total(self, scope: Scope) -> Total:
         if known := self._memo.get(scope.key):
             return known[0], int(known[1], 16)
-        if (earlier := self._earlier.get(scope.key)) and self._since_last_look:
-            files, weight = self._since_last_look.total(scope, (earlier[0], int(earlier[1], 16)))
+        earlier = self._earlier.get(scope.key)
+        if earlier and self._since_earlier_head:
+            files, weight = self._since_earlier_head.total(scope, (earlier[0], int(earlier[1], 16)))
         else:
             files, weight = scope.total(self._committed)
         self._memo.put(scope.key, (files, f"{weight:x}"))
         return files, weight
 
     def fingerprint(self, scope: Scope) -> Fingerprint:
-        """Depends on the paths, modes and contents in the scope, and not on what is committed."""
+        """Digests the paths, modes and contents in the scope. Committing them does not change the result."""
         if scope.key not in self._fingerprints:
             files, weight = self._uncommitted.total(scope, self._committed_total(scope))
             self._fingerprints[scope.key] = Fingerprint(files, hashlib.sha256(b"%x" % weight).hexdigest())
@@ -112,11 +122,14 @@ class Tree:
     def _committed_files(
         self, key: str, keeps: Callable[[str], bool], find: Callable[[Listing], Iterable[str]]
     ) -> dict[str, str]:
-        """`find` gives the paths that `keeps` would keep, but sooner."""
+        """Gives the committed files that `keeps` accepts.
+
+        `find` must select the same paths from a listing, but faster.
+        """
         found: dict[str, str] | None = self._memo.get(key)
         if found is None:
-            if key in self._earlier and self._since_last_look:
-                found = self._since_last_look.files(keeps, self._earlier[key])
+            if key in self._earlier and self._since_earlier_head:
+                found = self._since_earlier_head.files(keeps, self._earlier[key])
             else:
                 found = {path: self._committed.entries[path] for path in find(self._committed)}
             if len(found) <= _MOST_CACHED_PATHS:
@@ -124,12 +137,12 @@ class Tree:
         return found
 
     def files(self, scope: Scope) -> dict[str, str]:
-        """Each path in the scope with its entry, in order."""
+        """Gives each path in the scope with its entry, in order."""
         committed = self._committed_files(f"files {scope.key}", scope.__contains__, scope.select)
         return self._uncommitted.files(scope.__contains__, committed)
 
     def named(self, names: tuple[str, ...]) -> list[str]:
-        """Files at any depth with one of these lower-case names, be they git-ignored or not."""
+        """Finds the files at any depth that have one of these lower-case names, including git-ignored ones."""
 
         def is_named(path: str) -> bool:
             return path.lower().endswith(names) and path.rpartition("/")[2].lower() in names
@@ -167,7 +180,7 @@ class Tree:
         return Snapshot(self.head, dirty)
 
     def changes_since(self, then: Snapshot) -> Changes | None:
-        """Each path's entry then and now, or None if this repository lacks the snapshot's commit."""
+        """Gives each changed path's entry then and now, or None if this repository lacks the snapshot's commit."""
         committed = self._commits_since(then.head)
         if committed is None:
             return None
@@ -191,10 +204,12 @@ class Tree:
         return self._diffs[commit]
 
     def between(self, old: str, new: str) -> Changes | None:
-        """Of two commits, either of which may be none yet. None if this repository lacks one."""
+        """Gives the changes between two commits, or None if this repository lacks one. "" stands for the empty tree."""
         try:
-            if not old or not new:
-                return {path: (found, "") if old else ("", found) for path, found in self._listed(old or new).items()}
+            if not old:
+                return {path: ("", found) for path, found in self._listed(new).items()}
+            if not new:
+                return {path: (found, "") for path, found in self._listed(old).items()}
             options = ("-r", "-z", "--relative", "--no-renames", "--ignore-submodules=none", "--end-of-options")
             rows = self._git.run("diff-tree", *options, old, new)
         except GitError:

@@ -1,4 +1,4 @@
-"""A commit's files in a temporary repository."""
+"""Checks out a commit in a temporary repository."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from gatedeck.domain.workspace import Workspace
 
 @contextmanager
 def clean_checkout(workspace: Workspace, commit: str) -> Iterator[Workspace]:
-    """The commit in a temporary repository, which borrows this one's objects and has its branches."""
+    """Gives a workspace at the commit. Its temporary repository shares this one's objects and has its branches."""
     git, layout = workspace.git, workspace.git.layout
     with TemporaryDirectory(prefix="gatedeck-", ignore_cleanup_errors=True) as folder:
         top = Workspace(os.path.realpath(folder))
@@ -27,5 +27,6 @@ def clean_checkout(workspace: Workspace, commit: str) -> Iterator[Workspace]:
         )
         top.git.run("update-ref", "--stdin", stdin=os.fsencode(refs))
         top.git.run("checkout", "--quiet", "--detach", commit)
-        os.makedirs(root := os.path.normpath(f"{top.root}/{layout.prefix}"), exist_ok=True)
+        root = os.path.normpath(f"{top.root}/{layout.prefix}")
+        os.makedirs(root, exist_ok=True)
         yield Workspace(root)

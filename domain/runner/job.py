@@ -1,4 +1,4 @@
-"""One command, run once for all the gates that share it, and recorded only if it proves something."""
+"""Runs one command for all the gates that share it, and records the result only if it proves something."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from gatedeck.domain.gates.recorded import changes_since_snapshot
 from gatedeck.domain.gates.registry import kind_of, own_status
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
+from gatedeck.domain.model.changes import SUBMODULE
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
 from gatedeck.domain.model.record_data import RunData
@@ -40,20 +41,24 @@ class Job:
     def __init__(
         self, workspace: Workspace, tasks: Sequence[Task], actor: Actor, cancel: Event, tell: Callable[[Outcome], None]
     ) -> None:
-        self._workspace, self._tasks, self._actor, self._cancel, self._tell = workspace, tasks, actor, cancel, tell
+        self._workspace = workspace
+        self._tasks = tasks
+        self._actor = actor
+        self._cancel = cancel
+        self._tell = tell
 
     def run(self) -> list[Outcome]:
-        """If another process has one of the gates, wait, and take its result where that serves."""
+        """Runs the gates. If another process is running one, it waits, and uses that result if it is still current."""
         waited = False
         while not self._cancel.is_set():
-            with ExitStack() as held:
+            with ExitStack() as locks:
                 try:
                     for task in self._tasks:
-                        held.enter_context(take_turn(self._workspace.storage, task.gate.id))
+                        locks.enter_context(take_turn(self._workspace.storage, task.gate.id))
                 except BlockingIOError:
                     pass
                 else:
-                    return self._run_in_turn(held, waited)
+                    return self._run_in_turn(locks, waited)
             if not waited:
                 waited = True
                 for task in self._tasks:
@@ -62,11 +67,11 @@ class Job:
         return [Outcome(task.gate, CANCELLED, "cancelled") for task in self._tasks]
 
     def _contexts(self, tasks: Sequence[Task]) -> dict[str, MissionContext]:
-        """For each gate, its scene as of now."""
+        """Gives each gate's context for the current files and records."""
         fresh = {context: self._workspace.refreshed(context) for context in {task.context for task in tasks}}
         return {task.gate.id: fresh[task.context] for task in tasks}
 
-    def _run_in_turn(self, held: ExitStack, waited: bool) -> list[Outcome]:
+    def _run_in_turn(self, locks: ExitStack, waited: bool) -> list[Outcome]:
         before = self._contexts(self._tasks)
         outcomes, due = [], []
         for task in self._tasks:
@@ -76,7 +81,7 @@ class Job:
             if status.state == ERROR or (answered and (waited or not task.force)):
                 outcomes.append(Outcome(task.gate, status.state, status.reason, self._log(task.gate)))
                 continue
-            held.enter_context(mark_running(self._workspace.storage, task.gate.id))
+            locks.enter_context(mark_running(self._workspace.storage, task.gate.id))
             self._tell(
                 Outcome(task.gate, STARTED, task.gate.command or task.gate.notes.capability, self._log(task.gate))
             )
@@ -84,7 +89,9 @@ class Job:
                 due.append(task)
             else:
                 outcomes.append(self._run_by_kind(status, before[task.gate.id]))
-        return outcomes + (self._attempt(due, before) if due else [])
+        if due:
+            outcomes += self._attempt(due, before)
+        return outcomes
 
     def _run_by_kind(self, status: GateStatus, context: MissionContext) -> Outcome:
         outcome, data = kind_of(status.gate).run(status, context, self._cancel)
@@ -96,8 +103,9 @@ class Job:
         return self._workspace.storage.path(log_path(gate.id))
 
     def _execute(self, tasks: Sequence[Task]) -> tuple[Exit, int]:
-        """Also gives the moment at which it began, by the file system's clock."""
-        storage, first = self._workspace.storage, tasks[0].gate
+        """Runs the command. It gives the result, and the time at which it began by the file system's clock."""
+        storage = self._workspace.storage
+        first = tasks[0].gate
         log = storage.prepare(log_path(first.id))
         for task in tasks:
             storage.write(log_path(task.gate.id), b"", durable=False)
@@ -118,23 +126,27 @@ class Job:
         outcomes, doubtful = [], []
         rewritten: set[str] = set()
         for task in tasks:
-            gate, then, now = task.gate, before[task.gate.id], after[task.gate.id]
+            gate = task.gate
+            then, now = before[gate.id], after[gate.id]
             if then.content_binding(gate) != now.content_binding(gate):
                 moved = changes_since_snapshot(then.tree.snapshot(), gate, now) or ()
                 outcomes.append(self._void(gate, list(moved)))
                 continue
-            # The content is as it was, but was it so all along? Some commands rewrite files unchanged:
-            # a second run tells that habit from an edit that somebody made and took back.
+            # The content is the same, but it may have differed during the run. Some commands rewrite files unchanged.
+            # A second run tells those from an edit that somebody made and took back.
             touched = _touched(gate, now, began)
-            strange = touched - (_known_rewrites(gate, then) if excused is None else excused)
-            if not strange:
+            expected = _known_rewrites(gate, then) if excused is None else excused
+            unexpected = touched - expected
+            if not unexpected:
                 outcomes.append(self._record(gate, then, result, touched))
             elif excused is None:
                 doubtful.append(task)
                 rewritten |= touched
             else:
-                outcomes.append(self._void(gate, sorted(strange)))
-        return outcomes + (self._attempt(doubtful, after, frozenset(rewritten)) if doubtful else [])
+                outcomes.append(self._void(gate, sorted(unexpected)))
+        if doubtful:
+            outcomes += self._attempt(doubtful, after, frozenset(rewritten))
+        return outcomes
 
     def _void(self, gate: Gate, moved: Sequence[str]) -> Outcome:
         remedy = "run it again; if the command writes them, git-ignore them or list them in `exclude_paths`"
@@ -179,24 +191,30 @@ class Job:
 def _touched(gate: Gate, context: MissionContext, began: int) -> frozenset[str]:
     path_of = context.checkout.storage.path
     files = context.tree.files(context.scope(gate))
-    return frozenset(
-        path
-        for path, entry in files.items()
-        if (found := lstat(path_of(path))) and found.st_ctime_ns > began and not entry.startswith("16")
-    )
+    touched = set()
+    for path, entry in files.items():
+        found = lstat(path_of(path))
+        if found and found.st_ctime_ns > began and not entry.startswith(SUBMODULE):
+            touched.add(path)
+    return frozenset(touched)
 
 
 def _known_rewrites(gate: Gate, context: MissionContext) -> frozenset[str]:
-    """The files that the gate's last run was seen to rewrite."""
+    """Gives the files that the gate's last run was seen to rewrite."""
     runs = context.ledger.readable(context.ledger.last(gate.id, RUN))
     return frozenset(path for run in runs for path in run.data_of(RUN).get("rewrites", ()))
 
 
 def _failed_as(gate: Gate, context: MissionContext) -> str:
-    """The command that failed before the gate was redefined. Later runs repeat it until that has landed."""
+    """Gives the command that failed before the gate was redefined.
+
+    Later runs record it again until the new definition has landed.
+    """
     for run in context.ledger.readable(context.ledger.last(gate.id, RUN)):
         if run.failed and run.result["definition"] != gate.digest[:16]:
             return str(run.data_of(RUN).get("command", ""))
         if "failed_as" in run.data_of(RUN):
-            return str(run.data_of(RUN)["failed_as"]) if gate.file in context.inputs.known_changes else ""
+            if gate.file not in context.inputs.known_changes:
+                return ""
+            return str(run.data_of(RUN)["failed_as"])
     return ""

@@ -29,7 +29,10 @@ def programs_stamp(gate: Gate, root: str) -> str:
 
     stamps = []
     for word in re.findall(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([\w./+-]+)", gate.command):
-        path = which(os.path.join(folder_of(gate.spec, root), word) if "/" in word else word)
+        program = word
+        if "/" in word:
+            program = os.path.join(folder_of(gate.spec, root), word)
+        path = which(program)
         # A script of the project's own is covered by the gate's scope, if at all.
         if path and not (word.startswith("./") and "/." not in word):
             stat = os.stat(path)
@@ -38,8 +41,10 @@ def programs_stamp(gate: Gate, root: str) -> str:
 
 
 def ran_with_other_programs(status: GateStatus, storage: Storage) -> bool:
-    """Whether the gate's pass was earned here with a program that has been replaced, or that this shell lacks."""
-    last = LAST_RUNS.get(storage, status.id) if status.gate.command and status.state == PASSED else None
+    """Tells whether the gate passed here with a program that has since been replaced, or that this shell lacks."""
+    if not status.gate.command or status.state != PASSED:
+        return False
+    last = LAST_RUNS.get(storage, status.id)
     return (
         last is not None
         and last.binding in status.bindings

@@ -1,4 +1,4 @@
-"""How a run is steered, and what it gives back."""
+"""The options of a run, and its report."""
 
 from collections.abc import Callable, Sequence
 from threading import Event
@@ -11,14 +11,17 @@ Listener = Callable[[Outcome], None]
 
 
 class RunReport(NamedTuple):
-    """`board` is the part of the board that was asked for, as it stands afterwards."""
+    """The outcomes of a run. `board` is the part of the board that was asked for, as it stands afterwards."""
 
     outcomes: Sequence[Outcome]
     board: Board
 
 
 class RunOptions(NamedTuple):
-    """`shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them."""
+    """The options of a run.
+
+    `shard` is (I, N), counting from 1. Setting `cancel` ends the commands and records nothing for them.
+    """
 
     force: bool = False
     jobs: int | None = None

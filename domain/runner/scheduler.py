@@ -17,9 +17,11 @@ from gatedeck.domain.workspace import Workspace
 
 
 def _dedup_key(gate: Gate) -> str:
-    """Gates that are alike in this share one run."""
+    """Gives a key that is equal for gates that can share one run."""
+    if not gate.command:
+        return gate.id
     keys = ("run", "dir", "shell", "timeout", "needs", "alone")
-    return repr((gate.kind, *map(gate.spec.get, keys))) if gate.command else gate.id
+    return repr((gate.kind, *map(gate.spec.get, keys)))
 
 
 def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptions) -> Board:
@@ -33,7 +35,10 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
 
 
 def _is_built_here(status: GateStatus, evaluation: Evaluation) -> bool:
-    """After a pass in another checkout, or a later run on other content, what it builds is missing or wrong."""
+    """Tells whether this checkout has what the gate builds.
+
+    That is missing or wrong after a pass in another checkout, or after a later run on other content.
+    """
     if status.state != PASSED or not status.gate.command:
         return status.met()
     last = LAST_RUNS.get(evaluation.checkout.storage, status.id)
@@ -49,7 +54,7 @@ def _must_run_again(needed: GateStatus, statuses: Mapping[str, GateStatus], eval
 
 
 def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str, tuple[Gate, bool]]:
-    """The gates to run, each with whether it is forced, and those that they need."""
+    """Gives the gates to run, including those that they need, each with whether it is forced."""
     statuses = {status.id: status for status in evaluation.board.gates}
     due: dict[str, tuple[Gate, bool]] = {}
     wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
@@ -65,14 +70,18 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class _Scheduler:
     def __init__(self, workspace: Workspace, evaluation: Evaluation, actor: Actor, options: RunOptions) -> None:
         from queue import SimpleQueue
 
-        self._workspace, self._evaluation, self._actor = workspace, evaluation, actor
+        self._workspace = workspace
+        self._evaluation = evaluation
+        self._actor = actor
         self._slots = options.jobs or _cores()
         self._cancel = options.cancel or Event()
         self._tell: Listener = options.listener or (lambda outcome: None)
@@ -95,14 +104,17 @@ class _Scheduler:
         alike = defaultdict(list)
         for gate, forced in due.values():
             alike[_dedup_key(gate)].append((gate, forced))
-        waiting, unsettled = list(alike.values()), set(due)
-        running, alone = 0, False
+        waiting = list(alike.values())
+        unsettled = set(due)
+        running = 0
+        alone = False
         while waiting or running:
             group = next((group for group in waiting if unsettled.isdisjoint(group[0][0].spec.get("needs", ()))), None)
             wants_all = bool(group and group[0][0].spec.get("alone"))
             if group and not (running and (alone or wants_all or running >= self._slots)):
                 waiting.remove(group)
-                running, alone = running + 1, wants_all
+                running += 1
+                alone = wants_all
                 self._launch(group)
                 continue
             ended = self._ended.get()
@@ -111,7 +123,10 @@ class _Scheduler:
             running -= 1
             for outcome in ended:
                 unsettled.discard(outcome.gate.id)
-                (self._met.add if outcome.result == PASSED else self._met.discard)(outcome.gate.id)
+                if outcome.result == PASSED:
+                    self._met.add(outcome.gate.id)
+                else:
+                    self._met.discard(outcome.gate.id)
                 self.outcomes.append(outcome)
                 self._tell(outcome)
 
@@ -138,7 +153,7 @@ class _Scheduler:
 def run_targets(
     workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
 ) -> tuple[list[Outcome], Evaluation]:
-    """Gives the outcomes, and the evaluation that follows them."""
+    """Runs the targets' gates. It gives the outcomes, and a new evaluation that includes them."""
     due = _due(evaluation, covered(evaluation, targets, options), options)
     outcomes: list[Outcome] = []
     if due:
@@ -149,7 +164,8 @@ def run_targets(
             record_plan_snapshot(context, actor)
         scheduler = _Scheduler(workspace, evaluation, actor, options)
         scheduler.run(due)
-        outcomes, evaluation = scheduler.outcomes, workspace.evaluate()
+        outcomes = scheduler.outcomes
+        evaluation = workspace.evaluate()
         if any(outcome.result == FAILED and outcome.gate.notes.is_project_check for outcome in outcomes):
             from gatedeck.domain.runner.base_run import try_on_base
 
