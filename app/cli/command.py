@@ -22,15 +22,17 @@ class Command(ABC):
     examples: tuple[str, ...] = ()
 
     def __init__(self, args: Namespace, terminal: Terminal) -> None:
-        self.args, self.terminal, self.out = args, terminal, terminal.out
+        self.args = args
+        self.terminal = terminal
+        self.out = terminal.out
 
     @staticmethod  # noqa: B027
     def arguments(parser: ArgumentParser) -> None:
-        """Adds the command's own."""
+        """Adds the command's own arguments to its parser."""
 
     @abstractmethod
     def run(self) -> int:
-        """Gives the exit code."""
+        """Runs the command, and gives the exit code."""
 
     @cached_property
     def workspace(self) -> api.Workspace:

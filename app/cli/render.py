@@ -1,4 +1,4 @@
-"""The board, and its parts, as a person reads them in a terminal."""
+"""Prints the board and its parts in a terminal."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -29,7 +29,9 @@ _WIDEST_GRAPH = 40
 
 
 def exit_code(board: Board) -> int:
-    return 2 if board.errors else 0 if board.done else 1
+    if board.errors:
+        return 2
+    return 0 if board.done else 1
 
 
 def print_problems(out: Printer, problems: Sequence[Problem]) -> None:
@@ -46,9 +48,12 @@ def print_graph(out: Printer, mission: MissionStatus) -> None:
         if node:
             status = subs[node]
             shape, word, tone = work_symbol(status)
-            name, title = node.removeprefix(f"{mission.id}/"), one_line(status.sub.title, 40)
+            name = node.removeprefix(f"{mission.id}/")
+            title = one_line(status.sub.title, 40)
+            if title == name:
+                title = ""
             graph = shape if too_wide else drawing.replace(NODE, shape)
-            rows.append((graph, name, (word, tone), "" if title == name else title, (work_note(status), DIM)))
+            rows.append((graph, name, (word, tone), title, (work_note(status), DIM)))
         elif not too_wide:
             rows.append((drawing, "", "", "", ""))
     out.table(rows)
@@ -56,7 +61,9 @@ def print_graph(out: Printer, mission: MissionStatus) -> None:
 
 def _gate_cells(status: GateStatus) -> list[Span]:
     shape, _, tone = gate_symbol(status)
-    reason = status.reason + ("; needs a human" if needs_human(status) else "")
+    reason = status.reason
+    if needs_human(status):
+        reason += "; needs a human"
     return [(f"{shape} {status.state}", tone), status.id, reason]
 
 
@@ -65,9 +72,11 @@ def print_verdict(out: Printer, board: Board) -> None:
     if board.errors:
         out.line(("Not done", BAD), f": {pluralize(len(board.errors), 'error')} to fix first.")
     elif unmet:
-        yours = sum(map(needs_human, unmet))
-        asks = f", {yours} waiting for a human" if yours else ""
-        out.line(("Not done", BAD), f": {len(unmet)} of {pluralize(len(board.gates), 'gate')} unmet{asks}.")
+        waiting = sum(map(needs_human, unmet))
+        summary = f"{len(unmet)} of {pluralize(len(board.gates), 'gate')} unmet"
+        if waiting:
+            summary += f", {waiting} waiting for a human"
+        out.line(("Not done", BAD), f": {summary}.")
     elif not board.gates:
         out.line(("Done", GOOD), ": no gate is open.")
     else:
@@ -84,7 +93,9 @@ def print_verdict(out: Printer, board: Board) -> None:
 def print_status(out: Printer, board: Board) -> None:
     for status in board.missions:
         _, word, tone = work_symbol(status)
-        share = f"  {status.finished_subs}/{len(status.sub_missions)}" if status.sub_missions else ""
+        share = ""
+        if status.sub_missions:
+            share = f"  {status.finished_subs}/{len(status.sub_missions)}"
         title = one_line(status.mission.title, 70)
         out.line((status.id, BOLD), f"  {title}  ", (word, tone), share, (f"  {work_note(status)}".rstrip(), DIM))
         print_graph(out, status)
@@ -100,7 +111,10 @@ def print_status(out: Printer, board: Board) -> None:
 
 
 def print_unmet(out: Printer, board: Board) -> None:
-    """What stands in the way, each with its remedy; and what is met only by a human's leave or a new definition."""
+    """Prints each unmet gate with its next step.
+
+    It also prints the gates that are skipped, accepted as a risk, or passed only after they were redefined.
+    """
     for status in board.gates:
         if not status.met(board.strict) or status.state in (ACCEPTED_RISK, SKIPPED) or status.was_redefined:
             mark, gate_id, reason = _gate_cells(status)

@@ -34,7 +34,7 @@ class RunningCommand(Command):
         add_holder(parser)
 
     def options(self, progress: RunProgress) -> api.RunOptions:
-        # The commands are in process groups of their own, so it falls to us to end them.
+        # The commands are in process groups of their own, so gatedeck has to end them itself.
         for ending in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(ending, signal.default_int_handler)
         return api.RunOptions(jobs=self.args.jobs, listener=progress.tell)

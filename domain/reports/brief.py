@@ -1,7 +1,7 @@
-"""An agent's brief: what is most useful first, within a size, and saying what it left out."""
+"""Writes an agent's brief. It puts the most useful parts first, keeps within a size, and says what it left out."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.history.decisions import read_decisions
@@ -20,7 +20,10 @@ _LONGEST_LINE = 320
 
 
 class Part(NamedTuple):
-    """`share` is how much of the budget it gets before any part gets more. `more` says where the rest is."""
+    """One section of a brief.
+
+    `share` is the fraction of the budget that it gets before any part gets more. `more` says where to find the rest.
+    """
 
     title: str
     lines: Sequence[str]
@@ -38,23 +41,35 @@ def fit(heading: str, parts: Sequence[Part], budget: int) -> Brief:
     taken = dict.fromkeys((part.title for part in parts), 0)
 
     def render() -> Brief:
-        blocks = [heading, *(f"## {p.title}\n" + "\n".join(p.lines[: taken[p.title]]) for p in parts if taken[p.title])]
-        cut = {p.title: len(p.lines) - taken[p.title] for p in parts if taken[p.title] < len(p.lines)}
-        notes = [f"{p.title}, {pluralize(cut[p.title], 'line')} ({p.more})" for p in parts if p.title in cut]
-        note = one_line("Left out to fit: " + "; ".join(notes) + ".", budget // 3)
-        return Brief("\n\n".join([*blocks, *([note] if cut else ())]), cut)
+        blocks = [heading]
+        left_out = {}
+        notes = []
+        for part in parts:
+            count = taken[part.title]
+            if count:
+                blocks.append(f"## {part.title}\n" + "\n".join(part.lines[:count]))
+            if count < len(part.lines):
+                left_out[part.title] = len(part.lines) - count
+                notes.append(f"{part.title}, {pluralize(left_out[part.title], 'line')} ({part.more})")
+        if notes:
+            blocks.append(one_line("Left out to fit: " + "; ".join(notes) + ".", budget // 3))
+        return Brief("\n\n".join(blocks), left_out)
 
     # What is left out only shrinks as lines go in, so its note needs no more room than it has now.
     room = budget - len(render().text)
+    # The first pass gives each part its share, and the second hands out the room that is left.
     for capped in (True, False):
         for part in parts:
             allowance = part.share * budget if capped else room
             for line in part.lines[taken[part.title] :]:
-                cost = len(line) + 1 + (0 if taken[part.title] else len(part.title) + 5)
+                cost = len(line) + 1
+                if not taken[part.title]:
+                    cost += len(f"\n\n## {part.title}")
                 if cost > room or (cost > allowance and taken[part.title]):
                     break
                 taken[part.title] += 1
-                room, allowance = room - cost, allowance - cost
+                room -= cost
+                allowance -= cost
     return render()
 
 
@@ -67,9 +82,12 @@ def goal_lines(goal: str) -> list[str]:
 
 
 def _gate_line(status: GateStatus) -> str:
-    asks = f" It asks: {one_line(status.gate.spec['ask'], 120)}" if "ask" in status.gate.spec else ""
-    who = "A human's." if status.waiting_on == "human" else f"`{status.next}`"
-    return f"- {status.id} is {status.state} ({one_line(status.reason, 90)}).{asks} {who}"
+    line = f"- {status.id} is {status.state} ({one_line(status.reason, 90)})."
+    if "ask" in status.gate.spec:
+        line += f" It asks: {one_line(status.gate.spec['ask'], 120)}"
+    if status.waiting_on == "human":
+        return f"{line} A human's."
+    return f"{line} `{status.next}`"
 
 
 def _decisions(evaluation: Evaluation) -> Iterator[str]:
@@ -80,9 +98,13 @@ def _decisions(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
-    context, board = evaluation.context(owner), evaluation.narrowed(owner)
-    mission, name = context.mission, shell_word(owner.id)
-    goal = goal_lines(owner.goal) + ([] if owner is mission else [f"Part of {mission.id}:", *goal_lines(mission.goal)])
+    context = evaluation.context(owner)
+    board = evaluation.narrowed(owner)
+    mission = context.mission
+    name = shell_word(owner.id)
+    goal = goal_lines(owner.goal)
+    if owner is not mission:
+        goal += [f"Part of {mission.id}:", *goal_lines(mission.goal)]
     yield Part("Goal", goal, 0.14, mission.file)
     unmet = sorted(board.unmet, key=lambda status: status.waiting_on == "human" and not status.traits.blocks_work)
     lines = [*bullets([*map(str, board.errors)]), *map(_gate_line, unmet)]
@@ -111,8 +133,22 @@ def _mission_parts(evaluation: Evaluation, owner: Owner) -> Iterator[Part]:
     )
 
 
+def _module_line(module: Mapping[str, Any]) -> str:
+    line = f"{module['id']} ({module['path']}): {module['responsibility']}"
+    if module["depends_on"]:
+        line += f"; uses {', '.join(module['depends_on'])}"
+    return line
+
+
+def _function_line(function: Mapping[str, str]) -> str:
+    if function["name"] in function["signature"]:
+        return function["signature"]
+    return f"{function['name']}: {function['signature']}"
+
+
 def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
-    history, known = evaluation.definitions.history, registries(evaluation.checkout)
+    history = evaluation.definitions.history
+    known = registries(evaluation.checkout)
     yield Part("Decisions in force", bullets(_decisions(evaluation)), 0.1, f"{DECISIONS}/")
     latest = [
         f"{label}: {history[key]}"
@@ -120,21 +156,9 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
         if history.get(key)
     ]
     yield Part("History", bullets(latest), 0.04, "gatedeck history")
-    modules = (
-        f"{m['id']} ({m['path']}): {m['responsibility']}"
-        + (f"; uses {', '.join(m['depends_on'])}" if m["depends_on"] else "")
-        for m in known["modules"]
-    )
+    modules = map(_module_line, known["modules"])
     yield Part("Architecture", bullets([*filter(None, [known["pipeline"]]), *modules]), 0.04, ARCHITECTURE)
-    yield Part(
-        "API",
-        bullets(
-            f["signature"] if f["name"] in f["signature"] else f"{f['name']}: {f['signature']}"
-            for f in known["functions"]
-        ),
-        0.03,
-        API,
-    )
+    yield Part("API", bullets(map(_function_line, known["functions"])), 0.03, API)
     yield Part(
         "Traceability",
         bullets(f"{t['criterion']}: {', '.join(t['code'] + t['tests'])}" for t in known["traces"]),
@@ -144,7 +168,7 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
 
 
 def brief(evaluation: Evaluation, owner: Owner | None, budget: int = DEFAULT_BUDGET) -> Brief:
-    """Of a mission or a sub-mission; without one, of the workspace."""
+    """Writes the brief of a mission or sub-mission, or of the whole workspace if `owner` is None."""
     if owner is None:
         work = bullets(
             f"{s.id} is {s.state}: {s.mission.title}" for s in evaluation.board.missions if s.state != CLOSED
@@ -161,7 +185,8 @@ def brief(evaluation: Evaluation, owner: Owner | None, budget: int = DEFAULT_BUD
             Part("Unmet gates", [*map(_gate_line, evaluation.board.unmet)], 0.4, "gatedeck check"),
         ]
     else:
-        state, name = evaluation.owner_status(owner).state, shell_word(owner.id)
+        state = evaluation.owner_status(owner).state
+        name = shell_word(owner.id)
         heading = (
             f"# {owner.id}: {one_line(owner.title, 80)} ({state})\nIt is done when `gatedeck complete {name}` says so."
         )

@@ -1,4 +1,4 @@
-"""Why a gate or a piece of work stands as it does: what `why`, the prompts and the detail pane show."""
+"""Explains the state of a gate or a piece of work, for `why`, the prompts and the detail pane."""
 
 from collections.abc import Iterator
 
@@ -39,14 +39,18 @@ def explain_gate(evaluation: Evaluation, gate: Gate, log_lines: int = _LOG_LINES
 
 
 def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
-    context, board = evaluation.context(owner), evaluation.narrowed(owner)
+    context = evaluation.context(owner)
+    board = evaluation.narrowed(owner)
     claim = evaluation.owner_status(owner).claim
-    overview_file = owner.notes.overview_file if isinstance(owner, Mission) else ""
-    overview = read_document(context, overview_file) if overview_file else ""
+    purpose = Section("Goal", owner.goal.strip())
+    if isinstance(owner, Mission) and owner.notes.overview_file:
+        overview = read_document(context, owner.notes.overview_file)
+        if overview:
+            purpose = Section(owner.notes.overview_file, overview, MARKDOWN)
     sections = [
         Section("Held by", f"{claim.holder_and_branch}, for {claim.age}" if claim else ""),
         Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(context, owner.id)[:1])),
-        Section(overview_file, overview, MARKDOWN) if overview else Section("Goal", owner.goal.strip()),
+        purpose,
     ]
     if isinstance(owner, Mission):
         states = {status.id: status.state for status in board.gates}

@@ -1,4 +1,4 @@
-"""What a pull request's reviewer needs, as plain blocks. `render` turns them into text."""
+"""Collects what a pull request's reviewer needs, as plain blocks. `render` turns them into text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -41,7 +41,9 @@ Block = Heading | Paragraph | Table | Graph
 
 
 def _section(level: int, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Block]:
-    return [Heading(level, title), Table(header, rows)] if rows else []
+    if not rows:
+        return []
+    return [Heading(level, title), Table(header, rows)]
 
 
 def _changes(context: MissionContext, owner_id: str) -> Changes:
@@ -52,7 +54,7 @@ def _changes(context: MissionContext, owner_id: str) -> Changes:
 
 
 def deleted_tests(context: MissionContext) -> list[str]:
-    """Test files that are gone, and test cases that are gone from the test files that remain."""
+    """Lists the deleted test files, and the test cases that were deleted from the remaining ones."""
     changes = {path: pair for path, pair in _changes(context, context.mission.id).items() if re.search(TEST_FILE, path)}
     moved = {new for old, new in changes.values() if not old}
     files = [path for path, (old, new) in changes.items() if not new and old not in moved]
@@ -60,7 +62,8 @@ def deleted_tests(context: MissionContext) -> list[str]:
         _TEST_CASE, patch(context.checkout, {path: pair for path, pair in changes.items() if path not in files})
     )
     added = {function or text for sign, function, text in cases if sign == "+"}
-    return files + [name for sign, function, text in cases if sign == "-" and (name := function or text) not in added]
+    removed = [function or text for sign, function, text in cases if sign == "-"]
+    return files + [name for name in removed if name not in added]
 
 
 def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
@@ -110,20 +113,22 @@ def _gate_row(status: GateStatus) -> Sequence[str]:
 _GATE_HEADER = ("Gate", "State", "Command", "Exit", "Commit", "Who", "Detail")
 
 
+def _number_or_blank(value: float | None) -> str:
+    return "" if value is None else number(value)
+
+
 def _metric_row(status: GateStatus, context: MissionContext) -> Sequence[str]:
     gate = status.gate
     baselines = list(context.ledger.readable(context.ledger.entries(gate.id, BASELINE)))
-    before = metric.before_value(gate, context) if status.state != "error" else None
-    note = " (reset)" if baselines and baselines[-1].data_of(BASELINE)["reset"] else ""
+    before = None
+    if status.state != "error":
+        before = metric.before_value(gate, context)
+    before_text = _number_or_blank(before)
+    if baselines and baselines[-1].data_of(BASELINE)["reset"]:
+        before_text += " (reset)"
     limits = ", ".join(f"{key} {number(gate.spec[key])}" for key in ("min", "max", "target") if key in gate.spec)
-    shown = ["" if value is None else number(value) for value in (before, status.value)]
-    return (
-        gate.id,
-        shown[0] + note,
-        shown[1],
-        limits,
-        "self-reported, not measured" if status.self_reported else "measured",
-    )
+    source = "self-reported, not measured" if status.self_reported else "measured"
+    return gate.id, before_text, _number_or_blank(status.value), limits, source
 
 
 def _verb(old: str, new: str) -> str:
@@ -134,9 +139,16 @@ def _verb(old: str, new: str) -> str:
 
 def _file_rows(status: MissionStatus, context: MissionContext) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = []
-    begun = [sub.id for sub in status.sub_missions if (p := context.work_state(sub.id)).first_start or p.completion]
+    owner_ids = []
+    for sub in status.sub_missions:
+        work_state = context.work_state(sub.id)
+        if work_state.first_start or work_state.completion:
+            owner_ids.append(sub.id)
+    # A board that is narrowed to some of the sub-missions leaves out the mission's own changes.
+    if len(status.sub_missions) == len(context.subs):
+        owner_ids.append(status.id)
     claimed: set[str] = set()
-    for owner_id in (*begun, *([status.id] if len(status.sub_missions) == len(context.subs) else [])):
+    for owner_id in owner_ids:
         for path, (old, new) in _changes(context, owner_id).items():
             if owner_id != status.id or path not in claimed:
                 claimed.add(path)
@@ -149,16 +161,18 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
     yield Paragraph(one_line(status.mission.goal, 1500))
     if status.state == CLOSED:
         completion = context.work_state(status.id).completion
-        sealed = completion.data_of(COMPLETION)["gates"] if completion else ()
-        rows = [[str(gate.get(key, "")) for key in ("id", "state", "command", "exit_code")] for gate in sealed]
+        completed_gates = completion.data_of(COMPLETION)["gates"] if completion else ()
+        rows = [[str(gate.get(key, "")) for key in ("id", "state", "command", "exit_code")] for gate in completed_gates]
         yield from _section(3, "Gates at completion", _GATE_HEADER[:4], rows)
         return
     if status.sub_missions:
         yield Graph(status)
-    subs = [
-        (sub.id, sub.state + (", recheck" if sub.recheck else ""), sub.sub.title, sub.reason)
-        for sub in status.sub_missions
-    ]
+    subs = []
+    for sub in status.sub_missions:
+        state = sub.state
+        if sub.recheck:
+            state += ", recheck"
+        subs.append((sub.id, state, sub.sub.title, sub.reason))
     yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
     gates = [gate for gate in board.gates if gate.id in context.statuses]
     yield from _section(3, "Gates", _GATE_HEADER, [_gate_row(gate) for gate in gates])
@@ -168,18 +182,23 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
 
 
 def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
-    """`board` is the evaluation's own, or a narrowed one."""
+    """Builds the report's blocks. `board` is the evaluation's own, or a narrowed one."""
     contexts = [evaluation.context(status.mission) for status in board.missions]
     open_contexts = [
         context for status, context in zip(board.missions, contexts, strict=True) if status.state != CLOSED
     ]
     project = evaluation.context(evaluation.project)
     risks = sum(status.state == ACCEPTED_RISK for status in board.gates)
-    verdict = ("Done" + (f", with {pluralize(risks, 'accepted risk')}" if risks else "")) if board.done else "Not done"
+    if not board.done:
+        verdict = "Not done"
+    elif risks:
+        verdict = f"Done, with {pluralize(risks, 'accepted risk')}"
+    else:
+        verdict = "Done"
     tree = evaluation.checkout.tree
-    where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}" + (
-        " with uncommitted changes" if tree.dirty else ""
-    )
+    where = f"{tree.branch or 'detached HEAD'} at {tree.head[:12] or 'no commit'}"
+    if tree.dirty:
+        where += " with uncommitted changes"
     blocks: list[Block] = [
         Heading(1, f"gatedeck report: {verdict}"),
         Paragraph(f"{len(board.gates) - len(board.unmet)} of {pluralize(len(board.gates), 'gate')} met, on {where}."),

@@ -1,4 +1,4 @@
-"""Every problem of a workspace, including those that are too slow to look for on each evaluation."""
+"""Finds every problem of a workspace, including those that are too slow to look for at each evaluation."""
 
 import os
 from collections.abc import Iterator
@@ -98,7 +98,10 @@ def _home(mission: Mission) -> str:
 
 
 def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
-    """Errors first. Opens every record. With a mission's name, leaves out the files of the other missions."""
+    """Lists the workspace's problems, errors first.
+
+    It opens every record. Given a mission's name, it leaves out the files of the other missions.
+    """
     try:
         evaluation = workspace.evaluate()
     except GitError as error:

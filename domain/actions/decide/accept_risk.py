@@ -23,16 +23,18 @@ def accept_risk(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> Record:
-    """Go on despite an unmet gate: for today's content, or for any content through the day `until`."""
+    """Accepts the risk of an unmet gate: for the current files, or for any files through the day `until`."""
     reason = required_text(reason, "the reason")
     evaluation = evaluate_to_act(workspace, actor)
     gate = evaluation.gate(name)
-    context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
+    context = prepare_decision(evaluation, gate, seen)
+    status = evaluation.status(gate)
     actor = as_human(context, actor or Actor.here(workspace.git), f"accept-risk {shell_word(gate.id)}")
     if not status.can_be_risked:
-        raise RefusedError(
-            f"{gate.id} has no risk to accept: {status.reason}" + (f"; next: {status.next}" if status.next else "")
-        )
+        message = f"{gate.id} has no risk to accept: {status.reason}"
+        if status.next:
+            message += f"; next: {status.next}"
+        raise RefusedError(message)
     if until and until.isoformat() < context.checkout.today:
         raise GatedeckError(f"{until} is in the past")
     record_plan_snapshot(context, actor)

@@ -21,7 +21,7 @@ def approve(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> Record:
-    """Approve a mission's plan, or pass a gate that a human judges."""
+    """Approves a mission's plan, or passes a gate that a human judges."""
     evaluation = evaluate_to_act(workspace, actor)
     gate = decided_gate(evaluation, name)
     context = prepare_decision(evaluation, gate, seen)

@@ -1,4 +1,7 @@
-"""What evidence and human decisions share. `seen` is the binding that was on screen: a decision covers only that."""
+"""Checks and records evidence and human decisions.
+
+Throughout, `seen` is the binding that was on screen. A decision covers only that content.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,7 +37,7 @@ V = TypeVar("V", bound=VerdictData)
 
 
 def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
-    """What `approve` or `reject` of this name is about: a mission's plan, or one gate."""
+    """Finds the gate that `approve` or `reject` means by this name: a mission's plan, or the gate itself."""
     target: Target = evaluation.owner(None) if name is None else evaluation.find_all(name)[-1]
     gate = target if isinstance(target, Gate) else evaluation.context(target).mission.plan_gate
     assert gate is not None
@@ -45,12 +48,15 @@ def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:
 
 
 def shown_binding(evaluation: Evaluation, gate: Gate) -> str:
-    """What to pass as `seen`, after showing this gate to a human."""
+    """Gives the value to pass as `seen` after showing this gate to a human."""
     return kind_of(gate).decision_binding(gate, evaluation.context(gate))
 
 
 def _may_relay(context: MissionContext) -> bool:
-    """An agent cannot grant itself this: the option must be in the plan that was approved or begun with."""
+    """Tells whether an agent may relay a human's decision.
+
+    The option must be in the plan that was approved or that work began with, so an agent cannot grant it to itself.
+    """
     gate = context.mission.plan_gate
     if gate is None or not context.mission.relay_decisions:
         return False
@@ -60,7 +66,7 @@ def _may_relay(context: MissionContext) -> bool:
 
 
 def as_human(context: MissionContext, actor: Actor, command: str) -> Actor:
-    """The actor to put on a human decision. Refuses an agent, unless the mission lets it relay one."""
+    """Gives the actor to record for a human decision. It refuses an agent, unless the mission lets it relay one."""
     if actor.is_human:
         return actor._replace(decides=True)
     if _may_relay(context):
@@ -91,8 +97,9 @@ def required_text(text: str, what: str) -> str:
 def _decide_plan_here(
     context: MissionContext, gate: Gate, kind: RecordKind[DecisionData], reason: str, actor: Actor, time: str = ""
 ) -> Record:
-    if (lacks := context.mission.notes.missing_documents) and kind == APPROVAL:
-        raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(lacks)}")
+    missing = context.mission.notes.missing_documents
+    if missing and kind == APPROVAL:
+        raise RefusedError(f"{context.mission.id} cannot be approved without {' and '.join(missing)}")
     bound = plan_binding(context)
     seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
     amended = plan.amendments(gate, context)
@@ -107,9 +114,14 @@ def _decide_plan_here(
 def decide_plan(
     workspace: Workspace, context: MissionContext, gate: Gate, kind: RecordKind[DecisionData], reason: str, actor: Actor
 ) -> Record:
-    """Also in each worktree that has the very same plan. Each gets a record of its own, so their branches merge."""
+    """Records a decision on the plan, here and in each worktree that has exactly the same plan.
+
+    Each worktree gets a record of its own, so that their branches merge.
+    """
     record = _decide_plan_here(context, gate, kind, reason, actor)
-    for worktree in () if workspace.is_verifying else context.elsewhere:
+    if workspace.is_verifying:
+        return record
+    for worktree in context.elsewhere:
         # A worktree may be gone, or on a branch without this mission.
         with suppress(GatedeckError, OSError):
             there = Workspace(worktree.storage.root).evaluate()
@@ -121,9 +133,11 @@ def decide_plan(
 
 def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, reason: str) -> Record | None:
     risks = accepted_risks(status, context)
-    completion = context.work_state(status.gate.owner).completion if context.mission.id else None
-    sealed = status.record if completion and status.id in completion.risks else None
-    if sealed:
+    completion = None
+    if context.mission.id:
+        completion = context.work_state(status.gate.owner).completion
+    # A risk that was fixed at completion may be bound to earlier content, so every open one is withdrawn.
+    if completion and status.id in completion.risks and status.record:
         risks = unsuperseded(context.ledger.records(status.id, RISK, WITHDRAWAL))
     withdrawals = [
         append(
@@ -138,9 +152,10 @@ def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, re
         for risk in risks
         if risk.kind == RISK
     ]
-    if withdrawals:
-        reopen(context, status.gate, actor)
-    return withdrawals[-1] if withdrawals else None
+    if not withdrawals:
+        return None
+    reopen(context, status.gate, actor)
+    return withdrawals[-1]
 
 
 def record_verdict(
@@ -154,10 +169,13 @@ def record_verdict(
             raise RefusedError(
                 f"{earlier.who} failed {gate.id} on this very content ({said}); change the work, or ask them"
             )
-    required = gate.spec.get("assets", ()) if data["passed"] and "adopted" not in data else ()
+    required = ()
+    if data["passed"] and "adopted" not in data:
+        required = gate.spec.get("assets", ())
     stored = [asset.store(context.checkout.storage) for asset in read_assets(assets, required)]
     record_plan_snapshot(context, actor)
-    data["assets"], data["by_human"] = stored, by_human
+    data["assets"] = stored
+    data["by_human"] = by_human
     record = append_result(context, kind, status, actor, data)
     if record.failed and by_human:
         withdraw_risks(context, status, actor, data["text"])

@@ -23,7 +23,7 @@ from gatedeck.domain.workspace import Workspace
 def reject(
     workspace: Workspace, name: str | None = None, *, reason: str, actor: Actor | None = None, seen: str | None = None
 ) -> Record:
-    """Reject a mission's plan, fail a judgment, or withdraw an accepted risk."""
+    """Rejects a mission's plan, fails a judgment, or withdraws an accepted risk."""
     reason = required_text(reason, "the reason")
     evaluation = evaluate_to_act(workspace, actor)
     gate = decided_gate(evaluation, name)

@@ -37,17 +37,19 @@ def give_evidence(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> Record:
-    """Answer a judgment, report a value that nothing measures, or adopt another tool's verdict."""
+    """Answers a judgment, reports a value that nothing measures, or adopts another tool's verdict."""
     evaluation = evaluate_to_act(workspace, actor)
     gate = evaluation.gate(name)
-    context, status = prepare_decision(evaluation, gate, seen), evaluation.status(gate)
+    context = prepare_decision(evaluation, gate, seen)
+    status = evaluation.status(gate)
     if gate.command:
         raise RefusedError(f"only a run passes {gate.id}: gatedeck run {shell_word(gate.id)}")
     if not status.takes_evidence:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which takes no evidence: {status.reason}")
     actor = actor or Actor.here(workspace.git)
     if is_for_a_human(gate, adopt) or kind_of(gate).is_counted(gate):
-        actor = as_human(context, actor, f"evidence {shell_word(gate.id)} {'--adopt' if adopt else '--text ...'}")
+        option = "--adopt" if adopt else "--text ..."
+        actor = as_human(context, actor, f"evidence {shell_word(gate.id)} {option}")
 
     data: EvidenceData = {"passed": not fail, "text": text.strip()}
     if adopt:
@@ -62,7 +64,7 @@ def give_evidence(
     except BrokenRunError as broken:
         append_result(context, RUN, status, actor, RunData(passed=False, reading=broken.reading))
         raise
-    # A program has judged the evidence, which takes time.
+    # An extension takes time to judge the evidence, and the files may have changed meanwhile.
     if gate.is_runnable and workspace.refreshed(context).content_binding(gate) not in status.bindings:
         raise RefusedError(f"the files of {gate.id} changed while its extension judged them; nothing is recorded")
     return record_verdict(context, EVIDENCE, status, actor, data, assets)

@@ -14,7 +14,7 @@ from gatedeck.domain.workspace import Workspace
 
 
 def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> Record:
-    """Give claimed work back. What it left inside its fence is not blamed on its siblings."""
+    """Gives claimed work back. The changes that it left inside its fence are not blamed on its siblings."""
     with lock_folder(workspace.git.layout.common_dir):
         evaluation = evaluate_to_act(workspace, actor)
         owner = evaluation.owner(name)
@@ -22,8 +22,10 @@ def release(workspace: Workspace, name: str, *, actor: Actor | None = None) -> R
         work_state = context.work_state(owner.id)
         if work_state.claim is None or evaluation.owner_status(owner).state in FINISHED:
             raise RefusedError(f"nobody holds {owner.id}")
-        changes = (context.changes.files(owner.id) if work_state.first_start else None) or {}
-        left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
+        left = {}
+        if work_state.first_start:
+            changes = context.changes.files(owner.id) or {}
+            left = {path: pair for path, pair in changes.items() if matches(owner.fence or (), path)}
         data: ReleaseData = {"holder": work_state.claim.holder, "changes": left}
         actor = actor or Actor.here(workspace.git)
         return append(context, RELEASE, owner.id, actor, data, supersedes=[claim.id for claim in work_state.claims])

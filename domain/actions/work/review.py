@@ -1,4 +1,4 @@
-"""A verdict on what the work changed."""
+"""Records a reviewer's verdict on what the work changed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from gatedeck.domain.workspace import Workspace
 
 
 def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
-    """Of a mission or sub-mission, be its review asked for or not."""
+    """Gives the status of a mission's or sub-mission's review, even if its definition asks for none."""
     target = evaluation.owner(None) if name is None else evaluation.find(name)
     owner: Owner = evaluation.owner(target.owner) if isinstance(target, Gate) else target
     if evaluation.mission_status(owner).state == CLOSED:
@@ -34,27 +34,33 @@ def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
 
 
 def read_findings(texts: Sequence[str]) -> dict[str, str]:
-    """Each as `id`, `id: what is wrong`, or plain prose, from which the id is then made."""
+    """Reads findings, each written as `id`, as `id: what is wrong`, or as prose from which an id is made."""
     findings = {}
     for text in filter(None, map(str.strip, texts)):
         named = re.fullmatch(r"([\w.:-]{1,128}?)(?::\s+(.*))?", text, re.DOTALL)
-        findings[named[1].lower() if named else slug(text)[:48].strip("-") or "finding"] = (
-            (named[2] or "") if named else text
-        )
+        if named:
+            findings[named[1].lower()] = named[2] or ""
+        else:
+            finding_id = slug(text)[:48].strip("-") or "finding"
+            findings[finding_id] = text
     return findings
 
 
 def _with_earlier_ids(findings: Mapping[str, str], context: MissionContext, gate: Gate) -> dict[str, str]:
-    """The same words under a fresh id are the same finding."""
+    """Gives each finding the id of an earlier one with the same words, so a new id cannot reset its count."""
     earlier = context.ledger.readable(context.ledger.entries(gate.id, REVIEW))
-    ids = {
-        slug(text): known for record in earlier for known, text in record.data_of(REVIEW)["findings"].items() if text
-    }
+    ids = {}
+    for record in earlier:
+        for finding, text in record.data_of(REVIEW)["findings"].items():
+            if text:
+                ids[slug(text)] = finding
     return {ids.get(slug(text), finding): text for finding, text in findings.items()}
 
 
 def _did_the_work(context: MissionContext, owner_id: str, actor: Actor) -> bool:
-    owners = context.mission.owners if owner_id == context.mission.id else [context.owner(owner_id), context.mission]
+    owners = context.mission.owners
+    if owner_id != context.mission.id:
+        owners = [context.owner(owner_id), context.mission]
     starts = (claim for owner in owners for claim in context.work_state(owner.id).claims if claim.kind == "start")
     # An agent that gives no name may be any of the sessions of its kind.
     return any(
@@ -77,11 +83,12 @@ def review(
     actor: Actor | None = None,
     seen: str | None = None,
 ) -> Record:
-    """`adjudicate` is a human's say that a review may follow three failures of one finding."""
+    """Records a review. With `adjudicate`, a human allows it after one finding has failed three times."""
     evaluation = evaluate_to_act(workspace, actor)
     status = review_status(evaluation, name)
-    gate, context = status.gate, evaluation.context(evaluation.owner(status.gate.owner))
-    commit = base and workspace.git.commit(base)
+    gate = status.gate
+    context = evaluation.context(evaluation.owner(gate.owner))
+    commit = workspace.git.commit(base) if base else ""
     if not (under_review(gate, context, commit) or published_specs(gate, context)):
         raise RefusedError(
             f"{gate.owner} has changed no file, so there is nothing to review; --base REF widens the range"
@@ -90,9 +97,13 @@ def review(
         raise RefusedError(f"{gate.id} cannot be judged: {status.reason}")
     if seen is not None and seen != status.bindings[0]:
         raise ChangedError(f"{gate.id} changed while you were reviewing; look at it again")
-    found = _with_earlier_ids(read_findings(findings or ([] if passed else [text])), context, gate)
-    if bool(found) == passed:
-        raise GatedeckError("a passing review has no finding" if passed else "say what must be mended, with --finding")
+    if not findings and not passed:
+        findings = [text]
+    found = _with_earlier_ids(read_findings(findings), context, gate)
+    if passed and found:
+        raise GatedeckError("a passing review has no finding")
+    if not passed and not found:
+        raise GatedeckError("say what must be mended, with --finding")
 
     actor = actor or Actor.here(workspace.git)
     stuck = stuck_findings(gate, context)

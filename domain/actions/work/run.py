@@ -14,23 +14,27 @@ from gatedeck.domain.workspace import Workspace
 
 
 def _is_unbegun(status: GateStatus, evaluation: Evaluation) -> bool:
-    """Whether the gate is of a sub-mission that is blocked, or that nobody has claimed or worked on."""
-    context, sub_id = evaluation.context(status.gate), status.gate.owner
+    """Tells whether the gate belongs to a sub-mission that is blocked, or that nobody has claimed or worked on."""
+    context = evaluation.context(status.gate)
+    sub_id = status.gate.owner
     if sub_id not in context.subs or context.work_state(sub_id).done:
         return False
     if sub_id in context.blocked:
         return not context.work_state(sub_id).first_start
-    fence, changed = context.subs[sub_id].fence, evaluation.inputs.changed_files
+    fence = context.subs[sub_id].fence
+    changed = evaluation.inputs.changed_files
     return not context.start_of(sub_id) and not any(fence is None or matches(fence, path) for path in changed)
 
 
 def run(workspace: Workspace, *names: str, actor: Actor | None = None, options: RunOptions = DEFAULTS) -> RunReport:
-    """Run the unmet command gates of these gates, missions and sub-missions, or else of the workspace."""
+    """Runs the unmet command gates of the named gates, missions and sub-missions, or else of the whole workspace."""
     evaluation = evaluate_to_act(workspace, actor)
     targets = [target for name in names for target in evaluation.find_all(name)]
-    if all(isinstance(target, Gate) and not target.is_runnable for target in targets):
-        for status in evaluation.covering(targets).unmet if targets else ():
-            raise RefusedError(f"{status.id} is a {status.gate.kind} gate, with no command to run; next: {status.next}")
+    if targets and all(isinstance(target, Gate) and not target.is_runnable for target in targets):
+        unmet = evaluation.covering(targets).unmet
+        if unmet:
+            first = unmet[0]
+            raise RefusedError(f"{first.id} is a {first.gate.kind} gate, with no command to run; next: {first.next}")
     if not (names or options.shard or options.force):
         unbegun = {status.id for status in evaluation.board.gates if _is_unbegun(status, evaluation)}
         skip = options.skip

@@ -1,4 +1,7 @@
-"""For CI: judges a branch against its base, trusting no run that it recorded and no reviewer that it added."""
+"""Judges a branch against its base, for CI.
+
+It trusts no run that the branch recorded, and no reviewer that it added.
+"""
 
 import os
 import shutil
@@ -36,7 +39,10 @@ def _standing_refusals(ledger: Ledger) -> list[Record]:
 
 
 def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
-    """The base is the commit at which the branch left `ref`. The reviewers and refusals are those of `ref` itself."""
+    """Reads what `verify` takes from the base branch.
+
+    The base is the commit at which this branch left `ref`. The reviewers and refusals come from the tip of `ref`.
+    """
     tip = workspace.git.commit(ref)
     fork = workspace.git.query("merge-base", tip, "HEAD")
     if not fork:
@@ -52,12 +58,13 @@ def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
     return BaseBranch(ref, tip, fork, refusals, reviewers_by_mission, Reviewers.joint(reviewers_by_mission.values()))
 
 
-def _distrusted(board: Board, outcomes: Sequence[Outcome]) -> Iterator[GateStatus]:
+def _fail_unproven_passes(board: Board, outcomes: Sequence[Outcome]) -> Iterator[GateStatus]:
     results = {outcome.gate.id: outcome for outcome in outcomes}
     for status in board.gates:
         outcome = results.get(status.id)
         if status.gate.command and status.state == PASSED and not (outcome and outcome.result == PASSED):
-            status = status._replace(state=FAILED, reason=outcome.detail if outcome else "it was not run")
+            reason = outcome.detail if outcome else "it was not run"
+            status = status._replace(state=FAILED, reason=reason)
         yield status
 
 
@@ -70,21 +77,27 @@ def verify(
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
 ) -> Verification:
-    """With `cold`, HEAD is judged in a clean checkout, where nothing that is uncommitted or ignored can help."""
-    base_branch, actor = read_base_branch(workspace, base), actor or Actor.here(workspace.git)
+    """Runs the gates again, and judges the branch against `base`.
+
+    With `cold`, it judges HEAD in a clean checkout, where no uncommitted or ignored file can help.
+    """
+    base_branch = read_base_branch(workspace, base)
+    actor = actor or Actor.here(workspace.git)
     with ExitStack() as stack:
-        here = stack.enter_context(clean_checkout(workspace, workspace.git.commit("HEAD"))) if cold else workspace
+        here = workspace
+        if cold:
+            here = stack.enter_context(clean_checkout(workspace, workspace.git.commit("HEAD")))
         verifying = here.under(base_branch)
         evaluation = verifying.evaluate()
         targets = [target for name in names for target in evaluation.find_all(name)]
         outcomes, evaluation = run_targets(verifying, evaluation, targets, actor, options._replace(force=True))
         board = covered(evaluation, targets, options)
-        # Whatever was asked for, and in every shard, no definition may have been weakened.
+        # A weakened definition fails the verification, whatever the targets and the shard are.
         extra = [status for status in evaluation.board.gates if status.traits.guards_definitions and status.changed]
         if options.shard:
             extra += [status for status in evaluation.covering(targets).gates if not status.gate.is_runnable]
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))
-        gates = list(_distrusted(board, outcomes))
+        gates = list(_fail_unproven_passes(board, outcomes))
         if cold:
             outcomes = [outcome._replace(log=_kept_log(workspace, here, outcome)) for outcome in outcomes]
     return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(base_branch.joint.keys))

@@ -21,7 +21,9 @@ class Next(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        claim = api.claim_next(self.workspace, self.args.mission, actor=self.actor()) if self.args.claim else None
+        claim = None
+        if self.args.claim:
+            claim = api.claim_next(self.workspace, self.args.mission, actor=self.actor())
         if claim:
             shown = {"claimed": claim.subject, "holder": claim.holder}
             self.terminal.result(shown, f"Started {claim.subject} as {claim.holder}.")
@@ -34,7 +36,9 @@ class Next(Command):
         if found.board.errors:
             return 2
         is_stuck = found.waiting and not found.ready
-        return 1 if self.args.claim or is_stuck else 0
+        if self.args.claim or is_stuck:
+            return 1
+        return 0
 
     def _print(self, found: api.NextWork) -> None:
         ready, waiting, total, board = found

@@ -1,4 +1,4 @@
-"""`plan`."""
+"""The `plan` command."""
 
 from __future__ import annotations
 

@@ -22,13 +22,16 @@ class Validate(Command):
 
         problems = api.validate(self.workspace, self.args.mission)
         errors = sum(problem.severity == "error" for problem in problems)
-        code = 2 if errors else int(self.args.strict and bool(problems))
+        if errors:
+            code = 2
+        elif problems and self.args.strict:
+            code = 1
+        else:
+            code = 0
         if not self.terminal.as_json:
             print_problems(self.out, problems)
-        summary = (
-            f"{pluralize(errors, 'error')}, {pluralize(len(problems) - errors, 'warning')}."
-            if problems
-            else "No problems."
-        )
+        summary = "No problems."
+        if problems:
+            summary = f"{pluralize(errors, 'error')}, {pluralize(len(problems) - errors, 'warning')}."
         self.terminal.result({"valid": not code, "problems": [problem._asdict() for problem in problems]}, summary)
         return code

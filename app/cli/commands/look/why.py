@@ -44,8 +44,9 @@ class Why(Command):
         here = os.path.realpath(self.args.directory)
         paths = [os.path.relpath(os.path.join(here, file), self.workspace.root) for file in self.args.files]
         gate, rules = api.scope_rules(self.workspace, self.args.gate, paths)
-        lines = (
-            f"{path} is {'in' if inside else 'out of'} the scope of {gate.id}: {rule}" for path, inside, rule in rules
-        )
+        lines = []
+        for path, inside, rule in rules:
+            where = "in" if inside else "out of"
+            lines.append(f"{path} is {where} the scope of {gate.id}: {rule}")
         self.terminal.result({"id": gate.id, "files": [rule._asdict() for rule in rules]}, "\n".join(lines))
         return 0

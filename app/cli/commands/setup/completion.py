@@ -1,4 +1,4 @@
-"""`completion`, and the answers that the shell then asks for."""
+"""The `completion` command, and the completions that the shell then asks for."""
 
 from __future__ import annotations
 
@@ -31,19 +31,23 @@ class Completion(Command):
 def _ids(parsed_args: Namespace, **_: object) -> list[str]:
     with suppress(GatedeckError):
         board = api.Workspace.open(parsed_args.directory).board()
-        ids = [*(unit.id for mission in board.missions for unit in mission.with_subs), *(s.id for s in board.gates)]
-        return [*ids, *(name.partition("/")[2] for name in ids if "/" in name and len(board.missions) == 1)]
+        ids = [unit.id for mission in board.missions for unit in mission.with_subs]
+        ids += [status.id for status in board.gates]
+        if len(board.missions) == 1:
+            ids += [name.partition("/")[2] for name in ids if "/" in name]
+        return ids
     return []
 
 
 def complete() -> None:
-    """Ends the process."""
+    """Answers the shell's request for completions, and ends the process."""
     top = ArgumentParser("gatedeck")
     add_common(top)
     commands = top.add_subparsers()
     for name, group in COMMANDS.items():
         parser = parser_of(name)[1]
-        for action in (action for action in parser._actions if action.dest in _TAKE_AN_ID):
-            action.completer = _ids  # type: ignore[attr-defined]
+        for action in parser._actions:
+            if action.dest in _TAKE_AN_ID:
+                action.completer = _ids  # type: ignore[attr-defined]
         commands.add_parser(name, help=group.summaries[name], parents=[parser], add_help=False)
     CompletionFinder()(top, always_complete_options=False)

@@ -27,7 +27,8 @@ class Doctor(Command):
         if not self.terminal.as_json:
             self.out.table([(_MARKS[state], topic, text) for topic, state, text in findings], indent="")
         shown = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
-        self.terminal.result(
-            shown, f"{pluralize(faults, 'thing')} to mend." if faults else "Nothing stands in the way."
-        )
-        return int(bool(faults))
+        if faults:
+            self.terminal.result(shown, f"{pluralize(faults, 'thing')} to mend.")
+            return 1
+        self.terminal.result(shown, "Nothing stands in the way.")
+        return 0

@@ -52,9 +52,12 @@ class Init(RunningCommand):
             self.show(outcomes, board, **draft._asdict())
             return exit_code(board)
         for file in draft.files:
-            mission = f", mission {draft.id}" if file == draft.file and draft.id != PROJECT else ""
+            mission = ""
+            if file == draft.file and draft.id != PROJECT:
+                mission = f", mission {draft.id}"
             self.out.line(f"Drafted {self.workspace.storage.path(file)}{mission}.")
-        code, is_first = 0, "gatedeck.yaml" in draft.files
+        code = 0
+        is_first = "gatedeck.yaml" in draft.files
         if is_first and not draft.commands:
             self.out.line("No test or lint command was found; add yours under `checks` in gatedeck.yaml.")
         elif is_first:

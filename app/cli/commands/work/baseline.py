@@ -38,12 +38,14 @@ class Baseline(Command):
 
         args = self.args
         taken = api.baseline(self.workspace, args.target, values=dict(args.value), reset=args.reset, actor=self.actor())
-        lines = (
-            f"{r.subject}: {number(r.data_of(BASELINE)['value'])}"
-            + (" (self-reported)" if r.data_of(BASELINE)["self_reported"] else "")
-            for r in taken
-        )
-        self.terminal.result(
-            {"baseline": {record.subject: record.data_of(BASELINE)["value"] for record in taken}}, "\n".join(lines)
-        )
+        lines = []
+        values = {}
+        for record in taken:
+            data = record.data_of(BASELINE)
+            values[record.subject] = data["value"]
+            line = f"{record.subject}: {number(data['value'])}"
+            if data["self_reported"]:
+                line += " (self-reported)"
+            lines.append(line)
+        self.terminal.result({"baseline": values}, "\n".join(lines))
         return 0

@@ -14,9 +14,12 @@ _VERBS = ("save", "list", "show")
 
 
 def _heading(saved: Saved) -> str:
-    stale = " (stale: the task has changed)" if saved.stale else ""
-    task = f", task {saved.task}{stale}" if saved.task else ""
-    return f"{saved.time[:16].replace('T', ' ')} UTC by {saved.by}{task}"
+    heading = f"{saved.time[:16].replace('T', ' ')} UTC by {saved.by}"
+    if saved.task:
+        heading += f", task {saved.task}"
+        if saved.stale:
+            heading += " (stale: the task has changed)"
+    return heading
 
 
 def checkpoint_text(saved: Saved) -> str:
@@ -44,11 +47,20 @@ class Checkpoint(Command):
         add_holder(parser)
 
     def run(self) -> int:
-        args, words = self.args, list(self.args.what)
-        verb = words.pop(0) if words and words[0] in _VERBS else "save" if args.next else "list"
+        args = self.args
+        words = list(args.what)
+        if words and words[0] in _VERBS:
+            verb = words.pop(0)
+        elif args.next:
+            verb = "save"
+        else:
+            verb = "list"
         if len(words) > 2:
             raise GatedeckError(f"unrecognized arguments: {' '.join(words[2:])}")
-        target, task = next(iter(words), None), args.task or "".join(words[1:])
+        target = words[0] if words else None
+        task = args.task
+        if not task and len(words) == 2:
+            task = words[1]
         if verb == "save":
             texts = {key: getattr(args, key) for key in api.CHECKPOINT_TEXTS}
             record = api.checkpoint(self.workspace, target, task=task, actor=self.actor(), **texts)

@@ -38,11 +38,14 @@ class Evidence(DecisionCommand):
         add_holder(parser)
 
     def run(self) -> int:
-        args, name = self.args, self.args.gate
-        actor, seen = self.actor(), None
+        args = self.args
+        name = args.gate
+        actor = self.actor()
+        seen = None
         if not actor.is_human and self.terminal.can_ask:
             evaluation = self.workspace.evaluate()
-            if api.is_for_a_human(gate := evaluation.gate(name), args.adopt):
+            gate = evaluation.gate(name)
+            if api.is_for_a_human(gate, args.adopt):
                 actor, seen = self.confirmed(evaluation, gate, f"Record this as your own judgment of {gate.id}?")
         assets = [os.path.join(args.directory, path) for path in args.asset]
         record = api.give_evidence(

@@ -25,13 +25,20 @@ class Isolate(Command):
     def run(self) -> int:
 
         args = self.args
-        folder = os.path.join(args.directory, args.path) if args.path else "" if args.worktree else None
+        # None asks for no worktree, and "" for one in the default place.
+        folder = None
+        if args.path:
+            folder = os.path.join(args.directory, args.path)
+        elif args.worktree:
+            folder = ""
         made = api.isolate(self.workspace, args.target, branch=args.branch, worktree=folder, actor=self.actor())
-        going = ("; next: ", (f"cd {shell_word(made.root)}", BUSY)) if folder is not None else (".",)
+        ending: list[str | tuple[str, str]] = ["."]
+        if folder is not None:
+            ending = ["; next: ", (f"cd {shell_word(made.root)}", BUSY)]
         self.terminal.result(
             {"id": made.subject, "branch": made.branch, "root": made.root},
             f"{made.subject} is on the branch {made.branch}",
-            *going,
+            *ending,
         )
         if made.left_behind:
             self.terminal.err.line((f"These uncommitted edits stay here: {join_first(made.left_behind, 5)}", WARN))

@@ -37,9 +37,12 @@ class Review(DecisionCommand):
 
     def run(self) -> int:
 
-        args, actor, seen = self.args, self.actor(), None
+        args = self.args
+        actor = self.actor()
+        seen = None
         if self.terminal.can_ask and not args.confirm:
-            status = api.review_status(evaluation := self.workspace.evaluate(), args.target)
+            evaluation = self.workspace.evaluate()
+            status = api.review_status(evaluation, args.target)
             if status.is_escalated or (status.gate.spec["by"] == HUMAN and not actor.is_human):
                 actor, seen = self.confirmed(
                     evaluation, status.gate, f"Record this as your own review of {status.gate.owner}?"

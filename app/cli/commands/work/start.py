@@ -26,9 +26,12 @@ class Start(Command):
             claim = api.start(self.workspace, args.target, actor=self.actor(), take_over=args.take_over)
         else:
             claim = api.start_direct(self.workspace, args.target or "", args.scope, actor=self.actor())
+        next_command = f"gatedeck complete {shell_word(claim.subject)}"
+        if args.scope:
+            next_command += " --verify COMMAND"
         self.terminal.result(
             {"claimed": claim.subject, "holder": claim.holder, "record": claim.id},
             f"Started {claim.subject} as {claim.holder}. When it is done: ",
-            (f"gatedeck complete {shell_word(claim.subject)}" + (" --verify COMMAND" if args.scope else ""), BUSY),
+            (next_command, BUSY),
         )
         return 0

@@ -27,7 +27,8 @@ class Sync(Command):
 
     def run(self) -> int:
 
-        args, evaluation = self.args, self.workspace.evaluate()
+        args = self.args
+        evaluation = self.workspace.evaluate()
         plan = api.plan_sync(evaluation, args.target)
         refusal = plan.refusal(args.drop_scenarios)
         if plan.diff and not self.terminal.as_json and (args.dry_run or not refusal):
@@ -38,7 +39,7 @@ class Sync(Command):
             self.terminal.result(
                 shown, refusal or f"Nothing is written; a sync would change {pluralize(len(files), 'file')}."
             )
-            return int(bool(refusal))
+            return 1 if refusal else 0
         if files and not refusal and self.terminal.can_ask and not args.confirm:
             self.terminal.confirm("Publish this?")
         api.sync(self.workspace, args.target, drop_scenarios=args.drop_scenarios, actor=self.actor(), seen=plan.diff)
