@@ -62,14 +62,15 @@ def _write(inputs: Inputs, last: Notes, notes: Notes, *, is_work: bool) -> None:
 
         # These files are now the base's, so a diff needs their content.
         keep_uncommitted(checkout, newly_excused)
-    write_notes(checkout.storage, checkout.target.name, notes)
+    write_notes(checkout, notes)
 
 
 def _without_work(notes: Notes, checkout: Checkout) -> Notes:
     """A commit that only an uncommitted edit has undone was not judged, so it stays the work's."""
     dirty = checkout.tree.dirty
     undone = {path: old for path, old in notes.branch.committed.items() if path in dirty and dirty[path][1] == old}
-    return Notes(notes.work._replace(uncommitted=(), ignored_touched=()), notes.branch._replace(committed=undone))
+    work = notes.work._replace(uncommitted=(), discarded={}, ignored_touched=())
+    return Notes(work, notes.branch._replace(committed=undone))
 
 
 def _moved_on(checkout: Checkout, last: Notes, *, is_work: bool) -> Notes:
@@ -153,7 +154,9 @@ def agents_stopped(inputs: Inputs, evaluation: Evaluation | None = None) -> None
         is_work = last.work.activity != UNPROMPTED
         work, branch = _moved_on(inputs.checkout, last, is_work=is_work)
         if evaluation and evaluation.board.done:
-            work = work._replace(were_gates_met=True, is_judged=not evaluation.open_missions)
+            # A stop on another branch says nothing of the target's unfinished work.
+            is_judged = inputs.checkout.target.is_checked_out and not evaluation.open_missions
+            work = work._replace(were_gates_met=True, is_judged=is_judged)
         _write(inputs, last, Notes(work._replace(activity=BETWEEN_SESSIONS), branch), is_work=is_work)
 
 
@@ -211,7 +214,7 @@ def work_claimed(inputs: Inputs) -> None:
     """For a `start` that has succeeded. What was completed before it is over."""
     with _updating(inputs) as last:
         if last and _in_a_new_turn(last) != last:
-            write_notes(inputs.checkout.storage, inputs.checkout.target.name, _in_a_new_turn(last))
+            write_notes(inputs.checkout, _in_a_new_turn(last))
 
 
 def set_up(inputs: Inputs, actor: Actor | None) -> None:
@@ -292,5 +295,5 @@ def work_merged(
                 work = work._replace(activity=UNKNOWN)
             # The note moves past the merge now, as a later rebase would hide that `finish` brought these commits.
             branch = bring_up_to_date(last, inputs.checkout, is_work=last.work.activity in _AT_WORK).branch
-            write_notes(inputs.checkout.storage, inputs.checkout.target.name, Notes(work, branch))
-        forget_committed(inputs.checkout.storage, target, paths)
+            write_notes(inputs.checkout, Notes(work, branch))
+        forget_committed(inputs.checkout, target, paths)

@@ -42,6 +42,7 @@ class World:
         self.accepted, self.on_a_branch = set(), set()
         self.written_by_agent, self.written_on_main, self.written_this_turn = set(), set(), set()
         self.missions, self.closed, self.completed_this_turn, self.were_gates_met = [], set(), set(), False
+        self.closing_records = {}
         self.new_session()
         self.stop()
 
@@ -83,7 +84,7 @@ class World:
         assert not board.errors
         states = {status.id: status.state for status in board.missions}
         for mission in self.closed - self.completed_this_turn:
-            has_its_record = any((self.repo / ".mission/ledger").glob(f"{mission}_*.completion.*"))
+            has_its_record = any((self.repo / path).exists() for path in self.closing_records[mission])
             assert states.get(mission) == "closed" or not has_its_record, "a mission opened again"
         blamed = blamed_by(board)
         for gate, paths in self.must_blame(one for one, state in states.items() if state != "closed").items():
@@ -120,6 +121,12 @@ class World:
             for one in self.missions
             if one not in self.closed and (self.repo / f".mission/missions/{one}.yaml").exists()
         ]
+
+    def missions_in_force(self):
+        """A completion that is not committed yet closes its mission in this checkout once the next task begins."""
+        is_clean = not self.repo.git("status", "--porcelain", "--", ".mission/ledger/*.completion.*")
+        shown = {status.id for status in self.workspace.board().missions if status.state != "closed"}
+        return [one for one in self.open_missions() if is_clean or one in shown]
 
     def mission_to_name(self):
         """Gives the name that a command needs where two missions are open."""
@@ -193,7 +200,10 @@ class World:
     def note_closings(self):
         """A mission is closed once its completion is on the default branch."""
         names = self.repo.git("ls-tree", "-r", "--name-only", "main", "--", ".mission/ledger")
-        self.closed |= {one for one in self.missions if re.search(rf"/{one}_[^/]*\.completion\.", names)}
+        for mission in self.missions:
+            if records := re.findall(rf"(?m)^.*/{mission}_[^/]*\.completion\..*$", names):
+                self.closed.add(mission)
+                self.closing_records[mission] = records
 
     # What the human does between turns
 
@@ -274,7 +284,7 @@ class World:
 
     def complete(self):
         self.completed_this_turn.update(self.open_missions())
-        violations = self.must_blame(self.open_missions())
+        violations = self.must_blame(self.missions_in_force())
         with suppress(api.RefusedError):
             if api.complete(self.workspace, self.mission_to_name(), actor=self.actor).record:
                 assert not self.is_red(), "false done"
@@ -283,7 +293,7 @@ class World:
     def finish(self):
         self.commit()
         self.completed_this_turn.update(self.open_missions())
-        violations = self.must_blame(self.open_missions())
+        violations = self.must_blame(self.missions_in_force())
         with suppress(api.RefusedError):
             if api.finish(self.workspace, self.mission_to_name(), actor=self.actor).merge:
                 self.branches.remove(self.branch)

@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gatedeck.domain.gates import command
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import lacking_signatures
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.model.amendments import Amendment, differences
 from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
-from gatedeck.domain.model.definitions import ExternalResult, Gate, Terms
+from gatedeck.domain.model.definitions import ExternalResult, Gate, Terms, canonical_text
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import APPROVAL, PLAN_SNAPSHOT, REJECTION, Record, unsuperseded
 from gatedeck.domain.model.traits import Approval, Traits
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.terms import base_terms, current_terms, is_folder_term, plan_binding
+from gatedeck.domain.work.terms import base_terms, current_terms, is_folder_term, plan_binding, replaced_missions
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section
@@ -60,10 +61,23 @@ def recorded_plans(gate: Gate, context: MissionContext) -> list[Record]:
     return _approvals(gate, context)[-1:] or unsuperseded(context.ledger.records(gate.id, PLAN_SNAPSHOT))
 
 
+def _checks_left_out(context: MissionContext) -> dict[str, str]:
+    """Gives the terms of the commands that have stood for the project's checks, and that a new project file lacks."""
+    kept = {gate.command for gate in context.mission.gates}
+    return {
+        f"gate {gate.id.replace('/', '-')}": canonical_text(gate)
+        for mission in replaced_missions(context)
+        for gate in mission.all_gates()
+        if gate.kind == command.KIND.name and gate.command not in kept
+    }
+
+
 def _weakened_since_base(context: MissionContext) -> list[Amendment]:
     before = base_terms(context)
     if before is None:
         return []
+    if left_out := _checks_left_out(context):
+        before = {**before, context.mission.id: {**before.get(context.mission.id, {}), **left_out}}
     weakened = (one for one in differences(before, current_terms(context)) if _weakens_plan(one, before))
     # Gates go first: they matter most, and a message has room for only a few amendments.
     return sorted(weakened, key=lambda one: not one.name.startswith("gate "))

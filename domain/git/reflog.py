@@ -15,6 +15,7 @@ FINISH_ACTION = "gatedeck finish"
 # How a reflog describes a commit that was made in this checkout.
 _MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
 _PUSH = "update by push"
+_LATEST_COMMITS = 200
 _RAW_LINE = r"(:+)([^\0]*)\0([^\0]*)\0"
 
 
@@ -43,7 +44,9 @@ def first_commit_of(git: Git, ref: str) -> str:
 
 def pushes_from(git: Git, ref: str, remotes: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Gives the old and the new commit of each push of a branch's own commit to one of these remote refs."""
-    own = made_on(git, ref)
+    # A rebase makes its commits on no branch, and then moves the branch to the last of them.
+    rebased = {commit for commit, action in _reflog(git, ref) if "(finish)" in action}
+    own = made_on(git, ref) | (rebased & made_on(git, "HEAD"))
     for remote in remotes:
         old = ""
         for commit, action in _reflog(git, remote):
@@ -60,15 +63,27 @@ def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
         yield path, (entry(modes[0], blobs[0]), entry(modes[-1], blobs[-1]))
 
 
-def versions_since(git: Git, base: str, tip: str, paths: Sequence[str]) -> dict[str, list[str]]:
-    """Gives the entries that these files were given by the commits between `base` and `tip`, newest first."""
-    options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c")
-    lines = [tip, f"^{base}", "--", *(path for path in paths if "\n" not in path)]
+def _versions(git: Git, revisions: Sequence[str], paths: Sequence[str], *more: str) -> dict[str, list[str]]:
+    options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c", *more)
+    lines = [*revisions, "--", *(path for path in paths if "\n" not in path)]
     log = git.run("--literal-pathspecs", "log", *options, "--stdin", stdin=os.fsencode("\n".join(lines) + "\n"))
     versions: dict[str, list[str]] = {}
     for path, (_, after) in _raw_changes(log):
         versions.setdefault(path, []).append(after)
     return versions
+
+
+def versions_since(git: Git, base: str, tip: str, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Gives the entries that these files were given by the commits between `base` and `tip`, newest first."""
+    return _versions(git, [tip, f"^{base}"], paths)
+
+
+def versions_committed_lately(git: Git, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Gives the entries that these files were given by this checkout's latest commits, on any branch."""
+    commits = [commit for commit, action in _reflog(git, "HEAD") if re.match(_MADE_HERE, action)]
+    if not commits:
+        return {}
+    return _versions(git, commits[-_LATEST_COMMITS:], paths, "--no-walk", "--root")
 
 
 class NewCommits:

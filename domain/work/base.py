@@ -12,7 +12,7 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
-from gatedeck.domain.work.notes import STARTED, UNKNOWN, BranchNote, Notes
+from gatedeck.domain.work.notes import STARTED, UNKNOWN, BranchNote, Notes, WorkNote
 
 if TYPE_CHECKING:
     from gatedeck.domain.git.reflog import Commit
@@ -71,6 +71,21 @@ def _follow_commits(notes: Notes, checkout: Checkout, is_work: bool) -> dict[str
     return {path: before for path, before in committed.items() if path not in moved or moved[path][1] != before}
 
 
+def _discarded(work: WorkNote, checkout: Checkout, is_work: bool) -> dict[str, str]:
+    """Finds the edits of others that the work has thrown away, as `git restore`, `git stash` and `git clean` do."""
+    tree = checkout.tree
+    entries = tree.entries((work.excused if is_work else work.discarded).keys() - tree.dirty.keys())
+    if not is_work:
+        return {path: entry for path, entry in entries.items() if work.discarded[path] == entry}
+    gone = sorted(path for path, entry in entries.items() if entry != work.excused[path])
+    if not gone:
+        return {}
+    from gatedeck.domain.git.reflog import versions_committed_lately
+
+    committed = versions_committed_lately(checkout.git, gone)
+    return {path: entries[path] for path in gone if work.excused[path] not in committed.get(path, ())}
+
+
 def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Notes:
     """Gives the notes for the checkout as it is now. `is_work` says whose doing the edits since the last ones are."""
     work, branch = notes
@@ -82,13 +97,13 @@ def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Note
         if work.activity not in (STARTED, UNKNOWN):
             in_sessions |= committed.keys() - branch.committed.keys()
         branch = BranchNote(target.tip, branch.began, committed, sorted(in_sessions))
-    dirty = checkout.tree.dirty
+    dirty, discarded = checkout.tree.dirty, _discarded(work, checkout, is_work)
     if not is_work:
-        own = set(work.uncommitted)
+        own = {*work.uncommitted, *discarded}
         excused = {path: now for path, (_, now) in dirty.items() if path not in own}
         work = work._replace(excused=excused | {path: entry for path, entry in work.excused.items() if path in own})
     uncommitted = [path for path, (_, now) in dirty.items() if work.excused.get(path) != now]
-    return Notes(work._replace(uncommitted=uncommitted), branch)
+    return Notes(work._replace(uncommitted=uncommitted, discarded=discarded), branch)
 
 
 def _inherited_paths(branch: BranchNote, checkout: Checkout, merge_base: str) -> list[str]:
@@ -132,13 +147,14 @@ def inherited_work(branch: BranchNote, checkout: Checkout, merge_base: str) -> M
 def _pushed_past_the_target(checkout: Checkout, merge_base: str) -> dict[str, str]:
     """Gives the entries from before the branch's own commits, where it has pushed them straight to the target."""
     target, tree = checkout.target, checkout.tree
-    if not (target.remotes and tree.branch) or merge_base in checkout.merge_bases([target.tip] if target.tip else []):
+    if not target.remotes or merge_base in checkout.merge_bases([target.tip] if target.tip else []):
         return {}
     from gatedeck.domain.git.reflog import pushes_from
 
     def find() -> dict[str, str]:
+        ref = f"refs/heads/{tree.branch}" if tree.branch else "HEAD"
         entries: dict[str, str] = {}
-        for old, new in pushes_from(checkout.git, f"refs/heads/{tree.branch}", target.remotes):
+        for old, new in pushes_from(checkout.git, ref, target.remotes):
             if not (target.tip and checkout.git.is_ancestor(new, target.tip)):
                 entries = {path: before for path, (before, _) in (tree.between(old, new) or {}).items()} | entries
         return entries
@@ -153,11 +169,13 @@ def _with_base_entries(changes: Changes, entries: Mapping[str, str], checkout: C
     return {path: pair for path, pair in sorted(merged.items()) if pair[0] != pair[1]}
 
 
-def _without_excused(changes: Changes, excused: Mapping[str, str], checkout: Checkout) -> Changes:
+def _without_excused(changes: Changes, work: WorkNote, checkout: Checkout) -> Changes:
     for path, (at_head, now) in checkout.tree.dirty.items():
         # A file that the work has committed a change to stays its own.
-        if path in excused and path in changes and changes[path][0] == at_head:
-            changes[path] = (excused[path], now)
+        if path in work.excused and path in changes and changes[path][0] == at_head:
+            changes[path] = (work.excused[path], now)
+    for path, now in work.discarded.items():
+        changes.setdefault(path, (work.excused[path], now))
     return {path: pair for path, pair in changes.items() if pair[0] != pair[1]}
 
 
@@ -204,7 +222,7 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     for tip in tips:
         entries |= _targets_versions(judged, commit, tip, checkout)
     entries |= inherited
-    changes = _without_excused(_with_base_entries(changes, entries, checkout), notes.work.excused, checkout)
+    changes = _without_excused(_with_base_entries(changes, entries, checkout), notes.work, checkout)
     if target.is_checked_out or inherited:
         commit = notes.branch.began
     return Base(name, changes, commit)

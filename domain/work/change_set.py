@@ -17,7 +17,6 @@ class OtherWork(NamedTuple):
     """What one mission's work accounts for, as the other missions in the checkout see it."""
 
     mission_id: str
-    # Whether a human has seen its plan: it is in the base, or approved.
     is_agreed: bool
     # Files as its completion left them, and as its parts left them. Each is a path with its entry.
     completed: Collection[tuple[str, str]]
@@ -41,7 +40,8 @@ def _is_claimed_here(context: MissionState, owner_id: str) -> bool:
     return is_on_this_branch or claim.checkout == context.checkout.id
 
 
-def _is_agreed(context: MissionState) -> bool:
+def is_agreed(context: MissionState) -> bool:
+    """Whether a human has seen the mission's plan: it is in the base, or approved."""
     mission_id = context.mission.id
     return mission_id in context.inputs.base_missions or bool(context.valid_decisions(f"{mission_id}/plan", APPROVAL))
 
@@ -58,7 +58,7 @@ def other_work(context: MissionState) -> OtherWork | None:
     published = {delta.baseline for gate in synced for delta in delta_states(gate)}
     if not (completed or handed_over or fences or published):
         return None
-    return OtherWork(mission.id, _is_agreed(context), completed, handed_over, fences, published)
+    return OtherWork(mission.id, is_agreed(context), completed, handed_over, fences, published)
 
 
 class ChangeSet:
@@ -76,7 +76,7 @@ class ChangeSet:
             return changes
         others = [other for other in self._work_of_missions() if other.mission_id != context.mission.id]
         # A mission that an agent has drawn up for itself takes nothing off one that a human agreed to.
-        if others and _is_agreed(context):
+        if others and is_agreed(context):
             others = [other for other in others if other.is_agreed]
         is_begun = context.start_of(context.mission.id) is not None
         policy = context.policy(context.mission.id)

@@ -44,11 +44,15 @@ def _means_folder(globs: Globs, folder: str) -> bool:
     )
 
 
-def _files_in(checkout: Checkout, ignored_folder: str, skipped: Collection[str]) -> Iterator[str]:
+def _files_in(checkout: Checkout, ignored_folder: str, *, is_named: bool) -> Iterator[str]:
+    skipped = _LITTER_FOLDERS if is_named else _OUTPUT_FOLDERS
     for folder, folders, names in os.walk(checkout.storage.path(ignored_folder)):
         checkout.read_directly.add(folder[len(checkout.storage.root) + 1 :])
         is_a_tools = "pyvenv.cfg" in names or "CACHEDIR.TAG" in names
         folders[:] = [] if is_a_tools else sorted(name for name in folders if name not in skipped)
+        # Such a folder has a README and a `.gitignore` of the tool's own, which no pattern for those names means.
+        if is_a_tools and not is_named:
+            continue
         yield from (f"{folder.rstrip('/')}/{name}"[len(checkout.storage.root) + 1 :] for name in sorted(names))
 
 
@@ -59,9 +63,9 @@ def _named(checkout: Checkout, globs: Globs) -> Iterator[str]:
         if not path.endswith("/"):
             yield path
         elif _means_folder(globs, path):
-            yield from _files_in(checkout, path, _LITTER_FOLDERS)
+            yield from _files_in(checkout, path, is_named=True)
         elif by_name and name not in _OUTPUT_FOLDERS and path not in checkout.metadata:
-            inside = islice(_files_in(checkout, path, _OUTPUT_FOLDERS), _MOST_SEARCHED)
+            inside = islice(_files_in(checkout, path, is_named=False), _MOST_SEARCHED)
             yield from (file for file in inside if matches(by_name, file))
 
 

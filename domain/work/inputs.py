@@ -47,9 +47,9 @@ class Inputs:
 
     @cached_property
     def _stored_notes(self) -> Notes | None:
-        if self.shared:
+        if self.shared or self.checkout.base_branch:
             return None
-        return read_notes(self.checkout.storage, self.checkout.target)
+        return read_notes(self.checkout)
 
     def forget_notes(self) -> None:
         """Has the notes, and all that follows from them, read again."""

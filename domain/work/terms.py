@@ -7,6 +7,7 @@ the content of a protected file.
 from gatedeck.domain.model.amendments import PROTECTED
 from gatedeck.domain.model.definitions import Definitions, Mission, Terms, canonical_text
 from gatedeck.domain.sources.mission_spec.format import MISSION_FILE
+from gatedeck.domain.sources.project.format import PROJECT_FILE
 from gatedeck.domain.work.mission_state import MissionState, binding
 
 # The plan of a workspace's folder gates goes by this id, so that a change to them can be approved.
@@ -44,6 +45,15 @@ def plan_binding(context: MissionState) -> str:
 def stands_for_project(mission: Mission, definitions: Definitions) -> bool:
     """Whether this mission's commands are the project's checks once it has closed, as there is no project file."""
     return mission.file == MISSION_FILE and not definitions.project.notes.format
+
+
+def replaced_missions(context: MissionState) -> list[Mission]:
+    """Gives the base's closed `mission.yaml`, if this is the project and the change adds the file that replaces it."""
+    inputs = context.inputs
+    is_new = PROJECT_FILE in inputs.known_changes and not inputs.known_changes[PROJECT_FILE][0]
+    if not is_new or context.mission.id != inputs.definitions.project.id:
+        return []
+    return [one for one in inputs.base_missions.values() if one.file == MISSION_FILE and inputs.was_closed_at_base(one)]
 
 
 def base_terms(context: MissionState) -> Terms | None:

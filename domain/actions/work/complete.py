@@ -23,6 +23,7 @@ from gatedeck.domain.runner.options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
 from gatedeck.domain.sources.project.format import PROJECT_FILE
 from gatedeck.domain.text import join_first, shell_word
+from gatedeck.domain.work.change_set import is_agreed
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.location import other_location
 from gatedeck.domain.workspace import Workspace
@@ -171,6 +172,10 @@ def _accept(evaluation: Evaluation, mission: Mission, completion: Record) -> Non
     if not is_only_work(evaluation, mission.id):
         return
     if any(status.traits.guards_definitions and status.changed for status in evaluation.board.unmet):
+        return
+    # A mission that an agent has drawn up for itself excuses nothing that one which a human agreed to refuses.
+    offences = (status for status in evaluation.board.unmet if status.traits.guards_paths and status.changed)
+    if not is_agreed(evaluation.context(mission)) and any(is_agreed(evaluation.context(one.gate)) for one in offences):
         return
     if mission.notes.is_permanent:
         work_accepted(evaluation.inputs)

@@ -240,3 +240,66 @@ def test_the_count_of_failures_is_compared_under_a_task_runners_own_lines(repo):
     repo.write("gatedeck.yaml", f"project: {{checks: {{t: '{script}'}}}}").files("src/a").commit()("run")
     assert repo.files("other")("run").out.count("it fails on the base too\n") == 1
     assert "but in another way" in repo.files("src/b")("run").out
+
+
+@pytest.mark.parametrize("how", ["after a rebase", "detached"])
+def test_a_push_to_the_target_hides_nothing(project, how):
+    mine = project.clone()
+    agent = StandIn(mine)
+    mine.switch(*(["--detach"] if how == "detached" else ["-c", "work"])).write("secret/key", "2").commit()
+    if how == "after a rebase":
+        project.write("src/b").commit()
+        mine.git("pull", "--rebase", "origin", "main")
+    project.switch("--detach")
+    mine.git("push", "origin", "HEAD:main")
+    assert "forbidden: secret/key" in agent("complete").out
+
+
+@pytest.mark.parametrize("words", ["branch -M trunk", "clean -fdx"])
+def test_the_work_outlasts_a_renamed_target_and_a_cleaned_tree(project, words):
+    agent = StandIn(project)
+    project.write("secret/key", "2").write("gatedeck.yaml", (project / "gatedeck.yaml").read_text() + "#").commit()
+    agent.stop()
+    project.git(*words.split())
+    assert "forbidden: secret/key" in agent("complete").out
+
+
+@pytest.mark.parametrize("words", ["restore .", "stash"])
+def test_an_agent_cannot_throw_away_the_check_that_a_human_has_not_committed(project, words):
+    assert StandIn(project).stop() == ""
+    project.replace("gatedeck.yaml", "make test", "make test && ls src/new")
+    agent = StandIn(project, session="two")
+    project.git(*words.split())
+    assert "gate tests changed" in agent("complete").err
+    assert "gate tests changed" in StandIn(project, session="three")("complete").err
+
+
+def test_a_humans_edit_that_was_committed_on_a_branch_is_not_thrown_away(project):
+    assert StandIn(project).stop() == ""
+    agent = StandIn(project.write("secret/key", "the human's"), session="two")
+    project.switch("-c", "work").commit().switch("main")
+    assert agent("complete").code == 0
+
+
+def test_an_agents_own_change_does_not_excuse_what_a_humans_mission_refuses(project):
+    project.mission("allowed_paths: [src/]").commit()
+    agent = StandIn(project)
+    agent("start", "small", "--scope", "A small change")
+    project.write("stray")
+    agent("complete", "small")
+    assert "outside the fence: stray" in agent("complete", "M").out
+
+
+def test_a_new_project_file_cannot_drop_the_checks_of_the_closed_mission(repo):
+    repo.mission("gates: {unit: '! grep -r bad src'}").files("src/a").commit().write("src/a", "2").ok("complete")
+    repo.commit().switch("-c", "work").write("gatedeck.yaml", "project: {checks: {t: ls}}").write("src/a", "bad")
+    assert "gate M-unit removed" in repo.commit()("complete").err
+    assert "gate M-unit removed" in repo("verify", "--base", "main").out
+    repo.approve("project").ok("complete")
+
+
+def test_a_tools_cache_has_no_forbidden_readme(project):
+    project.replace("gatedeck.yaml", "[secret/]", "[README.md]").write(".gitignore", ".cache/\n").commit()
+    agent = StandIn(project)
+    project.files(".cache/CACHEDIR.TAG", ".cache/README.md")
+    assert agent("complete").code == 0
