@@ -6,7 +6,7 @@ Each function here is one event. It says whose doing the edits since the last no
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -271,15 +271,20 @@ def unfinished_work(inputs: Inputs) -> BranchNote:
     return BranchNote(tree.head, inputs.base.commit, committed)
 
 
-def work_isolated(here: Inputs, unfinished: BranchNote, there: Inputs, *, is_begun: bool) -> None:
-    """For `isolate`, with `here` as it was before. Work that has begun keeps its base on the new branch."""
+def work_isolated(
+    here: Inputs, unfinished: BranchNote, there: Inputs, prepared: Mapping[str, str], *, is_begun: bool
+) -> None:
+    """For `isolate`, with `here` as it was before. Work that has begun keeps its base on the new branch.
+
+    `prepared` has the entries of the files that were copied or built in a new worktree, which are not the work's.
+    """
     if here.notes is None:
         return
     is_same_folder = here.checkout.storage.root == there.checkout.storage.root
     if not (is_begun or (is_same_folder and here.checkout.target.is_checked_out)):
         unfinished = BranchNote(unfinished.tip, unfinished.tip)
     with _updating(there):
-        work = here.notes.work if is_same_folder else WorkNote(STARTED if is_begun else UNKNOWN)
+        work = here.notes.work if is_same_folder else WorkNote(STARTED if is_begun else UNKNOWN, prepared)
         notes = Notes(work, unfinished)
         _write(there, notes, notes, is_work=is_same_folder)
 

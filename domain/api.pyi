@@ -23,10 +23,12 @@ from gatedeck.domain.actions.setup.init import Draft as Draft
 from gatedeck.domain.actions.setup.init import init as init
 from gatedeck.domain.actions.work.baseline import baseline as baseline
 from gatedeck.domain.actions.work.checkpoint import checkpoint as checkpoint
+from gatedeck.domain.actions.work.clean import clean as clean
 from gatedeck.domain.actions.work.complete import Completion as Completion
 from gatedeck.domain.actions.work.complete import complete as complete
 from gatedeck.domain.actions.work.evidence import give_evidence as give_evidence
-from gatedeck.domain.actions.work.finish import finish as finish
+from gatedeck.domain.actions.work.finish.action import finish as finish
+from gatedeck.domain.actions.work.finish.action import finish_all as finish_all
 from gatedeck.domain.actions.work.isolate import isolate as isolate
 from gatedeck.domain.actions.work.release import release as release
 from gatedeck.domain.actions.work.review import review as review
@@ -53,10 +55,10 @@ from gatedeck.domain.model.definitions import NewSubMission as NewSubMission
 from gatedeck.domain.model.definitions import Problem as Problem
 from gatedeck.domain.model.outcome import Outcome as Outcome
 from gatedeck.domain.model.records import Record as Record
+from gatedeck.domain.model.run_options import RunOptions as RunOptions
+from gatedeck.domain.model.run_options import RunReport as RunReport
 from gatedeck.domain.model.views import Event as Event
 from gatedeck.domain.reports.validate import validate as validate
-from gatedeck.domain.runner.options import RunOptions as RunOptions
-from gatedeck.domain.runner.options import RunReport as RunReport
 from gatedeck.domain.workspace import Workspace as Workspace
 
 # isort: split
@@ -95,10 +97,12 @@ from gatedeck.domain.actions.records.prune import DEFAULT_LOG_DAYS as DEFAULT_LO
 from gatedeck.domain.actions.setup.demo import build_demo as build_demo
 from gatedeck.domain.actions.setup.doctor import Finding as Finding
 from gatedeck.domain.actions.setup.doctor import doctor as doctor
+from gatedeck.domain.actions.work.clean import Cleanup as Cleanup
 from gatedeck.domain.actions.work.evidence import is_for_a_human as is_for_a_human
-from gatedeck.domain.actions.work.finish import FinishResult as FinishResult
-from gatedeck.domain.actions.work.finish import RiskError as RiskError
-from gatedeck.domain.actions.work.finish import preview_merge as preview_merge
+from gatedeck.domain.actions.work.finish.action import preview_merge as preview_merge
+from gatedeck.domain.actions.work.finish.candidate import RiskError as RiskError
+from gatedeck.domain.actions.work.finish.candidate import UncommittedError as UncommittedError
+from gatedeck.domain.actions.work.finish.queue import FinishResult as FinishResult
 from gatedeck.domain.actions.work.isolate import suggested_branch as suggested_branch
 from gatedeck.domain.actions.work.review import review_status as review_status
 from gatedeck.domain.actions.work.sync import plan_sync as plan_sync

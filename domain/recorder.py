@@ -15,6 +15,7 @@ from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.pending_merge import PendingRecord
 from gatedeck.domain.model.record_data import PlanData, ReopeningData, ResultData, WithSnapshot
 from gatedeck.domain.model.records import (
     APPROVAL,
@@ -69,6 +70,9 @@ def append(
             text, context.reviewers, context.checkout.git, actor.key, can_prompt=can_prompt
         )
     record, content = encode_record(fields)
+    if pending := context.inputs.pending_merge:
+        pending.records.append(PendingRecord(record, content, is_local))
+        return record
     storage = context.checkout.storage
     if is_local or kind in (RUN, WITHDRAWAL) or record.failed:
         storage.write(f"{JOURNAL}/{record.file_name}", content)

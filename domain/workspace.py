@@ -30,6 +30,7 @@ from gatedeck.domain.system.storage import Storage
 # The hook before each tool opens a workspace and judges nothing, so these are imported only for an evaluation.
 if TYPE_CHECKING:
     from gatedeck.domain.evaluation.result import Evaluation
+    from gatedeck.domain.model.pending_merge import PendingMerge
     from gatedeck.domain.work.context import MissionContext
     from gatedeck.domain.work.inputs import Inputs
 
@@ -46,8 +47,11 @@ def _is_root(folder: str) -> bool:
     return not is_submodule or any(os.path.exists(f"{folder}/{marker}") for marker in markers)
 
 
-def _isolated_from(branch: str, ledger: Ledger) -> str:
-    """Gives the branch that `isolate` made this one from, if it did."""
+def _isolated_from(checkout: Checkout, ledger: Ledger) -> str:
+    """Gives the branch that `isolate` made this one from, if it did. Another clone has only the record of that."""
+    branch = checkout.tree.branch or checkout.branch_being_rebased
+    if target := checkout.branches.isolated_from(branch):
+        return target
     records = [record for record in ledger.readable(ledger.everything(ISOLATION)) if record.branch == branch]
     if not records:
         return ""
@@ -64,8 +68,12 @@ class Workspace:
         target: str = "",
         *,
         is_other_worktree: bool = False,
+        stands_for: str = "",
+        pending_merge: PendingMerge | None = None,
     ) -> None:
+        """`stands_for` names the branch whose commit is checked out here, if HEAD is detached from it."""
         self.root = root
+        self._stands_for, self._pending_merge = stands_for, pending_merge
         self._base_branch = base_branch
         self._target = target
         self.storage = Storage(root, is_other_worktree=is_other_worktree)
@@ -91,9 +99,9 @@ class Workspace:
         """Gives the same folder, judged against a base branch as `verify` does it."""
         return Workspace(self.root, base_branch)
 
-    def going_into(self, target: str) -> Workspace:
+    def going_into(self, target: str, pending_merge: PendingMerge | None = None) -> Workspace:
         """Gives the same folder, with its work measured against this branch."""
-        return Workspace(self.root, self._base_branch, target)
+        return Workspace(self.root, self._base_branch, target, stands_for=self._stands_for, pending_merge=pending_merge)
 
     @property
     def is_verifying(self) -> bool:
@@ -112,7 +120,8 @@ class Workspace:
         return find_metadata(self.storage, self.cache)
 
     def checkout(self, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Checkout:
-        tree = Tree(self.git, self.cache, scan(self.git, self.cache, staged=staged, meanwhile=meanwhile))
+        found = scan(self.git, self.cache, staged=staged, meanwhile=meanwhile)
+        tree = Tree(self.git, self.cache, found._replace(branch=found.branch or self._stands_for))
         return Checkout(
             self.storage,
             self.git,
@@ -126,6 +135,8 @@ class Workspace:
     def ledger(self) -> Ledger:
         ledger = Ledger(self.storage, self._records)
         ledger.include(self._base_branch.refusals if self._base_branch else ())
+        if self._pending_merge:
+            ledger.include(pending.record for pending in self._pending_merge.records)
         return ledger
 
     def inputs(self, *, shared: bool = False, staged: bool = False, definitions: Definitions | None = None) -> Inputs:
@@ -142,8 +153,8 @@ class Workspace:
         if checks and not (shared or self._base_branch):
             for worktree in elsewhere:
                 ledger.share_runs(worktree.storage, checks)
-        checkout.target_name = self._target or _isolated_from(checkout.tree.branch, ledger)
-        return Inputs(checkout, ledger, definitions, elsewhere, shared=shared)
+        checkout.target_name = self._target or _isolated_from(checkout, ledger)
+        return Inputs(checkout, ledger, definitions, elsewhere, shared=shared, pending_merge=self._pending_merge)
 
     def refreshed(self, context: MissionContext) -> MissionContext:
         """Gives the same mission against the current files and records, for far less than an evaluation."""

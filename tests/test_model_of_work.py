@@ -42,7 +42,7 @@ class World:
         self.accepted, self.on_a_branch = set(), set()
         self.written_by_agent, self.written_on_main, self.written_this_turn = set(), set(), set()
         self.missions, self.closed, self.completed_this_turn, self.were_gates_met = [], set(), set(), False
-        self.closing_records = {}
+        self.closing_records, self.completed_on_main = {}, set()
         self.new_session()
         self.stop()
 
@@ -63,13 +63,19 @@ class World:
             own = {
                 path: text
                 for path, text in own.items()
-                if self.repo.git("show", f"{base}:{path}") != text or self.repo.git("show", f"main:{path}") == text
+                if self.repo.git("show", f"main:{path}") == text or not self.main_has_moved_on(base, path, text)
             }
         found = {"project/scope": {path for path in own if path.startswith("locked/")}}
         for mission in open_missions:
             during = {path for path, text in own.items() if mission in text.split()}
             found[f"{mission}/scope"] = {path for path in during if not path.startswith("src/")}
         return found
+
+    def main_has_moved_on(self, base, path, text):
+        """Whether main had this version, so that a merge would keep main's later one, or else conflict with it."""
+        at_base = self.repo.git("show", f"{base}:{path}")
+        was_on_main = f"+{text}" in self.repo.git("log", "-p", f"{base}..main", "--", path)
+        return at_base == text or (was_on_main and self.repo.git("show", f"main:{path}") != at_base)
 
     def may_blame(self, path):
         text = (self.repo / path).read_text()
@@ -123,10 +129,9 @@ class World:
         ]
 
     def missions_in_force(self):
-        """A completion that is not committed yet closes its mission in this checkout once the next task begins."""
-        is_clean = not self.repo.git("status", "--porcelain", "--", ".mission/ledger/*.completion.*")
+        """A completion on main closes its mission in this checkout once the next task begins, committed or not."""
         shown = {status.id for status in self.workspace.board().missions if status.state != "closed"}
-        return [one for one in self.open_missions() if is_clean or one in shown]
+        return [one for one in self.open_missions() if one in shown or one not in self.completed_on_main]
 
     def mission_to_name(self):
         """Gives the name that a command needs where two missions are open."""
@@ -287,6 +292,8 @@ class World:
         violations = self.must_blame(self.missions_in_force())
         with suppress(api.RefusedError):
             if api.complete(self.workspace, self.mission_to_name(), actor=self.actor).record:
+                if self.branch == "main":
+                    self.completed_on_main.update(self.open_missions())
                 assert not self.is_red(), "false done"
                 assert not any(violations.values()), "false done"
 

@@ -56,6 +56,7 @@ GROUPS = (
             "sync": "publish a change's delta specs",
             "complete": "run what is unmet, and close the work if nothing remains",
             "finish": "verify the merged result, then merge and close",
+            "clean": "remove the worktrees and branches whose work has landed",
             "verify": "judge a branch against its base, trusting no recorded run",
         },
     ),

@@ -27,6 +27,17 @@ def add_verify(parser: ArgumentParser) -> None:
     parser.add_argument("--verify", default="", metavar="COMMAND", help="one more gate; it replaces none")
 
 
+def run_json(outcomes: Sequence[Outcome], board: Board) -> dict[str, object]:
+    return board.as_json() | {"runs": [outcome.as_json() for outcome in outcomes]}
+
+
+def run_options(progress: RunProgress) -> api.RunOptions:
+    # The commands are in process groups of their own, so gatedeck has to end them itself.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    return api.RunOptions(listener=progress.tell)
+
+
 class RunningCommand(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
@@ -34,18 +45,18 @@ class RunningCommand(Command):
         add_holder(parser)
 
     def options(self, progress: RunProgress) -> api.RunOptions:
-        # The commands are in process groups of their own, so gatedeck has to end them itself.
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(ending, signal.default_int_handler)
-        return api.RunOptions(jobs=self.args.jobs, listener=progress.tell)
+        return run_options(progress)._replace(jobs=self.args.jobs)
 
-    def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
+    def show_failures(self, outcomes: Sequence[Outcome]) -> None:
         for outcome in outcomes:
             if outcome.result == FAILED:
                 self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
                 self.terminal.err.line(api.tail(outcome.log, _TAIL_LINES) or "(no output)")
+
+    def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
+        self.show_failures(outcomes)
         if self.terminal.as_json:
-            self.terminal.json(board.as_json() | {"runs": [outcome.as_json() for outcome in outcomes], **more})
+            self.terminal.json(run_json(outcomes, board) | more)
         else:
             print_unmet(self.out, board)
 

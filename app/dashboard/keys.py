@@ -28,6 +28,7 @@ KEYS: list[BindingType] = [
     key("C", "perform('work.checkpoint')", "checkpoint", "Save where the selected work stands"),
     key("I", "perform('merge.isolate')", "isolate", "Move the work onto a branch, or into a worktree"),
     key("F", "perform('merge.finish')", "finish", "Verify the merged result, then merge and close"),
+    key("W", "perform('merge.clean')", "clean", "Remove the worktrees and branches whose work has landed"),
     key("N", "perform('setup.direct')", "new change", "Start a direct change"),
     key("B", "perform('decide.bind')", "bind", "Let a command decide a criterion in prose"),
     key("H", "perform('setup.record')", "record", "Record a revision of the contract"),

@@ -60,6 +60,8 @@ def own_status(gate: Gate, context: MissionContext) -> GateStatus:
 
 
 def _current_status(gate: Gate, context: MissionContext) -> GateStatus | None:
+    if context.inputs.pending_merge and gate.is_runnable:
+        return context.inputs.pending_merge.status_of(gate)
     status = kind_of(gate).judge(gate, context)
     if status is None or status.state in (ERROR, SKIPPED):
         return status

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from gatedeck.domain.digest import digest
 from gatedeck.domain.git.client import BRANCHES, Git
 from gatedeck.domain.git.tree import Tree
+from gatedeck.domain.system.storage import Storage
 
 DEVELOP = "develop"
 _USUAL_NAMES = ("main", "master", "trunk", DEVELOP)
@@ -16,6 +18,12 @@ class Ref(NamedTuple):
     # The target of a symbolic ref, and the ref that a branch pulls from.
     points_to: str
     upstream: str
+
+
+# `isolate` notes these under `branch.NAME` in git's configuration, where they follow a branch that is renamed.
+FIRST_NAME = "gatedeck-name"
+ISOLATED_FROM = "gatedeck-target"
+ISOLATED_FOR = "gatedeck-work"
 
 
 class Branches:
@@ -54,11 +62,59 @@ class Branches:
             return declared
         if usual:
             return usual
-        local = [ref.removeprefix("refs/heads/") for ref in self.refs if ref.startswith("refs/heads/")]
+        local = self.local
         if len(local) < 2:
             return self._tree.branch
         configured = self._git.query("config", "init.defaultBranch") or ""
         return configured if configured in local else ""
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        """Git's local settings for branches. It is empty if no branch was made by `isolate`."""
+        content = Storage(self._git.layout.common_dir).read("config")
+        if ISOLATED_FROM.encode() not in content:
+            return {}
+
+        def ask() -> dict[str, str]:
+            rows = (row.partition("\n") for row in self._git.run("config", "--local", "--list", "-z").split("\0"))
+            return {key: value for key, _, value in rows if key.startswith("branch.")}
+
+        return self._tree.remembered(f"branch settings {digest(content.hex())[:24]}", ask)
+
+    @property
+    def local(self) -> dict[str, str]:
+        """Each local branch's commit, by name."""
+        heads = (name for name in self.refs if name.startswith("refs/heads/"))
+        return {name.removeprefix("refs/heads/"): self.refs[name].commit for name in heads}
+
+    def setting(self, branch: str, key: str) -> str:
+        return self._settings.get(f"branch.{branch}.{key}", "")
+
+    def with_setting(self, key: str, value: str) -> list[str]:
+        if value not in self._settings.values():
+            return []
+        return [branch for branch in self.local if self.setting(branch, key) == value]
+
+    def first_name(self, branch: str) -> str:
+        """Gives the name that the branch had when `isolate` first saw it. Records know it by that name."""
+        return self.setting(branch, FIRST_NAME) or branch
+
+    def current_name(self, first_name: str) -> str:
+        renamed = self.with_setting(FIRST_NAME, first_name)
+        if not renamed or first_name in renamed:
+            return first_name
+        return renamed[0]
+
+    def isolated_from(self, branch: str) -> str:
+        """Gives the branch that `isolate` made this one from; empty if it did not make it here."""
+        target = self.setting(branch, ISOLATED_FROM)
+        return self.current_name(target) if target else ""
+
+    def is_long_lived(self, branch: str) -> bool:
+        """Whether other work goes into this branch, so that it must stay after a merge."""
+        if branch in (self.default_name, *_USUAL_NAMES):
+            return True
+        return bool(self.with_setting(ISOLATED_FROM, self.first_name(branch)))
 
     def target(self, name: str) -> "TargetBranch":
         local = self.refs.get(f"refs/heads/{name}")

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.operations import branch_being_rebased
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.base_branch import BaseBranch
@@ -96,12 +96,7 @@ class Checkout:
 
     @cached_property
     def branch_being_rebased(self) -> str:
-        """Empty unless a rebase has stopped, which leaves HEAD on no branch."""
-        for folder in ("rebase-merge", "rebase-apply"):
-            with suppress(OSError), open(f"{self.git.layout.git_dir}/{folder}/head-name", "rb") as file:
-                ref = os.fsdecode(file.read()).strip()
-                return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
-        return ""
+        return branch_being_rebased(self.git.layout.git_dir)
 
     def merge_bases(self, commits: Sequence[str]) -> list[str]:
         """Gives the newest commits that HEAD shares with these. During a merge, HEAD includes what is being merged."""
@@ -119,7 +114,8 @@ class Checkout:
         # A shallow clone can be deepened, which gives the same commits other ancestors.
         if os.path.exists(f"{self.git.layout.common_dir}/shallow"):
             return ask("--all", self.tree.head, *commits)
-        return self.tree.remembered(f"bases {commits}", lambda: ask("--all", self.tree.head, *commits))
+        known = self.tree.remembered(f"bases {commits}", lambda: ask("--all", self.tree.head, *commits))
+        return known or ask("--all", self.tree.head, *commits)
 
     def records_in(self, commit: str) -> frozenset[str]:
         """Gives the ids of the records that a commit has, of the kinds for which that matters."""
@@ -145,7 +141,7 @@ class Checkout:
         prefix = self.git.layout.prefix
         if not prefix:
             return ""
-        git = Git(os.path.normpath(os.path.join(self.storage.root, *[".."] * prefix.count("/"))))
+        git = Git(self.git.top)
         cache = Cache(self.storage, namespace="above-")
         tree = Tree(git, cache, scan(git, cache, staged=self._staged))
         # Other workspaces write their records as they go, and that must not make these results stale.

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from gatedeck.domain.system.environment import clean_environment
 _SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
 # `git replace` would give a commit other files or parents here than it has in any clone.
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
-_COMMAND = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
+NO_HOOKS = f"core.hooksPath={os.devnull}"
 
 _PATHS_PER_CALL = 500
 _SAMPLE_BYTES = 64 * 1024
@@ -45,6 +45,10 @@ def _has_crlf(path: str) -> bool:
     return False
 
 
+class _AnsweredNoError(GitError):
+    """Git exited with 1 and said nothing, which is how it answers a question with no."""
+
+
 class Layout(NamedTuple):
     """Where a checkout's git folders are.
 
@@ -61,24 +65,38 @@ class Layout(NamedTuple):
 
 
 class Git:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *settings: str) -> None:
+        """Each of `settings` is NAME=VALUE, and overrides the user's."""
         self.root = root
         self._environment = clean_environment() | _VARIABLES
+        self._command = ["git", *(word for setting in (*_SETTINGS, *settings) for word in ("-c", setting))]
+        # How many queries have failed with an error, and not with a plain "no". Nothing may be cached from those.
+        self.failed_queries = 0
 
-    def start(self, *words: str, env: Mapping[str, str] | None = None) -> Callable[..., str]:
-        """Starts a command, and gives a function that sends it any input and waits for its output."""
+    def start(
+        self,
+        *words: str,
+        env: Mapping[str, str] | None = None,
+        exit_codes: Collection[int] = (0,),
+        wrapper: Sequence[str] = (),
+    ) -> Callable[..., str]:
+        """Starts a command, and gives a function that sends it any input and waits for its output.
+
+        A `wrapper` is a program that is given the command to run. No signal to gatedeck's process group reaches it.
+        """
         if env is None and (begun := _begun.pop((self.root, words), None)):
             return begun
         if _trace:
             _trace("git " + " ".join(words))
         try:
             process = subprocess.Popen(
-                [*_COMMAND, *words],
+                [*wrapper, *self._command, *words],
                 cwd=self.root,
                 env={**self._environment, **(env or {})},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                start_new_session=bool(wrapper),
             )
         except OSError as error:
             cause = f"{error.strerror}; is git installed?"
@@ -90,8 +108,9 @@ class Git:
             output, errors = process.communicate(stdin)
             if process.returncode and b"not a git repository" in errors:
                 raise GitError(f"{self.root} is not in a git repository; run `git init` there")
-            if process.returncode:
-                raise GitError(f"git {words[0]} failed: {os.fsdecode(errors).strip()}")
+            if process.returncode not in exit_codes:
+                message = f"git {words[0]} failed: {os.fsdecode(errors).strip()}"
+                raise _AnsweredNoError(message) if process.returncode == 1 and not errors else GitError(message)
             return os.fsdecode(output)
 
         return wait
@@ -107,7 +126,10 @@ class Git:
         """Gives a command's output, or None if it fails. Use it where git answers "no" by failing."""
         try:
             return self.run(*words).removesuffix("\n")
+        except _AnsweredNoError:
+            return None
         except GitError:
+            self.failed_queries += 1
             return None
 
     def resolve(self, name: str) -> str:
@@ -130,6 +152,10 @@ class Git:
     def is_shallow(self) -> bool:
         return self.query("rev-parse", "--is-shallow-repository") == "true"
 
+    @property
+    def has_other_worktrees(self) -> bool:
+        return self.layout.is_linked_worktree or os.path.isdir(f"{self.layout.common_dir}/worktrees")
+
     def worktrees(self) -> Iterator[tuple[str, str]]:
         """Gives this workspace's folder in each worktree, with its branch. A detached HEAD gives a short commit id."""
         for block in self.run("worktree", "list", "--porcelain").split("\n\n"):
@@ -142,6 +168,11 @@ class Git:
     def layout(self) -> Layout:
         lines = self.run(*LAYOUT).split("\n")
         return Layout(lines[0], os.path.normpath(os.path.join(self.root, lines[1])), lines[2])
+
+    @cached_property
+    def top(self) -> str:
+        """The top folder of the checkout."""
+        return os.path.normpath(os.path.join(self.root, *[".."] * self.layout.prefix.count("/")))
 
     def hash_files(self, paths: list[str], *options: str, env: Mapping[str, str] | None = None) -> list[str]:
         """Gives the blob ids of working files, with the line-end conversions that `git add` would make."""

@@ -136,3 +136,11 @@ def read_blobs(checkout: Checkout, entries: Mapping[str, str]) -> dict[str, byte
             position += int(heading[2]) + 1
             contents[path] = stream[start : position - 1]
     return contents
+
+
+def read_committed(checkout: Checkout, entries: Mapping[str, str]) -> dict[str, bytes]:
+    """Works like `read_blobs`, but raises if content is missing, as it is in a partial clone without its remote."""
+    contents = read_blobs(checkout, entries)
+    if missing := [path for path, entry in entries.items() if entry.startswith("100") and path not in contents]:
+        raise GitError(f"this clone cannot get the earlier version of {missing[0]}; see that its remote answers")
+    return contents

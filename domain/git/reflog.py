@@ -37,6 +37,10 @@ def made_on(git: Git, ref: str) -> set[str]:
     return {commit for commit, action in _reflog(git, ref) if re.match(_MADE_HERE, action)}
 
 
+def has_had_own_commits(git: Git, ref: str) -> bool:
+    return any(re.match(_MADE_HERE, action) or action.startswith(FINISH_ACTION) for _, action in _reflog(git, ref))
+
+
 def first_commit_of(git: Git, ref: str) -> str:
     """Gives the commit at which a branch was created, as far back as its reflog goes."""
     return next((commit for commit, _ in _reflog(git, ref)), "")

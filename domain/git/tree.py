@@ -91,8 +91,10 @@ class Tree:
         """Gives an answer that depends on HEAD alone, from the cache if it is there."""
         known: T | None = self._memo.get(key)
         if known is None:
+            failed_before = self._git.failed_queries
             known = work_out()
-            self._memo.put(key, known)
+            if self._git.failed_queries == failed_before:
+                self._memo.put(key, known)
         return known
 
     def _committed_total(self, scope: Scope) -> Total:

@@ -1,6 +1,5 @@
 """The repository's other worktrees, whose ledgers tell who holds what."""
 
-import os
 from typing import NamedTuple
 
 from gatedeck.domain.git.client import Git
@@ -15,7 +14,7 @@ class Worktree(NamedTuple):
 
 
 def other_worktrees(git: Git) -> list[Worktree]:
-    if not os.path.isdir(f"{git.layout.common_dir}/worktrees"):
+    if not git.has_other_worktrees:
         return []
     others = ((Storage(root, is_other_worktree=True), branch) for root, branch in git.worktrees() if root != git.root)
     return [Worktree(branch, Ledger(storage, {}), storage) for storage, branch in others]

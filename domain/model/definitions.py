@@ -232,6 +232,8 @@ class MissionNotes(NamedTuple):
     external_checkpoints: Sequence[Sequence[Any]] = ()
     # Whether it stands for rules that never close, the project's or the folder gates', and not for a piece of work.
     is_permanent: bool = False
+    # For the project: how `finish` merges.
+    merge_method: str = "merge"
     design_refs: Mapping[str, str] = {}
     design_refs_line: int | None = None
     lineage: Mapping[str, str] = {}
@@ -332,6 +334,11 @@ class Definitions(NamedTuple):
     def project(self) -> Mission:
         """The project's checks and rules. The loader puts them first, as an empty mission if nothing defines any."""
         return self.missions[0]
+
+    @property
+    def setup(self) -> str:
+        """The command that prepares a new checkout; empty if there is none."""
+        return self.project.terms.get(self.project.id, {}).get("setup", "")
 
     @property
     def work(self) -> tuple[Mission, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gatedeck.domain.model.definitions import Gate
+from gatedeck.domain.model.definitions import PROJECT, Gate
 
 STARTED = "started"
 WAITING = "waiting"
@@ -31,3 +31,8 @@ class Outcome(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return {"id": self.gate.id, "result": self.result, "detail": self.detail, "moved": self.moved, "log": self.log}
+
+
+def step_of_project(name: str) -> Gate:
+    """Progress is reported by gate. This stands for a step that is no gate, such as the set-up."""
+    return Gate(f"{PROJECT}/{name}", PROJECT, "command", name, {}, "", "", None)

@@ -1,26 +1,22 @@
 """Tries a failing check on the base's files, to learn whether the failure is older than the work.
 
-The temporary checkout has none of the project's ignored files, such as `node_modules`. So a failure there
-counts only if it reads like the one here.
+A private checkout can lack something that the check needs. So a failure there counts only if it reads like the one
+here.
 """
 
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from glob import escape, glob
 from threading import Event
 
+from gatedeck.domain.checkouts.own_code import Checkouts
+from gatedeck.domain.checkouts.private import private_checkout
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.diff import read_blobs
 from gatedeck.domain.model.board import FAILED, GateStatus
-from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.outcome import STARTED, Outcome
-from gatedeck.domain.runner.clean_checkout import clean_checkout
-from gatedeck.domain.runner.options import RunOptions
+from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.system.logs import failure_digest, log_path
 from gatedeck.domain.system.process import execute, folder_of
 from gatedeck.domain.system.storage import Storage
@@ -28,32 +24,6 @@ from gatedeck.domain.work.base_results import BASE_RUNS, BaseRun, failures_on_ba
 from gatedeck.domain.workspace import Workspace
 
 _LEAST_SECONDS = 10
-
-
-def _import_paths(root: str, there: str) -> list[str]:
-    """Gives the base's folders that must come before this checkout's, where Python has that installed as editable."""
-    pythons = filter(None, map(shutil.which, ("python", "python3")))
-    prefixes = {os.path.dirname(os.path.dirname(python)) for python in pythons}
-    prefixes |= {f"{root}/.venv", os.path.expanduser("~/.local")}
-    known = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    for prefix in prefixes:
-        for path in glob(f"{escape(prefix)}/lib/python*/*-packages/*.pth"):
-            with suppress(OSError), open(path, errors="replace") as file:
-                # Setuptools can install a finder in place of a path, for packages at the top of the project.
-                known += [root if "__editable__" in line else line.strip() for line in file]
-    inside = (path for path in known if f"{path}/".startswith(f"{root}/"))
-    return list(dict.fromkeys(there + path.removeprefix(root) for path in inside))
-
-
-def _command_for_base(gate: Gate, root: str, there: str) -> str:
-    """The programs of `.venv` are this checkout's, since the base has none. They must import the base's code."""
-    venv = shlex.quote(f"{folder_of(gate.spec, root)}/.venv")
-    command = gate.command.replace("$PWD/.venv/bin", "$GATEDECK_VENV/bin")
-    command = re.sub(r"(?<![\w/.])(\./)?\.venv(?=/bin/)", '"$GATEDECK_VENV"', command)
-    command = f"GATEDECK_VENV={venv}; {command}"
-    if paths := _import_paths(root, there):
-        return f'export PYTHONPATH={shlex.quote(os.pathsep.join(paths))}"${{PYTHONPATH:+:$PYTHONPATH}}"; {command}'
-    return command
 
 
 def _write_base_files(evaluation: Evaluation, there: Storage) -> bool:
@@ -73,12 +43,14 @@ def _write_base_files(evaluation: Evaluation, there: Storage) -> bool:
     return True
 
 
-def _fails_alike(status: GateStatus, here: Storage, there: Storage, cancel: Event) -> bool:
-    log = here.prepare(log_path(f"{status.id} on the base"))
+def _fails_alike(status: GateStatus, here: Storage, there: Workspace, cancel: Event) -> bool:
+    gate, checkouts = status.gate, Checkouts(there.git)
+    if checkouts.reason_not_to_run(gate.command, folder_of(gate.spec, there.root)):
+        return False
     here.write(log_path(f"{status.id} on the base"), b"", durable=False)
+    log = here.path(log_path(f"{status.id} on the base"))
     timeout = 2 * status.run["seconds"] + _LEAST_SECONDS
-    command = _command_for_base(status.gate, here.root, there.root)
-    result = execute({**status.gate.spec, "run": command, "timeout": timeout}, there.root, log, cancel)
+    result = execute({**gate.spec, "timeout": timeout}, there.root, log, cancel, checkouts.variables())
     if result.timed_out or result.code != status.run["exit_code"]:
         return False
     return failure_digest(log, there.root) == status.run.get("failure")
@@ -99,23 +71,18 @@ def try_on_base(workspace: Workspace, evaluation: Evaluation, outcomes: Sequence
     head, cancel = evaluation.checkout.tree.head, options.cancel or Event()
     if not untried or not head or workspace.is_verifying:
         return False
-    with suppress(GatedeckError, OSError), clean_checkout(workspace, head) as base:
+    with suppress(GatedeckError, OSError), private_checkout(workspace) as private:
+        base = private.check_out(head)
         is_complete = _write_base_files(evaluation, base.storage)
+        if is_complete:
+            private.prepare(evaluation.inputs.base_definitions.setup, options)
         for status in untried:
-            if options.listener:
-                options.listener(Outcome(status.gate, STARTED, "on the base, to see whether it failed before"))
-            failed_alike = is_complete and _fails_alike(status, workspace.storage, base.storage, cancel)
-            if options.listener:
-                options.listener(
-                    Outcome(
-                        status.gate,
-                        FAILED,
-                        "it fails on the base too" if failed_alike else "it is not known to fail on the base",
-                    )
-                )
+            options.tell(Outcome(status.gate, STARTED, "on the base, to see whether it failed before"))
+            failure, detail = "", "it is not known to fail on the base"
+            if is_complete and _fails_alike(status, workspace.storage, base, cancel):
+                failure, detail = status.run.get("failure", ""), "it fails on the base too"
+            options.tell(Outcome(status.gate, FAILED, detail))
             if not cancel.is_set():
                 bound = evaluation.context(status.gate).base_binding(status.gate)
-                BASE_RUNS.put(
-                    workspace.storage, status.id, BaseRun(bound, status.run.get("failure", "") if failed_alike else "")
-                )
+                BASE_RUNS.put(workspace.storage, status.id, BaseRun(bound, failure))
     return True

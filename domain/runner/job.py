@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from threading import Event
 from typing import NamedTuple
 
+from gatedeck.domain.checkouts.own_code import Checkouts
 from gatedeck.domain.gates import command
 from gatedeck.domain.gates.recorded import changes_since_snapshot
 from gatedeck.domain.gates.registry import kind_of, own_status
@@ -13,7 +14,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.changes import SUBMODULE
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.outcome import CANCELLED, STARTED, VOID, WAITING, Outcome
+from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, STARTED, VOID, WAITING, Outcome
 from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
@@ -46,6 +47,7 @@ class Job:
         self._actor = actor
         self._cancel = cancel
         self._tell = tell
+        self._checkouts = Checkouts(workspace.git)
 
     def run(self) -> list[Outcome]:
         """Runs the gates. If another process is running one, it waits, and uses that result if it is still current."""
@@ -89,7 +91,12 @@ class Job:
                 due.append(task)
             else:
                 outcomes.append(self._run_by_kind(status, before[task.gate.id]))
-        if due:
+        if not due:
+            return outcomes
+        first = due[0].gate
+        if reason := self._checkouts.reason_not_to_run(first.command, folder_of(first.spec, self._workspace.root)):
+            outcomes += [Outcome(task.gate, NOT_RUN, reason) for task in due]
+        else:
             outcomes += self._attempt(due, before)
         return outcomes
 
@@ -114,7 +121,8 @@ class Job:
         for task in tasks[1:]:
             os.unlink(self._log(task.gate))
             os.link(log, self._log(task.gate))
-        return execute(first.spec, storage.root, log, self._cancel, measure=kind_of(first).traits.has_value), began
+        variables, measure = self._checkouts.variables(), kind_of(first).traits.has_value
+        return execute(first.spec, storage.root, log, self._cancel, variables, measure=measure), began
 
     def _attempt(
         self, tasks: Sequence[Task], before: dict[str, MissionContext], excused: frozenset[str] | None = None

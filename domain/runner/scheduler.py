@@ -11,8 +11,8 @@ from gatedeck.domain.ledger.compaction import Compactor
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
 from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, Outcome
+from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.runner.last_run import LAST_RUNS, ran_with_other_programs
-from gatedeck.domain.runner.options import Listener, RunOptions
 from gatedeck.domain.workspace import Workspace
 
 
@@ -84,7 +84,7 @@ class _Scheduler:
         self._actor = actor
         self._slots = options.jobs or _cores()
         self._cancel = options.cancel or Event()
-        self._tell: Listener = options.listener or (lambda outcome: None)
+        self._tell = options.tell
         self._ended: SimpleQueue[list[Outcome] | Exception] = SimpleQueue()
         self._met = {status.id for status in evaluation.board.gates if status.met()}
         self._threads: list[Thread] = []
@@ -154,6 +154,8 @@ def run_targets(
     workspace: Workspace, evaluation: Evaluation, targets: Sequence[Target], actor: Actor | None, options: RunOptions
 ) -> tuple[list[Outcome], Evaluation]:
     """Runs the targets' gates. It gives the outcomes, and a new evaluation that includes them."""
+    if evaluation.inputs.pending_merge:
+        return [], evaluation
     due = _due(evaluation, covered(evaluation, targets, options), options)
     outcomes: list[Outcome] = []
     if due:
@@ -166,7 +168,8 @@ def run_targets(
         scheduler.run(due)
         outcomes = scheduler.outcomes
         evaluation = workspace.evaluate()
-        if any(outcome.result == FAILED and outcome.gate.notes.is_project_check for outcome in outcomes):
+        has_failed_check = any(one.result == FAILED and one.gate.notes.is_project_check for one in outcomes)
+        if has_failed_check and options.tries_the_base:
             from gatedeck.domain.runner.base_run import try_on_base
 
             if try_on_base(workspace, evaluation, outcomes, options):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 # Git sets these inside its hooks, where they would point our calls at another repository or index.
 _REPOSITORY_VARIABLES = (
@@ -40,9 +41,14 @@ _CHANGE_THE_CHECKS = {
 }
 
 
-def gate_environment() -> tuple[dict[str, str], list[str]]:
-    """Gives the variables that a gate's command gets, and the names of those that were left out for changing it."""
-    environment, left_out = clean_environment(), []
+def gate_environment(variables: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Gives the variables that a gate's command gets, and the names of those that were left out for changing it.
+
+    `variables` replace this process's own. An empty value unsets one.
+    """
+    environment = {name: value for name, value in clean_environment().items() if name not in variables}
+    environment |= {name: value for name, value in variables.items() if value}
+    left_out = []
     for names, values in _CHANGE_THE_CHECKS.items():
         for name in list(filter(re.compile(names).fullmatch, environment)):
             if re.search(values, environment[name]):

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
-from gatedeck.domain.vendors.registry import vendor_named
+from gatedeck.domain.vendors.registry import all_vendors, vendor_named
 
 
 def is_running(pid: int) -> bool:
@@ -36,3 +36,14 @@ def serves_many_panes(agent: str, pid: int) -> bool:
         shown = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True)
         return subcommand.encode() in shown.stdout.split()[1:3]
     return False
+
+
+def agent_process_in(folder: str) -> str:
+    """Names a process that may be an agent and that works in this folder; empty if there is none."""
+    import psutil
+
+    names = {name for vendor in all_vendors() for name in vendor.process_names}
+    for process in psutil.process_iter(["name", "cwd"]):
+        if process.info["name"] in names and f"{process.info['cwd']}/".startswith(f"{folder}/"):
+            return f"{process.info['name']} (process {process.pid})"
+    return ""

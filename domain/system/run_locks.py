@@ -24,7 +24,8 @@ def running_stems(storage: Storage) -> frozenset[str]:
 
 
 @contextmanager
-def _lock_file(path: str, *, wait: bool) -> Iterator[None]:
+def lock_file(path: str, *, wait: bool) -> Iterator[None]:
+    """Raises BlockingIOError if it cannot have the lock. The file is there only while somebody has it."""
     with open(path, "ab") as marker:
         operation = fcntl.LOCK_EX
         if not wait:
@@ -45,9 +46,9 @@ def take_turn(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
 
     A turn may end without a run, so it is not shown anywhere.
     """
-    return _lock_file(storage.prepare(f"{_TURNS}/{stem(gate_id)}"), wait=False)
+    return lock_file(storage.prepare(f"{_TURNS}/{stem(gate_id)}"), wait=False)
 
 
 def mark_running(storage: Storage, gate_id: str) -> AbstractContextManager[None]:
     """Marks a gate as running. Only the process whose turn it is may call this."""
-    return _lock_file(storage.prepare(f"{RUN_LOCKS}/{stem(gate_id)}"), wait=True)
+    return lock_file(storage.prepare(f"{RUN_LOCKS}/{stem(gate_id)}"), wait=True)

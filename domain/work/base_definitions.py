@@ -1,11 +1,14 @@
 """The definitions as the base has them. They judge the change, so that it cannot weaken its own checks."""
 
 import json
+from collections.abc import Mapping
 
 from gatedeck.domain.digest import digest
+from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Definitions
+from gatedeck.domain.model.records import Snapshot
 from gatedeck.domain.sources.loader import load_with_files, other_inputs
 from gatedeck.domain.sources.project.format import PROJECT_FILE
 
@@ -27,8 +30,32 @@ def _first_project_file(checkout: Checkout, base: str) -> str:
     return checkout.tree.remembered(f"first project file {base}", find)
 
 
-def definitions_at_base(definitions: Definitions, checkout: Checkout, changes: Changes, base: str) -> Definitions:
-    """Gives `definitions` itself if the change touches none of their files."""
+def _load_with_entries(checkout: Checkout, entries: Mapping[str, str], excused: Mapping[str, str]) -> Definitions:
+    from gatedeck.domain.git.diff import read_blobs, read_committed
+
+    uncommitted = {path: entry for path, entry in entries.items() if excused.get(path) == entry}
+    committed = {path: entry for path, entry in entries.items() if path not in uncommitted}
+    contents = read_committed(checkout, committed) | read_blobs(checkout, uncommitted)
+    # A link, or an uncommitted version that this checkout has not kept, is read as it is now.
+    files = {path: contents.get(path) for path, entry in entries.items() if path in contents or not entry}
+    return load_with_files(checkout, files)
+
+
+def definitions_at_commit(checkout: Checkout, commit: str) -> Definitions:
+    changes = checkout.tree.changes_since(Snapshot(commit, {}))
+    if changes is None:
+        raise GitError(f"this clone cannot get the files of {commit[:12]}; see that its remote answers")
+    before = {path: old for path, (old, _) in changes.items() if _is_input(path, Definitions(), checkout)}
+    return _load_with_entries(checkout, before, {})
+
+
+def definitions_at_base(
+    definitions: Definitions, checkout: Checkout, changes: Changes, base: str, excused: Mapping[str, str]
+) -> Definitions:
+    """Gives `definitions` itself if the change touches none of their files.
+
+    `excused` has the base's entries that may never have been committed.
+    """
     before = {path: old for path, (old, _) in changes.items() if _is_input(path, definitions, checkout)}
     if not before:
         return definitions
@@ -41,11 +68,6 @@ def definitions_at_base(definitions: Definitions, checkout: Checkout, changes: C
     key = digest(before, current)
     known = checkout.cache.get("base-definitions", key)
     if known is None:
-        from gatedeck.domain.git.diff import read_blobs
-
-        contents = read_blobs(checkout, before)
-        # What the base had as a link, or what this checkout no longer has, is read as it is now.
-        files = {path: contents.get(path) for path, entry in before.items() if path in contents or not entry}
-        known = json.loads(json.dumps(load_with_files(checkout, files).encode()))
+        known = json.loads(json.dumps(_load_with_entries(checkout, before, excused).encode()))
         checkout.cache.put("base-definitions", key, known)
     return Definitions.decode(known)

@@ -9,7 +9,7 @@ from gatedeck.domain.work.mission_state import MissionState
 
 
 class BaseRun(NamedTuple):
-    """A check that was tried on the base's files in a temporary checkout. It passes no gate."""
+    """A check that was tried on the base's files in a private checkout. It passes no gate."""
 
     binding: str
     # The digest of its failure; empty if it passed, or did not fail as the work does.

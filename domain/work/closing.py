@@ -4,7 +4,7 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.ledger.work_state import read_work_state
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, REOPENING, Record, unsuperseded
+from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, Record
 
 
 def has_closed(completion: Record, ledger: Ledger, checkout: Checkout) -> bool:
@@ -23,9 +23,8 @@ def closing_completion(mission: Mission, ledger: Ledger, checkout: Checkout) -> 
     if read_work_state(mission, ledger, ()).completion is None:
         return None
     # Two branches can each complete it, and either completion closes it.
-    completions = ledger.records(mission.id, COMPLETION, REOPENING)
-    standing = (one for one in reversed(unsuperseded(completions)) if one.binding == mission.digest[:BINDING_LENGTH])
-    return next((completion for completion in standing if has_closed(completion, ledger, checkout)), None)
+    completions = ledger.records(mission.id, COMPLETION, bound_to=(mission.digest[:BINDING_LENGTH],))
+    return next((completion for completion in reversed(completions) if has_closed(completion, ledger, checkout)), None)
 
 
 def retire_closed_rounds(mission: Mission, ledger: Ledger, checkout: Checkout) -> None:

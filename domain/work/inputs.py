@@ -9,6 +9,7 @@ from gatedeck.domain.ledger.work_state import read_work_state
 from gatedeck.domain.ledger.worktrees import Worktree
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Definitions, Mission
+from gatedeck.domain.model.pending_merge import PendingMerge
 from gatedeck.domain.model.records import BINDING_LENGTH, COMPLETION, START
 from gatedeck.domain.model.reviewers import Reviewers
 from gatedeck.domain.work.base import Base, bring_up_to_date, find_base
@@ -27,10 +28,11 @@ class Inputs:
         elsewhere: Sequence[Worktree],
         *,
         shared: bool = False,
+        pending_merge: PendingMerge | None = None,
     ) -> None:
         """With `shared`, the workspace is judged as a fresh clone would judge it."""
         self.checkout, self.ledger, self.definitions = checkout, ledger, definitions
-        self.elsewhere, self.shared = elsewhere, shared
+        self.elsewhere, self.shared, self.pending_merge = elsewhere, shared, pending_merge
         for mission in definitions.work:
             retire_closed_rounds(mission, ledger, checkout)
 
@@ -119,7 +121,8 @@ class Inputs:
 
     @cached_property
     def base_definitions(self) -> Definitions:
-        return definitions_at_base(self.definitions, self.checkout, self.known_changes, self.base.commit)
+        uncommitted = {**self.notes.branch.committed, **self.notes.work.excused} if self.notes else {}
+        return definitions_at_base(self.definitions, self.checkout, self.known_changes, self.base.commit, uncommitted)
 
     @cached_property
     def base_missions(self) -> dict[str, Mission]:

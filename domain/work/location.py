@@ -11,7 +11,8 @@ def isolated_in(context: MissionContext, owner_id: str) -> Worktree | None:
     """The other worktree that has out a branch which `isolate` made for this work."""
     for worktree in () if context.isolation(owner_id) else context.elsewhere:
         records = worktree.ledger.readable(worktree.ledger.entries(owner_id, ISOLATION))
-        if any(record.branch == worktree.branch for record in records):
+        names = (worktree.branch, context.checkout.branches.first_name(worktree.branch))
+        if any(record.branch in names for record in records):
             return worktree
     return None
 
@@ -21,7 +22,8 @@ def unmerged_isolation(context: MissionContext, owner_id: str) -> str:
     if context.isolation(owner_id):
         return ""
     git, pattern = context.checkout.git, f"{LEDGER}/{stem(owner_id)}.*.{ISOLATION}.*"
-    branches = [record.branch for record in context.ledger.records(owner_id, ISOLATION)]
+    current_name = context.checkout.branches.current_name
+    branches = [current_name(record.branch) for record in context.ledger.records(owner_id, ISOLATION)]
     branches += (git.query("log", "--format=%S", "--branches", "--not", "HEAD", "--", pattern) or "").split()
     return next((name for name in branches if git.query("rev-list", "-1", f"HEAD..refs/heads/{name}", "--")), "")
 

@@ -56,7 +56,8 @@ class MissionState:
     def isolation(self, owner_id: str) -> Record | None:
         """Gives the record that put this work on the branch that is checked out."""
         records = list(self.ledger.readable(self.ledger.entries(owner_id, ISOLATION)))
-        return next((record for record in reversed(records) if record.branch == self.tree.branch), None)
+        names = (self.tree.branch, self.checkout.branches.first_name(self.tree.branch)) if records else ()
+        return next((record for record in reversed(records) if record.branch in names), None)
 
     @cached_property
     def _awaited(self) -> set[str]:

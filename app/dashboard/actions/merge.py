@@ -9,7 +9,7 @@ from gatedeck.app.dashboard.selection import worktree_of
 from gatedeck.domain import api
 from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.model.views import DIFF, Section
-from gatedeck.domain.text import pluralize
+from gatedeck.domain.text import join_first, pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
 
@@ -41,7 +41,14 @@ class MergeKeys(KeyActions):
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             worktree = "" if choice == "Worktree" else None
-            made = api.isolate(self._workspace, owner_id, branch=values["Branch"], worktree=worktree, actor=self._actor)
+            made = api.isolate(
+                self._workspace,
+                owner_id,
+                branch=values["Branch"],
+                worktree=worktree,
+                actor=self._actor,
+                options=self._options,
+            )
             return f"{owner_id} is on the branch {made.branch}, in {made.root}."
 
         fields = [Field("Branch", value=api.suggested_branch(owner_id))]
@@ -50,7 +57,7 @@ class MergeKeys(KeyActions):
     def finish(self) -> Step:
         owner_id = self._owner_id()
         seen = api.preview_merge(self._workspace, owner_id)
-        branch = seen.evaluation.board.branch
+        branch = seen.branch
         is_linked = seen.source.git.layout.is_linked_worktree
         is_elsewhere = bool(worktree_of(self._item)) or seen.source.root != self._workspace.root
 
@@ -62,7 +69,13 @@ class MergeKeys(KeyActions):
             keep = is_linked and choice == "Finish"
             with_risks = bool(seen.risks)
             done = api.finish(
-                self._workspace, owner_id, with_risks=with_risks, keep=keep, actor=self._actor, options=self._options
+                self._workspace,
+                owner_id,
+                commit=values.get("Commit message", ""),
+                with_risks=with_risks,
+                keep=keep,
+                actor=self._actor,
+                options=self._options,
             )
             if not done.summary:
                 raise not_done(done.board)
@@ -80,8 +93,26 @@ class MergeKeys(KeyActions):
         sections = [Section("", description)]
         if seen.risks:
             sections.append(Section("You would accept these risks", "\n".join(seen.risks)))
+        fields = []
+        if seen.uncommitted:
+            sections.append(Section("These are committed first", "\n".join(seen.uncommitted)))
+            fields.append(Field("Commit message", value=seen.evaluation.owner(owner_id).title))
         sections.append(Section("", api.patch(seen.evaluation.checkout, seen.changes), DIFF))
         choices = ["Finish"]
         if is_linked and is_elsewhere:
             choices.append("Finish, and remove it")
-        return Step(act, Form(f"Finish {owner_id}", [], choices, sections))
+        return Step(act, Form(f"Finish {owner_id}", fields, choices, sections))
+
+    def clean(self) -> Step:
+        seen = api.clean(self._workspace, dry_run=True, keep_this_one=True)
+        if not seen:
+            raise RefusedError("No branch has work that has landed.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            if api.clean(self._workspace, dry_run=True, keep_this_one=True) != seen:
+                raise ChangedError("the branches have changed")
+            removed = [one for one in api.clean(self._workspace, keep_this_one=True) if not one.kept_because]
+            return f"Removed {join_first([one.branch for one in removed]) or 'nothing'}."
+
+        listed = "\n".join(cleanup.describe(dry_run=True) for cleanup in seen)
+        return Step(act, Form("Clean up", [], ["Clean up"], [Section("", listed)]))

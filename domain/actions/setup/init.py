@@ -168,4 +168,4 @@ def init(workspace: Workspace, goal: str = "", *, actor: Actor | None = None) ->
         _note_earlier_changes(workspace.evaluate(inputs), drafted_id)
     project = evaluation.project
     protected = [glob.text for glob in project.protected_paths]
-    return Draft(written[-1], drafted_id, commands, protected, written, project.terms[PROJECT].get("setup", ""))
+    return Draft(written[-1], drafted_id, commands, protected, written, evaluation.definitions.setup)

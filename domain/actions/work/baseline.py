@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from threading import Event
 
 from gatedeck.domain.activity import evaluate_to_act
+from gatedeck.domain.checkouts.own_code import Checkouts
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
@@ -20,7 +21,7 @@ from gatedeck.domain.workspace import Workspace
 def _measure(workspace: Workspace, gate: Gate) -> float:
     workspace.storage.write(log_path(f"{gate.id} baseline"), b"", durable=False)
     log = workspace.storage.path(log_path(f"{gate.id} baseline"))
-    result = execute(gate.spec, workspace.root, log, Event(), measure=True)
+    result = execute(gate.spec, workspace.root, log, Event(), Checkouts(workspace.git).variables(), measure=True)
     if result.code or result.value is None:
         raise RefusedError(f"{gate.id} gave no number (exit {result.code}): {one_line(tail(log, 3), 200)}")
     return result.value

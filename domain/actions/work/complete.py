@@ -18,8 +18,8 @@ from gatedeck.domain.model.definitions import Mission, Owner, SubMission
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.record_data import ChoiceData, CompletedGate, CompletionData
 from gatedeck.domain.model.records import BINDING_LENGTH, CHOICE, COMPLETION, REOPENING, Record
+from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.recorder import append, record_plan_snapshot
-from gatedeck.domain.runner.options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
 from gatedeck.domain.sources.project.format import PROJECT_FILE
 from gatedeck.domain.text import join_first, shell_word
@@ -113,8 +113,10 @@ def _complete_if_met(evaluation: Evaluation, owner: Owner, actor: Actor, *, aske
     return _record(context, owner, board, actor)
 
 
-def _choose(context: MissionContext, owner: Owner, command: str, actor: Actor) -> bool:
-    """Put the command on the record as a gate of this work. False if it is one already."""
+def choose_command(context: MissionContext, owner: Owner, command: str, actor: Actor) -> bool:
+    """Puts the command on the record as a gate of this work. Gives False if it is one already."""
+    if context.mission.notes.is_permanent:
+        raise RefusedError(f"--verify adds a gate to a mission, and none is open; add the check to {PROJECT_FILE}")
     if any(gate.command == command and gate.notes.chosen_by for gate in owner.gates):
         return False
     names = (f"{owner.id}/verify" + (f"-{number}" if number > 1 else "") for number in count(1))
@@ -201,8 +203,6 @@ def complete(
     evaluation = _evaluate(workspace, name, actor)
     owner = evaluation.owner(name)
     context = evaluation.context(owner)
-    if verify and context.mission.notes.is_permanent:
-        raise RefusedError(f"--verify adds a gate to a mission, and none is open; add the check to {PROJECT_FILE}")
     if evaluation.mission_status(owner).state == CLOSED:
         if verify:
             raise RefusedError(f"{owner.id} is closed, so nothing more is run for it; start another change")
@@ -215,7 +215,7 @@ def complete(
     if _needs_a_start(context, owner):
         claim_work(evaluation, owner, actor, take_over=False)
         evaluation = workspace.evaluate()
-    if verify and _choose(evaluation.context(owner), owner, verify, actor):
+    if verify and choose_command(evaluation.context(owner), owner, verify, actor):
         evaluation = workspace.evaluate()
         owner = evaluation.owner(owner.id)
     outcomes, evaluation = run_targets(workspace, evaluation, [owner], actor, options)

@@ -3,24 +3,37 @@
 It trusts no run that the branch recorded, and no reviewer that it added.
 """
 
-import os
-import shutil
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
+from gatedeck.domain.checkouts.private import private_checkout
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.git.checkout import Checkout
+from gatedeck.domain.git.diff import read_committed
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.quorum import is_refusal
-from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.board import FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.outcome import Outcome
-from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record, unsuperseded
+from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.records import (
+    APPROVAL,
+    EVIDENCE,
+    REJECTION,
+    REVIEW,
+    RISK,
+    WITHDRAWAL,
+    Record,
+    UnreadableRecordError,
+    parse,
+    unsuperseded,
+)
 from gatedeck.domain.model.reviewers import Reviewers
-from gatedeck.domain.runner.clean_checkout import clean_checkout
-from gatedeck.domain.runner.options import DEFAULTS, RunOptions
+from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import covered, run_targets
+from gatedeck.domain.work.base_definitions import definitions_at_commit
 from gatedeck.domain.workspace import Workspace
 
 _DECISIONS = (APPROVAL, REJECTION, RISK, WITHDRAWAL, EVIDENCE, REVIEW)
@@ -33,9 +46,15 @@ class Verification(NamedTuple):
     decisions_are_signed: bool
 
 
-def _standing_refusals(ledger: Ledger) -> list[Record]:
-    decisions = [entry for entry in ledger.everything() if entry.kind in _DECISIONS]
-    return [record for record in unsuperseded(list(ledger.readable(decisions))) if is_refusal(record)]
+def _standing_refusals(checkout: Checkout, commit: str) -> list[Record]:
+    listed = checkout.git.run("ls-tree", "-z", commit, "--", f"{LEDGER}/")
+    pattern = rf"(\d+ )blob (\w+)\t([^\0]*\.(?:{'|'.join(_DECISIONS)})\.\w+\.\w+\.json)\0"
+    entries = {path: mode + blob for mode, blob, path in re.findall(pattern, listed)}
+    decisions = []
+    for content in read_committed(checkout, entries).values():
+        with suppress(UnreadableRecordError):
+            decisions.append(parse(content))
+    return [record for record in unsuperseded(decisions) if is_refusal(record)]
 
 
 def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
@@ -47,13 +66,12 @@ def read_base_branch(workspace: Workspace, ref: str) -> BaseBranch:
     fork = workspace.git.query("merge-base", tip, "HEAD")
     if not fork:
         raise GatedeckError(f"HEAD shares no commit with {ref} here; fetch the whole history")
-    with clean_checkout(workspace, tip) as base:
-        inputs = base.inputs()
-        refusals = _standing_refusals(inputs.ledger)
-    for problem in inputs.definitions.problems:
+    checkout = workspace.checkout()
+    definitions, refusals = definitions_at_commit(checkout, tip), _standing_refusals(checkout, tip)
+    for problem in definitions.problems:
         if problem.severity == "error" and problem.file != ".":
             raise GatedeckError(f"the definitions at {ref} cannot be read: {problem}")
-    listed = {mission.id: Reviewers.of(mission.terms.get(mission.id, {})) for mission in inputs.definitions.missions}
+    listed = {mission.id: Reviewers.of(mission.terms.get(mission.id, {})) for mission in definitions.missions}
     reviewers_by_mission = {mission_id: reviewers for mission_id, reviewers in listed.items() if reviewers.keys}
     return BaseBranch(ref, tip, fork, refusals, reviewers_by_mission, Reviewers.joint(reviewers_by_mission.values()))
 
@@ -84,9 +102,11 @@ def verify(
     base_branch = read_base_branch(workspace, base)
     actor = actor or Actor.here(workspace.git)
     with ExitStack() as stack:
-        here = workspace
+        here, private = workspace, None
         if cold:
-            here = stack.enter_context(clean_checkout(workspace, workspace.git.commit("HEAD")))
+            private = stack.enter_context(private_checkout(workspace, cold=True))
+            here = private.check_out(workspace.git.commit("HEAD"))
+            private.prepare(here.inputs().definitions.setup, options)
         verifying = here.under(base_branch)
         evaluation = verifying.evaluate()
         targets = [target for name in names for target in evaluation.find_all(name)]
@@ -98,12 +118,6 @@ def verify(
             extra += [status for status in evaluation.covering(targets).gates if not status.gate.is_runnable]
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))
         gates = list(_fail_unproven_passes(board, outcomes))
-        if cold:
-            outcomes = [outcome._replace(log=_kept_log(workspace, here, outcome)) for outcome in outcomes]
+        if private:
+            outcomes = [outcome._replace(log=private.keep_log(outcome.log)) for outcome in outcomes]
     return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(base_branch.joint.keys))
-
-
-def _kept_log(workspace: Workspace, temporary: Workspace, outcome: Outcome) -> str:
-    if not os.path.exists(outcome.log):
-        return ""
-    return str(shutil.copy(outcome.log, workspace.storage.prepare(os.path.relpath(outcome.log, temporary.root))))

@@ -58,7 +58,9 @@ def compile_source(reader: Reader, path: str) -> Definitions:
         return Definitions(problems=tuple(problems))
     draft, extras = draft_mission(document, _as_mission_entry(loaded.project), reader)
     checks = tuple(gate._replace(notes=gate.notes._replace(is_project_check=True)) for gate in draft.gates)
-    draft = draft._replace(gates=checks, notes=draft.notes._replace(is_permanent=True))
+    draft = draft._replace(
+        gates=checks, notes=draft.notes._replace(is_permanent=True, merge_method=loaded.project.merge)
+    )
     # `setup` is run with the user's rights, so a change to it is a change to the plan.
     project = assemble(draft, problems, extras._replace(terms=extras.terms | {"setup": loaded.project.setup.strip()}))
     return Definitions((project,), (), tuple(problems))

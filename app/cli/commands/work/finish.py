@@ -3,49 +3,100 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
+from collections.abc import Sequence
 
 from gatedeck.app.cli.command import add_confirmation
-from gatedeck.app.cli.render import exit_code
+from gatedeck.app.cli.render import exit_code, print_unmet
 from gatedeck.app.cli.run_progress import RunProgress
-from gatedeck.app.cli.running_command import RunningCommand, add_verify
+from gatedeck.app.cli.running_command import RunningCommand, add_verify, run_json
 from gatedeck.domain import api
 from gatedeck.domain.model.channels import PROMPT
+from gatedeck.domain.text import join_first
+from gatedeck.widgets.symbols import BAD
+
+
+def _exit_code(result: api.FinishResult) -> int:
+    if result.error:
+        return result.error.exit_code
+    return 0 if result.summary else max(1, exit_code(result.board))
+
+
+def _as_json(result: api.FinishResult) -> dict[str, object]:
+    facts = {"finished": bool(result.summary), "merge": result.merge or None, "branch": result.branch}
+    return run_json(result.outcomes, result.board) | facts | {"done": bool(result.summary)}
 
 
 class Finish(RunningCommand):
-    examples = ("gatedeck finish gift-notes", "gatedeck finish SHOP/routes --into release --keep")
+    examples = (
+        "gatedeck finish gift-notes",
+        "gatedeck finish SHOP/routes --into release --keep",
+        "gatedeck finish models routes docs",
+    )
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", help="a mission or sub-mission")
+        parser.add_argument("targets", nargs="*", metavar="TARGET", help="a mission, a sub-mission or a branch")
         parser.add_argument("--into", default="", metavar="BRANCH", help="default: where it was isolated from")
+        parser.add_argument("--commit", default="", metavar="MESSAGE", help="commit the uncommitted work first")
         parser.add_argument("--keep", action="store_true", help="keep the branch and its worktree")
         add_verify(parser)
         add_confirmation(parser, "as a human, merge it with its accepted risks")
         RunningCommand.arguments(parser)
 
+    def _attempt(self, names: Sequence[str | None], channel: str = "command") -> list[api.FinishResult]:
+        choices = {key: getattr(self.args, key) for key in ("into", "verify", "commit", "keep")}
+        with RunProgress(self.terminal.err) as progress:
+            actor, options = self.actor(channel), self.options(progress)
+            return api.finish_all(
+                self.workspace, names, with_risks=self.args.confirm, actor=actor, options=options, **choices
+            )
+
+    def _finish_one(self, name: str | None) -> api.FinishResult:
+        """Asks the user where that is all that the work lacks."""
+        [result] = self._attempt([name])
+        if isinstance(result.error, api.UncommittedError) and self.terminal.can_ask and not self.args.commit:
+            question = f"Not committed: {join_first(result.error.paths, 5)}. A message to commit it with, or nothing:"
+            self.args.commit = self.terminal.ask(question)
+            if self.args.commit:
+                [result] = self._attempt([name])
+        if isinstance(result.error, api.RiskError) and self.terminal.can_ask:
+            self.terminal.confirm(f"{result.error.cause}. Finish it all the same?")
+            self.args.confirm = True
+            [result] = self._attempt([name], PROMPT)
+        if result.error:
+            raise result.error
+        return result
+
+    def _print(self, result: api.FinishResult) -> None:
+        if result.error:
+            self.out.line((f"{result.branch} is not merged", BAD), f": {result.error}")
+        elif result.summary:
+            self.out.line(result.summary)
+        else:
+            self.out.line((f"{result.branch} is not merged", BAD), ":")
+            print_unmet(self.out, result.board)
+
     def run(self) -> int:
+        names = self.args.targets
+        if len(names) > 1:
+            return self._run_queue(names)
+        result = self._finish_one(names[0] if names else None)
+        self.show_failures(result.outcomes)
+        if self.terminal.as_json:
+            self.terminal.json(_as_json(result))
+            return _exit_code(result)
+        if result.board.gates or not result.summary:
+            print_unmet(self.out, result.board)
+        self.out.line(result.summary or "Nothing is merged.")
+        return _exit_code(result)
 
-        def attempt(channel: str, with_risks: bool) -> api.FinishResult:
-            with RunProgress(self.terminal.err) as progress:
-                choices = {key: getattr(self.args, key) for key in ("into", "verify", "keep")}
-                return api.finish(
-                    self.workspace,
-                    self.args.target,
-                    with_risks=with_risks,
-                    actor=self.actor(channel),
-                    options=self.options(progress),
-                    **choices,
-                )
-
-        try:
-            done = attempt("command", self.args.confirm)
-        except api.RiskError as risk:
-            if not self.terminal.can_ask:
-                raise
-            self.terminal.confirm(f"{risk.cause}. Finish it all the same?")
-            done = attempt(PROMPT, True)
-        self.show(done.outcomes, done.board, finished=bool(done.summary), merge=done.merge or None)
-        if not self.terminal.as_json:
-            self.out.line(done.summary or "Nothing is merged.")
-        return exit_code(done.board)
+    def _run_queue(self, names: Sequence[str]) -> int:
+        results = self._attempt(names)
+        for result in results:
+            self.show_failures(result.outcomes)
+            if not self.terminal.as_json:
+                self._print(result)
+        if self.terminal.as_json:
+            each = [_as_json(result) | {"error": result.error and str(result.error)} for result in results]
+            self.terminal.json({"finished": all(result.summary for result in results), "results": each})
+        return max(map(_exit_code, results))

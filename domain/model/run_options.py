@@ -29,6 +29,12 @@ class RunOptions(NamedTuple):
     skip: Callable[[GateStatus], bool] = lambda status: False
     listener: Listener | None = None
     cancel: Event | None = None
+    # Whether a project check that fails is run on the base too, to learn whether the failure is older than the work.
+    tries_the_base: bool = True
+
+    def tell(self, outcome: Outcome) -> None:
+        if self.listener:
+            self.listener(outcome)
 
 
 DEFAULTS = RunOptions()

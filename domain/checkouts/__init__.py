@@ -1,0 +1,1 @@
+"""Makes, prepares, updates and removes checkouts: worktrees, and gatedeck's private ones."""
