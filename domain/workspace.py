@@ -172,7 +172,13 @@ class Workspace:
         return evaluation
 
     def board(
-        self, target: str | None = None, *, strict: bool = False, shared: bool = False, staged: bool = False
+        self,
+        target: str | None = None,
+        *,
+        strict: bool = False,
+        shared: bool = False,
+        staged: bool = False,
+        with_conflicts: bool = False,
     ) -> Board:
         """Gives the whole board, or the part that `target` answers for.
 
@@ -185,4 +191,6 @@ class Workspace:
         board = evaluation.board
         if target is not None and not (board.errors and not board.missions and not board.gates):
             board = evaluation.covering(evaluation.find_all(target))
+        if with_conflicts:
+            board = board.with_conflicts(evaluation.conflicts)
         return board._replace(strict=strict)

@@ -32,6 +32,8 @@ def _status_spans(view: View) -> list[Span]:
     if view.needs:
         verb = "needs" if len(view.needs) == 1 else "need"
         spans.append((f"  ◆ {len(view.needs)} {verb} you", YOU))
+    if board.conflicts:
+        spans.append((f"  ! {pluralize(len(board.conflicts), 'conflict')}", WARN))
     if view.is_paused:
         spans.append(("  ‖ paused", BAD))
     if running := sum(status.state == RUNNING for status in board.gates):

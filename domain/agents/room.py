@@ -166,4 +166,4 @@ def look_around(
         _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)
     )
     board = _combined_board(home, others) if others else home.board
-    return Room(evaluations, board, agents, pause_of(workspace, home))
+    return Room(evaluations, board.with_conflicts(home.conflicts), agents, pause_of(workspace, home))

@@ -61,8 +61,10 @@ def _run_setup(workspace: Workspace, command: str, logs: Storage, options: RunOp
     checkouts = Checkouts(workspace.git)
     if installs_into_the_shells_python(command) and (reason := checkouts.reason_not_to_run(command, workspace.root)):
         raise SetupError(f"`setup` is not run: {reason}")
-    logs.write(log_path(_SETUP.id), b"", durable=False)
-    log = logs.path(log_path(_SETUP.id))
+    # Several checkouts can be set up at once.
+    name = log_path(f"setup {workspace.root}")
+    logs.write(name, b"", durable=False)
+    log = logs.path(name)
     options.tell(Outcome(_SETUP, STARTED, command, log))
     result = execute({"run": command}, workspace.root, log, options.cancel or Event(), checkouts.variables_for_setup())
     detail = f"exit {result.code} in {result.seconds:.1f}s"

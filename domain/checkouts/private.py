@@ -21,6 +21,7 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import NO_HOOKS, Git
 from gatedeck.domain.model.paths import LOCAL, STATE
 from gatedeck.domain.model.run_options import RunOptions
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.system.run_locks import lock_file
 from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.text import join_first
@@ -101,12 +102,11 @@ class PrivateCheckout:
         if setup:
             self._git.run("checkout-index", "--all", "--force", "--index")
 
-    def keep_log(self, log: str) -> str:
+    def keep_log(self, log: str, name: str) -> str:
         """Copies a log to the user's checkout, since the next use of this one removes it. Gives the copy's path."""
-        if not log.startswith(f"{self.root}/") or not os.path.exists(log):
-            return log
-        name, ending = os.path.splitext(os.path.relpath(log, self.root))
-        return str(shutil.copy(log, self._user.storage.prepare(f"{name}.private{ending}")))
+        if not os.path.exists(log):
+            return ""
+        return str(shutil.copy(log, self._user.storage.prepare(log_path(name))))
 
 
 def _repository_name(git: Git) -> str:

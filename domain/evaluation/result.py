@@ -6,7 +6,7 @@ from functools import cached_property
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
 from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
-from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, Conflict, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import (
     NO_CHECKS,
     NO_DEFINITIONS,
@@ -77,6 +77,14 @@ class Evaluation:
     @property
     def project(self) -> Mission:
         return self.definitions.project
+
+    @cached_property
+    def conflicts(self) -> list[Conflict]:
+        if self.checkout.target.is_checked_out and len(self.checkout.branches.local) < 2:
+            return []
+        from gatedeck.domain.git.conflicts import find_conflicts
+
+        return find_conflicts(self.checkout, (worktree.branch for worktree in self.inputs.elsewhere))
 
     @property
     def open_missions(self) -> list[MissionStatus]:

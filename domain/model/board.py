@@ -7,6 +7,7 @@ from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, Sub
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
 from gatedeck.domain.model.traits import DEFAULT_TRAITS, Traits
+from gatedeck.domain.text import join_first
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.record_data import RunData
@@ -219,6 +220,25 @@ class MissionStatus(NamedTuple):
         }
 
 
+class Conflict(NamedTuple):
+    """Two branches that git cannot merge by itself."""
+
+    branch: str
+    other: str
+    paths: Sequence[str]
+    is_with_target: bool = False
+
+    @property
+    def warning(self) -> Problem:
+        message = f"{self.branch} conflicts with {self.other}"
+        if len(self.paths) > 1:
+            message += f", also in {join_first(self.paths[1:])}"
+        remedy = f"merge {self.other} into it"
+        if not self.is_with_target:
+            remedy = "the one that lands second must resolve that"
+        return Problem("warning", self.paths[0], None, message, remedy)
+
+
 class Board(NamedTuple):
     missions: Sequence[MissionStatus] = ()
     gates: Sequence[GateStatus] = ()
@@ -226,6 +246,11 @@ class Board(NamedTuple):
     branch: str = ""
     strict: bool = False
     phase: str = ""
+    # Only `status` and the dashboard look for these.
+    conflicts: Sequence[Conflict] = ()
+
+    def with_conflicts(self, conflicts: Sequence[Conflict]) -> "Board":
+        return self._replace(conflicts=conflicts, problems=[*self.problems, *(one.warning for one in conflicts)])
 
     @property
     def errors(self) -> list[Problem]:
@@ -256,4 +281,5 @@ class Board(NamedTuple):
             "missions": [mission.as_json() for mission in self.missions],
             "gates": [status.as_json() for status in self.gates],
             "problems": [problem._asdict() for problem in self.problems],
+            "conflicts": [conflict._asdict() for conflict in self.conflicts],
         }

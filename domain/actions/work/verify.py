@@ -119,5 +119,5 @@ def verify(
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))
         gates = list(_fail_unproven_passes(board, outcomes))
         if private:
-            outcomes = [outcome._replace(log=private.keep_log(outcome.log)) for outcome in outcomes]
+            outcomes = [outcome._replace(log=private.keep_log(outcome.log, outcome.gate.id)) for outcome in outcomes]
     return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(base_branch.joint.keys))

@@ -21,7 +21,7 @@ class Status(Command):
 
             self.out.line(status_line(self.workspace))
             return 0
-        board = self.workspace.board(self.args.target, shared=self.args.shared)
+        board = self.workspace.board(self.args.target, shared=self.args.shared, with_conflicts=True)
         if self.terminal.as_json:
             self.terminal.json(board.as_json())
         else:

@@ -59,7 +59,11 @@ class MergeChecker:
             return [], evaluation
         self._private.prepare(evaluation.definitions.setup, self._options, self._batch[0].source)
         outcomes, evaluation = run_targets(workspace, workspace.evaluate(), due, self._actor, self._options)
-        return [outcome._replace(log=self._private.keep_log(outcome.log)) for outcome in outcomes], evaluation
+        return outcomes, evaluation
+
+    def _with_kept_log(self, outcome: Outcome) -> Outcome:
+        name = f"{outcome.gate.id} with {self._batch[-1].branch}"
+        return outcome._replace(log=self._private.keep_log(outcome.log, name))
 
     def _required(self, merged: Evaluation) -> set[str]:
         """Gives the ids of the project's checks, and of the gates of the work that is being finished."""
@@ -99,6 +103,7 @@ class MergeChecker:
             if _is_about_the_files(status) and (status.id in required or self._could_break(status, merged))
         ]
         outcomes, merged = self._run(workspace, merged, watched)
+        outcomes = list(map(self._with_kept_log, outcomes))
         statuses = {status.id: status for status in merged.board.gates}
         not_run = {outcome.gate.id: outcome.detail for outcome in outcomes if outcome.went_wrong and not outcome.ran}
         shown = {

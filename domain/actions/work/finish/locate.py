@@ -53,13 +53,32 @@ def _find(evaluation: Evaluation, name: str | None) -> tuple[str, str]:
     return _branch_of(evaluation, owner), owner.id
 
 
-def _refuse_another_target(evaluation: Evaluation, owner_id: str, branch: str, into: str) -> None:
-    """Another clone knows an isolated branch only by the name in its record, which a rename leaves behind."""
-    checkout, ledger = evaluation.checkout, evaluation.ledger
+def _recorded_target(evaluation: Evaluation, owner_id: str) -> str:
+    """Gives the branch that the work was isolated from, by its record; empty if there is no such branch here."""
+    branches, ledger = evaluation.checkout.branches, evaluation.ledger
     for record in ledger.readable(ledger.last(owner_id, ISOLATION)):
-        isolated_from = checkout.branches.current_name(record.data_of(ISOLATION)["into"])
-        if isolated_from not in (into, branch) and isolated_from in checkout.branches.local:
-            raise RefusedError(f"{owner_id} was isolated from {isolated_from}, not {into}; choose with --into")
+        name = branches.current_name(record.data_of(ISOLATION)["into"])
+        if name in branches.local:
+            return name
+    return ""
+
+
+def _target_of(workspace: Workspace, evaluation: Evaluation, branch: str, owner_id: str) -> str:
+    checkout, recorded = evaluation.checkout, _recorded_target(evaluation, owner_id)
+    # Work that has come back to its target goes no further, whatever else that branch has.
+    if recorded == branch:
+        return branch
+    if isolated_from := checkout.branches.isolated_from(branch):
+        return isolated_from
+    if branch != checkout.tree.branch and (root := checkout_of(workspace.git, branch)):
+        checkout = Workspace(root).inputs().checkout
+    into = checkout.default_branch.name
+    if branch == checkout.tree.branch:
+        into = checkout.target_name or into
+    # Another clone knows an isolated branch only by the name in its record, which a rename leaves behind.
+    if recorded and recorded != into:
+        raise RefusedError(f"{owner_id} was isolated from {recorded}, not {into}; choose with --into")
+    return into
 
 
 def locate(workspace: Workspace, evaluation: Evaluation, name: str | None, into: str) -> Request:
@@ -67,16 +86,4 @@ def locate(workspace: Workspace, evaluation: Evaluation, name: str | None, into:
     if not branch:
         operation = operation_in_progress(workspace.git.layout.git_dir)
         raise RefusedError(f"this checkout is in the middle of {operation}" if operation else "HEAD is on no branch")
-    if into:
-        return Request(branch, into, owner_id)
-    checkout = evaluation.checkout
-    if branch != checkout.tree.branch and (root := checkout_of(workspace.git, branch)):
-        checkout = Workspace(root).inputs().checkout
-    into = checkout.branches.isolated_from(branch)
-    if not into and branch == checkout.tree.branch:
-        into = checkout.target_name or checkout.target.name
-    if not into:
-        into = checkout.target.name if checkout.target.is_checked_out else checkout.default_branch.name
-    if not checkout.branches.isolated_from(branch):
-        _refuse_another_target(evaluation, owner_id, branch, into)
-    return Request(branch, into, owner_id)
+    return Request(branch, into or _target_of(workspace, evaluation, branch, owner_id), owner_id)

@@ -158,33 +158,31 @@ def test_folder_gates_cover_commits_from_before_the_start(repo):
 
 
 @pytest.mark.parametrize("staged", ["b", "."])
-def test_work_on_an_unmerged_branch_is_not_closed_from_main(repo, staged):
+def test_work_on_a_branch_that_is_not_checked_out_is_judged_and_merged_from_main(repo, staged):
     repo.files("a").ok("start", "fix", "--scope", "Mend it")
     repo.commit().ok("isolate", "fix")
     repo.files("b").git("add", staged)
     repo.git("commit", "-qm", "Work")
-    assert "on the branch fix, which is not merged" in repo.switch("main")("finish", "fix", "--verify", "true").err
+    assert repo.switch("main")("finish", "fix", "--verify", "test ! -e b").code == 1
+    assert not repo.records("closing")
+    repo.ok("finish", "fix", "--verify", "test -e b")
+    assert (state(repo), repo.git("status", "--porcelain"), (repo / "b").exists()) == ("closed", "", True)
 
 
-def test_a_trial_merge_overwrites_no_ignored_file(repo, fix):
+def test_the_targets_new_file_does_not_overwrite_an_ignored_one_in_the_worktree(repo, fix):
     repo.write("local.cfg", "default").git("add", "-f", "local.cfg")
     repo.git("commit", "-qm", "Theirs")
-    assert "would overwrite local.cfg" in fix.write("local.cfg", "mine")("finish", "fix", "--verify", "true").err
+    assert "in no commit: local.cfg" in fix.write("local.cfg", "mine").ok("finish", "fix", "--verify", "true").out
     assert (fix / "local.cfg").read_text() == "mine"
 
 
-@pytest.mark.parametrize(
-    ("command", "said", "where"),
-    [
-        ("echo 3 > a", "git stash", "stash"),
-        ("git commit -q --allow-empty -m Mine", "has the commits", "gatedeck-trial/fix"),
-    ],
-)
-def test_what_is_done_during_a_trial_merge_is_kept(repo, fix, command, said, where):
+@pytest.mark.parametrize("command", ["echo 3 > a", "git commit -q --allow-empty -m Mine"])
+def test_what_is_done_in_the_worktree_during_the_checks_is_kept_and_stops_the_merge(repo, fix, command):
     commit_on_main(repo, "a", "2")
-    assert said in fix("finish", "fix", "--verify", command).err
-    assert fix.git("branch", "--show-current") == "fix\n"
-    assert fix.git("rev-parse", where)
+    before = repo.git("rev-parse", "main")
+    assert "edited while the checks ran" in fix("finish", "fix", "--verify", f"cd {fix.root} && {command}").err
+    assert (fix.git("branch", "--show-current"), repo.git("rev-parse", "main")) == ("fix\n", before)
+    assert (fix / "a").read_text() == "3\n" or fix.git("log", "-1", "--format=%s") == "Mine\n"
 
 
 @pytest.mark.parametrize("path", ["data/target", "changes/other/proposal.md"])
@@ -199,9 +197,15 @@ def test_an_edit_that_git_was_told_to_overlook_is_not_lost(fix):
     assert "commit the work first: a" in fix.write("a", "mine")("finish", "fix", "--verify", "true").err
 
 
-def test_a_worktree_with_a_submodule_is_kept(fix, tmp_path):
+@pytest.mark.parametrize("has_own_commit", [True, False])
+def test_a_submodule_keeps_a_worktree_only_for_commits_that_exist_nowhere_else(repo, fix, tmp_path, has_own_commit):
     fix.git("submodule", "-q", "add", Repo.create(tmp_path / "lib").files("s").commit().root, "lib")
-    assert "submodules may hold commits" in fix.commit().ok("finish", "fix", "--verify", "true").out
+    if has_own_commit:
+        Repo(fix / "lib").switch("-c", "mine").files("t").commit().switch("main")
+        repo.write("lib/in the way")
+    said = fix.commit().ok("finish", "fix", "--verify", "true").out
+    assert ("commits of the submodule lib" in said, fix.root.exists()) == (has_own_commit, has_own_commit)
+    assert (repo / "lib/s").exists() != has_own_commit
 
 
 def test_an_ignored_change_folder_overwrites_no_edit_on_its_way_back(repo):
