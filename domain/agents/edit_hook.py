@@ -9,6 +9,7 @@ from gatedeck.domain.agents import edit_policy
 from gatedeck.domain.agents.edit_policy import Objection
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
+from gatedeck.domain.git.config import case_setting
 from gatedeck.domain.model.agents import WORKING
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.metadata import Metadata
@@ -39,12 +40,16 @@ class EditHook(SessionHooks):
         return self._workspace.metadata()
 
     def _objection(self, path: str, *, is_edit: bool) -> Objection | None:
+        ignores_case = case_setting(self._workspace.git)
+
         def against(missions: Sequence[Mission]) -> Objection | None:
             ids = {mission.id for mission in missions}
             claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
-            if forbidden := edit_policy.forbidding(path, missions, claims, self._metadata):
+            if forbidden := edit_policy.forbidding(path, missions, claims, self._metadata, ignores_case):
                 return forbidden
-            return edit_policy.fencing(path, self._missions[0], claims, self._metadata) if is_edit else None
+            return (
+                edit_policy.fencing(path, self._missions[0], claims, self._metadata, ignores_case) if is_edit else None
+            )
 
         # Nearly every edit is in bounds, and for those git need not be asked.
         if not against(self._missions) or pause_of(self._workspace):
@@ -52,7 +57,7 @@ class EditHook(SessionHooks):
         missions = self._open_missions()
         # No fence judges a file that git ignores.
         if self._workspace.git.is_ignored(path) and not edit_policy.forbidding(
-            path, missions, self._own, self._metadata
+            path, missions, self._own, self._metadata, ignores_case
         ):
             return None
         return against(missions)

@@ -12,8 +12,8 @@ from gatedeck.domain.model.agents import Session
 from gatedeck.domain.model.board import AGENT, COMMAND, ERROR, FAILED, FINISHED, HUMAN, RUNNING, GateStatus, needs_human
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import PROJECT, Gate
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.records import RELEASE, Snapshot
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import one_line, pluralize, shell_word
 from gatedeck.domain.work.context import MissionContext

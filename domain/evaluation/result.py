@@ -14,6 +14,7 @@ from gatedeck.domain.model.definitions import (
     Gate,
     Mission,
     Owner,
+    Problem,
     SubMission,
     Target,
     gate_named,
@@ -58,6 +59,7 @@ class Evaluation:
         gates += judge_gates(definitions.folder_gates, self.workspace_context)
 
         problems = [
+            *_absent_records(inputs),
             *definitions.problems,
             *inputs.ledger.problems.values(),
             *unrecorded_change(inputs.checkout, definitions),
@@ -260,8 +262,16 @@ def bounding_gate(mission: Mission, owner: Owner) -> str:
     return f"{mission.id}/scope"
 
 
+def _absent_records(inputs: Inputs) -> list[Problem]:
+    """A record that is not on disk may be a rejection or a failure, so nothing is done without it."""
+    if not inputs.checkout.tree.sparse.has(".mission"):
+        return []
+    message = "the sparse checkout leaves out files of this folder, which has the records"
+    return [Problem("error", ".mission", None, message, "run `git sparse-checkout add .mission`")]
+
+
 def _has_archive(inputs: Inputs) -> bool:
-    reader = Reader(inputs.checkout.storage)
+    reader = Reader(inputs.checkout.storage, sparse=inputs.checkout.tree.sparse)
     return any(known.has_archived_work(reader) for known in FORMATS)
 
 

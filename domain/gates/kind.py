@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from threading import Event
 from typing import TYPE_CHECKING
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.board import ERROR, GateStatus
-from gatedeck.domain.model.definitions import Gate, Owner, Problem
+from gatedeck.domain.model.definitions import Gate, Glob, Owner, Problem
 from gatedeck.domain.model.traits import DEFAULT_TRAITS
+from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.ignored_files import ignored_matching
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.outcome import Outcome
@@ -24,6 +27,22 @@ class BrokenRunError(RefusedError):
     def __init__(self, message: str, reading: str) -> None:
         super().__init__(message)
         self.reading = reading
+
+
+def _pattern_problems(gate: Gate, glob: Glob, context: MissionContext) -> Iterator[Problem]:
+    checkout = context.checkout
+    has_files = context.tree.fingerprint(checkout.gate_scope((glob,), ())).files
+    ignored = ignored_matching(checkout, (glob,))
+    if has_files:
+        # A pattern that finds tracked files is not meant for the build output among them, unless it spells its name.
+        ignored = [path for path in ignored if posixpath.basename(path) == posixpath.basename(glob.text)]
+    if ignored:
+        message = f"'{glob.text}' of {gate.id} names {join_first(ignored)}, which git ignores"
+        yield Problem("warning", gate.file, gate.line, message, "no edit to that makes a result stale; track it in git")
+    elif not has_files:
+        yield Problem(
+            "warning", gate.file, gate.line, f"'{glob.text}' of {gate.id} matches no file", "check its spelling"
+        )
 
 
 class GateKind:
@@ -62,9 +81,8 @@ class GateKind:
             yield Problem("warning", gate.file, gate.line, f"{gate.id} cannot be judged: {status.reason}")
             return
         for glob in gate.paths:
-            if not glob.negated and not context.tree.fingerprint(context.checkout.scope((glob,))).files:
-                message = f"'{glob.text}' of {gate.id} matches no file"
-                yield Problem("warning", gate.file, gate.line, message, "check its spelling")
+            if not glob.negated:
+                yield from _pattern_problems(gate, glob, context)
 
     def open_items(self, status: GateStatus, context: MissionContext) -> int:
         """Counts the things that an agent can finish one by one before the gate is met."""

@@ -7,7 +7,7 @@ from typing import Any
 from gatedeck.domain import plugins
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.gates.kind import GateKind
-from gatedeck.domain.gates.recorded import empty_scope
+from gatedeck.domain.gates.recorded import absent_files, empty_scope
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
@@ -26,7 +26,7 @@ class PluginKind(GateKind):
     name = "plugin"
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus:
-        if error := empty_scope(gate, context):
+        if error := empty_scope(gate, context) or absent_files(gate, context):
             return error
         why = NextStep("why", gate.id)
         files = list(context.tree.files(context.scope(gate)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from gatedeck.domain.ledger.reader import JOURNAL
+from gatedeck.domain.model.absence import describe_absent
 from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, ExternalResult, Gate
@@ -20,6 +21,15 @@ def empty_scope(gate: Gate, context: MissionContext) -> GateStatus | None:
         return None
     patterns = join_first([glob.text for glob in gate.paths]) or "the workspace"
     return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", step=NextStep("why", gate.id))
+
+
+def absent_files(gate: Gate, context: MissionContext) -> GateStatus | None:
+    """Gives an error if this checkout lacks files of the gate's scope. A run here would vouch for them unseen."""
+    absent = context.absent(gate)
+    if not absent:
+        return None
+    reason = f"{describe_absent(absent)}, or narrow the gate's `paths` or `exclude_paths`"
+    return GateStatus(gate, ERROR, reason, step=NextStep("why", gate.id))
 
 
 def lacking_signatures(context: MissionContext) -> str:
@@ -52,6 +62,10 @@ def judge_recorded(
         # Use only the records that a clone would have, plus this checkout's failures.
         entries = [entry for entry in entries if entry.folder != JOURNAL or context.ledger.open(entry).failed]
     current = [entry for entry in entries if entry.binding in bindings]
+    # A result from a whole checkout counts here too, except for `verify`, which trusts no recorded run.
+    needs_run = gate.is_runnable and (not current or context.checkout.base_branch)
+    if needs_run and (error := absent_files(gate, context)):
+        return error
     if not current:
         checked = None
         if reads_external_results:

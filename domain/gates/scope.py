@@ -1,11 +1,11 @@
 """A gate that passes while the work stays inside its fence and off the forbidden paths."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PASSED, PENDING, GateStatus
-from gatedeck.domain.model.changes import Changes
+from gatedeck.domain.model.changes import SUBMODULE, Change, Changes
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.policy import PathClass
@@ -14,7 +14,7 @@ from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import first_lines, join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.ignored_files import forbidden_ignored, touched_by_work
+from gatedeck.domain.work.ignored_files import ignored_matching, touched_by_work
 from gatedeck.domain.work.mission_state import binding
 from gatedeck.domain.work.scope_rules import fence_in_words
 
@@ -26,6 +26,16 @@ class Violations(NamedTuple):
     forbidden: Changes
     outside: Changes
     ignored: list[str] | None
+    # For each of those files that is in a submodule, the submodule's path.
+    submodule_of: dict[str, str]
+
+    def in_tree(self, paths: Iterable[str]) -> list[str]:
+        """Gives the paths as the change lists them, where a submodule stands for its files."""
+        return list(dict.fromkeys(self.submodule_of.get(path, path) for path in paths))
+
+
+def _is_submodule(change: Change) -> bool:
+    return any(entry.startswith(SUBMODULE) for entry in change)
 
 
 def _touched_ignored(gate: Gate, context: MissionContext) -> list[str] | None:
@@ -57,16 +67,24 @@ def find_violations(gate: Gate, context: MissionContext) -> Violations | None:
     changes = context.changes.after_completion(gate.owner) if is_completed else context.changes.unlanded(gate.owner)
     if changes is None:
         return None
-    found = Violations({}, {}, [])
+    found = Violations({}, {}, [], {})
     if not is_completed:
         found = found._replace(ignored=_touched_ignored(gate, context))
-    for path, pair in changes.items():
-        path_class = policy.classify(path)
-        if path_class is PathClass.OUTSIDE:
-            found.outside[path] = pair
-        # The mission's own gate goes on guarding what the mission forbids.
-        elif path_class is PathClass.FORBIDDEN and not (is_completed and policy.forbidden_by(path) is context.mission):
-            found.forbidden[path] = pair
+    for changed, change in changes.items():
+        for path, pair in context.tree.changes_inside(changed, change).items():
+            is_folder = _is_submodule(pair)
+            path_class = policy.classify(path, is_folder=is_folder)
+            if path_class is PathClass.OUTSIDE:
+                found.outside[path] = pair
+            elif path_class is not PathClass.FORBIDDEN:
+                continue
+            elif is_completed and policy.forbidden_by(path, is_folder=is_folder) is context.mission:
+                # The mission's own gate goes on guarding what the mission forbids.
+                continue
+            else:
+                found.forbidden[path] = pair
+            if path != changed:
+                found.submodule_of[path] = changed
     return found
 
 
@@ -97,8 +115,11 @@ def _failure(gate: Gate, context: MissionContext, found: Violations) -> GateStat
     after = {path: new for path, (_, new) in (found.forbidden | found.outside).items()}
     bindings = (binding(gate.digest, after, found.ignored or [], times),)
     reason = f"{'; '.join(faults)}; since {context.inputs.base.name}"
+    if unknown := [path for path, pair in (found.forbidden | found.outside).items() if _is_submodule(pair)]:
+        reason += f"; this checkout cannot tell which files changed in {join_first(unknown)}, so any may have"
     reason += _how_to_hand_over(gate, context, found.outside)
-    return GateStatus(gate, FAILED, reason, AGENT, NextStep("why", gate.id), [*forbidden, *found.outside], bindings)
+    changed = found.in_tree([*forbidden, *found.outside])
+    return GateStatus(gate, FAILED, reason, AGENT, NextStep("why", gate.id), changed, bindings)
 
 
 def _at_completion(gate: Gate, completion: Record) -> GateStatus:
@@ -127,7 +148,7 @@ class ScopeKind(GateKind):
         reason = f"nothing out of bounds since {base.name}"
         if found.ignored is None:
             lists = context.policy(gate.owner).forbidden_lists
-            if unjudged := [path for globs in lists for path in forbidden_ignored(context.checkout, globs)]:
+            if unjudged := [path for globs in lists for path in ignored_matching(context.checkout, globs)]:
                 reason += f"; git-ignored {join_first(unjudged)} is judged only once work begins here"
         return GateStatus(gate, PASSED, reason)
 
@@ -139,7 +160,10 @@ class ScopeKind(GateKind):
         status = context.statuses[gate.id]
         if status.changed and (found := find_violations(gate, context)):
             yield Section("Changed, and git-ignored", first_lines(found.ignored or (), MOST_FILES))
-            yield Section("Out of bounds", patch(context.checkout, found.forbidden | found.outside), DIFF)
+            changes = found.forbidden | found.outside
+            own = {path: pair for path, pair in changes.items() if path not in found.submodule_of}
+            yield Section("Out of bounds", patch(context.checkout, own), DIFF)
+            yield Section("Out of bounds, in a submodule", first_lines(found.submodule_of, MOST_FILES))
         yield Section("Fence", fence_in_words(context, context.owner(gate.owner)))
         if status.met():
             yield Section("Changed by this work", first_lines(context.changes.files(gate.owner) or (), MOST_FILES))

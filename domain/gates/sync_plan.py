@@ -40,7 +40,7 @@ class SyncPlan(NamedTuple):
 
 
 def sync_plan_of(gate: Gate, context: MissionContext) -> SyncPlan:
-    reader = Reader(context.checkout.storage)
+    reader = Reader(context.checkout.storage, sparse=context.tree.sparse)
     publications = []
     faults = []
     for compiled in delta_states(gate):

@@ -13,14 +13,19 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.config import case_setting
+from gatedeck.domain.git.links import behind_links
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
+from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.definitions import Globs
+from gatedeck.domain.model.folder_patterns import with_submodules
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.patterns import folder_glob
 from gatedeck.domain.model.records import APPROVAL, BASELINE, CLOSING, COMPLETION
-from gatedeck.domain.model.scope import Scope, folder_glob
+from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
@@ -54,6 +59,7 @@ class Checkout:
         self.base_branch = base_branch
         # The branch that the work goes into, if that is not the default one. The workspace sets it.
         self.target_name = ""
+        self.ignores_case = case_setting(git)
         self._staged = staged
         self._memos: dict[str, Memo] = {}
         self._records: dict[str, frozenset[str]] = {}
@@ -140,19 +146,31 @@ class Checkout:
         return any(self.git.query("cat-file", "-e", f"{commit}:./{path}") is not None for commit in commits)
 
     @cached_property
-    def content_above(self) -> str:
-        """Digests the repository's files outside the workspace; empty if the workspace is the whole repository."""
+    def _above(self) -> tuple[str, dict[str, Absence]]:
         prefix = self.git.layout.prefix
         if not prefix:
-            return ""
-        git = Git(os.path.normpath(os.path.join(self.storage.root, *[".."] * prefix.count("/"))))
+            return "", {}
+        way_up = "../" * prefix.count("/")
+        git = Git(os.path.normpath(self.storage.path(way_up)))
         cache = Cache(self.storage, namespace="above-")
         tree = Tree(git, cache, scan(git, cache, staged=self._staged))
         # Other workspaces write their records as they go, and that must not make these results stale.
         records = Metadata([OwnedPaths(folder_names=(".mission/",))])
-        found = tree.fingerprint(Scope(records, (), (folder_glob(prefix.removesuffix("/")),)))
+        scope = Scope(records, (), (folder_glob(prefix.removesuffix("/")),))
+        found = tree.fingerprint(scope)
         tree.save()
-        return found.digest if found.files else ""
+        absent = {way_up + path: cause for path, cause in tree.absent_in(scope).items()}
+        return found.digest if found.files else "", absent
+
+    @property
+    def content_above(self) -> str:
+        """Digests the repository's files outside the workspace; empty if the workspace is the whole repository."""
+        return self._above[0]
+
+    @property
+    def absent_above(self) -> dict[str, Absence]:
+        """Those of the files outside the workspace that are not on disk."""
+        return self._above[1]
 
     def save(self) -> None:
         """Keep what was worked out, for the next look."""
@@ -163,6 +181,14 @@ class Checkout:
     def scope(self, paths: Globs = (), exclude_paths: Globs = ()) -> Scope:
         """Makes a scope. Without `paths`, it has every file but the metadata."""
         return Scope(self.metadata, paths, exclude_paths)
+
+    def gate_scope(self, paths: Globs, exclude_paths: Globs) -> Scope:
+        """Makes a scope whose patterns reach into submodules and through symbolic links."""
+        exclude_paths = with_submodules(exclude_paths, self.tree.submodules, only_whole=True)
+        scope = self.scope(with_submodules(paths, self.tree.submodules), exclude_paths)
+        if not (paths and self.tree.links):
+            return scope
+        return self.scope((*scope.paths, *behind_links(scope, self.tree)), exclude_paths)
 
     @cached_property
     def today(self) -> str:

@@ -1,25 +1,21 @@
 """Asks git how the working tree, or the index, differs from HEAD, and checks where git can be wrong."""
 
 import os
-import re
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.index import Index, read_index
 from gatedeck.domain.git.status_command import begin_status
+from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes, entry
-from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.storage import SETTLED_NS, lstat
-
-# These read `ls-files --debug`. The first skips, many at once, the entries that git checks and whose two times agree.
-_USUAL_ENTRIES = r"(?:H [^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n(?:  .*\n)*){1,500}"
-_ENTRY = r"(\w) (\d+ \w+) (\d)\t([^\0]*)\0  ctime: (\d+):(\d+)"
 
 
 class Scan(NamedTuple):
@@ -31,108 +27,134 @@ class Scan(NamedTuple):
     ignored: list[str]
     # For a scan of the index, these are the paths whose working files differ from it.
     unstaged: list[str]
+    links: set[str]
+    # These include the clones that lie in the tree, and the submodules of submodules.
+    submodules: set[str]
+    # The scan of each direct submodule that is checked out.
+    inner: dict[str, "Scan"]
+    # The tracked paths whose content is not on disk, and the entries of those that a sparse checkout leaves out.
+    absent: dict[str, Absence]
+    sparse: dict[str, str]
+
+    @property
+    def as_submodule(self) -> str:
+        """The tree's entry in the repository around it, which depends on its commit and its own changes."""
+        return entry(SUBMODULE, digest(self.head, self.dirty) if self.dirty else self.head)
 
 
-def scan(git: Git, cache: Cache | None, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Scan:
-    status = begin_status(git, staged=staged)
-    try:
-        cut = len(git.layout.prefix)
-        doubted = {} if staged else _doubted_entries(git, cache)
-        meanwhile()
-    finally:
-        lines = status().split("\0")
+class _Status(NamedTuple):
+    """What `git status` said. `dirty` compares HEAD with the index."""
 
+    head: str
+    branch: str
+    dirty: Changes
+    ignored: list[str]
+    # The paths whose working files differ from the index, with their modes where git gives them.
+    edited: dict[str, str]
+    unmerged: list[str]
+
+
+def _parse(output: str, cut: int) -> _Status:
     head = branch = ""
     dirty: Changes = {}
     ignored: list[str] = []
-    unstaged: list[str] = []
-    unread = set(doubted)
-    modes: dict[str, str] = {}
-    for line in lines:
+    edited: dict[str, str] = {}
+    unmerged: list[str] = []
+    for line in output.split("\0"):
         if line.startswith("1 "):
             _, flags, _, head_mode, index_mode, mode, head_blob, index_blob, path = line.split(" ", 8)
             path = path[cut:]
             dirty[path] = (entry(head_mode, head_blob), entry(index_mode, index_blob))
-            if flags[1] != "." and staged:
-                unstaged.append(path)
-            elif flags[1] != ".":
-                unread.add(path)
-                modes[path] = mode
+            if flags[1] != ".":
+                edited[path] = mode
         elif line.startswith("u "):
             fields = line.split(" ", 10)
             path = fields[10][cut:]
             dirty[path] = (entry(fields[4], fields[8]), "000000 unmerged")
-            if not staged:
-                unread.add(path)
+            unmerged.append(path)
         elif line.startswith("? "):
-            path = line[2 + cut :].rstrip("/")
-            if staged:
-                unstaged.append(path)
-            else:
-                unread.add(path)
+            edited.setdefault(line[2 + cut :].rstrip("/"), "")
         elif line.startswith("! "):
             ignored.append(line[2 + cut :])
         elif line.startswith("# branch.oid ") and line != "# branch.oid (initial)":
             head = line.split(" ")[2]
         elif line.startswith("# branch.head ") and line != "# branch.head (detached)":
             branch = line.split(" ")[2]
-
-    for path, now in _read_entries(git, cache, sorted(unread), modes).items():
-        before = dirty[path][0] if path in dirty else doubted.get(path, "")
-        dirty[path] = (before, now)
-    return Scan(head, branch, {path: pair for path, pair in dirty.items() if pair[0] != pair[1]}, ignored, unstaged)
+    return _Status(head, branch, dirty, ignored, edited, unmerged)
 
 
-def _doubted_entries(git: Git, cache: Cache | None) -> dict[str, str]:
-    """Finds the index entries that git may call unchanged although they are not.
-
-    Git does not look at files marked assume-unchanged or skip-worktree. It also compares times by the
-    second, so it misses a second edit within one ctime second if the mtime was put back. That needs an
-    entry whose mtime is not in its ctime's second; those are compared here by the nanosecond.
-    """
+def scan(git: Git, cache: Cache, *, staged: bool = False, meanwhile: Callable[[], object] = tuple) -> Scan:
+    wait = begin_status(git, staged=staged)
     try:
-        index = os.stat(f"{git.layout.git_dir}/index")
-    except FileNotFoundError:
-        return {}
-    key = f"{index.st_ino} {index.st_size} {index.st_ctime_ns} {git.layout.prefix}"
-    known: tuple[dict[str, str], dict[str, str]] | None = None
-    if cache:
-        known = cache.get("index", key)
-    if known is None:
-        known, settled = _examine_index(git)
-        if cache and settled:
-            cache.put("index", key, known)
-    doubted, sparse = known
-    return doubted | {path: was for path, was in sparse.items() if os.path.lexists(f"{git.root}/{path}")}
+        index = read_index(git, cache)
+        meanwhile()
+    finally:
+        output = wait()
+    head, branch, dirty, ignored, edited, unmerged = _parse(output, len(git.layout.prefix))
+
+    # An untracked folder with a `.git` file is a linked worktree: somebody else's tree.
+    clones = [path for path in edited if os.path.isdir(f"{git.root}/{path}/.git")]
+    moved = [path for path, mode in edited.items() if mode == SUBMODULE]
+    inner = _scan_submodules(git, cache, {*index.submodules, *clones, *moved, *unmerged})
+
+    unstaged = []
+    if staged:
+        unstaged = [*edited, *(path for path in inner if inner[path].dirty and path not in edited)]
+    else:
+        entries = _read_entries(git, cache, sorted({*index.doubted, *edited, *unmerged} - inner.keys()), edited)
+        entries |= {path: found.as_submodule for path, found in inner.items()}
+        for path, now in entries.items():
+            in_index = index.doubted.get(path) or index.submodules.get(path, "")
+            dirty[path] = (dirty[path][0] if path in dirty else in_index, now)
+
+    submodules = _with_mode(SUBMODULE, index.submodules, dirty)
+    submodules.update(f"{folder}/{path}" for folder, found in inner.items() for path in found.submodules)
+    return Scan(
+        head,
+        branch,
+        {path: pair for path, pair in dirty.items() if pair[0] != pair[1]},
+        ignored,
+        unstaged,
+        _with_mode(LINK, index.links, dirty),
+        submodules,
+        inner,
+        _absent(index, dirty, inner),
+        index.sparse,
+    )
 
 
-def _examine_index(git: Git) -> tuple[tuple[dict[str, str], dict[str, str]], bool]:
-    doubted = {}
-    sparse = {}
-    settled = True
-    recent = time.time_ns() - SETTLED_NS
-    listing = git.run("ls-files", "-z", "--stage", "-v", "--debug")
-    for _, flag, was, stage, path, seconds, nanoseconds in re.findall(f"(?m)^(?:{_USUAL_ENTRIES}|{_ENTRY})", listing):
-        if stage != "0" or path.startswith(OWN_FOLDERS):
-            continue
-        if flag in "Ss":
-            sparse[path] = was
-        elif flag != "H":
-            doubted[path] = was
-        elif not was.startswith(SUBMODULE):
-            changed = int(seconds) * 10**9 + int(nanoseconds)
-            found = lstat(f"{git.root}/{path}")
-            settled = settled and changed < recent
-            if found and (found.st_ctime_ns != changed or changed >= recent):
-                doubted[path] = was
-    return (doubted, sparse), settled
+def _scan_submodules(git: Git, cache: Cache, paths: Iterable[str]) -> dict[str, Scan]:
+    """Scans those that are checked out."""
+    scans = {}
+    for path in sorted(paths):
+        folder = f"{git.root}/{path}"
+        if os.path.exists(f"{folder}/.git") and not os.path.islink(folder):
+            scans[path] = scan(Git(folder), cache.part(path))
+    return scans
 
 
-def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[str, str]) -> dict[str, str]:
+def _absent(index: Index, dirty: Changes, inner: Mapping[str, Scan]) -> dict[str, Absence]:
+    absent = dict.fromkeys(index.pointers, Absence.LFS)
+    for path in index.submodules:
+        # One that was deleted, or replaced with a file, is a change like any other.
+        if path not in inner and (path not in dirty or dirty[path][1].startswith(SUBMODULE)):
+            absent[path] = Absence.SUBMODULE
+    absent |= dict.fromkeys(index.sparse, Absence.SPARSE)
+    for folder, found in inner.items():
+        absent |= {f"{folder}/{path}": cause for path, cause in found.absent.items()}
+    return absent
+
+
+def _with_mode(mode: str, in_index: Iterable[str], dirty: Changes) -> set[str]:
+    unchanged = {path for path in in_index if path not in dirty}
+    return unchanged | {path for path, (_, now) in dirty.items() if now.startswith(mode)}
+
+
+def _read_entries(git: Git, known: Cache, paths: list[str], modes: dict[str, str]) -> dict[str, str]:
     """Gives the entries that `git add` would make of these working files."""
     if not paths:
         return {}
-    blobs = Memo(known, "blobs") if known else None
+    blobs = Memo(known, "blobs")
     recent = time.time_ns() - SETTLED_NS
     tracks_modes = cache(lambda: git.query("config", "--bool", "core.fileMode") != "false")
     entries: dict[str, str] = {}
@@ -145,7 +167,7 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
         elif stat.S_ISLNK(found.st_mode):
             entries[path] = entry(LINK, git.run("hash-object", "--stdin", stdin=os.readlink(os.fsencode(full))).strip())
         elif not stat.S_ISREG(found.st_mode):
-            entries[path] = _inner_repository(full, tracked=path in modes)
+            entries[path] = ""
         else:
             mode = modes.get(path, "")
             if not mode:
@@ -155,16 +177,15 @@ def _read_entries(git: Git, known: Cache | None, paths: list[str], modes: dict[s
             key = ""
             if found.st_ctime_ns < recent:
                 key = f"{found.st_ino} {found.st_size} {found.st_ctime_ns} {path}"
-            if blobs and (blob := blobs.get(key)):
+            if blob := blobs.get(key):
                 entries[path] = entry(mode, blob)
             else:
                 unhashed[path] = (mode, key)
     for (path, (mode, key)), blob in zip(unhashed.items(), _blob_ids(git, list(unhashed)), strict=True):
         entries[path] = entry(mode, blob) if blob else ""
-        if blobs and key and not blob.startswith("unreadable"):
+        if key and not blob.startswith("unreadable"):
             blobs.put(key, blob)
-    if blobs:
-        blobs.save()
+    blobs.save()
     return entries
 
 
@@ -182,16 +203,3 @@ def _blob_ids(git: Git, paths: list[str]) -> list[str]:
         if not found:
             return [""]
         return [f"unreadable-{found.st_ctime_ns}"]
-
-
-def _inner_repository(folder: str, *, tracked: bool) -> str:
-    """Gives the entry of a submodule or an embedded clone, which depends on its commit and its own changes."""
-    marker = f"{folder}/.git"
-    # An untracked folder with a `.git` file is a linked worktree: somebody else's tree.
-    is_repository = os.path.exists(marker) if tracked else os.path.isdir(marker)
-    if not is_repository:
-        return ""
-    inner = scan(Git(folder), None)
-    if inner.dirty:
-        return entry(SUBMODULE, digest(inner.head, inner.dirty))
-    return entry(SUBMODULE, inner.head)

@@ -8,9 +8,10 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import BRANCHES, LAYOUT, Git
 from gatedeck.domain.model.paths import OWN_FOLDERS
 
+# `scan` looks inside each submodule itself, where no setting can hide an edit.
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
-    *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
+    *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"),
     *("--", ".", *(f":(exclude){folder}" for folder in OWN_FOLDERS)),
 )
 

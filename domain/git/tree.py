@@ -1,16 +1,20 @@
 """Reads the content of a tree: the fingerprints of its scopes, and what changed since an earlier snapshot."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.sparse import SparseFiles
 from gatedeck.domain.git.status import Scan
-from gatedeck.domain.model.changes import Changes, entry
+from gatedeck.domain.model.absence import Absence
+from gatedeck.domain.model.changes import SUBMODULE, Change, Changes, entry
 from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
 from gatedeck.domain.model.scope import Listing, Scope, Total
@@ -44,10 +48,17 @@ class _Step:
         return {path: after[path] for path in sorted(after) if after[path]}
 
 
+def _ignored(scan: Scan) -> list[str]:
+    return [*scan.ignored, *(f"{folder}/{path}" for folder, inner in scan.inner.items() for path in _ignored(inner))]
+
+
 class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
-        self.head, self.branch, self.dirty, self.ignored, self.unstaged = scan
-        self._git, self._cache = git, cache
+        self.head, self.branch, self.dirty = scan.head, scan.branch, scan.dirty
+        self.ignored, self.unstaged, self.absent = scan.ignored, scan.unstaged, scan.absent
+        self.links, self.submodules = scan.links, sorted(scan.submodules)
+        self.sparse = SparseFiles(git, cache, scan.sparse)
+        self._git, self._cache, self._scan = git, cache, scan
         # Answers that depend only on commits stay valid until HEAD moves.
         self._memo = Memo(cache, "head", git.layout.prefix)
         self._earlier = {} if self._memo.get("commit") == self.head else self._memo.take_all()
@@ -55,6 +66,7 @@ class Tree:
             self._memo.put("commit", self.head)
         self._fingerprints: dict[str, Fingerprint] = {}
         self._diffs: dict[str, Changes | None] = {}
+        self._absent: dict[str, dict[str, Absence]] = {}
 
     def _listed(self, commit: str) -> dict[str, str]:
         if not commit:
@@ -174,6 +186,50 @@ class Tree:
             key = f"entries {digest(sorted(wanted))[:24]}"
             committed = self._committed_files(key, wanted.__contains__, lambda listing: listing.entries.keys() & wanted)
         return {path: self.dirty[path][1] if path in self.dirty else committed.get(path, "") for path in paths}
+
+    def absent_in(self, scope: Scope) -> dict[str, Absence]:
+        if scope.key not in self._absent:
+            self._absent[scope.key] = {path: cause for path, cause in self.absent.items() if path in scope}
+        return self._absent[scope.key]
+
+    def link_target(self, path: str) -> str:
+        """Gives the text of a symbolic link; empty if this clone lacks it."""
+        if path not in self.unstaged:
+            with suppress(OSError):
+                return os.readlink(f"{self._git.root}/{path}")
+        blob = self.entry(path).partition(" ")[2]
+        return self.remembered(f"link {blob}", lambda: self._git.query("cat-file", "blob", blob)) or ""
+
+    @cached_property
+    def _inner(self) -> dict[str, "Tree"]:
+        return {
+            path: Tree(Git(f"{self._git.root}/{path}"), self._cache.part(path), found)
+            for path, found in self._scan.inner.items()
+        }
+
+    def ignored_at_any_depth(self) -> list[str]:
+        """Gives `ignored`, with what the submodules ignore."""
+        return _ignored(self._scan)
+
+    def changes_inside(self, path: str, change: Change) -> Changes:
+        """Gives the changed files for which a submodule's change stands, committed there or not.
+
+        A submodule stands for itself where they cannot be known. So does any other path.
+        """
+        if path not in self._scan.inner or not all(side.startswith(SUBMODULE) for side in change if side):
+            return {path: change}
+        tree = self._inner[path]
+        old, new = (side.partition(" ")[2] for side in change)
+        if change[1] == self._scan.inner[path].as_submodule:
+            changes = tree.changes_since(Snapshot(old, {}))
+        else:
+            changes = tree.between(old, new)
+        if not changes:
+            return {path: change}
+        files: Changes = {}
+        for name, pair in changes.items():
+            files |= tree.changes_inside(name, pair)
+        return {f"{path}/{name}": pair for name, pair in files.items()}
 
     def snapshot(self, scope: Scope | None = None) -> Snapshot:
         dirty = {path: pair for path, pair in self.dirty.items() if scope is None or path in scope}

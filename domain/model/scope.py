@@ -1,53 +1,16 @@
 """Decides which files a gate is about, from patterns, metadata and the fences of sibling sub-missions."""
 
 import hashlib
-import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from gatedeck.domain.digest import digest
-from gatedeck.domain.model.definitions import Glob, Globs, Mission
+from gatedeck.domain.model.definitions import Globs, Mission
+from gatedeck.domain.model.folder_patterns import matches_all_inside, may_match_inside
 from gatedeck.domain.model.metadata import Metadata
-
-
-def search_prefix(beginning: str) -> str:
-    """Makes a `Glob.prefix`. It stops at the first character outside ASCII, where letter case is not simple."""
-    return re.split(r"[^\x00-\x7f]", beginning)[0].lower()
-
-
-def folder_glob(folder: str) -> Glob:
-    start = f"{folder}/" if folder else ""
-    return Glob(f"{start}**", f"^{re.escape(start)}", search_prefix(start))
-
-
-@cache
-def _matcher(regex: str) -> Callable[[str], object]:
-    return re.compile(regex, re.DOTALL).search
-
-
-def last_match(globs: Iterable[Glob], path: str) -> Glob | None:
-    """Finds the last pattern that matches the path, which is the one that decides."""
-    found = None
-    folded = path.lower()
-    for glob in globs:
-        if folded.startswith(glob.prefix) and _matcher(glob.regex)(path):
-            found = glob
-    return found
-
-
-def matches(globs: Iterable[Glob], path: str) -> bool:
-    glob = last_match(globs, path)
-    return glob is not None and not glob.negated
-
-
-def matches_explicitly(globs: Globs, path: str, metadata: Metadata) -> bool:
-    """Works like `matches`, but a pattern matches metadata only if it mentions it by name."""
-    if mention := metadata.name_of(path):
-        return matches((glob for glob in globs if glob.negated or mention in glob.text), path)
-    return matches(globs, path)
-
+from gatedeck.domain.model.patterns import matches, matches_explicitly
 
 # How many files there are, and the sum of their hashes. A sum can be brought up to date from the
 # changed files alone, so a fingerprint costs no more in a large tree than in a small one.
@@ -115,16 +78,15 @@ class Scope:
 class Fences:
     """Finds the fences that contain a path, as one bit for each of the mission's sub-missions."""
 
-    def __init__(self, mission: Mission, shared_in_project: Globs) -> None:
-        self._mission, self._shared_in_project = mission, shared_in_project
+    def __init__(self, mission: Mission, shared_in_project: Globs, submodules: Collection[str]) -> None:
+        self._mission, self._shared_in_project, self._submodules = mission, shared_in_project, submodules
         self._bits_by_path: dict[str, int] = {}
         self._groups: dict[tuple[Listing, str], dict[int, Total]] = {}
 
     @cached_property
     def key(self) -> str:
-        return digest(
-            self._mission.shared_paths, self._shared_in_project, [sub.fence for sub in self._mission.sub_missions]
-        )[:16]
+        fences = [sub.fence for sub in self._mission.sub_missions]
+        return digest(self._mission.shared_paths, self._shared_in_project, fences, sorted(self._submodules))[:16]
 
     @cached_property
     def _by_folder(self) -> dict[str, set[int]]:
@@ -135,17 +97,25 @@ class Fences:
         return index
 
     def containing(self, path: str) -> int:
-        """Gives the bits of the fences that contain the path. It gives 0 if there is none, or the path is shared."""
+        """Gives the bits of the fences that contain the path. It gives 0 if there is none, or the path is shared.
+
+        A fence contains a submodule only if it contains all of it.
+        """
         if path not in self._bits_by_path:
             bits = 0
             folder = path.lower()
+            contains: Callable[[Globs, str], bool] = matches
+            shares: Callable[[Globs, str], bool] = matches
+            if path in self._submodules:
+                folder += "/"
+                contains, shares = matches_all_inside, may_match_inside
             subs = self._mission.sub_missions
             while folder:
                 folder = folder.rpartition("/")[0]
                 for position in self._by_folder.get(folder, ()):
-                    if matches(subs[position].fence or (), path):
+                    if contains(subs[position].fence or (), path):
                         bits |= 1 << position
-            is_shared = matches(self._mission.shared_paths, path) or matches(self._shared_in_project, path)
+            is_shared = shares(self._mission.shared_paths, path) or shares(self._shared_in_project, path)
             self._bits_by_path[path] = 0 if is_shared else bits
         return self._bits_by_path[path]
 

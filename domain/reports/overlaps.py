@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Glob, Globs, SubMission
-from gatedeck.domain.model.scope import matches
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.work.context import MissionContext
 
 _ANY_PATH = "**"

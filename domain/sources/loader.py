@@ -6,6 +6,7 @@ from typing import Any
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.sparse import SparseFiles
 from gatedeck.domain.model.definitions import PROJECT, Definitions, Gate, Mission, Problem
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.paths import LEDGER
@@ -26,8 +27,8 @@ def is_in_use(storage: Storage, git: Git) -> bool:
     return reader.has(LEDGER) or any(source_format.is_in_use(reader, git) for source_format in FORMATS)
 
 
-def find_metadata(storage: Storage, cache: Cache) -> Metadata:
-    reader = Reader(storage)
+def find_metadata(storage: Storage, cache: Cache, sparse: SparseFiles | None = None) -> Metadata:
+    reader = Reader(storage, sparse=sparse)
     return Metadata([_OWN_PATHS, *(source_format.owned_paths(reader, cache) for source_format in FORMATS)])
 
 
@@ -48,14 +49,13 @@ def _staged_files(checkout: Checkout) -> dict[str, bytes]:
 
 
 def load_definitions(checkout: Checkout) -> Definitions:
-    return _load(Reader(checkout.storage, _staged_files(checkout)), checkout.cache, checkout)
+    return _load(Reader(checkout.storage, _staged_files(checkout), checkout.tree.sparse), checkout.cache, checkout)
 
 
 def load_with_files(checkout: Checkout, files: Mapping[str, bytes | None]) -> Definitions:
     """Loads the definitions as they would be with these files in place of the checkout's. None hides a file."""
-    return _load(
-        Reader(checkout.storage, {**_staged_files(checkout), **files}), Cache(checkout.storage, "base-"), checkout
-    )
+    reader = Reader(checkout.storage, {**_staged_files(checkout), **files}, checkout.tree.sparse)
+    return _load(reader, Cache(checkout.storage, "base-"), checkout)
 
 
 def load_missions(storage: Storage, cache: Cache) -> Definitions:

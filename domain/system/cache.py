@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from gatedeck.domain import VERSION
+from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.paths import CACHE
 from gatedeck.domain.model.scope import Listing
@@ -40,9 +41,14 @@ def _installation_id() -> str:
 class Cache:
     def __init__(self, storage: Storage, namespace: str = "") -> None:
         self._storage = storage
+        self._namespace = namespace
         self._prefix = f"{CACHE}/{namespace}"
         # The files of the commit that was last listed. They are too many to be worth storing.
         self.last_listing: tuple[str, Listing] = ("", Listing({}))
+
+    def part(self, name: str) -> "Cache":
+        """Gives a cache whose names do not clash with this one's."""
+        return Cache(self._storage, f"{self._namespace}{digest(name)[:12]}-")
 
     def _checksum(self, key: str, body: bytes) -> bytes:
         return hashlib.sha256(f"{_installation_id()}\0{key}\0".encode() + body).hexdigest().encode()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Globs
 from gatedeck.domain.model.deltas import delta_states
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.records import APPROVAL, COMPLETION, SYNC, Record
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.work.mission_state import MissionState
 
 

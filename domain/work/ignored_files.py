@@ -10,8 +10,8 @@ from itertools import islice
 
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.definitions import Globs
+from gatedeck.domain.model.patterns import forbids, last_match
 from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.scope import last_match, matches
 from gatedeck.domain.work.notes import BETWEEN_SESSIONS, WorkNote
 
 # Tools leave these beside any source file; a pattern for the folder does not mean them.
@@ -32,6 +32,10 @@ _OUTPUT_FOLDERS = (
 )
 # How many files of any other ignored folder are searched for a name such as `.env`.
 _MOST_SEARCHED = 2000
+
+
+def _matches(checkout: Checkout, globs: Globs, path: str) -> bool:
+    return forbids(globs, path, checkout.metadata, checkout.ignores_case)
 
 
 def _means_folder(globs: Globs, folder: str) -> bool:
@@ -58,7 +62,7 @@ def _files_in(checkout: Checkout, ignored_folder: str, *, is_named: bool) -> Ite
 
 def _named(checkout: Checkout, globs: Globs) -> Iterator[str]:
     by_name = tuple(glob for glob in globs if not glob.prefix)
-    for path in checkout.tree.ignored:
+    for path in checkout.tree.ignored_at_any_depth():
         name = path.rstrip("/").rpartition("/")[2]
         if not path.endswith("/"):
             yield path
@@ -66,13 +70,15 @@ def _named(checkout: Checkout, globs: Globs) -> Iterator[str]:
             yield from _files_in(checkout, path, is_named=True)
         elif by_name and name not in _OUTPUT_FOLDERS and path not in checkout.metadata:
             inside = islice(_files_in(checkout, path, is_named=False), _MOST_SEARCHED)
-            yield from (file for file in inside if matches(by_name, file))
+            yield from (file for file in inside if _matches(checkout, by_name, file))
 
 
-def forbidden_ignored(checkout: Checkout, globs: Globs) -> list[str]:
+def ignored_matching(checkout: Checkout, globs: Globs) -> list[str]:
     found = _named(checkout, globs) if globs else ()
     return [
-        path for path in found if matches(globs, path) and not path.endswith(_LITTER) and path not in checkout.metadata
+        path
+        for path in found
+        if _matches(checkout, globs, path) and not path.endswith(_LITTER) and path not in checkout.metadata
     ]
 
 
@@ -83,7 +89,7 @@ def _pattern_key(globs: Globs) -> str:
 def with_ignored_files(note: WorkNote, checkout: Checkout, lists: Collection[Globs], *, is_work: bool) -> WorkNote:
     """Brings a note's digests up to date. The file that the work has touched keeps its digest from before that."""
     touched = {path for globs in lists for path in _touched_since_note(note, checkout, globs, is_work) or ()}
-    found = {path for globs in lists for path in forbidden_ignored(checkout, globs)}
+    found = {path for globs in lists for path in ignored_matching(checkout, globs)}
     digests = {path: checkout.secret_digest(path) for path in found - touched}
     digests |= {path: note.ignored_digests[path] for path in touched if path in note.ignored_digests}
     return note._replace(
@@ -94,7 +100,10 @@ def with_ignored_files(note: WorkNote, checkout: Checkout, lists: Collection[Glo
 def _touched_since_note(note: WorkNote, checkout: Checkout, globs: Globs, is_work: bool) -> list[str] | None:
     if _pattern_key(globs) not in note.ignored_patterns:
         return None
-    paths = {*forbidden_ignored(checkout, globs), *(path for path in note.ignored_digests if matches(globs, path))}
+    paths = {
+        *ignored_matching(checkout, globs),
+        *(path for path in note.ignored_digests if _matches(checkout, globs, path)),
+    }
     if not is_work:
         paths &= set(note.ignored_touched)
     return sorted(path for path in paths if note.ignored_digests.get(path) != checkout.secret_digest(path))
@@ -110,5 +119,5 @@ def touched_by_work(checkout: Checkout, note: WorkNote, start: Record | None, gl
     # The notes are gone, so the files' times are all that is left to go by.
     began = datetime.fromisoformat(start.time).timestamp()
     return [
-        path for path in forbidden_ignored(checkout, globs) if os.lstat(checkout.storage.path(path)).st_ctime > began
+        path for path in ignored_matching(checkout, globs) if os.lstat(checkout.storage.path(path)).st_ctime > began
     ]

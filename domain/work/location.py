@@ -2,8 +2,8 @@
 
 from gatedeck.domain.ledger.worktrees import Worktree
 from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.records import ISOLATION, START, stem
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.work.context import MissionContext
 
 

@@ -7,6 +7,7 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.ledger.quorum import reviewers_in_force, with_quorum
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.ledger.work_state import WorkState, read_work_state
+from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate, Mission, Owner
 from gatedeck.domain.model.policy import PathPolicy
@@ -20,6 +21,11 @@ def binding(*values: object) -> str:
     return digest(*values)[:BINDING_LENGTH]
 
 
+def _reads_above(gate: Gate) -> bool:
+    """A command can read any file of the repository, also from a workspace in a subfolder."""
+    return bool(gate.command) and not gate.paths
+
+
 class MissionState:
     """A mission with what the ledger says of it, its scopes and its reviewers."""
 
@@ -29,7 +35,7 @@ class MissionState:
         self.elsewhere, self.shared = inputs.elsewhere, inputs.shared
         self.subs = {sub.id: sub for sub in mission.sub_missions}
         self.bits = {sub.id: 1 << position for position, sub in enumerate(mission.sub_missions)}
-        self.fences = Fences(mission, inputs.definitions.project.shared_paths)
+        self.fences = Fences(mission, inputs.definitions.project.shared_paths, self.tree.submodules)
         # These are filled as the evaluation goes, dependencies first.
         self.statuses: dict[str, GateStatus] = {}
         self.blocked: set[str] = set()
@@ -41,7 +47,11 @@ class MissionState:
 
     def policy(self, owner_id: str) -> PathPolicy:
         return PathPolicy(
-            self.checkout.metadata, self.inputs.definitions.project, self.mission, self.subs.get(owner_id)
+            self.checkout.metadata,
+            self.checkout.ignores_case,
+            self.inputs.definitions.project,
+            self.mission,
+            self.subs.get(owner_id),
         )
 
     # The state of the work
@@ -135,17 +145,21 @@ class MissionState:
         sub = None if gate.paths else self.subs.get(gate.owner)
         key = (gate.paths, gate.exclude_paths, sub and sub.id)
         if key not in self._scopes:
+            scope = self.checkout.gate_scope(gate.paths, gate.exclude_paths)
             if sub:
-                self._scopes[key] = SubMissionScope(
-                    self.checkout.metadata, self.fences, sub.upstream, gate.exclude_paths
-                )
-            else:
-                self._scopes[key] = self.checkout.scope(gate.paths, gate.exclude_paths)
+                scope = SubMissionScope(self.checkout.metadata, self.fences, sub.upstream, scope.exclude_paths)
+            self._scopes[key] = scope
         return self._scopes[key]
 
+    def absent(self, gate: Gate) -> dict[str, Absence]:
+        """Gives the files to which the gate's result is bound, and that this checkout lacks."""
+        absent = self.tree.absent_in(self.scope(gate))
+        if _reads_above(gate):
+            return absent | self.checkout.absent_above
+        return absent
+
     def _bind(self, gate: Gate, fingerprint: str) -> str:
-        # A command can read any file of the repository, also from a workspace in a subfolder.
-        if gate.command and not gate.paths and self.checkout.content_above:
+        if _reads_above(gate) and self.checkout.content_above:
             return binding(gate.digest, fingerprint, self.checkout.content_above)
         return binding(gate.digest, fingerprint)
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from gatedeck.domain.model.definitions import Gate, Glob, Globs, Owner
-from gatedeck.domain.model.scope import last_match
+from gatedeck.domain.model.patterns import last_match
 from gatedeck.domain.work.context import MissionContext
 
 
@@ -14,11 +14,16 @@ def _named(rule: Glob, key: str) -> str:
 
 def rule_for(gate: Gate, context: MissionContext, path: str) -> tuple[bool, str]:
     """Whether the path is in the scope, and why."""
-    listed = last_match(gate.paths, path)
-    excluded = last_match(gate.exclude_paths, path)
+    scope = context.scope(gate)
+    listed = last_match(scope.paths, path)
+    excluded = last_match(scope.exclude_paths, path)
+    for submodule in context.tree.submodules:
+        if path.startswith(f"{submodule}/"):
+            is_inside, why = rule_for(gate, context, submodule)
+            return is_inside, f"it is in the submodule {submodule}, and {why}"
     if not context.tree.entry(path):
         return False, "git ignores it" if context.checkout.git.is_ignored(path) else "there is no such file"
-    if path in context.scope(gate):
+    if path in scope:
         restored = f", and {_named(excluded, 'exclude_paths')} brings it back" if excluded else ""
         return True, (f"{_named(listed, 'paths')} matches" if listed else "the gate has no `paths`") + restored
     if gate.paths and (listed is None or listed.negated):

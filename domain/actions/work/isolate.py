@@ -12,9 +12,9 @@ from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
 from gatedeck.domain.model.paths import ASSETS, LEDGER
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
 from gatedeck.domain.text import slug
 from gatedeck.domain.workspace import Workspace

@@ -5,9 +5,9 @@ from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.result import valid_context
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FINISHED
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.record_data import ReleaseData
 from gatedeck.domain.model.records import RELEASE, Record
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.workspace import Workspace

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gatedeck.domain.model.definitions import Glob, Globs
-from gatedeck.domain.model.scope import search_prefix
+from gatedeck.domain.model.patterns import search_prefix
 from gatedeck.domain.sources.common.schema import Document, Schema
 from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
@@ -56,11 +56,6 @@ def gitignore_glob(text: str, *, like_git: bool = True) -> Glob:
     anchored = "/" in pattern.rstrip("/")
     prefix = re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if anchored else ""
     return Glob(text, regex.replace("(?P<ps_d>/)", "/"), search_prefix(prefix), negated)
-
-
-def literal_glob(path: str) -> Glob:
-    """One file, or one folder with all that is in it."""
-    return Glob(path, f"^{re.escape(path)}(?:/|$)", search_prefix(path))
 
 
 def read_globs(document: Document, holder: Schema, key: str, *, like_git: bool = True) -> Globs:

@@ -6,7 +6,10 @@ import stat
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.errors import GatedeckError, GitError
+from gatedeck.domain.git.sparse import SparseFiles
+from gatedeck.domain.model.absence import Absence, describe_absent
+from gatedeck.domain.model.changes import LINK, SUBMODULE
 from gatedeck.domain.system.storage import Storage
 
 LARGEST_FILE = 16 * 2**20
@@ -16,9 +19,22 @@ class UnreadableFileError(Exception):
     pass
 
 
+def _read_sparse(sparse: SparseFiles, path: str) -> bytes:
+    if not sparse.entries[path].startswith((LINK, SUBMODULE)):
+        with suppress(GitError):
+            return sparse.read(path)
+    raise UnreadableFileError(describe_absent({path: Absence.SPARSE}))
+
+
 class Reader:
-    def __init__(self, storage: Storage, overlay: Mapping[str, bytes | None] | None = None) -> None:
-        """Reads from `storage`, but takes the files in `overlay` in place of those on disk. None hides a file."""
+    def __init__(
+        self, storage: Storage, overlay: Mapping[str, bytes | None] | None = None, sparse: SparseFiles | None = None
+    ) -> None:
+        """Reads from `storage`, but takes the files in `overlay` in place of those on disk. None hides a file.
+
+        With `sparse`, it also finds the files that a sparse checkout leaves out.
+        """
+        self._sparse = sparse
         self._storage = storage
         self._overlay = overlay or {}
         # These folders are known to lie inside the workspace.
@@ -27,13 +43,15 @@ class Reader:
         self.read_so_far: dict[str, str] = {}
 
     def fresh_copy(self) -> "Reader":
-        return Reader(self._storage, self._overlay)
+        return Reader(self._storage, self._overlay, self._sparse)
 
     def with_overlay(self, files: Mapping[str, bytes]) -> "Reader":
-        return Reader(self._storage, {**self._overlay, **files})
+        return Reader(self._storage, {**self._overlay, **files}, self._sparse)
 
     def names(self, folder: str) -> list[str]:
         found = set(self._storage.names(folder))
+        if self._sparse:
+            found.update(self._sparse.names(folder))
         prefix = "" if folder == "." else f"{folder}/"
         for path, content in self._overlay.items():
             if path.startswith(prefix):
@@ -63,7 +81,7 @@ class Reader:
 
     def has(self, path: str) -> bool:
         """Tells whether a path exists. Unlike `names`, it does not tie the cached result to the path's neighbours."""
-        found = os.path.lexists(self._storage.path(path))
+        found = os.path.lexists(self._storage.path(path)) or bool(self._sparse and self._sparse.has(path))
         if path in self._overlay:
             found = self._overlay[path] is not None
         self.read_so_far[f"{path}\0"] = str(found)
@@ -72,6 +90,8 @@ class Reader:
     def _read(self, path: str) -> bytes | None:
         if path in self._overlay:
             return self._overlay[path]
+        if self._sparse and path in self._sparse.entries:
+            return _read_sparse(self._sparse, path)
         if path.startswith(("/", "../")) or "\0" in path:
             raise UnreadableFileError("it is outside the workspace")
         try:

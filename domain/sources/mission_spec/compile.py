@@ -16,10 +16,11 @@ from gatedeck.domain.model.definitions import (
     SubMission,
     Task,
 )
+from gatedeck.domain.model.patterns import literal_glob
 from gatedeck.domain.model.reviewers import bare_key
 from gatedeck.domain.sources.common.build import BUILT_IN_METRICS, Extras, Review, assemble, check_name, make_gate
 from gatedeck.domain.sources.common.capabilities import Capability, resolve_capability
-from gatedeck.domain.sources.common.globs import literal_glob, read_globs
+from gatedeck.domain.sources.common.globs import read_globs
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
 from gatedeck.domain.sources.mission_spec.criteria import CriteriaCompiler, asks_for_plan, file_gate

@@ -7,8 +7,8 @@ from typing import Any
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import PROJECT, Criterion, ExternalResult, Gate, GateNotes
+from gatedeck.domain.model.patterns import literal_glob
 from gatedeck.domain.sources.common.build import IMPLIED, make_gate, sh_command
-from gatedeck.domain.sources.common.globs import literal_glob
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import Document, near_miss
 from gatedeck.domain.sources.mission_spec.schema import Eval, MissionEntry, Ref

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from gatedeck.domain.model.definitions import ExternalResult, Globs
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.metrics import read_number
-from gatedeck.domain.model.scope import matches_explicitly
+from gatedeck.domain.model.patterns import matches_explicitly
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document
 from pydantic import BaseModel, ValidationError

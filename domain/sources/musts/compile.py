@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Definitions, Gate, Globs, Problem
-from gatedeck.domain.model.scope import folder_glob, last_match
+from gatedeck.domain.model.patterns import folder_glob, last_match
 from gatedeck.domain.sources.common.build import check_commands, make_gate
 from gatedeck.domain.sources.common.capabilities import Capability, resolve_capability
 from gatedeck.domain.sources.common.reader import Reader

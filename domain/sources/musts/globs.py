@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from gatedeck.domain.model.definitions import Glob, Globs, Problem
-from gatedeck.domain.model.scope import folder_glob, search_prefix
+from gatedeck.domain.model.patterns import folder_glob, search_prefix
 from gatedeck.domain.sources.common.globs import PatternError, check_size, gitignore_glob
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
 from gatedeck.domain.sources.common.schema import Document, Schema

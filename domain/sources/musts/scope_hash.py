@@ -72,6 +72,8 @@ def matches_current_files(gate: Gate, checkout: Checkout) -> bool:
     """Tells whether musts accepted one of the hashes that the current files give."""
     recorded = RecordedPasses._make(gate.notes.result_details)
     scope = _MustsScope(gate, recorded)
+    if checkout.tree.absent_in(scope):
+        return False
     key = digest(checkout.tree.fingerprint(scope).digest, recorded.endings)[:_MEMO_KEY_LENGTH]
     memo = checkout.memo("musts")
     if memo.get(key) is None:
