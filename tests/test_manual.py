@@ -63,7 +63,7 @@ def test_the_workflow_fails_a_branch_that_weakens_a_gate(repo, tmp_path):
     repo.mission("gates: {t: test -f a.py}").files("a.py").commit()
     repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     repo.git("switch", "-q", "--detach")
-    env = os.environ | {"GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(tmp_path)}
+    env = os.environ | {"GITHUB_ACTIONS": "true", "BASE": "origin/main", "RUNNER_TEMP": str(tmp_path)}
     assert subprocess.run(step, shell=True, cwd=repo.root, env=env, capture_output=True).returncode == 0
     repo.mission("gates: {t: 'true'}").commit()
     done = subprocess.run(step, shell=True, cwd=repo.root, env=env, capture_output=True, text=True)

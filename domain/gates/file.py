@@ -5,14 +5,13 @@ The file is read at every evaluation, and nothing is recorded.
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.git.checkout import PathContent
-from gatedeck.domain.model.absence import Absence, describe_absent
+from gatedeck.domain.model.absence import absent_at, describe_absent
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, SKIPPED, GateStatus
 from gatedeck.domain.model.definitions import Gate, Problem
 from gatedeck.domain.model.next_step import NextStep
@@ -42,16 +41,6 @@ def _fault(path: str, text: str | None, found: PathContent | None) -> str:
     return ""
 
 
-def _absent_at(path: str, found: PathContent | None, absent: Mapping[str, Absence]) -> dict[str, Absence]:
-    """Gives the absent paths that keep this one from being judged: itself, its submodule, or all that is in it."""
-    start = f"{posixpath.normpath(path)}/"
-    return {
-        other: cause
-        for other, cause in absent.items()
-        if start.startswith(f"{other}/") or (found is None and other.startswith(start))
-    }
-
-
 class FileKind(GateKind):
     name = "file"
 
@@ -63,7 +52,7 @@ class FileKind(GateKind):
             found = context.checkout.find(path, read=text is not None)
         except GatedeckError as error:
             return GateStatus(gate, ERROR, str(error), step=why)
-        if absent := _absent_at(path, found, context.tree.absent):
+        if absent := absent_at(path, context.tree.absent, is_missing=found is None):
             return GateStatus(gate, ERROR, describe_absent(absent), step=why)
         if found is None and context.shared and context.checkout.git.is_ignored(path):
             return GateStatus(gate, SKIPPED, f"{path} is missing and git-ignored, so a clone cannot have it")

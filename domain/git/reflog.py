@@ -16,6 +16,7 @@ FINISH_ACTION = "gatedeck finish"
 _MADE_HERE = r"(commit|cherry-pick|revert|am)\b|[^:]*(\((pick|continue|squash|fixup|reword|edit)\)|: Merge made by)"
 _PUSH = "update by push"
 _LATEST_COMMITS = 200
+_RAW_OPTIONS = ("-z", "--raw", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=none", "-c", "--root")
 _RAW_LINE = r"(:+)([^\0]*)\0([^\0]*)\0"
 
 
@@ -64,7 +65,7 @@ def _raw_changes(raw: str) -> Iterator[tuple[str, tuple[str, str]]]:
 
 
 def _versions(git: Git, revisions: Sequence[str], paths: Sequence[str], *more: str) -> dict[str, list[str]]:
-    options = ("-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--relative", "--full-history", "-c", *more)
+    options = (*_RAW_OPTIONS, "--format=", "--full-history", *more)
     lines = [*revisions, "--", *(path for path in paths if "\n" not in path)]
     log = git.run("--literal-pathspecs", "log", *options, "--stdin", stdin=os.fsencode("\n".join(lines) + "\n"))
     versions: dict[str, list[str]] = {}
@@ -83,7 +84,7 @@ def versions_committed_lately(git: Git, paths: Sequence[str]) -> dict[str, list[
     commits = [commit for commit, action in _reflog(git, "HEAD") if re.match(_MADE_HERE, action)]
     if not commits:
         return {}
-    return _versions(git, commits[-_LATEST_COMMITS:], paths, "--no-walk", "--root")
+    return _versions(git, commits[-_LATEST_COMMITS:], paths, "--no-walk")
 
 
 class NewCommits:
@@ -91,7 +92,7 @@ class NewCommits:
 
     def __init__(self, git: Git, old: str, new: str) -> None:
         self._git, self._old = git, old
-        options = ("-z", "--format=%x01%m %H %P", "--raw", "--no-abbrev", "--no-renames", "--relative", "-c", "--root")
+        options = (*_RAW_OPTIONS, "--format=%x01%m %H %P")
         order = ("--reverse", "--topo-order", "--cherry-mark", "--right-only") if old else ("--reverse", "--topo-order")
         log = git.query("log", *options, *order, "--end-of-options", f"{old}...{new}" if old else new, "--") or ""
         self.commits: dict[str, Commit] = {}

@@ -1,5 +1,6 @@
 """Why a tracked path is not in a checkout, and how to get it."""
 
+import posixpath
 from collections.abc import Mapping
 from enum import Enum
 
@@ -12,6 +13,16 @@ class Absence(Enum):
     SPARSE = ("outside the sparse checkout", "git sparse-checkout add FOLDER")
     SUBMODULE = ("a submodule that is not checked out", "git submodule update --init --recursive")
     LFS = ("only a Git LFS pointer", "git lfs pull")
+
+
+def absent_at(path: str, absent: Mapping[str, Absence], *, is_missing: bool) -> dict[str, Absence]:
+    """Gives the absent paths that hide this one: itself, its submodule, or all that is in it."""
+    start = f"{posixpath.normpath(path)}/"
+    return {
+        other: cause
+        for other, cause in absent.items()
+        if start.startswith(f"{other}/") or (is_missing and other.startswith(start))
+    }
 
 
 def describe_absent(absent: Mapping[str, Absence]) -> str:

@@ -1,14 +1,15 @@
 """Reads a project's Python and TypeScript modules, with their imports and exports, from the source."""
 
 import ast
-import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.checkout import Checkout
+from gatedeck.domain.git.diff import read_blobs
 
 TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)(test_[^/]*|conftest\.py)$|[._-](test|spec)s?\.\w+$"
 # The start of git's modes for a regular file, 100644 and 100755.
@@ -106,22 +107,10 @@ def modules_now(checkout: Checkout) -> dict[str, Module]:
 
 def modules_at(checkout: Checkout, commit: str) -> dict[str, Module]:
     entries = checkout.tree.between("", commit) or {}
-    blobs = {
-        path: new.split()[1]
-        for path, (_, new) in entries.items()
-        if new.startswith(REGULAR_FILE_MODE) and is_source(path)
-    }
-    stream = os.fsencode(
-        checkout.git.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode())
-    )
-    contents = {}
-    at = 0
-    # Each blob is a header line, "ID blob SIZE", followed by its content and a newline.
-    for path in blobs:
-        start = stream.index(b"\n", at) + 1
-        size = int(stream[at:start].split()[2])
-        contents[path] = stream[start : start + size]
-        at = start + size + 1
+    sources = {path: new for path, (_, new) in entries.items() if new.startswith(REGULAR_FILE_MODE) and is_source(path)}
+    contents = read_blobs(checkout, sources)
+    if len(contents) < len(sources):
+        raise GatedeckError(f"this clone lacks files of {commit[:12]}; fetch them first")
     return _derive(contents, contents.__getitem__)
 
 

@@ -55,6 +55,9 @@ def _annotation(level: str, file: str, line: int | None, title: str, message: st
 
 def github_annotations(board: Board, prefix: str) -> Iterator[str]:
     """Gives the annotations. `prefix` is the path from the top of the repository to the workspace."""
+    # GitHub keeps 10 errors a step, and a broken definition can be the cause of the others.
+    for problem in board.errors:
+        yield _annotation("error", prefix + problem.file, problem.line, "gatedeck", problem.message)
     for status in board.gates:
         if not status.met(board.strict):
             level = "error"
@@ -64,5 +67,3 @@ def github_annotations(board: Board, prefix: str) -> Iterator[str]:
             continue
         gate = status.gate
         yield _annotation(level, prefix + gate.file, gate.line, f"{gate.id}: {status.state}", status.reason)
-    for problem in board.errors:
-        yield _annotation("error", prefix + problem.file, problem.line, "gatedeck", problem.message)

@@ -11,6 +11,7 @@ from typing import Any
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
+from gatedeck.domain.model.absence import Absence, absent_at
 from gatedeck.domain.model.definitions import Mission, Problem
 from gatedeck.domain.reports.architecture import REGULAR_FILE_MODE, TEST_FILE, modules_now
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError
@@ -49,6 +50,8 @@ def _why_broken(checkout: Checkout, reference: str) -> str:
     path = posixpath.normpath(found[1].lstrip("/"))
     if path.startswith(".."):
         return f"{path} is outside the workspace"
+    if absent_at(path, checkout.tree.absent, is_missing=True):
+        return ""
     if not os.path.lexists(checkout.storage.path(path)):
         if checkout.git.is_ignored(path):
             return ""
@@ -114,6 +117,17 @@ def _architecture(checkout: Checkout, modules: Sequence[Mapping[str, Any]]) -> I
         )
 
 
+def _may_be_in_source(checkout: Checkout, symbol: str) -> bool:
+    if any(cause is not Absence.LFS for cause in checkout.tree.absent.values()):
+        return True
+    excluded = (":!.mission", ":!*.md", f":!{MISSION_FILE}", f":!{HISTORY_FILE}")
+    search = ("-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *excluded)
+    # Git cannot search untracked files and submodules in one call.
+    if checkout.git.query("grep", "--untracked", "--no-recurse-submodules", *search) is not None:
+        return True
+    return bool(checkout.tree.submodules) and checkout.git.query("grep", "--recurse-submodules", *search) is not None
+
+
 def _registries(checkout: Checkout) -> Iterator[Problem]:
     known = registries(checkout)
     yield from map(Problem._make, known["problems"])
@@ -122,10 +136,7 @@ def _registries(checkout: Checkout) -> Iterator[Problem]:
         words = re.findall(r"\w+", function["name"].partition("(")[0])
         if not words:
             continue
-        symbol = words[-1]
-        excluded = (":!.mission", ":!*.md", f":!{MISSION_FILE}", f":!{HISTORY_FILE}")
-        found = checkout.git.query("grep", "--untracked", "-q", "-I", "-w", "-F", "-e", symbol, "--", ".", *excluded)
-        if found is None:
+        if not _may_be_in_source(checkout, words[-1]):
             yield _warning(function["file"], function["line"], f"no source file has '{function['name']}'")
     for trace in known["traces"]:
         for reference in (*trace["code"], *trace["tests"]):

@@ -10,7 +10,9 @@ from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.definitions import Mission, Problem
+from gatedeck.domain.model.folder_patterns import is_anchored, may_match_inside
 from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
 from gatedeck.domain.text import join_first, pluralize
@@ -36,6 +38,16 @@ def _fence_problems(context: MissionContext) -> Iterator[Problem]:
             sub = context.subs[second]
             message = f"{first} and {second} can run at once, and both fences hold {example}"
             yield Problem("warning", sub.file, sub.line, message, "narrow a fence, order them, or use `shared_paths`")
+
+
+def _unprotected(context: MissionContext) -> Iterator[Problem]:
+    """A plan's terms have one entry for a whole submodule, so a pattern for a file in it protects nothing."""
+    mission = context.mission
+    anchored = tuple(glob for glob in mission.protected_paths if glob.negated or is_anchored(glob))
+    for path in context.tree.submodules:
+        if may_match_inside(anchored, path) and not matches(mission.protected_paths, path):
+            message = f"`protected_paths` of {mission.id} does not reach into the submodule {path}"
+            yield Problem("warning", mission.file, mission.line, message, f"list `/{path}` to protect all of it")
 
 
 def _gate_problems(evaluation: Evaluation) -> Iterator[Problem]:
@@ -110,7 +122,9 @@ def validate(workspace: Workspace, name: str | None = None) -> list[Problem]:
     for status in evaluation.board.missions:
         if status.state != CLOSED:
             problems += _fence_problems(evaluation.context(status.mission))
+            problems += _unprotected(evaluation.context(status.mission))
     problems += [
+        *_unprotected(evaluation.context(evaluation.project)),
         *_carve_out_problems(evaluation),
         *drift(workspace, evaluation),
         *_decision_problems(workspace),

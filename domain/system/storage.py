@@ -9,6 +9,23 @@ from contextlib import contextmanager, suppress
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.paths import DRAFTS, LOCAL
 
+# What `link` gives on a disk that has no hard links, such as exFAT or a virtual machine's shared folder.
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
+
+
+def _create_from(draft: str, path: str) -> None:
+    """Gives the draft its name, or raises FileExistsError if that is taken."""
+    try:
+        os.link(draft, path)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        # A rename would replace another writer's file, so the writers take turns.
+        with lock_folder(os.path.dirname(path)):
+            if os.path.lexists(path):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+            os.rename(draft, path)
+
 
 def _write_atomically(path: str, draft_folder: str, content: bytes, replace: bool, durable: bool) -> None:
     draft = f"{draft_folder}/.gatedeck-{os.urandom(6).hex()}.tmp"
@@ -26,7 +43,7 @@ def _write_atomically(path: str, draft_folder: str, content: bytes, replace: boo
                 os.chmod(draft, mode)
             os.replace(draft, path)
         else:
-            os.link(draft, path)
+            _create_from(draft, path)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, path) from None
     finally:

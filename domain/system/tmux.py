@@ -29,6 +29,12 @@ def _call(socket: str, *words: str, text: str = "") -> "subprocess.CompletedProc
         return None
 
 
+def version() -> str:
+    """Gives a line such as `tmux 3.3a`. No server is asked."""
+    done = _call("", "-V")
+    return done.stdout.strip() if done else ""
+
+
 def plain(text: str) -> str:
     """Escapes text so that tmux does not read it as a format."""
     return literal(text).replace("#", "##")

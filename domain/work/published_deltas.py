@@ -24,7 +24,8 @@ def _baseline_ever_had(context: MissionContext, delta: DeltaState, name: str) ->
     def search() -> bool:
         escaped = re.sub(r"[.^$*+?()[\]{}|\\]", r"\\\g<0>", name)
         heading = f"^ *###([^:]*:|.*：)? *{escaped}[[:space:]#]*$"
-        return bool(context.checkout.git.query("log", "-1", "--format=%H", f"-G{heading}", "--", delta.baseline))
+        options = ("-1", "--format=%H", "--no-textconv", f"-G{heading}")
+        return bool(context.checkout.git.query("log", *options, "--", delta.baseline))
 
     return context.tree.remembered(f"had {delta.baseline} {name}", search)
 

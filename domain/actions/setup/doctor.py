@@ -12,12 +12,14 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import agent_variable
 from gatedeck.domain.model.paths import LEDGER
+from gatedeck.domain.system import tmux
 from gatedeck.domain.system.process import folder_of, missing_program
 from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.workspace import Workspace
 
 OK, NOTE, FAULT = "ok", "warning", "error"
 OLDEST_GIT = (2, 30)
+OLDEST_TMUX = (3, 2)
 
 
 class Finding(NamedTuple):
@@ -32,16 +34,30 @@ def _unless(is_well: object, topic: str, good: str, state: str, bad: str) -> Fin
     return Finding(topic, OK, good) if is_well else Finding(topic, state, bad)
 
 
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def _tmux() -> Finding:
+    if not shutil.which("tmux"):
+        return Finding("tmux", NOTE, "it is not on the PATH, and is needed only to preview agents and to go to them")
+    version = tmux.version()
+    # A build from source can have a name in place of a number.
+    if _numbers(version) and _numbers(version) < OLDEST_TMUX:
+        return Finding("tmux", NOTE, f"{version}; install 3.2 or later for messages, copying and the popup")
+    return Finding("tmux", OK, version)
+
+
 def _programs(workspace: Workspace) -> Iterator[Finding]:
     version = workspace.git.query("--version") or ""
-    is_recent = tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT
+    is_recent = _numbers(version) >= OLDEST_GIT
     yield _unless(is_recent, "git", version, FAULT, f"{version or 'git is missing'}; install 2.30 or later")
     for name, state, use in (
         ("bash", FAULT, "runs the gates' commands"),
         ("gatedeck", NOTE, "is what agents and their hooks call"),
-        ("tmux", NOTE, "is needed only to preview agents and to go to them"),
     ):
         yield _unless(path := shutil.which(name), name, str(path), state, f"it is not on the PATH, and {use}")
+    yield _tmux()
     variable = agent_variable()
     advice = f"{variable} marks this shell as an agent's, so decide at a prompt or in the dashboard"
     yield _unless(not variable, "shell", "a human's", NOTE, advice)

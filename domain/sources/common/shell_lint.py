@@ -11,6 +11,7 @@ _NOT_CODE = r"""(?ms)\\\n|(?:^|(?<=\s))#[^\n]*|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+["]
 # Matches a line that reads the previous line's status: for a condition, a function's caller, or the script's end.
 _READS_STATUS = r"(then|do|else|elif|esac)\b|[});]|(exit|return)$|.*\$\?"
 _CONDITION = r"(\[|test|if|elif|while|until|for)\W|.*&& *(\{|exit\b|continue\b|break\b)"
+_REMEDY = "end that line with `|| exit 1`"
 
 
 def _placeholder(found: re.Match[str]) -> str:
@@ -42,7 +43,8 @@ def _next_statement(lines: list[str], index: int) -> str:
 def _lines_with_unread_status(lines: list[str]) -> Iterable[str]:
     for index, line in enumerate(lines):
         is_read_by_next = re.match(_READS_STATUS, _next_statement(lines, index))
-        if not is_read_by_next and not re.search(r"\|\||; *(then|do)\b", line):
+        outside_tests = re.sub(r"\[\[ .*? \]\]", "", line)
+        if not is_read_by_next and not re.search(r"\|\||; *(then|do)\b", outside_tests):
             yield line
 
 
@@ -60,6 +62,11 @@ def _severity(line: str) -> str:
     return ""
 
 
+def _is_passed_over_by_old_bash(line: str) -> bool:
+    """Before version 4.1, `set -e` does not stop at a failing `[[ ]]` or `(( ))`. macOS has version 3.2."""
+    return re.fullmatch(r"\[\[ ((?!\]\]).)* \]\];?|\(\(.*\)\);?", line) is not None
+
+
 def script_problems(gates: Iterable[Gate]) -> Iterable[Problem]:
     for gate in gates:
         if not gate.command:
@@ -72,4 +79,7 @@ def script_problems(gates: Iterable[Gate]) -> Iterable[Problem]:
         for line in _lines_with_unread_status(lines):
             if severity := _severity(line):
                 message = f"bash goes on if `{one_line(line, 60)}` fails, so {gate.id} could pass despite it"
-                yield Problem(severity, gate.file, gate.line, message, "end that line with `|| exit 1`")
+                yield Problem(severity, gate.file, gate.line, message, _REMEDY)
+            elif _is_passed_over_by_old_bash(line):
+                message = f"macOS's bash goes on if `{one_line(line, 60)}` fails, so {gate.id} could pass despite it"
+                yield Problem("warning", gate.file, gate.line, message, _REMEDY)

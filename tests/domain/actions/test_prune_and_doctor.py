@@ -3,6 +3,7 @@
 import os
 import time
 
+import pytest
 from stand_in import StandIn
 
 MISSION = "gates: {unit: grep good a, look: {judge: agent}}\nsub_missions: {part: {gates: {own: ls}}}"
@@ -73,3 +74,11 @@ def test_doctor_names_each_fault_with_its_remedy(repo, tmp_path):
     assert "error" in found["settings"]
     (tmp_path / "plain").mkdir()
     assert "git init" in repo("-C", tmp_path / "plain", "doctor").out
+
+
+@pytest.mark.parametrize(("version", "state"), [("3.1c", "warning"), ("3.2a", "ok"), ("master", "ok")])
+def test_doctor_asks_for_a_recent_tmux(repo, tmp_path, monkeypatch, version, state):
+    (tmp_path / "tmux").write_text(f"#!/bin/sh\necho tmux {version}\n")
+    (tmp_path / "tmux").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    assert findings(repo)["tmux"].startswith(f"{state}: tmux {version}")

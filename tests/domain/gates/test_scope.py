@@ -3,6 +3,7 @@ import shutil
 import time
 
 import pytest
+from stand_in import StandIn
 
 FENCED = """
 forbidden_paths: [core/**, .env, "*.secret", vault/**]
@@ -307,3 +308,20 @@ def test_a_replaced_commit_counts_as_any_clone_has_it(repo):
     repo.mission("sub_missions: {a: {allowed_paths: [a/**]}}").files("a/f").commit().switch("-c", "work")
     repo.files("stray").commit().files("a/g").commit().git("replace", "main", "work~1")
     assert repo.state("a/scope") == "failed"
+
+
+@pytest.mark.parametrize("gitignore", ["", ".ENV"])
+@pytest.mark.parametrize(("ignores_case", "state"), [("true", "failed"), ("false", "passed")])
+def test_forbidden_paths_ignore_case_where_the_disk_does(repo, gitignore, ignores_case, state):
+    repo.git("config", "core.ignoreCase", ignores_case)
+    repo.mission("forbidden_paths: [.env]").write(".gitignore", gitignore).commit()
+    assert bool(StandIn(repo).edit(".ENV")) == (state == "failed")
+    assert repo.write(".ENV").state("scope") == state
+
+
+def test_validate_names_an_ignored_file_in_paths_but_not_build_output(repo):
+    repo.write(".gitignore", "*.env\ngen/\n*.log\n").files("src/a", "src/a.log", "local.env", "gen/x")
+    repo.mission("gates: {t: {run: ls, paths: [src/**, local.env, gen/**]}}")
+    first, second = repo.problems("warning")
+    assert "names local.env, which git ignores" in first
+    assert "names gen/x, which git ignores" in second

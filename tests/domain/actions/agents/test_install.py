@@ -136,4 +136,5 @@ def test_the_plugin_has_the_same_hooks_and_well_formed_skills(repo):
         assert front["name"] == skill.parent.name
         assert 0 < len(front["description"]) <= 1024
     for hook in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text()):
+        assert hook["stages"] == ["pre-commit"]
         assert repo.mission("gates: {f: {file: mission.yaml}}").commit().ok(*hook["entry"].split()[1:]).err == ""
