@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.checkout_problems import checkout_problems
 from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
 from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
 from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, GateStatus, MissionStatus, SubStatus
@@ -14,7 +15,6 @@ from gatedeck.domain.model.definitions import (
     Gate,
     Mission,
     Owner,
-    Problem,
     SubMission,
     Target,
     gate_named,
@@ -59,8 +59,8 @@ class Evaluation:
         gates += judge_gates(definitions.folder_gates, self.workspace_context)
 
         problems = [
-            *_absent_records(inputs),
             *definitions.problems,
+            *checkout_problems(inputs),
             *inputs.ledger.problems.values(),
             *unrecorded_change(inputs.checkout, definitions),
         ]
@@ -260,14 +260,6 @@ def bounding_gate(mission: Mission, owner: Owner) -> str:
     if gate_named(owner, "scope"):
         return f"{owner.id}/scope"
     return f"{mission.id}/scope"
-
-
-def _absent_records(inputs: Inputs) -> list[Problem]:
-    """A record that is not on disk may be a rejection or a failure, so nothing is done without it."""
-    if not inputs.checkout.tree.sparse.has(".mission"):
-        return []
-    message = "the sparse checkout leaves out files of this folder, which has the records"
-    return [Problem("error", ".mission", None, message, "run `git sparse-checkout add .mission`")]
 
 
 def _has_archive(inputs: Inputs) -> bool:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.git.absence import absent_at, describe_absent
 from gatedeck.domain.git.checkout import PathContent
-from gatedeck.domain.model.absence import absent_at, describe_absent
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, SKIPPED, GateStatus
 from gatedeck.domain.model.definitions import Gate, Problem
 from gatedeck.domain.model.next_step import NextStep

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from gatedeck.domain.git.absence import describe_absent
 from gatedeck.domain.ledger.reader import JOURNAL
-from gatedeck.domain.model.absence import describe_absent
 from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, UNCONFIRMED, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, ExternalResult, Gate

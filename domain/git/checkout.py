@@ -11,19 +11,18 @@ from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.git.absence import Absence
 from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.config import case_setting
 from gatedeck.domain.git.links import behind_links
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
-from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.base_branch import BaseBranch
 from gatedeck.domain.model.definitions import Globs
-from gatedeck.domain.model.folder_patterns import with_submodules
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.patterns import folder_glob
+from gatedeck.domain.model.patterns import folder_glob, with_submodules
 from gatedeck.domain.model.records import APPROVAL, BASELINE, CLOSING, COMPLETION
 from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.system.cache import Cache, Memo

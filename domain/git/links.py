@@ -2,8 +2,15 @@
 
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.definitions import Glob, Globs
-from gatedeck.domain.model.folder_patterns import is_anchored, may_match_inside, with_submodules
-from gatedeck.domain.model.patterns import exact_glob, folder_glob, literal_glob, matches
+from gatedeck.domain.model.patterns import (
+    exact_glob,
+    folder_glob,
+    is_anchored,
+    literal_glob,
+    matches,
+    may_match_inside,
+    with_submodules,
+)
 from gatedeck.domain.model.scope import Scope
 
 # Linux gives up after as many, which ends a loop.

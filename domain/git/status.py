@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
+from gatedeck.domain.git.absence import Absence
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.index import Index, read_index
 from gatedeck.domain.git.status_command import begin_status
-from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.changes import LINK, SUBMODULE, Changes, entry
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.storage import SETTLED_NS, lstat
@@ -27,6 +27,7 @@ class Scan(NamedTuple):
     ignored: list[str]
     # For a scan of the index, these are the paths whose working files differ from it.
     unstaged: list[str]
+    unmerged: list[str]
     links: set[str]
     # These include the clones that lie in the tree, and the submodules of submodules.
     submodules: set[str]
@@ -115,6 +116,7 @@ def scan(git: Git, cache: Cache, *, staged: bool = False, meanwhile: Callable[[]
         {path: pair for path, pair in dirty.items() if pair[0] != pair[1]},
         ignored,
         unstaged,
+        unmerged,
         _with_mode(LINK, index.links, dirty),
         submodules,
         inner,

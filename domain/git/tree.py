@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
+from gatedeck.domain.git.absence import Absence
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.sparse import SparseFiles
 from gatedeck.domain.git.status import Scan
-from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.changes import SUBMODULE, Change, Changes, entry
 from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
@@ -55,8 +55,8 @@ def _ignored(scan: Scan) -> list[str]:
 class Tree:
     def __init__(self, git: Git, cache: Cache, scan: Scan) -> None:
         self.head, self.branch, self.dirty = scan.head, scan.branch, scan.dirty
-        self.ignored, self.unstaged, self.absent = scan.ignored, scan.unstaged, scan.absent
-        self.links, self.submodules = scan.links, sorted(scan.submodules)
+        self.ignored, self.unstaged, self.unmerged = scan.ignored, scan.unstaged, scan.unmerged
+        self.links, self.submodules, self.absent = scan.links, sorted(scan.submodules), scan.absent
         self.sparse = SparseFiles(git, cache, scan.sparse)
         self._git, self._cache, self._scan = git, cache, scan
         # Answers that depend only on commits stay valid until HEAD moves.

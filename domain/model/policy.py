@@ -5,9 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from gatedeck.domain.model.definitions import Globs, Mission, Owner, SubMission
-from gatedeck.domain.model.folder_patterns import matches_all_inside, may_match_inside
 from gatedeck.domain.model.metadata import Metadata
-from gatedeck.domain.model.patterns import forbids, matches
+from gatedeck.domain.model.patterns import forbids, matches, matches_all_inside, may_match_inside
 
 
 class PathClass(Enum):

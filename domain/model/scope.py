@@ -8,9 +8,8 @@ from functools import cached_property
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.definitions import Globs, Mission
-from gatedeck.domain.model.folder_patterns import matches_all_inside, may_match_inside
 from gatedeck.domain.model.metadata import Metadata
-from gatedeck.domain.model.patterns import matches, matches_explicitly
+from gatedeck.domain.model.patterns import matches, matches_all_inside, matches_explicitly, may_match_inside
 
 # How many files there are, and the sum of their hashes. A sum can be brought up to date from the
 # changed files alone, so a fingerprint costs no more in a large tree than in a small one.

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.absence import Absence, absent_at
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.history.revisions import hashes_of, read_revisions, resolve_commits
-from gatedeck.domain.model.absence import Absence, absent_at
 from gatedeck.domain.model.definitions import Mission, Problem
 from gatedeck.domain.reports.architecture import REGULAR_FILE_MODE, TEST_FILE, modules_now
 from gatedeck.domain.sources.common.reader import Reader, UnreadableFileError

@@ -10,9 +10,8 @@ from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.history.decisions import read_decisions
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.definitions import Mission, Problem
-from gatedeck.domain.model.folder_patterns import is_anchored, may_match_inside
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.patterns import matches
+from gatedeck.domain.model.patterns import is_anchored, matches, may_match_inside
 from gatedeck.domain.reports.drift import drift
 from gatedeck.domain.reports.overlaps import overlaps, wholly_forbidden
 from gatedeck.domain.text import join_first, pluralize

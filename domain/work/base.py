@@ -25,6 +25,8 @@ class Base(NamedTuple):
     changes: Changes | None
     # The commit whose records are older than the change.
     commit: str = ""
+    # Whether there is a base, and this shallow or partial clone lacks it.
+    is_unfetched: bool = False
 
 
 def _first_definitions(commits: Iterable["Commit"], checkout: Checkout) -> dict[str, str]:
@@ -171,6 +173,9 @@ def _with_base_entries(changes: Changes, entries: Mapping[str, str], checkout: C
 
 def _without_excused(changes: Changes, work: WorkNote, checkout: Checkout) -> Changes:
     for path, (at_head, now) in checkout.tree.dirty.items():
+        # A rebase begins with no tracked file edited, so these edits are the branch's own commits.
+        if at_head and checkout.branch_being_rebased:
+            continue
         # A file that the work has committed a change to stays its own.
         if path in work.excused and path in changes and changes[path][0] == at_head:
             changes[path] = (work.excused[path], now)
@@ -208,12 +213,13 @@ def find_base(checkout: Checkout, notes: Notes) -> Base:
     elif bases := checkout.merge_bases(target.commits):
         name, commit, tips = f"the merge base with {target.name}", bases[0], target.commits
     elif target.name:
-        return Base(f"HEAD shares no commit with {target.name} here; fetch the whole history", None)
+        name = f"HEAD shares no commit with {target.name} here; fetch the whole history"
+        return Base(name, None, is_unfetched=checkout.git.is_shallow())
     else:
         return Base("no branch is known as the default; set init.defaultBranch", None)
     changes = tree.changes_since(Snapshot(commit, {}))
     if changes is None:
-        return Base(f"this clone lacks the files of {commit[:12]}", None)
+        return Base(f"this clone lacks the files of {commit[:12]}; fetch them", None, is_unfetched=True)
     inherited = dict(inherited_work(notes.branch, checkout, commit))
     if not target.is_checked_out:
         inherited = _pushed_past_the_target(checkout, commit) | inherited

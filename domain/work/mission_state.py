@@ -4,10 +4,10 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gatedeck.domain.digest import digest
+from gatedeck.domain.git.absence import Absence
 from gatedeck.domain.ledger.quorum import reviewers_in_force, with_quorum
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.ledger.work_state import WorkState, read_work_state
-from gatedeck.domain.model.absence import Absence
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate, Mission, Owner
 from gatedeck.domain.model.policy import PathPolicy

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from gatedeck.domain.errors import GatedeckError, GitError
+from gatedeck.domain.git.absence import Absence, describe_absent
 from gatedeck.domain.git.sparse import SparseFiles
-from gatedeck.domain.model.absence import Absence, describe_absent
 from gatedeck.domain.model.changes import LINK, SUBMODULE
 from gatedeck.domain.system.storage import Storage
 

@@ -1,9 +1,10 @@
 """Partial and shallow clones, stopped merges and unusual settings cause no crash and no false pass."""
 
+import json
 import subprocess
 
 import pytest
-from stand_in import StandIn
+from stand_in import payload
 
 LOOKS = (("status",), ("why", "scope"), ("why", "plan"), ("report",), ("history",), ("validate",), ("context",))
 SETTINGS = {
@@ -35,9 +36,9 @@ def weakened(repo):
 
 
 def look_everywhere(repo):
-    agent = StandIn(repo)
-    agent.edit("b")
-    agent.stop()
+    """`Repo` fails the test at any traceback."""
+    for event in ("start", "prompt", "stop"):
+        repo("hook", event, "--agent", "claude", stdin=json.dumps(payload("claude", "one", str(repo.root), event)))
     for words in (*LOOKS, ("hook", "commit"), ("check", "--staged"), ("run",)):
         repo(*words)
 
@@ -58,6 +59,9 @@ def test_a_clone_that_lacks_the_base_is_not_done(weakened, option, has_remote, m
 def test_a_stopped_operation_is_not_done(weakened, words):
     assert subprocess.run(["git", *words.split()], cwd=weakened.root, capture_output=True).returncode == 1
     look_everywhere(weakened)
+    assert "git has a conflict in a" in weakened("check").text
+    weakened.write("a", "resolved").git("add", "a")
+    weakened("run")
     assert weakened("check").code != 0
 
 

@@ -1,5 +1,5 @@
 import pytest
-from gatedeck.domain.model.folder_patterns import matches_all_inside, may_match_inside
+from gatedeck.domain.model.patterns import matches_all_inside, may_match_inside
 from gatedeck.domain.sources.common.globs import gitignore_glob
 
 
