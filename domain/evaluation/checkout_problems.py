@@ -18,5 +18,9 @@ def checkout_problems(inputs: Inputs) -> Iterator[Problem]:
         yield Problem("error", ".", None, f"cannot tell what changed: {inputs.base.name}")
     if tree.unmerged:
         yield Problem(
-            "error", ".", None, f"git has a conflict in {join_first(tree.unmerged)}", "resolve it and `git add`"
+            "error",
+            ".",
+            None,
+            f"git has unresolved conflicts in {join_first(tree.unmerged)}",
+            "resolve and `git add` them",
         )

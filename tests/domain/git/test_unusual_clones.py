@@ -59,7 +59,7 @@ def test_a_clone_that_lacks_the_base_is_not_done(weakened, option, has_remote, m
 def test_a_stopped_operation_is_not_done(weakened, words):
     assert subprocess.run(["git", *words.split()], cwd=weakened.root, capture_output=True).returncode == 1
     look_everywhere(weakened)
-    assert "git has a conflict in a" in weakened("check").text
+    assert "git has unresolved conflicts in a" in weakened("check").text
     weakened.write("a", "resolved").git("add", "a")
     weakened("run")
     assert weakened("check").code != 0
