@@ -130,8 +130,12 @@ def _scan_submodules(git: Git, cache: Cache, paths: Iterable[str]) -> dict[str, 
     scans = {}
     for path in sorted(paths):
         folder = f"{git.root}/{path}"
-        if os.path.exists(f"{folder}/.git") and not os.path.islink(folder):
-            scans[path] = scan(Git(folder), cache.part(path))
+        if os.path.islink(folder) or not os.path.exists(f"{folder}/.git"):
+            continue
+        inner = Git(folder)
+        # Git passes over a damaged `.git` folder, and finds the repository around it.
+        if not inner.layout.prefix:
+            scans[path] = scan(inner, cache.part(path))
     return scans
 
 

@@ -104,3 +104,10 @@ def test_validate_finds_a_registered_function_under_any_setting(outer):
     outer.git("config", "submodule.recurse", "true")
     (warning,) = outer.problems("warning")
     assert "no source file has 'gone'" in warning
+
+
+def test_a_submodule_with_a_damaged_git_folder_is_not_checked_out(outer):
+    outer.mission("gates: {t: ls}").commit()
+    (outer / "lib/.git").unlink()
+    (outer / "lib/.git").mkdir()
+    assert "lib (a submodule that is not checked out)" in outer.gate("t")["reason"]
