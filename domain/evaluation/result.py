@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.evaluation.checkout_problems import checkout_problems
 from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
 from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
 from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, Conflict, GateStatus, MissionStatus, SubStatus
@@ -59,6 +60,7 @@ class Evaluation:
 
         problems = [
             *definitions.problems,
+            *checkout_problems(inputs),
             *inputs.ledger.problems.values(),
             *unrecorded_change(inputs.checkout, definitions),
         ]
@@ -269,7 +271,7 @@ def bounding_gate(mission: Mission, owner: Owner) -> str:
 
 
 def _has_archive(inputs: Inputs) -> bool:
-    reader = Reader(inputs.checkout.storage)
+    reader = Reader(inputs.checkout.storage, sparse=inputs.checkout.tree.sparse)
     return any(known.has_archived_work(reader) for known in FORMATS)
 
 

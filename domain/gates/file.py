@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.gates.kind import GateKind
+from gatedeck.domain.git.absence import absent_at, describe_absent
 from gatedeck.domain.git.checkout import PathContent
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, PASSED, SKIPPED, GateStatus
 from gatedeck.domain.model.definitions import Gate, Problem
@@ -51,6 +52,8 @@ class FileKind(GateKind):
             found = context.checkout.find(path, read=text is not None)
         except GatedeckError as error:
             return GateStatus(gate, ERROR, str(error), step=why)
+        if absent := absent_at(path, context.tree.absent, is_missing=found is None):
+            return GateStatus(gate, ERROR, describe_absent(absent), step=why)
         if found is None and context.shared and context.checkout.git.is_ignored(path):
             return GateStatus(gate, SKIPPED, f"{path} is missing and git-ignored, so a clone cannot have it")
         if fault := _fault(path, text, found):

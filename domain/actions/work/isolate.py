@@ -22,10 +22,10 @@ from gatedeck.domain.git.operations import operation_in_progress
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
 from gatedeck.domain.model.paths import ASSETS, LEDGER
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
-from gatedeck.domain.model.scope import matches
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import slug
