@@ -127,7 +127,7 @@ class Workspace:
             self.git,
             self.cache,
             tree,
-            self.metadata(),
+            find_metadata(self.storage, self.cache, tree.sparse),
             staged=staged,
             base_branch=self._base_branch,
         )

@@ -11,6 +11,7 @@ from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import RUN
+from gatedeck.domain.system.cache import Cache
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.storage import Storage, lstat
 
@@ -46,7 +47,8 @@ def uncommitted_paths(top: str) -> list[str]:
     rows = git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     paths = {row[3:] for row in rows.split("\0") if row}
     own = {path.removesuffix("/") for path in paths if not (path.endswith("/") and os.path.isfile(f"{top}/{path}.git"))}
-    return sorted(own | scan(git, None).dirty.keys())
+    cache = Cache(Storage(top, is_other_worktree=True), "whole-")
+    return sorted(own | scan(git, cache).dirty.keys())
 
 
 def _is_in_a_tools_folder(top: str, path: str) -> bool:

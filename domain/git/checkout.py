@@ -13,9 +13,9 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.absence import Absence
 from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.git.operations import branch_being_rebased
 from gatedeck.domain.git.config import case_setting
 from gatedeck.domain.git.links import behind_links
+from gatedeck.domain.git.operations import branch_being_rebased
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.git.tree import Tree
 from gatedeck.domain.model.base_branch import BaseBranch

@@ -12,7 +12,16 @@ from gatedeck.domain.errors import GitError
 from gatedeck.domain.system.environment import clean_environment
 
 # Without the first two, git misses an edit of the same size whose mtime was restored.
-_SETTINGS = ("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "log.showSignature=false")
+_SETTINGS = (
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.fsmonitor=false",
+    "log.showSignature=false",
+    "log.showRoot=true",
+    "log.follow=false",
+    "core.quotePath=false",
+    "i18n.logOutputEncoding=UTF-8",
+)
 # `git replace` would give a commit other files or parents here than it has in any clone.
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 NO_HOOKS = f"core.hooksPath={os.devnull}"

@@ -22,8 +22,8 @@ _USUAL_ENTRIES = (
     rf"(?:H 100[^\0]*\0  ctime: (\d+):\d+\n  mtime: \1:.*\n.*\n.*\n  size: (?!{_POINTER_SIZE}\t).*\n){{1,500}}"
 )
 _ENTRY = r"(\w) (\d+ \w+) (\d)\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):.*\n.*\n.*\n  size: (\d+)"
-# Without the setting, git hides the skip-worktree mark of a file for as long as that file is on disk.
-_LIST = ("-c", "sparse.expectFilesOutsideOfPatterns=true", "ls-files", "-z", "--stage", "-v", "--debug")
+# Without this setting, git hides the skip-worktree mark of a file for as long as that file is on disk.
+_KEEP_MARKS = "sparse.expectFilesOutsideOfPatterns=true"
 
 
 class Index(NamedTuple):
@@ -78,7 +78,8 @@ def _examine(git: Git) -> tuple[Index, bool]:
     is_settled = True
     recent = time.time_ns() - SETTLED_NS
     pointers = []
-    rows = re.findall(f"(?m)^(?:{_USUAL_ENTRIES}|{_ENTRY})", git.run(*_LIST))
+    listing = Git(git.root, _KEEP_MARKS).run("ls-files", "-z", "--stage", "-v", "--debug")
+    rows = re.findall(f"(?m)^(?:{_USUAL_ENTRIES}|{_ENTRY})", listing)
     for _, flag, entry, stage, path, seconds, nanoseconds, mtime_seconds, size in rows:
         if stage != "0":
             continue

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.checkouts.own_code import Checkouts
 from gatedeck.domain.gates import command
-from gatedeck.domain.gates.recorded import changes_since_snapshot
+from gatedeck.domain.gates.recorded import absent_files, changes_since_snapshot
 from gatedeck.domain.gates.registry import kind_of, own_status
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ERROR, FAILED, PASSED, GateStatus
@@ -77,7 +77,7 @@ class Job:
         before = self._contexts(self._tasks)
         outcomes, due = [], []
         for task in self._tasks:
-            status = own_status(task.gate, before[task.gate.id])
+            status = absent_files(task.gate, before[task.gate.id]) or own_status(task.gate, before[task.gate.id])
             earlier = task.context.statuses[task.gate.id].record
             answered = status.state in (PASSED, FAILED) and status.record not in (None, earlier)
             if status.state == ERROR or (answered and (waited or not task.force)):
@@ -120,7 +120,11 @@ class Job:
         began = os.stat(log).st_ctime_ns
         for task in tasks[1:]:
             os.unlink(self._log(task.gate))
-            os.link(log, self._log(task.gate))
+            try:
+                os.link(log, self._log(task.gate))
+            except OSError:
+                # The disk has no hard links.
+                storage.write(log_path(task.gate.id), os.fsencode(f"Its output is in {log}\n"), durable=False)
         variables, measure = self._checkouts.variables(), kind_of(first).traits.has_value
         return execute(first.spec, storage.root, log, self._cancel, variables, measure=measure), began
 

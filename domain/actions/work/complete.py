@@ -210,7 +210,7 @@ def complete(
         board = evaluation.narrowed(owner)
         return Completion(context.work_state(context.mission.id).completion if board.done else None, board, outcomes)
     _refuse_absent_work(workable_context(evaluation, owner), owner)
-    if conflicts := workspace.git.run("diff-files", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]:
+    if conflicts := context.tree.unmerged:
         raise RefusedError(f"git has unresolved conflicts in {join_first(conflicts)}; resolve them first")
     if _needs_a_start(context, owner):
         claim_work(evaluation, owner, actor, take_over=False)

@@ -6,8 +6,8 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.run_options import DEFAULTS, RunOptions, RunReport
 from gatedeck.domain.model.patterns import matches
+from gatedeck.domain.model.run_options import DEFAULTS, RunOptions, RunReport
 from gatedeck.domain.runner.scheduler import covered, run_targets
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace

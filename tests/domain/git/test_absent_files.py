@@ -114,3 +114,16 @@ def test_an_lfs_pointer_is_not_the_file(repo, monkeypatch):
     assert clone.state("f") == "error"
     clone.git("lfs", "pull")
     clone.ok("run")
+
+
+def test_a_run_without_the_files_does_not_replace_a_failure(repo, narrow):
+    repo.files("api/a", "web/b").mission("gates: {t: test ! -f web/b}").commit()("run")
+    narrow(repo.commit(), "api", ".mission")
+    assert repo("run", "--force").code == 1
+    assert repo.state("t") == "failed"
+
+
+def test_the_same_files_are_metadata_in_a_sparse_checkout(repo, narrow):
+    repo.files("api/a", "openspec/project.md").mission("gates: {t: ls}").commit().ok("run")
+    narrow(repo.commit(), "api", ".mission")
+    assert repo.state("t") == "passed"
