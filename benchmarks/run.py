@@ -10,6 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import merging
 import screen
 import surfaces
 import workspaces
@@ -129,6 +130,7 @@ _IN_ORDER = (
     sizes,
     midway,
     project,
+    merging.merging,
     dag,
     peers,
     screen.dashboard,
@@ -143,4 +145,5 @@ if __name__ == "__main__":
     print("| Work | Median | Ratio |\n|---|---|---|")
     for group in sys.argv[1:] or GROUPS:
         with tempfile.TemporaryDirectory(prefix="gatedeck-bench-") as folder:
+            os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
             GROUPS[group](Path(folder))

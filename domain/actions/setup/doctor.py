@@ -10,6 +10,7 @@ from gatedeck.domain.actions.agents.install import installed
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.merge import OLDEST_GIT_FOR_MERGES
 from gatedeck.domain.ledger.actor import agent_variable
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.system import tmux
@@ -18,7 +19,6 @@ from gatedeck.domain.text import join_first, pluralize
 from gatedeck.domain.workspace import Workspace
 
 OK, NOTE, FAULT = "ok", "warning", "error"
-OLDEST_GIT = (2, 30)
 OLDEST_TMUX = (3, 2)
 
 
@@ -50,8 +50,8 @@ def _tmux() -> Finding:
 
 def _programs(workspace: Workspace) -> Iterator[Finding]:
     version = workspace.git.query("--version") or ""
-    is_recent = _numbers(version) >= OLDEST_GIT
-    yield _unless(is_recent, "git", version, FAULT, f"{version or 'git is missing'}; install 2.30 or later")
+    is_recent = _numbers(version) >= OLDEST_GIT_FOR_MERGES
+    yield _unless(is_recent, "git", version, FAULT, f"{version or 'git is missing'}; install 2.38 or later")
     for name, state, use in (
         ("bash", FAULT, "runs the gates' commands"),
         ("gatedeck", NOTE, "is what agents and their hooks call"),
