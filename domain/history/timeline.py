@@ -23,7 +23,6 @@ from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
 
 EVENT_KINDS = (*WORDING, "revision", "decision", "commit")
-INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
 _MAX_INTENT_LENGTH = 160
 
 

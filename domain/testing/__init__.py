@@ -1,0 +1,1 @@
+"""Learns each test's result from the run of a command."""
