@@ -152,7 +152,7 @@ class Workspace:
         checks = [gate.id for gate in definitions.project.gates if gate.command]
         if checks and not (shared or self._base_branch):
             for worktree in elsewhere:
-                ledger.share_runs(worktree.storage, checks)
+                ledger.share_runs(worktree.storage, [*checks, f"{definitions.project.id}/integrity"])
         checkout.target_name = self._target or _isolated_from(checkout, ledger)
         return Inputs(checkout, ledger, definitions, elsewhere, shared=shared, pending_merge=self._pending_merge)
 

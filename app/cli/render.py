@@ -7,7 +7,7 @@ from gatedeck.app.cli.terminal import Printer, Span
 from gatedeck.domain.model.board import ACCEPTED_RISK, SKIPPED, Board, GateStatus, MissionStatus, needs_human
 from gatedeck.domain.model.dag_layout import NODE, draw
 from gatedeck.domain.model.definitions import Problem
-from gatedeck.domain.text import join_first, one_line, pluralize
+from gatedeck.domain.text import first_lines, join_first, one_line, pluralize
 from gatedeck.widgets.symbols import (
     BAD,
     BOLD,
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gatedeck.domain.model.views import Section
 
 _WIDEST_GRAPH = 40
+_MOST_REMARKS = 20
 
 
 def exit_code(board: Board) -> int:
@@ -82,6 +83,7 @@ def print_verdict(out: Printer, board: Board) -> None:
     else:
         notes = [(ACCEPTED_RISK, "accepted as a risk"), (SKIPPED, "skipped")]
         counts = [(sum(status.state == state for status in board.gates), note) for state, note in notes]
+        counts.append((sum(status.is_self_reported for status in board.gates), "self-reported"))
         out.line(
             ("Done", GOOD),
             f": {pluralize(len(board.gates), 'gate')} met",
@@ -113,14 +115,19 @@ def print_status(out: Printer, board: Board) -> None:
 def print_unmet(out: Printer, board: Board) -> None:
     """Prints each unmet gate with its next step.
 
-    It also prints the gates that are skipped, accepted as a risk, or passed only after they were redefined.
+    It also prints the gates that are skipped, accepted as a risk, passed only after they were redefined,
+    or have remarks for the reviewer.
     """
     for status in board.gates:
-        if not status.met(board.strict) or status.state in (ACCEPTED_RISK, SKIPPED) or status.was_redefined:
+        is_notable = status.state in (ACCEPTED_RISK, SKIPPED) or status.was_redefined or status.remarks
+        if not status.met(board.strict) or is_notable:
             mark, gate_id, reason = _gate_cells(status)
             out.line(mark, "  ", (str(gate_id), BOLD), ": ", reason)
             if status.changed and not status.traits.names_offending_files:
                 out.line((f"    changed: {join_first(status.changed, 5)}", DIM))
+            if status.remarks and [status.reason] != list(status.remarks):
+                for remark in first_lines(status.remarks, _MOST_REMARKS).split("\n"):
+                    out.line(f"    {remark}")
             if status.next:
                 out.line("    next: ", (status.next, BUSY))
     print_problems(out, board.errors)

@@ -49,7 +49,7 @@ class RunningCommand(Command):
 
     def show_failures(self, outcomes: Sequence[Outcome]) -> None:
         for outcome in outcomes:
-            if outcome.result == FAILED:
+            if outcome.result == FAILED and outcome.log:
                 self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
                 self.terminal.err.line(api.tail(outcome.log, _TAIL_LINES) or "(no output)")
 

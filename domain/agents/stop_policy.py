@@ -20,6 +20,7 @@ from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.inputs import Inputs
 
 LONGEST_REPLY = 1900
+_MOST_REMARKS = 5
 
 
 class Duties(NamedTuple):
@@ -208,6 +209,10 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
             step = f"Undo that, unless the task needs it. If it does, tell your human to run `{status.next}`."
         elif _is_turned_down(status):
             step = "Change it, and a human looks again."
+        elif status.state == FAILED and status.remarks:
+            found = "".join(f"\n    {one_line(remark, 200)}" for remark in status.remarks[:_MOST_REMARKS])
+            advice = f"`gatedeck why {status.id}` shows more. Undo that; or, if the task needs it, say why"
+            return f"- {status.id} has found:{found}\n  {advice}: {status.next}"
         elif status.state == FAILED and status.gate.is_runnable:
             step = f"Fix it, then: {status.next}"
         else:

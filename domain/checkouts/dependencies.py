@@ -24,6 +24,14 @@ def is_outdated_copy(original: str, copy: str) -> bool:
     return stamp is not None and stamp != _stamp(os.path.realpath(original))
 
 
+def _startable(script: bytes, environment: str) -> bytes:
+    """A `#!` line cannot have a path with a space. These lines, which pip writes too, have the shell start Python."""
+    first_line, _, rest = script.partition(b"\n")
+    if " " not in environment or not first_line.startswith(os.fsencode(f"#!{environment}/")):
+        return script
+    return b"#!/bin/sh\n'''exec' \"%b\" \"$0\" \"$@\"\n' '''\n%b" % (first_line[2:], rest)
+
+
 def copy_dependencies(original: str, copy: str, other_tops: Sequence[str], top: str) -> None:
     """Copies a virtual environment or `node_modules`. What led into other checkouts leads into the one at `top`."""
     original = os.path.realpath(original)
@@ -50,7 +58,7 @@ def copy_dependencies(original: str, copy: str, other_tops: Sequence[str], top: 
                     os.unlink(full)
                     os.symlink(relocated(target), full)
             elif re.search(_HAS_PATHS, path) and os.path.isfile(full) and b"\0" not in storage.read(path):
-                storage.write(path, relocated(storage.read(path)), durable=False)
+                storage.write(path, _startable(relocated(storage.read(path)), copy), durable=False)
     storage.write(_STAMP_FILE, _stamp(original), durable=False)
     shutil.rmtree(copy, ignore_errors=True)
     os.rename(unfinished, copy)

@@ -12,7 +12,16 @@ _CACHE_FOLDERS = (
     *(".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".nyc_output", "htmlcov", "__pycache__"),
     ".egg-info",
 )
-_CACHE_FILES = (".pyc", ".pyo", ".tsbuildinfo", "/.coverage", "/.eslintcache", "/.stylelintcache", "/.DS_Store")
+_CACHE_FILES = (
+    *(".pyc", ".pyo", ".tsbuildinfo", "/.eslintcache", "/.stylelintcache", "/.DS_Store"),
+    *("/.coverage", "/coverage.xml", "/coverage.out", "/junit.xml"),
+)
+# The folders of coverage reports and of Java's builds are known by what is in them.
+_OUTPUT_MARKERS = {
+    "coverage": ("lcov.info", "lcov-report", "coverage-final.json", "clover.xml", "tmp"),
+    "target": ("maven-status", "surefire-reports"),
+    "build": ("classes", "test-results"),
+}
 
 
 def is_virtual_environment(path: str) -> bool:
@@ -31,6 +40,8 @@ def is_made_by_a_tool(path: str) -> bool:
     """Whether an installer, a check or gatedeck makes this file or folder again by itself."""
     if not os.path.isdir(path):
         return path.endswith(_CACHE_FILES)
+    if any(os.path.exists(f"{path}/{marker}") for marker in _OUTPUT_MARKERS.get(os.path.basename(path), ())):
+        return True
     return path.endswith((*_CACHE_FOLDERS, f"/{LOCAL}")) or is_tagged_cache(path) or is_dependency_folder(path)
 
 

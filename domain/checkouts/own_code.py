@@ -12,13 +12,14 @@ from glob import escape, glob
 from gatedeck.domain.git.client import Git
 
 _PYTHON_STARTUP = os.path.join(os.path.dirname(__file__), "python_startup")
-_EDITABLE_INSTALL = r"(?<![\w/.-])(pip3?|python[\d.]* -m pip) install\b[^;&|\n]* (-e|--editable)\b"
+_PIP_INSTALL = r"(?<![\w/.-])(pip3?|python[\d.]* -m pip) install\b[^;&|\n]*"
+_THE_PROJECT = r" (-e\b|--editable\b|['\"]?\.(?![\w.]))"
 # With one of these, a command chooses the environment itself.
 _OWN_ENVIRONMENT = r"venv|virtualenv|activate|\buv\b|\brun\b"
 
 
-def installs_into_the_shells_python(command: str) -> bool:
-    return bool(re.search(_EDITABLE_INSTALL, command)) and not re.search(_OWN_ENVIRONMENT, command)
+def chooses_its_environment(command: str) -> bool:
+    return bool(re.search(_OWN_ENVIRONMENT, command))
 
 
 class Checkouts:
@@ -86,17 +87,27 @@ class Checkouts:
                     return package
         return ""
 
+    def reason_not_to_install(self, command: str, *, is_setup: bool) -> str:
+        """A list of requirements can name the project too, so any `pip install` counts in `setup`."""
+        pattern = _PIP_INSTALL if is_setup else _PIP_INSTALL + _THE_PROJECT
+        if not (self._git.layout.is_linked_worktree and re.search(pattern, command)) or chooses_its_environment(
+            command
+        ):
+            return ""
+        pip = shutil.which("pip", path=self.variables().get("PATH")) or ""
+        if self._top_of(os.path.realpath(os.path.dirname(pip))) == self._git.top:
+            return ""
+        return (
+            "it would install into a Python environment that other checkouts use; "
+            "install into one of its own, as `python3 -m venv .venv && .venv/bin/pip install -e .` does"
+        )
+
     def reason_not_to_run(self, command: str, folder: str) -> str:
         """Says why the command would mix this checkout with another, despite `variables`; empty if it would not."""
         if not self.others:
             return ""
-        if self._git.layout.is_linked_worktree and installs_into_the_shells_python(command):
-            pip = shutil.which("pip", path=self.variables()["PATH"]) or ""
-            if self._top_of(os.path.realpath(os.path.dirname(pip))) != self._git.top:
-                return (
-                    "it would install this checkout into a Python environment that other checkouts use; "
-                    "install into one of its own, as `python3 -m venv .venv && .venv/bin/pip install -e .` does"
-                )
+        if reason := self.reason_not_to_install(command, is_setup=False):
+            return reason
         has_node_project = any(os.path.exists(f"{place}/package.json") for place in (folder, self._git.top))
         if has_node_project and (package := self._linked_package(folder)):
             return (

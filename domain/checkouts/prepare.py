@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from threading import Event
 
 from gatedeck.domain.checkouts.dependencies import copy_dependencies, is_outdated_copy
-from gatedeck.domain.checkouts.ignored import contents, ignored_paths, is_dependency_folder
-from gatedeck.domain.checkouts.own_code import Checkouts, installs_into_the_shells_python
+from gatedeck.domain.checkouts.ignored import contents, ignored_paths, is_dependency_folder, is_virtual_environment
+from gatedeck.domain.checkouts.own_code import Checkouts, chooses_its_environment
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.board import FAILED, PASSED
@@ -57,9 +57,9 @@ def _included(top: str, ignored: Sequence[str]) -> Iterator[str]:
             yield path
 
 
-def _run_setup(workspace: Workspace, command: str, logs: Storage, options: RunOptions) -> None:
+def run_setup(workspace: Workspace, command: str, logs: Storage, options: RunOptions) -> None:
     checkouts = Checkouts(workspace.git)
-    if installs_into_the_shells_python(command) and (reason := checkouts.reason_not_to_run(command, workspace.root)):
+    if reason := checkouts.reason_not_to_install(command, is_setup=True):
         raise SetupError(f"`setup` is not run: {reason}")
     # Several checkouts can be set up at once.
     name = log_path(f"setup {workspace.root}")
@@ -85,13 +85,18 @@ def _copy_dependencies(original_top: str, git: Git, folder: str, options: RunOpt
     options.tell(Outcome(_SETUP, PASSED, f"copied {folder} in {time.monotonic() - began:.1f}s"))
 
 
-def prepare(workspace: Workspace, original: Workspace, setup: str, options: RunOptions) -> list[str]:
-    """Prepares a checkout from the user's `original`, and gives the paths that it copied. It overwrites none."""
+def copy_users_files(workspace: Workspace, original: Workspace, setup: str, options: RunOptions) -> list[str]:
+    """Copies what the checkout needs from the user's `original`, and gives those paths. It overwrites none."""
     top, original_top = workspace.git.top, original.git.top
     ignored = ignored_paths(Git(original_top))
     wanted = list(_included(original_top, ignored))
-    if not setup or installs_into_the_shells_python(setup):
+    if not setup:
         wanted += [path for path in ignored if is_dependency_folder(f"{original_top}/{path}")]
+    elif not chooses_its_environment(setup):
+        # `setup` may install into the environment that is active, so that must be a copy.
+        active = {os.path.realpath(folder) for folder in os.get_exec_path()}
+        environments = (path for path in ignored if is_virtual_environment(f"{original_top}/{path}"))
+        wanted += [path for path in environments if os.path.realpath(f"{original_top}/{path}/bin") in active]
     copied = []
     for path in dict.fromkeys(wanted):
         is_missing = not os.path.lexists(f"{top}/{path}")
@@ -101,12 +106,4 @@ def prepare(workspace: Workspace, original: Workspace, setup: str, options: RunO
             copy_file(f"{original_top}/{path}", f"{top}/{path}")
         if is_missing and os.path.lexists(f"{top}/{path}"):
             copied.append(path)
-    if setup:
-        _run_setup(workspace, setup, original.storage, options)
     return copied
-
-
-def run_setup_only(workspace: Workspace, logs: Storage, setup: str, options: RunOptions) -> None:
-    """Prepares a checkout with none of the user's files."""
-    if setup:
-        _run_setup(workspace, setup, logs, options)

@@ -6,15 +6,16 @@ those under `.git`. Installed dependencies stay in them between uses.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from tempfile import TemporaryDirectory
 
-from gatedeck.domain.checkouts.ignored import ignored_paths, is_dependency_folder, is_tagged_cache
+from gatedeck.domain.checkouts.ignored import ignored_paths, is_dependency_folder, is_made_by_a_tool, is_tagged_cache
 from gatedeck.domain.checkouts.own_code import Checkouts
-from gatedeck.domain.checkouts.prepare import prepare, run_setup_only
+from gatedeck.domain.checkouts.prepare import copy_users_files, run_setup
 from gatedeck.domain.checkouts.submodules import check_out_submodules
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GitError
@@ -29,6 +30,16 @@ from gatedeck.domain.workspace import Workspace
 
 _SETTINGS = (NO_HOOKS, "submodule.recurse=false", "core.sparseCheckout=false", "core.logAllRefUpdates=false")
 _REPOSITORY_FILE = "repository"
+# A `setup` that only installs dependencies is run again only when its inputs change. This file has their digest.
+_INSTALLED_FILE = "installed"
+_INSTALLER = (
+    r"(uv sync|poetry install|pdm (install|sync)|(npm|pnpm|yarn|bun) (ci|install)|go mod download|cargo fetch"
+    r"|python[\d.]* -m venv|uv venv|git submodule update|cd"
+    r"|\S*(pip3?|python[\d.]* -m pip|uv pip) install(?![^&]*(?<!-e) ['\"]?\.))"
+    r"(?![^&]*--no-editable)[^&;|\n]*"
+)
+_ONLY_INSTALLERS = rf"\(?{_INSTALLER}(&& \(?{_INSTALLER})*"
+_NOT_FOR_INSTALLERS = r"(?<!setup)(?<!build)\.(pyi?|[cm]?[jt]sx?|go|md|rst|snap)$|(^|/)\.mission/"
 
 
 def _remove(path: str) -> None:
@@ -36,6 +47,10 @@ def _remove(path: str) -> None:
         shutil.rmtree(path, ignore_errors=True)
     elif os.path.lexists(path):
         os.unlink(path)
+
+
+def _stays(path: str) -> bool:
+    return is_dependency_folder(path) or is_tagged_cache(path) or path.endswith(".egg-info")
 
 
 class PrivateCheckout:
@@ -68,7 +83,7 @@ class PrivateCheckout:
         # What an earlier commit's build left behind could make this one's checks pass.
         for path in ignored_paths(self._git):
             full = f"{self._top}/{path}"
-            if not (is_dependency_folder(full) or is_tagged_cache(full) or path.endswith(LOCAL)):
+            if not (_stays(full) or path.endswith(LOCAL)):
                 _remove(full)
         _remove(f"{self.root}/{STATE}")
 
@@ -90,17 +105,36 @@ class PrivateCheckout:
             check_out_submodules(self._top, Checkouts(self._git).others, force=True)
         return Workspace(self.root, stands_for=stands_for)
 
+    def _inputs_of_installers(self, setup: str) -> bytes:
+        """Digests all that could change what package installers do: every file but scripts, tests and documents."""
+        self._git.run("add", "--all")
+        rows = self._git.run("ls-files", "-z", "--stage").split("\0")
+        paths = ((row, row.partition("\t")[2]) for row in rows)
+        return digest(setup, [row for row, path in paths if not re.search(_NOT_FOR_INSTALLERS, path)]).encode()
+
     def prepare(self, setup: str, options: RunOptions, original: Workspace | None = None) -> None:
         """Makes the files that are checked out ready for commands, as `isolate` makes a worktree ready."""
-        # The index remembers the files as they are now, since an installer can rewrite one, such as a lock file.
-        if setup:
-            self._git.run("add", "--update")
-        if self._is_cold:
-            run_setup_only(Workspace(self.root), self._user.storage, setup, options)
-        else:
-            prepare(Workspace(self.root), original or self._user, setup, options)
-        if setup:
-            self._git.run("checkout-index", "--all", "--force", "--index")
+        workspace, storage = Workspace(self.root), Storage(self._git_dir)
+        original = original or self._user
+        copied = [] if self._is_cold else copy_users_files(workspace, original, setup, options)
+        if not setup:
+            for path in ignored_paths(self._git):
+                if is_dependency_folder(f"{self._top}/{path}") and not os.path.exists(f"{original.git.top}/{path}"):
+                    _remove(f"{self._top}/{path}")
+            return
+        inputs = self._inputs_of_installers(setup)
+        if storage.content(_INSTALLED_FILE) == inputs:
+            return
+        storage.remove(_INSTALLED_FILE)
+        run_setup(workspace, setup, self._user.storage, options)
+        # An installer can rewrite a file, such as a lock file. The index has them all as they were.
+        if rewritten := self._git.run("ls-files", "-z", "--modified"):
+            self._git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=os.fsencode(rewritten))
+        outputs = self._git.run("ls-files", "-z", "--others", "--exclude-standard", "--directory").split("\0")[:-1]
+        outputs += [path for path in ignored_paths(self._git) if path not in copied]
+        has_built = any(not is_made_by_a_tool(f"{self._top}/{path}".removesuffix("/")) for path in outputs)
+        if re.fullmatch(_ONLY_INSTALLERS, setup) and not has_built:
+            storage.write(_INSTALLED_FILE, inputs, durable=False)
 
     def keep_log(self, log: str, name: str) -> str:
         """Copies a log to the user's checkout, since the next use of this one removes it. Gives the copy's path."""

@@ -2,7 +2,7 @@
 
 import filecmp
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gatedeck.domain.checkouts.ignored import contents, ignored_paths, is_made_by_a_tool
@@ -17,28 +17,32 @@ from gatedeck.domain.system.storage import Storage, lstat
 
 
 class Preparation(NamedTuple):
-    """When `isolate` had prepared this worktree, by the file system's clock."""
+    """The files that `isolate` copied or `setup` built, by their full paths, each with the time of its last change."""
 
-    time_ns: int
+    files: Mapping[str, int] = {}
 
-
-PREPARATIONS = JsonStore("preparation", Preparation)
-
-
-def note_preparation(storage: Storage) -> None:
-    PREPARATIONS.put(storage, "", Preparation(0))
-    PREPARATIONS.put(storage, "", Preparation(os.stat(storage.path(PREPARATIONS.path(""))).st_ctime_ns))
+    def has_untouched(self, path: str) -> bool:
+        found = lstat(path)
+        return found is not None and self.files.get(os.path.normpath(path)) == found.st_ctime_ns
 
 
-def prepared_at(storage: Storage) -> int:
-    preparation = PREPARATIONS.get(storage, "")
-    return preparation.time_ns if preparation else 0
+_PREPARATIONS = JsonStore("preparation", Preparation)
 
 
-def is_as_prepared(path: str, prepared_ns: int) -> bool:
-    """Whether a file is one that `isolate` copied or `setup` built, and that nobody has touched since."""
-    found = lstat(path)
-    return found is not None and found.st_ctime_ns <= prepared_ns
+def preparation_of(storage: Storage) -> Preparation:
+    return _PREPARATIONS.get(storage, "") or Preparation()
+
+
+def note_preparation(storage: Storage, top: str) -> None:
+    paths = (f"{top}/{path}" for path in (*uncommitted_paths(top), *_untracked_and_ignored(top)))
+    files = {path: found.st_ctime_ns for path in paths if (found := lstat(path))}
+    _PREPARATIONS.put(storage, "", Preparation(files))
+
+
+def _untracked_and_ignored(top: str) -> list[str]:
+    git = Git(top)
+    untracked = git.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    return [inner for path in (*untracked, *ignored_paths(git)) for inner in contents(top, path.removesuffix("/"))]
 
 
 def uncommitted_paths(top: str) -> list[str]:
@@ -69,7 +73,7 @@ def _has_a_twin(path: str, other: str) -> bool:
 
 def _has_own_commits(submodule: str, other: str) -> bool:
     """Whether a submodule has commits that neither its remote nor the other checkout's copy has."""
-    unpushed = Git(submodule).run("rev-list", "--all", "HEAD", "--not", "--remotes", "--tags").split()
+    unpushed = Git(submodule).run("rev-list", "--all", "HEAD", "--not", "--remotes").split()
     if not is_checked_out(other):
         return bool(unpushed)
     return not all(Git(other).resolve(f"{commit}^{{commit}}") for commit in unpushed)
@@ -81,12 +85,11 @@ def _staged_only(git: Git) -> list[str]:
     return [row[3:] for row in rows.split("\0") if row and " " not in row[:2]]
 
 
-def unsaved_files(top: str, other_top: str, landed: str, prepared_ns: int) -> Iterator[str]:
+def unsaved_files(top: str, other_top: str, landed: str, preparation: Preparation) -> Iterator[str]:
     """Finds what exists only in this checkout: not in the commit `landed`, and not in the other checkout."""
     git, submodules = Git(top), submodules_of(top)
     yield from _staged_only(git)
-    untracked = git.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
-    others = [inner for path in (*untracked, *ignored_paths(git)) for inner in contents(top, path.removesuffix("/"))]
+    others = _untracked_and_ignored(top)
     edited = set(uncommitted_paths(top)) - {*others, *submodules}
     for path in sorted({*edited, *others}):
         full = f"{top}/{path}"
@@ -94,7 +97,7 @@ def unsaved_files(top: str, other_top: str, landed: str, prepared_ns: int) -> It
         if is_a_run or (path not in edited and _is_in_a_tools_folder(top, path)):
             continue
         is_a_repository = os.path.isdir(full) and not os.path.islink(full)
-        if not is_a_repository and (is_as_prepared(full, prepared_ns) or _has_a_twin(full, f"{other_top}/{path}")):
+        if not is_a_repository and (preparation.has_untouched(full) or _has_a_twin(full, f"{other_top}/{path}")):
             continue
         is_plain_file = os.path.isfile(full) and not os.path.islink(full)
         if not (landed and is_plain_file and git.hash_files([path]) == [git.resolve(f"{landed}:{path}")]):
@@ -106,4 +109,4 @@ def unsaved_files(top: str, other_top: str, landed: str, prepared_ns: int) -> It
         elif _has_own_commits(folder, other):
             yield f"commits of the submodule {path}"
         else:
-            yield from (f"{path}/{inner}" for inner in unsaved_files(folder, other, "", prepared_ns))
+            yield from (f"{path}/{inner}" for inner in unsaved_files(folder, other, "", preparation))

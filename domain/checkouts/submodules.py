@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -55,7 +56,7 @@ def check_out_submodules(
 ) -> list[str]:
     """Brings submodules to the index's commits, at any depth. Gives those for which that failed.
 
-    Without `force`, git refuses to overwrite an edit.
+    `force` is for a private checkout. Without it, git refuses to overwrite an edit.
     """
     failed = []
     for path, commit in submodules_of(top).items():
@@ -68,4 +69,8 @@ def check_out_submodules(
                 failed += [f"{path}/{inner}" for inner in check_out_submodules(f"{top}/{path}", originals, force=force)]
                 continue
         failed.append(path)
+        if force:
+            # An empty submodule keeps the gates from running, where one at another commit would let them pass.
+            shutil.rmtree(f"{top}/{path}", ignore_errors=True)
+            os.makedirs(f"{top}/{path}", exist_ok=True)
     return failed

@@ -28,8 +28,10 @@ class BranchMovedError(RefusedError):
 def checkout_of(git: Git, branch: str) -> str:
     """Gives the workspace's folder in the worktree that has this branch; empty if none has."""
     prefix = git.layout.prefix
-    tops = (top for top, there in Git(git.top).worktrees() if there == branch and os.path.exists(f"{top}/.git"))
-    return next((os.path.normpath(f"{top}/{prefix}") for top in tops), "")
+    tops = [top for top, there in Git(git.top).worktrees() if there == branch]
+    if git.layout.common_dir in tops:
+        raise RefusedError(f"git does not know the folder in which {branch} is checked out; run this command there")
+    return next((os.path.normpath(f"{top}/{prefix}") for top in tops if os.path.exists(f"{top}/.git")), "")
 
 
 def top_of(git: Git, root: str) -> str:

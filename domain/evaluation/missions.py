@@ -32,6 +32,22 @@ def judge_gates(gates: Sequence[Gate], context: MissionContext) -> list[GateStat
     return statuses
 
 
+def judge_integrity(
+    project: MissionContext, others: Sequence[GateStatus], *, has_open_mission: bool
+) -> list[GateStatus]:
+    """Judges the integrity gate, where there are checks and a change that could bend them."""
+    inputs = project.inputs
+    if (inputs.base.changes is not None and not inputs.changed_files) or not any(one.gate.command for one in others):
+        return []
+    from gatedeck.domain.gates import integrity
+
+    if not (any(map(integrity.is_a_check, others)) and integrity.has_something_to_judge(project)):
+        return []
+    project.passed_checks = [status.gate.digest for status in integrity.passed_checks(others)]
+    is_local = bool(project.mission.notes.format) or not has_open_mission
+    return judge_gates([integrity.integrity_gate(project.mission, is_local=is_local)], project)
+
+
 def fenced_content(context: MissionContext) -> str:
     """Digests the files inside the mission's fence, or gives "" if it has no fence."""
     fence = context.mission.fence

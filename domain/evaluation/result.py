@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.checkout_problems import checkout_problems
-from gatedeck.domain.evaluation.missions import judge_gates, judge_mission
+from gatedeck.domain.evaluation.missions import judge_gates, judge_integrity, judge_mission
 from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
 from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, Conflict, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import (
@@ -57,6 +57,10 @@ class Evaluation:
             if mission.terms or status.state != CLOSED:
                 shown.append(status)
         gates += judge_gates(definitions.folder_gates, self.workspace_context)
+        has_open_mission = any(status.state != CLOSED for status in shown)
+        integrity = judge_integrity(self._contexts[definitions.project.id], gates, has_open_mission=has_open_mission)
+        self.project_gates += integrity
+        gates += integrity
 
         problems = [
             *definitions.problems,

@@ -17,7 +17,7 @@ from gatedeck.domain.work.ignored_files import ignored_matching
 
 if TYPE_CHECKING:
     from gatedeck.domain.model.outcome import Outcome
-    from gatedeck.domain.model.record_data import EvidenceData, RunData
+    from gatedeck.domain.model.record_data import DecisionData, EvidenceData, RunData
     from gatedeck.domain.model.views import Section
 
 
@@ -112,6 +112,10 @@ class GateKind:
         """Digests what a human who decides on the gate now would have seen."""
         bindings = context.statuses[gate.id].bindings
         return bindings[0] if bindings else ""
+
+    def decision_data(self, status: GateStatus, context: MissionContext, reason: str) -> DecisionData:
+        """Gives the record of a human's decision, where that is no decision on a plan and no evidence."""
+        return {"reason": reason, "amended": [self.consent_is_for]}
 
     def check_evidence(
         self, status: GateStatus, context: MissionContext, data: EvidenceData, assets: Sequence[str]

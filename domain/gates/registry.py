@@ -19,6 +19,7 @@ KINDS = {
     "completion": "gatedeck.domain.gates.completion",
     "extension": "gatedeck.domain.gates.extension",
     "file": "gatedeck.domain.gates.file",
+    "integrity": "gatedeck.domain.gates.integrity",
     "judgment": "gatedeck.domain.gates.judgment",
     "metric": "gatedeck.domain.gates.metric",
     "plan": "gatedeck.domain.gates.plan",

@@ -29,7 +29,7 @@ class TasksKind(GateKind):
             return GateStatus(gate, ERROR, fault, step=why)
         still_open = [task.text for task in tasks if not task.done]
         if tasks and not still_open:
-            return GateStatus(gate, PASSED, f"{len(tasks)} of {pluralize(len(tasks), 'task')} done")
+            return GateStatus(gate, PASSED, f"{len(tasks)} of {pluralize(len(tasks), 'task')} done", self_reported=True)
         bound = (binding(gate.digest, still_open),)
         if not tasks:
             return GateStatus(gate, FAILED, f"{gate.file} is missing, or lists no task", AGENT, why, bindings=bound)

@@ -22,6 +22,8 @@ class Ref(NamedTuple):
 
 # `isolate` notes these under `branch.NAME` in git's configuration, where they follow a branch that is renamed.
 FIRST_NAME = "gatedeck-name"
+# A target has an id, which is its name, a space and a random word. The branches that go into it have that too.
+TARGET_ID = "gatedeck-id"
 ISOLATED_FROM = "gatedeck-target"
 ISOLATED_FOR = "gatedeck-work"
 
@@ -91,7 +93,7 @@ class Branches:
         return self._settings.get(f"branch.{branch}.{key}", "")
 
     def with_setting(self, key: str, value: str) -> list[str]:
-        if value not in self._settings.values():
+        if not value or value not in self._settings.values():
             return []
         return [branch for branch in self.local if self.setting(branch, key) == value]
 
@@ -107,14 +109,18 @@ class Branches:
 
     def isolated_from(self, branch: str) -> str:
         """Gives the branch that `isolate` made this one from; empty if it did not make it here."""
-        target = self.setting(branch, ISOLATED_FROM)
-        return self.current_name(target) if target else ""
+        target_id = self.setting(branch, ISOLATED_FROM)
+        name, holders = target_id.partition(" ")[0], self.with_setting(TARGET_ID, target_id)
+        # `git branch --copy` copies the id.
+        if not holders or name in holders:
+            return name
+        return holders[0]
 
     def is_long_lived(self, branch: str) -> bool:
         """Whether other work goes into this branch, so that it must stay after a merge."""
         if branch in (self.default_name, *_USUAL_NAMES):
             return True
-        return bool(self.with_setting(ISOLATED_FROM, self.first_name(branch)))
+        return bool(self.with_setting(ISOLATED_FROM, self.setting(branch, TARGET_ID)))
 
     def target(self, name: str) -> "TargetBranch":
         local = self.refs.get(f"refs/heads/{name}")

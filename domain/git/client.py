@@ -171,7 +171,17 @@ class Git:
             fields = {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
             if "worktree" in fields:
                 branch = fields.get("branch", fields.get("HEAD", "")[:12]).removeprefix("refs/heads/")
-                yield os.path.realpath(f"{fields['worktree']}/{self.layout.prefix}"), branch
+                top = fields["worktree"]
+                if top == self.layout.common_dir and "bare" not in fields:
+                    top = self._main_worktree()
+                yield os.path.realpath(f"{top}/{self.layout.prefix}"), branch
+
+    def _main_worktree(self) -> str:
+        """Git lists the git folder in its place if the two are apart, as in a submodule. It may not know better."""
+        if not self.layout.is_linked_worktree:
+            return self.top
+        folder = self.query("config", "--file", f"{self.layout.common_dir}/config", "core.worktree")
+        return os.path.join(self.layout.common_dir, folder or "")
 
     @cached_property
     def layout(self) -> Layout:

@@ -129,10 +129,14 @@ class Merger:
         base = self._git.query("merge-base", branch, target)
         if not base:
             return False
-        if base == branch or self.adds_nothing(branch, target):
+        paths = self.changed_paths(base, branch)
+        # Commits that undo each other add nothing, and yet the target has never had them.
+        if not paths:
+            return base == branch
+        if self.adds_nothing(branch, target):
             return True
         # The target may have changed those lines again since.
-        lines = [target, f"^{base}", "--", *self.changed_paths(base, branch)]
+        lines = [target, f"^{base}", "--", *paths]
         words = ("--literal-pathspecs", "rev-list", "--reverse", "--topo-order", "--stdin")
         commits = self._run(*words, stdin=os.fsencode("\n".join(lines) + "\n")).split()
         return any(self.adds_nothing(branch, commit) for commit in commits[:_MOST_SQUASHES_TRIED])

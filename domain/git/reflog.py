@@ -29,7 +29,7 @@ class Commit(NamedTuple):
 
 def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
     """Gives each commit that a ref has pointed to, with the reason, oldest first."""
-    log = git.query("log", "--walk-reflogs", "--format=%H %gs", "--end-of-options", ref, "--") or ""
+    log = git.run("log", "--walk-reflogs", "--ignore-missing", "--format=%H %gs", "--end-of-options", ref, "--")
     rows = (row.partition(" ") for row in reversed(log.split("\n")))
     return [(commit, action) for commit, _, action in rows if commit]
 

@@ -13,7 +13,7 @@ from gatedeck.domain.text import join_first, one_line
 # The keys that an evaluation needs of a record or a revision, and that a reader does not.
 INTERNAL_KEYS = {"snapshot", "terms", "changes", "checkout", "seen", "signature", "carried", "task_text", "definition"}
 INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
-INTERNAL_KEYS |= {"fenced_content"}
+INTERNAL_KEYS |= {"fenced_content", "covers", "checks"}
 
 
 def _by(record: Record, text: str = "") -> str:

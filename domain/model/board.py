@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatedeck.domain.model.definitions import Gate, Mission, Owner, Problem, SubMission
 from gatedeck.domain.model.next_step import NextStep
-from gatedeck.domain.model.records import RUN, Record
+from gatedeck.domain.model.records import EVIDENCE, REVIEW, RUN, Record
 from gatedeck.domain.model.traits import DEFAULT_TRAITS, Traits
 from gatedeck.domain.text import join_first
 
@@ -61,6 +61,10 @@ class GateStatus(NamedTuple):
     # For one of the project's checks: whether it failed on the base too, and whether in the same way.
     fails_on_base: bool = False
     is_old_failure: bool = False
+    # What a reviewer should see first even if it is met, such as an explanation or a human's approval.
+    remarks: Sequence[str] = ()
+    # Whether it is met only because a warning sign was explained, and no human has agreed.
+    is_explained: bool = False
     traits: Traits = DEFAULT_TRAITS
     # What its kind adds to its JSON.
     extra_json: Mapping[str, object] = {}
@@ -76,7 +80,7 @@ class GateStatus(NamedTuple):
 
     def met(self, strict: bool = False) -> bool:
         if strict:
-            return self.state in (PASSED, SKIPPED) and not self.flaky
+            return self.state in (PASSED, SKIPPED) and not (self.flaky or self.is_explained)
         return self.state in (PASSED, SKIPPED, ACCEPTED_RISK)
 
     @property
@@ -85,6 +89,15 @@ class GateStatus(NamedTuple):
         if self.state == PENDING and "ask" in self.gate.spec:
             return str(self.gate.spec["ask"])
         return self.reason
+
+    @property
+    def is_self_reported(self) -> bool:
+        """Whether it is passed on a word that nothing checked and that is no human's decision."""
+        if self.state != PASSED:
+            return False
+        if self.record and self.record.kind in (EVIDENCE, REVIEW) and not self.record.data.get("by_human"):
+            return True
+        return self.self_reported or self.is_explained
 
     @property
     def has_a_remedy(self) -> bool:
@@ -129,9 +142,11 @@ class GateStatus(NamedTuple):
             "flaky": self.flaky,
             "redefined": self.was_redefined,
             "fails_on_base": self.fails_on_base,
+            "self_reported": self.self_reported or self.is_self_reported,
+            "remarks": self.remarks,
         }
         if self.traits.has_value:
-            shown |= {"value": self.value, "self_reported": self.self_reported}
+            shown |= {"value": self.value}
         return shown | dict(self.extra_json)
 
 
@@ -230,10 +245,10 @@ class Conflict(NamedTuple):
 
     @property
     def warning(self) -> Problem:
-        message = f"{self.branch} conflicts with {self.other}"
+        message = f"conflicts between {self.branch} and {self.other}"
         if len(self.paths) > 1:
             message += f", also in {join_first(self.paths[1:])}"
-        remedy = f"merge {self.other} into it"
+        remedy = f"merge {self.other} into {self.branch}"
         if not self.is_with_target:
             remedy = "the one that lands second must resolve that"
         return Problem("warning", self.paths[0], None, message, remedy)

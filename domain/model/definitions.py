@@ -82,6 +82,8 @@ class GateNotes(NamedTuple):
     is_folder_gate: bool = False
     # Whether it is one of the project's checks, whose runs stay out of git.
     is_project_check: bool = False
+    # Whether it judges the other gates' commands, so that it is run after them.
+    runs_after_checks: bool = False
     # What its `uses:` says, and its other names.
     capability: str = ""
     aliases: Sequence[str] = ()
@@ -137,7 +139,7 @@ class Gate(NamedTuple):
 
     @property
     def is_runnable(self) -> bool:
-        return "run" in self.spec or bool(self.notes.resolve_command)
+        return "run" in self.spec or bool(self.notes.resolve_command) or self.notes.runs_after_checks
 
     def subjects(self) -> set[str]:
         return {self.id}

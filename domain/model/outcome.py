@@ -10,6 +10,8 @@ WAITING = "waiting"
 VOID = "void"
 CANCELLED = "cancelled"
 NOT_RUN = "not-run"
+# The kind of finding for a check whose base version the integrity gate could not run.
+UNTRIED = "not tried"
 
 
 class Outcome(NamedTuple):

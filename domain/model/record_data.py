@@ -34,6 +34,19 @@ class ResultData(WithSnapshot, total=False):
     reading: str
 
 
+class StoredFinding(TypedDict):
+    """Something that the integrity gate found. `text` has names, but no command's output."""
+
+    # Stays the same for as long as the test or the code that it is about does.
+    key: str
+    kind: str
+    path: str
+    line: int
+    text: str
+    # Whether only a human can settle it. Any other finding is a warning sign, which an explanation settles.
+    needs_approval: bool
+
+
 class RunData(ResultData, total=False):
     command: str
     exit_code: int
@@ -48,6 +61,9 @@ class RunData(ResultData, total=False):
     failed_as: str
     # For a project check that failed: a digest of the end of its output, by which two failures are compared.
     failure: str
+    # For the integrity gate: what it found, and the digests of the checks that it tried, if it had to try any.
+    findings: list[StoredFinding]
+    checks: list[str]
     # The id of the task that an extension set.
     task: str
 
@@ -61,6 +77,8 @@ class VerdictData(ResultData):
 class EvidenceData(VerdictData):
     # The other tool's file whose pass a human adopted.
     adopted: NotRequired[str]
+    # The keys of the integrity gate's findings that it explains.
+    covers: NotRequired[list[str]]
 
 
 class ReviewData(VerdictData):
@@ -81,6 +99,8 @@ class DecisionData(PlanData):
 
     reason: str
     amended: list[str]
+    # The keys of the integrity gate's findings that it decides.
+    covers: NotRequired[list[str]]
 
 
 class RiskData(TypedDict):
@@ -121,6 +141,10 @@ class CompletedGate(TypedDict):
     exit_code: NotRequired[int]
     value: NotRequired[float]
     chosen_by: NotRequired[str]
+    # Its result in words, and what a reviewer should see of it first.
+    reading: NotRequired[str]
+    remarks: NotRequired[list[str]]
+    self_reported: NotRequired[bool]
 
 
 class CompletionData(TypedDict):

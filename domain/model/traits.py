@@ -14,6 +14,8 @@ class Approval(Enum):
     CONSENT = "consent"
     # A human's evidence, which passes or fails the gate.
     VERDICT = "verdict"
+    # A decision on the things that the gate has found, which lasts for as long as they do.
+    FINDINGS = "findings"
 
 
 class Traits(NamedTuple):

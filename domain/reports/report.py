@@ -1,22 +1,18 @@
 """Collects what a pull request's reviewer needs, as plain blocks. `render` turns them into text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates import metric, plan
-from gatedeck.domain.git.diff import patch
 from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board, GateStatus, MissionStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.metrics import number
-from gatedeck.domain.model.records import APPROVAL, BASELINE, COMPLETION
-from gatedeck.domain.reports.architecture import TEST_FILE
+from gatedeck.domain.model.records import APPROVAL, BASELINE, COMPLETION, Record
 from gatedeck.domain.text import one_line, pluralize
+from gatedeck.domain.work.changed_texts import changed_texts
 from gatedeck.domain.work.context import MissionContext
-
-_TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
 
 
 class Heading(NamedTuple):
@@ -53,17 +49,27 @@ def _changes(context: MissionContext, owner_id: str) -> Changes:
         return {}
 
 
-def deleted_tests(context: MissionContext) -> list[str]:
-    """Lists the deleted test files, and the test cases that were deleted from the remaining ones."""
-    changes = {path: pair for path, pair in _changes(context, context.mission.id).items() if re.search(TEST_FILE, path)}
-    moved = {new for old, new in changes.values() if not old}
-    files = [path for path, (old, new) in changes.items() if not new and old not in moved]
-    cases = re.findall(
-        _TEST_CASE, patch(context.checkout, {path: pair for path, pair in changes.items() if path not in files})
-    )
-    added = {function or text for sign, function, text in cases if sign == "+"}
-    removed = [function or text for sign, function, text in cases if sign == "-"]
-    return files + [name for name in removed if name not in added]
+def _remarks(status: GateStatus) -> Iterator[Sequence[str]]:
+    for remark in status.remarks:
+        yield ("integrity", status.id, remark)
+    if status.is_self_reported and not status.remarks:
+        yield ("an agent's own word", status.id, status.reason)
+
+
+def _remarks_at_completion(completion: Record) -> Iterator[Sequence[str]]:
+    for gate in completion.data_of(COMPLETION)["gates"]:
+        yield from (("integrity", gate["id"], remark) for remark in gate.get("remarks", ()))
+        if gate.get("self_reported") and not gate.get("remarks"):
+            yield ("an agent's own word", gate["id"], "at completion")
+
+
+def _deleted_tests(project: MissionContext) -> Iterator[Sequence[str]]:
+    from gatedeck.domain.code.lost_tests import lost_tests
+    from gatedeck.domain.code.renames import find_renames
+
+    changes = changed_texts(project.inputs)
+    for test in lost_tests(changes, find_renames(changes)):
+        yield ("deleted test", f"{test.path}:{test.line}", test.name)
 
 
 def _amendments(context: MissionContext) -> Iterator[tuple[str, str]]:
@@ -89,14 +95,18 @@ def _warnings(
         ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
     ]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
+    rows += [row for status in board.gates for row in _remarks(status)]
     for context in contexts:
         if completion := context.work_state(context.mission.id).completion:
             shown = {row[1] for row in rows}
             rows += [("accepted risk", gate, why) for gate, why in completion.risks.items() if gate not in shown]
+            if context not in open_contexts:
+                rows += _remarks_at_completion(completion)
     for context in (project, *open_contexts):
         rows += [("amended", context.mission.id, f"{what}; {verdict}") for what, verdict in _amendments(context)]
-    for context in open_contexts or [project]:
-        rows += [("deleted test", context.mission.id, name) for name in deleted_tests(context)]
+    # Until the integrity gate has been run, only the code can tell.
+    if not any(status.gate.notes.runs_after_checks and status.record for status in board.gates):
+        rows += _deleted_tests(project)
     return rows
 
 

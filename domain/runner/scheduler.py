@@ -8,9 +8,9 @@ from threading import Event, Thread
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.compaction import Compactor
-from gatedeck.domain.model.board import ERROR, FAILED, PASSED, Board, GateStatus
+from gatedeck.domain.model.board import COMMAND, ERROR, FAILED, PASSED, RUNNING, Board, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
-from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, Outcome
+from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, UNTRIED, Outcome
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.runner.last_run import LAST_RUNS, ran_with_other_programs
 from gatedeck.domain.workspace import Workspace
@@ -28,9 +28,11 @@ def covered(evaluation: Evaluation, targets: Sequence[Target], options: RunOptio
     board = evaluation.covering(targets)
     if options.shard:
         index, count = options.shard
-        runnable = [status for status in board.gates if status.gate.is_runnable]
+        # Each shard judges the integrity of its own checks.
+        last = [status for status in board.gates if status.gate.notes.runs_after_checks]
+        runnable = [status for status in board.gates if status.gate.is_runnable and status not in last]
         ours = set(sorted({_dedup_key(status.gate) for status in runnable})[index - 1 :: count])
-        board = board._replace(gates=[status for status in runnable if _dedup_key(status.gate) in ours])
+        board = board._replace(gates=[*(status for status in runnable if _dedup_key(status.gate) in ours), *last])
     return board
 
 
@@ -57,7 +59,8 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
     """Gives the gates to run, including those that they need, each with whether it is forced."""
     statuses = {status.id: status for status in evaluation.board.gates}
     due: dict[str, tuple[Gate, bool]] = {}
-    wanted = [(status, options.force or bool(options.shard)) for status in board.gates]
+    is_forced = options.force or bool(options.shard)
+    wanted = [(status, is_forced) for status in board.gates if not status.gate.notes.runs_after_checks]
     for status, forced in wanted:
         gate = status.gate
         forced = forced or ran_with_other_programs(status, evaluation.checkout.storage)
@@ -67,6 +70,27 @@ def _due(evaluation: Evaluation, board: Board, options: RunOptions) -> dict[str,
             needed = (statuses[other] for other in gate.spec.get("needs", ()) if other in statuses)
             wanted += [(other, _must_run_again(other, statuses, evaluation)) for other in needed]
     return due
+
+
+def _still_defined(targets: Sequence[Target], evaluation: Evaluation) -> list[Target]:
+    """The definitions can change during a run."""
+    ids = {status.id for status in evaluation.board.gates} | {evaluation.project.id}
+    ids |= {unit.id for mission in evaluation.board.missions for unit in mission.with_subs}
+    return [target for target in targets if target.id in ids]
+
+
+def _integrity_due(board: Board, options: RunOptions) -> GateStatus | None:
+    """The integrity gate waits while a check fails that the agent has yet to fix."""
+    status = next((one for one in board.gates if one.gate.notes.runs_after_checks), None)
+    if status is None or status.state == ERROR or options.skip(status) or (options.cancel and options.cancel.is_set()):
+        return None
+    if any(one.gate.command and one.state == FAILED and not one.fails_on_base for one in board.gates):
+        return None
+    # A check that could not be tried may have lacked only the network.
+    has_untried = not status.met() and any(one["kind"] == UNTRIED for one in status.run.get("findings", ()))
+    if options.force or options.shard or status.waiting_on == COMMAND or status.state == RUNNING or has_untried:
+        return status
+    return None
 
 
 def _cores() -> int:
@@ -174,6 +198,14 @@ def run_targets(
 
             if try_on_base(workspace, evaluation, outcomes, options):
                 evaluation = workspace.evaluate()
+    if status := _integrity_due(covered(evaluation, _still_defined(targets, evaluation), options), options):
+        from gatedeck.domain.runner.integrity_run import run_integrity
+
+        outcomes = [
+            *outcomes,
+            run_integrity(workspace, evaluation, status, actor or Actor.here(workspace.git), options),
+        ]
+        evaluation = workspace.evaluate()
     compactor = Compactor(evaluation.checkout, evaluation.ledger)
     if compactor.settle(evaluation.board, {outcome.gate.id for outcome in outcomes if outcome.ran}):
         evaluation = workspace.evaluate()

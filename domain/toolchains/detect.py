@@ -10,7 +10,6 @@ from gatedeck.domain.toolchains import candidates, ci_commands, go, java, node, 
 from gatedeck.domain.toolchains.analysis import Analyser
 from gatedeck.domain.toolchains.candidates import Candidate, Origin
 from gatedeck.domain.toolchains.ci_commands import CiCommand
-from gatedeck.domain.toolchains.configuration import configuration_files
 from gatedeck.domain.toolchains.drafting import Drafter, languages_of
 from gatedeck.domain.toolchains.folder import Folder
 from gatedeck.domain.toolchains.roles import ROLES, Kind, is_special
@@ -44,8 +43,6 @@ class Detected(NamedTuple):
     """One shell command that prepares a fresh checkout, or an empty string."""
     output_patterns: list[str]
     """Gitignore-style patterns of the files that running the checks leaves behind."""
-    configuration: list[str]
-    """Patterns of the files that configure the checks."""
 
 
 def detect(root: str, files: Collection[str]) -> Detected:
@@ -59,20 +56,18 @@ def detect(root: str, files: Collection[str]) -> Detected:
     drafter = Drafter(chosen, ci)
     checks: list[Check] = []
     patterns: list[str] = []
-    configuration: list[str] = []
     for candidate in chosen:
         folder = candidate.analysis.folder
         name = _unique(_name(candidate, chosen), [check.name for check in checks])
         checks.append(Check(name, drafter.command(candidate), folder.dir, candidate.source))
         languages = languages_of(candidate) or _languages_in(folder)
-        configuration += configuration_files(folder, has_python="python" in languages)
         for language in languages:
             patterns += _LANGUAGES[language].output_patterns(folder)
     steps = [_in_folder(path, command) for path, command in drafter.setup() if command]
     if checks and top.has(".gitmodules"):
         steps.insert(0, "git submodule update --init --recursive")
     patterns += drafter.output_patterns()
-    return Detected(checks, " && ".join(steps), list(dict.fromkeys(patterns)), list(dict.fromkeys(configuration)))
+    return Detected(checks, " && ".join(steps), list(dict.fromkeys(patterns)))
 
 
 def _choose(top: Folder, ci: list[CiCommand]) -> list[Candidate]:

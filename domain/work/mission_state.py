@@ -39,6 +39,8 @@ class MissionState:
         # These are filled as the evaluation goes, dependencies first.
         self.statuses: dict[str, GateStatus] = {}
         self.blocked: set[str] = set()
+        # For the project: the digests of the commands that have passed, of any mission.
+        self.passed_checks: Collection[str] = ()
         self._work_states: dict[str, WorkState] = {}
         self._scopes: dict[object, Scope] = {}
 

@@ -91,6 +91,8 @@ class MergeKeys(KeyActions):
         else:
             description = f"{merges} {branch} is then deleted."
         sections = [Section("", description)]
+        conflicts = [one for one in seen.evaluation.conflicts if one.is_with_target and one.branch == branch]
+        sections += [Section("It cannot be merged yet", str(conflict.warning)) for conflict in conflicts]
         if seen.risks:
             sections.append(Section("You would accept these risks", "\n".join(seen.risks)))
         fields = []

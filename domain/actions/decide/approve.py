@@ -1,14 +1,20 @@
 """Approves a plan, or passes a gate that a human judges."""
 
-from gatedeck.domain.actions.decide.common import as_human, decide_plan, decided_gate, prepare_decision, record_verdict
+from gatedeck.domain.actions.decide.common import (
+    as_human,
+    decide_plan,
+    decided_gate,
+    prepare_decision,
+    record_decision,
+    record_verdict,
+)
 from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.record_data import DecisionData, EvidenceData
+from gatedeck.domain.model.record_data import EvidenceData
 from gatedeck.domain.model.records import APPROVAL, EVIDENCE, Record
 from gatedeck.domain.model.traits import Approval
-from gatedeck.domain.recorder import append
 from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
@@ -29,10 +35,8 @@ def approve(
     kind = kind_of(gate)
     if kind.traits.approval is Approval.PLAN:
         return decide_plan(workspace, context, gate, APPROVAL, reason.strip(), actor)
-    if kind.traits.approval is Approval.CONSENT or evaluation.status(gate).is_escalated:
-        data: DecisionData = {"reason": reason.strip(), "amended": [kind.consent_is_for]}
-        bound = evaluation.status(gate).bindings[0]
-        return append(context, APPROVAL, gate.id, actor, data, bound_to=bound)
+    if kind.traits.approval in (Approval.CONSENT, Approval.FINDINGS) or evaluation.status(gate).is_escalated:
+        return record_decision(context, APPROVAL, evaluation.status(gate), actor, reason.strip())
     if kind.traits.approval is not Approval.VERDICT:
         raise RefusedError(f"{gate.id} is a {gate.kind} gate, which no approval can pass; a human can `accept-risk`")
     return record_verdict(

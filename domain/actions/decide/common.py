@@ -131,6 +131,15 @@ def decide_plan(
     return record
 
 
+def record_decision(
+    context: MissionContext, record_kind: RecordKind[DecisionData], status: GateStatus, actor: Actor, reason: str
+) -> Record:
+    """Records a human's yes or no on a gate that is no plan."""
+    kind = kind_of(status.gate)
+    data, bound = kind.decision_data(status, context, reason), kind.decision_binding(status.gate, context)
+    return append(context, record_kind, status.id, actor, data, bound_to=bound)
+
+
 def withdraw_risks(context: MissionContext, status: GateStatus, actor: Actor, reason: str) -> Record | None:
     risks = accepted_risks(status, context)
     completion = None

@@ -5,6 +5,7 @@ from gatedeck.domain.actions.decide.common import (
     decide_plan,
     decided_gate,
     prepare_decision,
+    record_decision,
     record_verdict,
     required_text,
     withdraw_risks,
@@ -36,4 +37,6 @@ def reject(
         return record_verdict(context, EVIDENCE, status, actor, EvidenceData(passed=False, text=reason))
     if withdrawal := withdraw_risks(context, status, actor, reason):
         return withdrawal
+    if status.traits.approval is Approval.FINDINGS:
+        return record_decision(context, REJECTION, status, actor, reason)
     raise RefusedError(f"{gate.id} is a {gate.kind} gate with no accepted risk, so there is nothing to reject")

@@ -26,7 +26,7 @@ from gatedeck.domain.workspace import Workspace
 
 _PROJECT_HINTS = """\
   # More that you can add; docs/formats.md of gatedeck has every key.
-  # An edit to a protected path needs a human's approval, and one to a forbidden path is refused.
+  # An edit to a forbidden path is refused.
   # forbidden_paths: [".env"]
 """
 _NO_CHECKS_HINT = """\
@@ -50,7 +50,6 @@ class Draft(NamedTuple):
     id: str
     # The project's checks, by name.
     commands: dict[str, str]
-    protected_paths: list[str]
     files: list[str]
     setup: str = ""
 
@@ -93,7 +92,7 @@ def _project_text(evaluation: Evaluation) -> str:
             checks.setdefault(name, check)
     if not checks:
         return _NO_CHECKS_HINT + _PROJECT_HINTS
-    keys = {"checks": checks, "setup": detected.setup, "protected_paths": detected.configuration}
+    keys = {"checks": checks, "setup": detected.setup}
     return block({PROJECT: {key: value for key, value in keys.items() if value}}) + _PROJECT_HINTS
 
 
@@ -166,6 +165,4 @@ def init(workspace: Workspace, goal: str = "", *, actor: Actor | None = None) ->
     set_up(inputs, actor)
     if goal:
         _note_earlier_changes(workspace.evaluate(inputs), drafted_id)
-    project = evaluation.project
-    protected = [glob.text for glob in project.protected_paths]
-    return Draft(written[-1], drafted_id, commands, protected, written, evaluation.definitions.setup)
+    return Draft(written[-1], drafted_id, commands, written, evaluation.definitions.setup)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.agents.sessions import present
-from gatedeck.domain.checkouts.removal import prepared_at, unsaved_files
+from gatedeck.domain.checkouts.removal import preparation_of, unsaved_files
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.branches import DEVELOP
 from gatedeck.domain.git.checkout import Checkout
@@ -53,7 +53,7 @@ def _reason_to_keep(git: Git, top: str, tops: Sequence[str], landed: str) -> str
         return "it is locked; `git worktree unlock` ends that"
     if inner := [other for other in tops if other.startswith(f"{top}/")]:
         return f"it holds the worktree {inner[0]}"
-    if unsaved := list(unsaved_files(top, tops[0], landed, prepared_at(storage))):
+    if unsaved := list(unsaved_files(top, tops[0], landed, preparation_of(storage))):
         return f"it holds files that are in no commit: {join_first(unsaved)}"
     return ""
 

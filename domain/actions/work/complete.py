@@ -46,18 +46,26 @@ def _summary(status: GateStatus) -> CompletedGate:
         summary["value"] = record.result["value"]
     if status.gate.notes.chosen_by:
         summary["chosen_by"] = status.gate.notes.chosen_by
+    if status.gate.notes.runs_after_checks:
+        summary["reading"], summary["remarks"] = status.reason, list(status.remarks)
+    if status.is_self_reported:
+        summary["self_reported"] = True
     return summary
 
 
-def _outcome(owner: Owner, risks: Mapping[str, str]) -> str:
+def _outcome(owner: Owner, board: Board, risks: Mapping[str, str]) -> str:
     if risks:
         return "accepted-risk"
+    if any(status.is_self_reported for status in board.gates):
+        return "self-reported"
     if isinstance(owner, SubMission) and lacks_gates(owner):
         return "unchecked"
     return "verified"
 
 
 def _says_the_same(earlier: Record, owner: Owner, data: CompletionData) -> bool:
+    if earlier.data_of(COMPLETION)["outcome"] != data["outcome"]:
+        return False
     if earlier.risks.keys() != data["risks"].keys() or earlier.changes != data["changes"]:
         return False
     return isinstance(owner, SubMission) or earlier.data_of(COMPLETION)["content"] == data["content"]
@@ -67,7 +75,7 @@ def _record(context: MissionContext, owner: Owner, board: Board, actor: Actor) -
     risks = {status.id: status.reason for status in board.gates if status.state == ACCEPTED_RISK}
     earlier = context.work_state(owner.id).completion
     data: CompletionData = {
-        "outcome": _outcome(owner, risks),
+        "outcome": _outcome(owner, board, risks),
         "risks": risks,
         "since": context.inputs.base.commit,
         "gates": [_summary(status) for status in board.gates if not status.traits.is_placeholder],

@@ -65,6 +65,6 @@ def give_evidence(
         append_result(context, RUN, status, actor, RunData(passed=False, reading=broken.reading))
         raise
     # An extension takes time to judge the evidence, and the files may have changed meanwhile.
-    if gate.is_runnable and workspace.refreshed(context).content_binding(gate) not in status.bindings:
+    if gate.notes.resolve_command and workspace.refreshed(context).content_binding(gate) not in status.bindings:
         raise RefusedError(f"the files of {gate.id} changed while its extension judged them; nothing is recorded")
     return record_verdict(context, EVIDENCE, status, actor, data, assets)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatedeck.domain.activity import evaluate_to_act, unfinished_work, work_isolated
 from gatedeck.domain.agents.claims import CLAIMS
 from gatedeck.domain.checkouts.ignored import contents
-from gatedeck.domain.checkouts.prepare import copy_file, prepare
+from gatedeck.domain.checkouts.prepare import copy_file, copy_users_files, run_setup
 from gatedeck.domain.checkouts.removal import note_preparation
 from gatedeck.domain.checkouts.submodules import check_out_submodules, is_checked_out, submodules_of
 from gatedeck.domain.checkouts.update import checkout_of
@@ -16,7 +16,7 @@ from gatedeck.domain.checkouts.worktree import new_worktree, unlock_prepared_wor
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
-from gatedeck.domain.git.branches import FIRST_NAME, ISOLATED_FOR, ISOLATED_FROM
+from gatedeck.domain.git.branches import FIRST_NAME, ISOLATED_FOR, ISOLATED_FROM, TARGET_ID
 from gatedeck.domain.git.client import NO_HOOKS, Git
 from gatedeck.domain.git.operations import operation_in_progress
 from gatedeck.domain.ledger.actor import Actor
@@ -133,22 +133,32 @@ class _Isolator:
     def _target(self) -> str:
         return self._branches.isolated_from(self._branch) if self._exists else self._context.tree.branch
 
+    def _settings(self) -> dict[str, str]:
+        """Gives the settings that say where the new branch goes. The target keeps those that it has."""
+        target = f"branch.{self._target}"
+        defaults = {
+            f"{target}.{FIRST_NAME}": self._target,
+            f"{target}.{TARGET_ID}": f"{self._target} {os.urandom(4).hex()}",
+        }
+        settings = {
+            key: self._git.run("config", "--local", f"--default={value}", key).strip()
+            for key, value in defaults.items()
+        }
+        return settings | {
+            f"branch.{self._branch}.{FIRST_NAME}": self._branch,
+            f"branch.{self._branch}.{ISOLATED_FOR}": self._owner.id,
+            f"branch.{self._branch}.{ISOLATED_FROM}": settings[f"{target}.{TARGET_ID}"],
+        }
+
     def _switch(self, there: Workspace) -> None:
         """Makes the branch, which is the step that makes the work isolated. Its target is noted before it."""
         git, branch = Git(there.root, NO_HOOKS, "submodule.recurse=false"), self._branch
         if self._exists:
             git.run("switch", "--quiet", "--no-overwrite-ignore", branch)
             return
-        known_as = self._git.query("config", "--local", f"branch.{self._target}.{FIRST_NAME}") or self._target
-        settings = {
-            f"branch.{self._target}.{FIRST_NAME}": known_as,
-            f"branch.{branch}.{FIRST_NAME}": branch,
-            f"branch.{branch}.{ISOLATED_FOR}": self._owner.id,
-            f"branch.{branch}.{ISOLATED_FROM}": known_as,
-        }
         try:
             with lock_folder(self._git.layout.common_dir):
-                for key, value in settings.items():
+                for key, value in self._settings().items():
                     git.run("config", "--local", key, value)
                 git.run("switch", "--quiet", "--no-track", "--create", branch)
         except BaseException:
@@ -180,7 +190,10 @@ class _Isolator:
         absent = [path for path in submodules_of(top) if not is_checked_out(f"{top}/{path}")]
         missing = check_out_submodules(top, [self._git.top], only=absent) if absent else []
         copied = _carry_hooks(self._workspace, there)
-        copied += prepare(there, self._workspace, self._evaluation.definitions.setup, options)
+        setup = self._evaluation.definitions.setup
+        copied += copy_users_files(there, self._workspace, setup, options)
+        if setup:
+            run_setup(there, setup, self._workspace.storage, options)
         return copied, missing
 
     def _fill(self, top: str, options: RunOptions) -> Isolation:
@@ -192,7 +205,7 @@ class _Isolator:
             carried = _carry(self._workspace, there, paths)
         os.makedirs(there.root, exist_ok=True)
         copied, missing = self._prepare(there, options)
-        note_preparation(there.storage)
+        note_preparation(there.storage, top)
         dirty = there.checkout().tree.dirty
         self._record(there, carried, {path: now for path, (_, now) in dirty.items() if path not in carried})
         self._switch(there)

@@ -15,7 +15,7 @@ from gatedeck.domain.git.diff import read_committed
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.quorum import is_refusal
 from gatedeck.domain.model.base_branch import BaseBranch
-from gatedeck.domain.model.board import FAILED, PASSED, Board, GateStatus
+from gatedeck.domain.model.board import ACCEPTED_RISK, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import (
@@ -80,7 +80,8 @@ def _fail_unproven_passes(board: Board, outcomes: Sequence[Outcome]) -> Iterator
     results = {outcome.gate.id: outcome for outcome in outcomes}
     for status in board.gates:
         outcome = results.get(status.id)
-        if status.gate.command and status.state == PASSED and not (outcome and outcome.result == PASSED):
+        must_have_run = status.gate.command or status.gate.notes.runs_after_checks
+        if must_have_run and status.state == PASSED and not (outcome and outcome.result == PASSED):
             reason = outcome.detail if outcome else "it was not run"
             status = status._replace(state=FAILED, reason=reason)
         yield status
@@ -117,7 +118,10 @@ def verify(
         if options.shard:
             extra += [status for status in evaluation.covering(targets).gates if not status.gate.is_runnable]
         board = board._replace(gates=list({status.id: status for status in (*board.gates, *extra)}.values()))
-        gates = list(_fail_unproven_passes(board, outcomes))
+        # What somebody has overridden or explained comes first.
+        gates = sorted(
+            _fail_unproven_passes(board, outcomes), key=lambda one: not (one.remarks or one.state == ACCEPTED_RISK)
+        )
         if private:
             outcomes = [outcome._replace(log=private.keep_log(outcome.log, outcome.gate.id)) for outcome in outcomes]
     return Verification(board._replace(gates=gates, strict=strict), outcomes, bool(base_branch.joint.keys))

@@ -56,6 +56,10 @@ def compile_source(reader: Reader, path: str) -> Definitions:
     loaded = document.load(reader, ProjectFile)
     if loaded is None:
         return Definitions(problems=tuple(problems))
+    if "integrity" in loaded.project.checks:
+        document.error(
+            loaded.project.line("checks"), "gatedeck has a gate called 'integrity'", "give yours another name"
+        )
     draft, extras = draft_mission(document, _as_mission_entry(loaded.project), reader)
     checks = tuple(gate._replace(notes=gate.notes._replace(is_project_check=True)) for gate in draft.gates)
     draft = draft._replace(

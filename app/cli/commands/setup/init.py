@@ -61,7 +61,7 @@ class Init(RunningCommand):
         if is_first and not draft.commands:
             self.out.line("No test or lint command was found; add yours under `checks` in gatedeck.yaml.")
         elif is_first:
-            rows = [*draft.commands.items(), ("setup", draft.setup), ("protected", ", ".join(draft.protected_paths))]
+            rows = [*draft.commands.items(), ("setup", draft.setup)]
             self.out.table([row for row in rows if row[1]])
         if draft.commands and (is_first or self.args.run) and self._wants_a_run():
             code = self._try_checks(draft)

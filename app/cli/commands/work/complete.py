@@ -49,4 +49,9 @@ class Complete(RunningCommand):
             style = GOOD if outcome == "verified" else WARN
             changed = pluralize(len(record.changes), "file")
             self.out.line(f"Completed {work}: ", (outcome, style), f", {changed} changed.")
+            for gate in record.data_of(COMPLETION)["gates"]:
+                if gate.get("self_reported"):
+                    self.out.line((f"  {gate['id']} rests on an agent's own word.", WARN))
+                for line in gate.get("remarks") or filter(None, [gate.get("reading")]):
+                    self.out.line(f"  {line}")
         return exit_code(board)

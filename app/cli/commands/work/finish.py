@@ -21,6 +21,12 @@ def _exit_code(result: api.FinishResult) -> int:
     return 0 if result.summary else max(1, exit_code(result.board))
 
 
+def _not_merged(result: api.FinishResult) -> str:
+    if any(status.gate.command for status in result.board.unmet) and result.into != result.branch:
+        return f"Nothing is merged. To work on the merged files, merge {result.into} into {result.branch}."
+    return "Nothing is merged."
+
+
 def _as_json(result: api.FinishResult) -> dict[str, object]:
     facts = {"finished": bool(result.summary), "merge": result.merge or None, "branch": result.branch}
     return run_json(result.outcomes, result.board) | facts | {"done": bool(result.summary)}
@@ -87,7 +93,7 @@ class Finish(RunningCommand):
             return _exit_code(result)
         if result.board.gates or not result.summary:
             print_unmet(self.out, result.board)
-        self.out.line(result.summary or "Nothing is merged.")
+        self.out.line(result.summary or _not_merged(result))
         return _exit_code(result)
 
     def _run_queue(self, names: Sequence[str]) -> int:

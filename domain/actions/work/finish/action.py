@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from graphlib import CycleError, TopologicalSorter
 from threading import Event
 from typing import NamedTuple
 
@@ -151,6 +152,17 @@ def _merge_into(
     return queue.results
 
 
+def _targets_in_order(requests: Sequence[Request]) -> list[str]:
+    """A branch gets the work that goes into it before it is merged itself."""
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for request in requests:
+        order.add(request.into, request.branch)
+    try:
+        return [name for name in order.static_order() if any(request.into == name for request in requests)]
+    except CycleError:
+        raise RefusedError("these branches go into each other; finish them one at a time") from None
+
+
 def finish_all(
     workspace: Workspace,
     names: Sequence[str | None],
@@ -185,11 +197,11 @@ def finish_all(
         require_merges(workspace.git)
         anchor = lasting_workspace(workspace, "")
         with _turn_to_merge(anchor, options):
-            for target in dict.fromkeys(request.into for request in merges):
+            for target in _targets_in_order(merges):
                 group = [request for request in merges if request.into == target]
                 by_branch = _merge_into(anchor, group, choices, options)
                 results |= {request: by_branch[request.branch] for request in group}
-    return [results[request] for request in requests]
+    return [results[request]._replace(into=request.into) for request in requests]
 
 
 def finish(

@@ -57,6 +57,8 @@ class MergeChecker:
         due = [status.gate for status in statuses if status.gate.is_runnable and not status.met()]
         if not due:
             return [], evaluation
+        # The integrity gate judges the checks that have passed, so it can fall due with them.
+        due += [one.gate for one in statuses if one.gate.notes.runs_after_checks and one.gate not in due]
         self._private.prepare(evaluation.definitions.setup, self._options, self._batch[0].source)
         outcomes, evaluation = run_targets(workspace, workspace.evaluate(), due, self._actor, self._options)
         return outcomes, evaluation
@@ -75,7 +77,7 @@ class MergeChecker:
 
     def _could_break(self, status: GateStatus, merged: Evaluation) -> bool:
         """Whether the merge changes what a gate of other work sees."""
-        if not status.gate.is_runnable:
+        if not status.gate.is_runnable or (merged.checkout.content_above and not status.gate.paths):
             return True
         context = merged.context(status.gate)
         return context.base_binding(status.gate) != context.content_binding(status.gate)
@@ -119,7 +121,11 @@ class MergeChecker:
         unmet = [status for status in shown.values() if not status.met()]
         others = {status.id for status in unmet if status.id not in required}
         # Whether a project's check fails on the target too only matters once the branch at fault is known.
-        checks = {one.id for one in unmet if one.gate.notes.is_project_check and one.run and len(self._batch) == 1}
+        checks = {
+            one.id
+            for one in unmet
+            if one.gate.notes.is_project_check and "exit_code" in one.run and len(self._batch) == 1
+        }
         on_target = self._states_on_target(others | checks) if others or checks else {}
         into = self._batch[0].into
         for status in unmet:
@@ -131,6 +137,8 @@ class MergeChecker:
                 shown[status.id] = status._replace(
                     reason=f"{status.reason}; it fails on {into} too", fails_on_base=True
                 )
+        # Running a command in the user's checkout would not try the merged files.
+        shown = {key: one._replace(step=None) if one.gate.command else one for key, one in shown.items()}
         # A workspace that has nothing to check is judged where the work is.
         board = Board(gates=list(shown.values()), problems=merged.board.file_errors)
         outcomes = [outcome for outcome in outcomes if outcome.gate.id in shown]

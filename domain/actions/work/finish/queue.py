@@ -34,6 +34,7 @@ class FinishResult(NamedTuple):
     merge: str = ""
     branch: str = ""
     error: GatedeckError | None = None
+    into: str = ""
 
 
 def refused(branch: str, error: GatedeckError) -> FinishResult:

@@ -10,6 +10,7 @@ from gatedeck.domain.activity import work_merged
 from gatedeck.domain.checkouts.update import checkout_of, move_branch, switch_branch
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.ledger.reader import JOURNAL
+from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Record, stem
 from gatedeck.domain.text import one_line
 from gatedeck.domain.workspace import Workspace
@@ -24,10 +25,11 @@ def _copy_runs_of_checks(candidate: Candidate, source: Workspace, home: Workspac
 
 
 def _copy_back_ignored_definitions(candidate: Candidate, home: Workspace) -> None:
-    """No merge brings a change folder that git ignores. A file that was edited in both checkouts is left alone."""
+    """No merge brings the definitions and records that git ignores. A file that was edited in both checkouts is left alone."""
     folder = candidate.mission.notes.folder
     for path, content in candidate.ignored_files.items():
-        if path != candidate.mission.file and not (folder and path.startswith(f"{folder}/")):
+        is_in_its_folder = bool(folder) and path.startswith(f"{folder}/")
+        if not (is_in_its_folder or path == candidate.mission.file or path.startswith(OWN_FOLDERS)):
             continue
         if not os.path.lexists(home.storage.path(path)) or home.git.hash_files([path]) == [candidate.carried.get(path)]:
             home.storage.write(path, content)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 
 from gatedeck.domain.checkouts.ignored import contents
-from gatedeck.domain.checkouts.removal import is_as_prepared, prepared_at, uncommitted_paths
+from gatedeck.domain.checkouts.removal import preparation_of, uncommitted_paths
 from gatedeck.domain.errors import GitError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.client import Git, path_lines
@@ -28,23 +28,26 @@ def _uncommitted(workspace: Workspace) -> list[str]:
 
 def uncommitted_work(workspace: Workspace) -> list[str]:
     """Leaves out metadata, and what `isolate` or `setup` put there. A protected file that `isolate` carried is work."""
-    metadata, prepared_ns, ledger = workspace.metadata(), prepared_at(workspace.storage), workspace.ledger()
+    metadata, preparation, ledger = workspace.metadata(), preparation_of(workspace.storage), workspace.ledger()
     isolations = ledger.readable(ledger.everything(ISOLATION))
     carried = {path for record in isolations for path in record.data_of(ISOLATION)["carried"]}
     return [
         path
         for path in _uncommitted(workspace)
-        if path not in metadata and (path in carried or not is_as_prepared(workspace.storage.path(path), prepared_ns))
+        if path not in metadata and (path in carried or not preparation.has_untouched(workspace.storage.path(path)))
     ]
 
 
 def commit_work(git: Git, paths: Sequence[str], message: str) -> None:
     """Commits these files as `git commit` does, with the user's hooks. If that fails, the index is as it was."""
     index, draft = f"{git.layout.git_dir}/index", f"{git.layout.git_dir}/gatedeck-index"
+    # A file that was taken out of the index and is now ignored stays out, as with `git add`.
+    unstaged = set(git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard", ":/").split("\0"))
+    to_stage = sorted(unstaged.intersection(paths), key=lambda path: os.path.isfile(f"{git.root}/{path}"))
     shutil.copy2(index, draft)
     try:
         on_draft = {"GIT_INDEX_FILE": draft}
-        git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(list(paths)), env=on_draft)
+        git.run("update-index", "--add", "--remove", "--replace", "--stdin", stdin=path_lines(to_stage), env=on_draft)
         git.run("commit", "--quiet", "--file=-", stdin=os.fsencode(message), env=on_draft)
         os.replace(draft, index)
     except GitError as error:

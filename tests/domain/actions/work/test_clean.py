@@ -91,3 +91,16 @@ def test_a_branch_that_other_work_goes_into_stays(project, work):
     project.git("merge", "fix")
     project.ok("clean")
     assert branches(project) == ["fix", "main", "on-top"]
+
+
+def test_commits_that_undo_each_other_have_not_landed(project, work):
+    work.git("rm", "new")
+    work.commit()
+    assert project.ok("clean").out == "No branch has work that has landed.\n"
+
+
+def test_an_old_folder_that_was_moved_in_keeps_its_worktree(project, tmp_path):
+    Repo(tmp_path).files("older/data.db")
+    work = Repo(project.ok("isolate", "fix", "--worktree", "--json").json["root"]).files("new").commit()
+    (tmp_path / "older").rename(work / "older")
+    assert "in no commit: older/data.db" in project.ok("finish", "fix").out

@@ -277,7 +277,7 @@ def test_the_board_shows_conflicts_ahead_of_time(project):
         ("c", "main", ["src/base"]),
         ("a", "b", ["src/x"]),
     ]
-    assert "src/base: c conflicts with main; merge main into it" in project("status").out
+    assert "src/base: conflicts between c and main; merge main into c" in project("status").out
     assert project.git("count-objects") == objects
 
 
@@ -294,3 +294,42 @@ def test_finishing_a_part_again_does_not_merge_its_target_onwards(repo):
     isolated(repo, "a").write("a").commit().ok("finish")
     assert "nothing to merge" in repo.ok("finish", "a").out
     assert "unreleased" not in repo.git("ls-tree", "main")
+
+
+def test_a_branch_gets_the_work_on_top_of_it_before_it_is_merged(project):
+    isolated(isolated(project, "a").write("src/a").commit(), "b").write("src/b").commit()
+    project.ok("finish", "a", "b")
+    assert ((project / "src/b").exists(), project.git("branch")) == (True, "* main\n")
+
+
+def test_a_new_branch_with_the_old_name_of_a_target_does_not_get_its_work(project):
+    isolated(project.switch("-c", "release"), "old").write("src/old").commit()
+    project.git("branch", "-m", "release", "release-1")
+    isolated(project.switch("-c", "release"), "new")
+    assert "into release-1," in project.ok("finish", "old").out
+
+
+def test_committing_for_the_user_does_what_git_add_does(project, tmp_path):
+    work = isolated(project.files(".env", "folder/file").commit(), "fix")
+    work.git("rm", "-r", "--cached", ".env")
+    work.git("rm", "-r", "folder")
+    Repo(tmp_path).files("older/notes")
+    (tmp_path / "older").rename(work / "older")
+    work.write(".gitignore", ".env").write(".env", "secret").write("folder").ok("finish", "--commit", "Work")
+    assert project.git("ls-files", ".env", "folder", "older").split() == ["folder", "older/notes"]
+
+
+def test_a_project_that_is_a_submodule_has_its_checkout_updated(project, tmp_path):
+    outer = Repo.create(tmp_path / "outer")
+    outer.git("submodule", "add", project.root, "inner")
+    inner = Repo(outer / "inner")
+    isolated(inner, "fix").write("src/new").commit().ok("finish")
+    assert ((inner / "src/new").exists(), inner.git("status", "-s")) == (True, "")
+
+
+def test_a_submodules_commit_that_cannot_be_had_is_not_merged(project, tmp_path):
+    project.git("submodule", "add", Repo.create(tmp_path / "lib").files("l").commit().root, "lib")
+    branch_with(project.commit(), "a").ok("finish", "a")
+    project.switch("-c", "b").git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib")
+    project.git("commit", "-m", "Another commit of lib")
+    assert "this checkout lacks lib" in project.switch("main")("finish", "b").out
