@@ -1,6 +1,6 @@
 """The data that goes into the reading of code, and that comes out of it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 class FileChange(NamedTuple):
@@ -33,3 +33,13 @@ class WarningSign(NamedTuple):
     message: str
     # The code or the name that it is about. An explanation lasts for as long as kind, path and subject stay the same.
     subject: str
+
+
+class Repository(Protocol):
+    """The files as they are now, changed or not."""
+
+    def files_with(self, word: str) -> list[str]:
+        """The paths of the files that contain the word."""
+
+    def text(self, path: str) -> str | None:
+        """A file's content, or None if there is no such text file."""

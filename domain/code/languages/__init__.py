@@ -1,0 +1,1 @@
+"""One module a language. `registry.py` picks one by the name of a file."""

@@ -1,0 +1,1 @@
+"""One module a warning sign. `registry.py` runs them all."""
