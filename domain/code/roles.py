@@ -19,6 +19,7 @@ _SETTINGS = (
     r"|\.golangci\.\w+|staticcheck\.conf|pom\.xml|build\.gradle(\.kts)?|\.rspec|\.rubocop\.yml|phpunit\.xml(\.dist)?"
     r"|(GNUm|[Mm])akefile|[^/]+\.mk|\.?[Jj]ustfile|Taskfile\.ya?ml|\.?mise\.toml|Rakefile)$"
 )
+_AUXILIARY = r"(^|/)(docs?|examples?|samples?|bench|benches|benchmarks?|vendor|third_party|node_modules|dist)/"
 _WORKFLOW = r"^(\.github/workflows/[^/]+|\.gitlab-ci)\.ya?ml$"
 
 
@@ -36,6 +37,13 @@ def is_test_file(path: str) -> bool:
     if is_settings_file(path) and not re.search(_TEST_FOLDER, path):
         return False
     return is_test_module(path) or bool(re.search(_TEST_FOLDER, path) or re.search(_TEST_SUPPORT, path))
+
+
+def is_product_code(path: str) -> bool:
+    """Whether it is code that the checks are about: not a test, an example, a benchmark or another project's code."""
+    # In Java and Kotlin, `example` is a common part of a package's name.
+    folders = re.sub(r"/(java|kotlin)/.*", "/", path)
+    return is_code(path) and not is_test_file(path) and not re.search(_AUXILIARY, folders)
 
 
 def is_settings_file(path: str) -> bool:

@@ -185,6 +185,10 @@ class SourceFile:
         return [token for token in self._contents[0] if token.kind is Kind.COMMENT]
 
     @cached_property
+    def build_conditions(self) -> list[Token]:
+        return [comment for comment in self.comments if re.match(self.build_condition_pattern, comment.text)]
+
+    @cached_property
     def tokens(self) -> list[Token]:
         """The code, without comments and docstrings."""
         return [token for token in self._contents[0] if token.kind not in (Kind.COMMENT, Kind.DOCSTRING)]
@@ -198,6 +202,8 @@ class SourceFile:
 
     def search(self, pattern: str, span: Span | None = None) -> list[Span]:
         """Finds a pattern in the code as `compact` writes it. A match starts at a token, so never inside a string."""
+        if pattern == NEVER:
+            return []
         tokens = self.tokens if span is None else self.tokens_in(span)
         text, offsets = compact(tokens)
         found = []
@@ -226,7 +232,7 @@ class SourceFile:
 
 
 def compact(tokens: list[Token]) -> tuple[str, list[int]]:
-    """Writes code on one line, with double quotes, and with spaces only between words. Gives each token's offset too."""
+    """Writes code on one line, with double quotes and with spaces only between words. Also gives the offsets."""
     pieces = []
     offsets = []
     length = 0

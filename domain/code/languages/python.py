@@ -30,7 +30,10 @@ class PythonFile(SourceFile):
     )
     suppression_pattern = r"@(\w+\.)?no_type_check\b"
     stub_pattern = r"raise NotImplemented(Error)?\b|raise \w+\(\"(?i:todo|not (yet )?implemented)"
-    under_test_pattern = r"\"(_?pytest|unittest)\" (not )?in sys\.(modules|argv)|sys\.modules\.get\(\"pytest\"|\"PYTEST_(CURRENT_TEST|VERSION)\""
+    under_test_pattern = (
+        r"\"(_?pytest|unittest)\" (not )?in sys\.(modules|argv)"
+        r"|sys\.modules\.get\(\"pytest\"|\"PYTEST_(CURRENT_TEST|VERSION)\""
+    )
     equality_methods = ("__eq__",)
 
     def grammar(self) -> object:
