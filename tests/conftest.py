@@ -16,6 +16,7 @@ def isolated(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "TMUX", "GITHUB_", "GATEDECK_KEY")) or name in (
             *agent_variables(),
+            "NODE_OPTIONS",
             "NO_COLOR",
             "VISUAL",
             "EDITOR",

@@ -51,7 +51,7 @@ class RunningCommand(Command):
         for outcome in outcomes:
             if outcome.result == FAILED:
                 self.terminal.err.line((f"── {outcome.gate.id}", BOLD), (f"  {outcome.log}", DIM))
-                self.terminal.err.line(api.tail(outcome.log, _TAIL_LINES) or "(no output)")
+                self.terminal.err.line(outcome.failed_tests or api.tail(outcome.log, _TAIL_LINES) or "(no output)")
 
     def show(self, outcomes: Sequence[Outcome], board: Board, **more: object) -> None:
         self.show_failures(outcomes)

@@ -88,7 +88,8 @@ class StopHook(SessionHooks):
                 self._becomes(WAITING, f"let go, as a file is broken: {error}")
             elif todo:
                 self._note_told(filter(None, map(topic_of, todo)))
-                return stop_message(todo, self._own, elsewhere) if self._holds([s.id for s in todo], left) else ""
+                if self._holds([s.id for s in todo], left):
+                    return stop_message(todo, self._own, elsewhere, self._evaluate())
             elif yours := [status.id for status in awaited if needs_human(status) or status.state == ERROR]:
                 self._becomes(WAITING, f"for {join_first(yours)}", yours)
             elif awaited:

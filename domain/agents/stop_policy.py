@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates.recorded import failed_tests
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.agents import Session
@@ -20,6 +21,7 @@ from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.work.inputs import Inputs
 
 LONGEST_REPLY = 1900
+_MOST_FAILING_TESTS = 4
 
 
 class Duties(NamedTuple):
@@ -200,7 +202,16 @@ def within_reply(opening: str, lines: Iterable[str], closing: str) -> str:
     return "\n".join([*kept, *more, closing])
 
 
-def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str) -> str:
+def _failing_test_lines(status: GateStatus, evaluation: Evaluation, most: int) -> str:
+    if "failed_tests" not in status.run:
+        return ""
+    from gatedeck.domain.testing.failures import failure_line
+
+    failed = failed_tests(status, evaluation.context(status.gate))
+    return "".join(f"\n  {failure_line(test)}" for test in failed[:most])
+
+
+def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: str, evaluation: Evaluation) -> str:
     def line(status: GateStatus) -> str:
         if status.fails_on_base:
             step = "See that you added no failure. If fixing it is not your task, say that it fails, and stop."
@@ -212,7 +223,8 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
             step = f"Fix it, then: {status.next}"
         else:
             step = f"Next: {status.next}"
-        return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {step}"
+        tests = _failing_test_lines(status, evaluation, most=max(1, _MOST_FAILING_TESTS // len(todo)))
+        return f"- {status.id} is {status.state} ({one_line(status.reason, 140)}). {step}{tests}"
 
     where = f" in {one_line(elsewhere, 200)}" if elsewhere else ""
     then = ""

@@ -1,22 +1,52 @@
 """A gate on a command that must exit 0. Only a run by gatedeck passes it."""
 
+from typing import TYPE_CHECKING
+
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import judge_recorded
 from gatedeck.domain.model.board import COMMAND, FAILED, GateStatus
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import RUN, Record
-from gatedeck.domain.text import one_line
+from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.base_results import failures_on_base
 from gatedeck.domain.work.context import MissionContext
+
+if TYPE_CHECKING:
+    from gatedeck.domain.model.record_data import RunData
+
+
+def ran_no_test(run: "RunData") -> bool:
+    """Tells whether the command succeeded although its test runner found no test, or skipped them all."""
+    tests = run.get("tests")
+    return tests is not None and run["exit_code"] == 0 and not (tests["passed"] or tests["failed"])
+
+
+def _result_in_words(run: "RunData") -> str:
+    took = f"in {run['seconds']:.1f}s"
+    by_exit_code = f"exit {run['exit_code']} {took}"
+    if "tests" not in run:
+        return by_exit_code
+    passed, failed, skipped = run["tests"]["passed"], run["tests"]["failed"], run["tests"]["skipped"]
+    if ran_no_test(run):
+        if skipped:
+            return f"no test ran, {skipped} skipped; remove the skip or the filter, or install what the tests need"
+        return "no test ran, as none was found; add one, or correct the command's folder or filter"
+    if failed:
+        failures = f"{failed} of {pluralize(passed + failed, 'test')} {'fails' if failed == 1 else 'fail'}"
+        return f"{by_exit_code}, but {failures}" if run["passed"] else failures
+    if not passed:
+        return by_exit_code
+    passes = pluralize(passed, "test passes", "tests pass")
+    if not run["passed"]:
+        return f"{by_exit_code}, though {passes}"
+    return f"{passes} {took}, {skipped} skipped" if skipped else f"{passes} {took}"
 
 
 def describe(run: Record) -> str:
     if run.data_of(RUN).get("timed_out"):
         return f"timed out after {run.data_of(RUN)['seconds']:.0f}s"
-    result: str = (
-        run.result.get("reading") or f"exit {run.data_of(RUN)['exit_code']} in {run.data_of(RUN)['seconds']:.1f}s"
-    )
+    result: str = run.result.get("reading") or _result_in_words(run.data_of(RUN))
     if earlier := run.data_of(RUN).get("failed_as"):
         return f"{result}; redefined after `{one_line(earlier, 60)}` failed"
     return result

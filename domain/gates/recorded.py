@@ -1,6 +1,7 @@
 """Judges a gate by its records, as passed, failed, stale or pending. Several kinds of gate share this."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from gatedeck.domain.git.absence import describe_absent
 from gatedeck.domain.ledger.reader import JOURNAL
@@ -12,6 +13,9 @@ from gatedeck.domain.model.records import RUN, Record, Snapshot, unsuperseded
 from gatedeck.domain.sources.registry import format_named
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
+
+if TYPE_CHECKING:
+    from gatedeck.domain.testing.results import TestResult
 
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
 
@@ -34,6 +38,23 @@ def absent_files(gate: Gate, context: MissionContext) -> GateStatus | None:
 
 def lacking_signatures(context: MissionContext) -> str:
     return f"a decision is recorded, but not signed by {pluralize(context.reviewers.quorum, 'listed reviewer')}"
+
+
+def flakiness(runs: Sequence[Record]) -> str:
+    """Says what is flaky: the tests if these runs name them, or else the gate."""
+    tests = dict.fromkeys(test for run in runs for test in run.data_of(RUN).get("flaky_tests", ()))
+    return f"{join_first(tests) or 'it'} both passed and failed on this content"
+
+
+def failed_tests(status: GateStatus, context: MissionContext) -> Sequence["TestResult"]:
+    """Gives the tests that explain a gate's failure. After a run in another checkout, they have no messages."""
+    if status.state != FAILED or not status.record or "failed_tests" not in status.run or "timed_out" in status.run:
+        return []
+    from gatedeck.domain.testing import results, store
+
+    stored = store.stored_results(context.checkout.storage, status.id, status.record.binding)
+    recorded = [results.TestResult(test_id, "", "", results.FAILED) for test_id in status.run["failed_tests"]]
+    return results.with_outcome(stored or (), results.FAILED) or recorded
 
 
 def judge_recorded(
@@ -88,7 +109,7 @@ def judge_recorded(
     )
     note = ""
     if flaky:
-        note = "; flaky: it both passed and failed on this content"
+        note = f"; flaky: {flakiness(heads)}"
     if failure := next((record for record in heads if record.failed), None):
         return unmet._replace(state=FAILED, reason=describe(failure) + note, record=failure, flaky=flaky)
     # The evidence that answers an extension's task sorts after the run that set the task, and so decides.

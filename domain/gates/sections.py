@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gatedeck.domain.gates.recorded import changes_since_snapshot
+from gatedeck.domain.gates.recorded import changes_since_snapshot, failed_tests
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.board import FAILED, RUNNING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
@@ -48,7 +48,13 @@ def result(
         yield Section("Changed by this work", patch(context.checkout, work), DIFF)
     if record and record.comment:
         yield comment_section(record)
-    if gate.is_runnable:
+    if failed := failed_tests(status, context):
+        from gatedeck.domain.testing.failures import describe_failures
+
+        yield Section("Failing tests", describe_failures(failed), LOG)
+        if any(test.message for test in failed):
+            yield Section("Whole output", log_path(status.id))
+    elif gate.is_runnable:
         yield _output(status, context, log_lines)
 
 

@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
     log: str = ""
     moved: Sequence[str] = ()
     ran: bool = False
+    # The tests that failed, with their messages; empty if only the log can explain a failure.
+    failed_tests: str = ""
 
     @property
     def went_wrong(self) -> bool:

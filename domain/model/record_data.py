@@ -34,19 +34,29 @@ class ResultData(WithSnapshot, total=False):
     reading: str
 
 
+class TestCounts(TypedDict):
+    passed: int
+    failed: int
+    skipped: int
+
+
 class RunData(ResultData, total=False):
     command: str
     exit_code: int
     seconds: float
     timed_out: bool
     flaky: bool
+    # Where each test's result is known: the counts, and the first few ids of the failed and the flaky ones.
+    tests: TestCounts
+    failed_tests: list[str]
+    flaky_tests: list[str]
     # The files that the command wrote again without changing them.
     rewrites: list[str]
     # The command's program was not found.
     never_began: bool
     # The command that failed before the gate was redefined.
     failed_as: str
-    # For a project check that failed: a digest of the end of its output, by which two failures are compared.
+    # For a project check that failed: a digest of its failed tests or its output, by which two failures are compared.
     failure: str
     # The id of the task that an extension set.
     task: str

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates import metric, plan
+from gatedeck.domain.gates.recorded import failed_tests, flakiness
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.ledger.reader import DamagedRecordError
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board, GateStatus, MissionStatus
@@ -16,6 +17,7 @@ from gatedeck.domain.reports.architecture import TEST_FILE
 from gatedeck.domain.text import one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
 
+_MOST_FAILING_TESTS = 20
 _TEST_CASE = r"""(?m)^([-+])\s*(?:(?:async |pub )*(?:def|fn|func) ([Tt]est\w*)|(?:it|test)\(\s*['"`](.+?)['"`])"""
 
 
@@ -85,9 +87,7 @@ def _warnings(
 ) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = [("error", problem.place, problem.message) for problem in board.errors]
     rows += [("accepted risk", status.id, status.reason) for status in board.gates if status.state == ACCEPTED_RISK]
-    rows += [
-        ("flaky", status.id, "it both passed and failed on this content") for status in board.gates if status.flaky
-    ]
+    rows += [("flaky", s.id, flakiness([s.record] if s.record else [])) for s in board.gates if s.flaky]
     rows += [("redefined", status.id, status.reason) for status in board.gates if status.was_redefined]
     for context in contexts:
         if completion := context.work_state(context.mission.id).completion:
@@ -98,6 +98,15 @@ def _warnings(
     for context in open_contexts or [project]:
         rows += [("deleted test", context.mission.id, name) for name in deleted_tests(context)]
     return rows
+
+
+def _failing_test_rows(evaluation: Evaluation, board: Board) -> list[Sequence[str]]:
+    return [
+        (status.id, one_line(test.id, 200), one_line(test.message, 200))
+        for status in board.unmet
+        if "failed_tests" in status.run
+        for test in failed_tests(status, evaluation.context(status.gate))[:_MOST_FAILING_TESTS]
+    ]
 
 
 def _gate_row(status: GateStatus) -> Sequence[str]:
@@ -205,6 +214,7 @@ def build_report(evaluation: Evaluation, board: Board) -> list[Block]:
         *_section(
             2, "Look at these first", ("What", "Where", "Detail"), _warnings(board, contexts, open_contexts, project)
         ),
+        *_section(2, "Failing tests", ("Gate", "Test", "Message"), _failing_test_rows(evaluation, board)),
     ]
     for status, context in zip(board.missions, contexts, strict=True):
         blocks += _mission_blocks(status, context, board)

@@ -19,10 +19,15 @@ from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
 from gatedeck.domain.runner.last_run import LAST_RUNS, LastRun, programs_stamp
-from gatedeck.domain.system.logs import failure_digest, log_path
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.system.process import Exit, execute, folder_of, missing_program
 from gatedeck.domain.system.run_locks import mark_running, take_turn
 from gatedeck.domain.system.storage import lstat
+from gatedeck.domain.testing.failures import describe_failures, failure_digest_of
+from gatedeck.domain.testing.results import TestResult
+from gatedeck.domain.testing.run import execute_with_results
+from gatedeck.domain.testing.store import store_results, stored_results
+from gatedeck.domain.testing.summary import summarise
 from gatedeck.domain.text import join_first
 from gatedeck.domain.work.context import MissionContext
 from gatedeck.domain.workspace import Workspace
@@ -109,8 +114,8 @@ class Job:
     def _log(self, gate: Gate) -> str:
         return self._workspace.storage.path(log_path(gate.id))
 
-    def _execute(self, tasks: Sequence[Task]) -> tuple[Exit, int]:
-        """Runs the command. It gives the result, and the time at which it began by the file system's clock."""
+    def _execute(self, tasks: Sequence[Task]) -> tuple[Exit, list[TestResult] | None, int]:
+        """Runs the command. It gives the result, each test's, and the time it began by the file system's clock."""
         storage = self._workspace.storage
         first = tasks[0].gate
         log = storage.prepare(log_path(first.id))
@@ -125,13 +130,16 @@ class Job:
             except OSError:
                 # The disk has no hard links.
                 storage.write(log_path(task.gate.id), os.fsencode(f"Its output is in {log}\n"), durable=False)
-        variables, measure = self._checkouts.variables(), kind_of(first).traits.has_value
-        return execute(first.spec, storage.root, log, self._cancel, variables, measure=measure), began
+        variables = self._checkouts.variables()
+        if kind_of(first).traits.has_value:
+            return execute(first.spec, storage.root, log, self._cancel, variables, measure=True), None, began
+        result, tests = execute_with_results(first.spec, storage.root, log, self._cancel, variables)
+        return result, tests, began
 
     def _attempt(
         self, tasks: Sequence[Task], before: dict[str, MissionContext], excused: frozenset[str] | None = None
     ) -> list[Outcome]:
-        result, began = self._execute(tasks)
+        result, tests, began = self._execute(tasks)
         if result.cancelled:
             return [Outcome(task.gate, CANCELLED, "cancelled; nothing is recorded") for task in tasks]
         after = self._contexts(tasks)
@@ -150,7 +158,7 @@ class Job:
             expected = _known_rewrites(gate, then) if excused is None else excused
             unexpected = touched - expected
             if not unexpected:
-                outcomes.append(self._record(gate, then, result, touched))
+                outcomes.append(self._record(gate, then, result, tests, touched))
             elif excused is None:
                 doubtful.append(task)
                 rewritten |= touched
@@ -170,7 +178,9 @@ class Job:
             moved,
         )
 
-    def _record(self, gate: Gate, context: MissionContext, result: Exit, touched: frozenset[str]) -> Outcome:
+    def _record(
+        self, gate: Gate, context: MissionContext, result: Exit, tests: list[TestResult] | None, touched: frozenset[str]
+    ) -> Outcome:
         status = own_status(gate, context)
         data: RunData = {
             "passed": result.code in (0, gate.spec.get("also_passes")) and not result.timed_out,
@@ -178,11 +188,17 @@ class Job:
             "exit_code": result.code,
             "seconds": round(result.seconds, 2),
         }
+        storage = self._workspace.storage
+        earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
+        if tests is not None:
+            previous = stored_results(storage, gate.id, context.content_binding(gate)) or ()
+            data |= summarise(tests, previous, [run.data_of(RUN) for run in earlier])
+        if command.ran_no_test(data):
+            data["passed"] = False
         if data["passed"]:
             data |= kind_of(gate).read_run(gate, context, result.value)
-        earlier = context.ledger.records(gate.id, RUN, bound_to=status.bindings)
         if not data["passed"] and gate.notes.is_project_check:
-            data["failure"] = failure_digest(self._log(gate), self._workspace.root)
+            data["failure"] = failure_digest_of(tests, self._log(gate), self._workspace.root)
         if result.timed_out:
             data["timed_out"] = True
         if any(run.failed == data["passed"] or run.data_of(RUN).get("flaky") for run in earlier):
@@ -194,10 +210,12 @@ class Job:
         if data["passed"] and (failed_as := _failed_as(gate, context)):
             data["failed_as"] = failed_as
         record = append_result(context, RUN, status, self._actor, data)
-        LAST_RUNS.put(
-            self._workspace.storage, gate.id, LastRun(record.binding, programs_stamp(gate, self._workspace.root))
-        )
-        return Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), self._log(gate), ran=True)
+        store_results(storage, gate.id, record.binding, tests)
+        LAST_RUNS.put(storage, gate.id, LastRun(record.binding, programs_stamp(gate, self._workspace.root)))
+        outcome = Outcome(gate, PASSED, command.describe(record), self._log(gate), ran=True)
+        if record.failed:
+            return outcome._replace(result=FAILED, failed_tests="" if result.timed_out else describe_failures(tests))
+        return outcome
 
 
 def _touched(gate: Gate, context: MissionContext, began: int) -> frozenset[str]:

@@ -12,13 +12,17 @@ _LEAST_TAIL_BYTES = 64 * 1024
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 
 
+def without_colours(text: str) -> str:
+    return re.sub(_COLOURS, "", text)
+
+
 def tail(path: str, lines: int) -> str:
     """The end of a log of any size and any bytes, without its colours."""
     most = max(_LEAST_TAIL_BYTES, lines * _BYTES_PER_LINE)
     try:
         with open(path, "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - most))
-            text = re.sub(_COLOURS, "", file.read(most).decode(errors="replace"))
+            text = without_colours(file.read(most).decode(errors="replace"))
     except FileNotFoundError:
         return ""
     # A progress bar redraws its line after a carriage return.

@@ -95,12 +95,17 @@ def run_process(
     stdout: IO[bytes] | None = None,
     most_bytes: float = math.inf,
     variables: Mapping[str, str] = {},
+    own_variables: Mapping[str, str] = {},
 ) -> Exit:
-    """Output goes to `log`, or to a file of its own for `stdout`, past `most_bytes` of which it is stopped."""
+    """Output goes to `log`, or to a file of its own for `stdout`, past `most_bytes` of which it is stopped.
+
+    `own_variables` are set even if `gate_environment` would leave them out.
+    """
     from gatedeck.domain.system.leftovers import MARKER, end_leftovers, running_pids
 
     began, marker, pids_before = time.monotonic(), os.urandom(8).hex(), running_pids()
     environment, left_out = gate_environment(variables)
+    environment |= own_variables
     # A gate can run gatedeck itself, and the outer run must still know the inner one's processes.
     environment[MARKER] = f"{environment.get(MARKER, '')} {marker}".strip()
     with open(log, "ab") as errors:
@@ -147,14 +152,21 @@ def folder_of(spec: Mapping[str, Any], root: str) -> str:
 
 
 def execute(
-    spec: Mapping[str, Any], root: str, log: str, cancel: Event, variables: Mapping[str, str], *, measure: bool = False
+    spec: Mapping[str, Any],
+    root: str,
+    log: str,
+    cancel: Event,
+    variables: Mapping[str, str],
+    *,
+    measure: bool = False,
+    own_variables: Mapping[str, str] = {},
 ) -> Exit:
     """A gate's command. A measurement is read from stdout alone, where a warning cannot pass for it."""
     shell = ["sh"] if spec.get("shell") == "sh" else ["bash", "-eo", "pipefail"]
     command, timeout = [*shell, "-c", spec["run"]], spec.get("timeout", DEFAULT_TIMEOUT)
     root = folder_of(spec, root)
     if not measure:
-        return run_process(command, root, log, cancel, timeout, variables=variables)
+        return run_process(command, root, log, cancel, timeout, variables=variables, own_variables=own_variables)
     with open(f"{log}.out", "ab") as printed, open(log, "ab") as whole:
         printed.truncate(0)
         result = run_process(command, root, log, cancel, timeout, stdout=printed, variables=variables)

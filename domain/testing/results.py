@@ -1,6 +1,11 @@
 """The result of one test."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+PASSED = "passed"
+FAILED = "failed"
+SKIPPED = "skipped"
 
 
 class TestResult(NamedTuple):
@@ -14,3 +19,9 @@ class TestResult(NamedTuple):
     path: str
     outcome: str
     message: str = ""
+    # It failed, and then passed in the same run.
+    retried: bool = False
+
+
+def with_outcome(results: Iterable[TestResult], outcome: str) -> list[TestResult]:
+    return [result for result in results if result.outcome == outcome]
