@@ -39,4 +39,4 @@ class Finding(NamedTuple):
 
 
 def finding_of(sign: WarningSign) -> Finding:
-    return Finding(sign.kind, sign.path, sign.line, sign.message, sign.subject)
+    return Finding(sign.kind.replace("-", " "), sign.path, sign.line, sign.message, sign.subject)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from gatedeck.domain.code.roles import is_settings_file, is_test_file
-from gatedeck.domain.code.signs import find_signs
+from gatedeck.domain.code.signs.registry import find_signs
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.integrity import is_a_check, passed_checks

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from gatedeck.domain.checkouts.ignored import contents, is_made_by_a_tool
-from gatedeck.domain.code.signs import mentioned_files
+from gatedeck.domain.code.signs.mentioned_files import mentioned_files
 from gatedeck.domain.integrity.base_checks import Check
 from gatedeck.domain.integrity.change import Change
 from gatedeck.domain.integrity.findings import Finding

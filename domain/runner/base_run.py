@@ -17,9 +17,11 @@ from gatedeck.domain.git.diff import read_blobs
 from gatedeck.domain.model.board import FAILED, GateStatus
 from gatedeck.domain.model.outcome import STARTED, Outcome
 from gatedeck.domain.model.run_options import RunOptions
-from gatedeck.domain.system.logs import failure_digest, log_path
-from gatedeck.domain.system.process import execute, folder_of
+from gatedeck.domain.system.logs import log_path
+from gatedeck.domain.system.process import folder_of
 from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.testing.failures import failure_digest_of
+from gatedeck.domain.testing.run import execute_with_results
 from gatedeck.domain.work.base_results import BASE_RUNS, BaseRun, failures_on_base
 from gatedeck.domain.workspace import Workspace
 
@@ -50,10 +52,12 @@ def _fails_alike(status: GateStatus, here: Storage, there: Workspace, cancel: Ev
     here.write(log_path(f"{status.id} on the base"), b"", durable=False)
     log = here.path(log_path(f"{status.id} on the base"))
     timeout = 2 * status.run["seconds"] + _LEAST_SECONDS
-    result = execute({**gate.spec, "timeout": timeout}, there.root, log, cancel, checkouts.variables())
+    result, tests = execute_with_results(
+        {**gate.spec, "timeout": timeout}, there.root, log, cancel, checkouts.variables()
+    )
     if result.timed_out or result.code != status.run["exit_code"]:
         return False
-    return failure_digest(log, there.root) == status.run.get("failure")
+    return failure_digest_of(tests, log, there.root) == status.run.get("failure")
 
 
 def try_on_base(workspace: Workspace, evaluation: Evaluation, outcomes: Sequence[Outcome], options: RunOptions) -> bool:

@@ -25,7 +25,7 @@ def _copy_runs_of_checks(candidate: Candidate, source: Workspace, home: Workspac
 
 
 def _copy_back_ignored_definitions(candidate: Candidate, home: Workspace) -> None:
-    """No merge brings the definitions and records that git ignores. A file that was edited in both checkouts is left alone."""
+    """No merge brings the definitions and records that git ignores. One that was edited in both places stays."""
     folder = candidate.mission.notes.folder
     for path, content in candidate.ignored_files.items():
         is_in_its_folder = bool(folder) and path.startswith(f"{folder}/")
