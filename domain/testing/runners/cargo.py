@@ -19,7 +19,7 @@ class Cargo(Runner):
     def read(self, run: CommandRun) -> list[TestResult] | None:
         if "error: could not compile `" in run.output and re.search(r"\bcargo (\+\S+ )?(nex)?test\b", run.command):
             return _compile_errors(run) or None
-        if "\ntest result: " not in run.output or re.search(r"Finished `?bench\b|Nextest run ID", run.output):
+        if "\ntest result: " not in run.output or re.search(r"Finished `?bench\b", run.output):
             return None
         binaries = list(re.finditer(_BINARY, run.output))
         ends = [binary.start() for binary in binaries[1:]] + [len(run.output)]

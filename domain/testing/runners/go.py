@@ -10,7 +10,6 @@ from glob import escape, glob
 from typing import Any
 
 import psutil
-
 from gatedeck.domain.testing.results import FAILED, PASSED, SKIPPED, TestResult
 from gatedeck.domain.testing.runner import INJECTED, REPORTS_VARIABLE, CommandRun, Runner, read_text
 from gatedeck.domain.testing.wrappers import path_with_wrapper
@@ -63,7 +62,10 @@ def _results(run: CommandRun, folder: str, events: list[dict[str, Any]]) -> Iter
             yield TestResult(package, "", run.relative(package_folder), FAILED, "".join(output[package, ""]))
         for test, outcome in outcomes.items():
             name = test.partition("/")[0]
-            yield TestResult(f"{package}.{test}", name, files.get(name, ""), outcome, "".join(output[package, test]))
+            message = "".join(output[package, test])
+            if outcome == FAILED and not message and any(other.startswith(f"{test}/") for other in outcomes):
+                message = "a subtest failed"
+            yield TestResult(f"{package}.{test}", name, files.get(name, ""), outcome, message)
 
 
 def _package_folder(folder: str, package: str) -> str:

@@ -14,6 +14,7 @@ _NOT_SEARCHED = {"node_modules", "site-packages", "__pycache__", "vendor", "debu
 _NOT_SEARCHED |= {".git", ".mission", ".venv", ".tox", ".nox", ".gradle", ".mypy_cache", "classes", "test-classes"}
 _BUILDS = r"\b(mvn[wd]?|gradlew?)\b[^;&|\n]*[ :](\w*[tT]est|verify|package|install|check|build)(?![\w:-])"
 _MAVEN_TESTS = r"\bmvn[wd]?\b[^;&|\n]* test(?![\w:-])"
+_COMPILE_ERROR = r"(?m)^(?:\[ERROR\] )?(/.+?\.java):(?:\[\d+,\d+\]|\d+: error:) (.*)"
 _REPORT_FOLDER = r"/(target/(surefire|failsafe)-reports|build/test-results)/"
 _SOURCE_FILES = ("java/{}.java", "kotlin/{}.kt", "groovy/{}.groovy", "scala/{}.scala")
 
@@ -24,6 +25,8 @@ class MavenAndGradle(Runner):
             return None
         files = [file for file in _new_xml_files(run) if re.search(_REPORT_FOLDER, file)]
         results = [result for file in files for result in _read_report(run, file)]
+        for file, error in re.findall(_COMPILE_ERROR, run.output):
+            results.append(TestResult(run.relative(file), "", run.relative(file), FAILED, error))
         if not results and re.search(_MAVEN_TESTS, run.command) and "[INFO] No tests to run." in run.output:
             return []
         return results or None

@@ -9,7 +9,8 @@ from gatedeck.domain.testing.results import TestResult
 from gatedeck.domain.testing.runner import INJECTED, CommandRun, Runner
 from gatedeck.domain.testing.runners.json_reports import read_json_reports
 
-_PRELOAD = os.path.join(INJECTED, "node", "preload.cjs")
+# The folder has this name so that Node leaves its files out of the project's coverage.
+_PRELOAD = os.path.join(INJECTED, "node_modules", "preload.cjs")
 # `node --test` reports from the process of each test file. Where it finds no file, there is only its summary.
 _NO_TEST_FILES = r"(?m)^[#ℹ] tests 0\n[#ℹ] suites 0$"
 
