@@ -19,7 +19,7 @@ from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.recorder import append_result
 from gatedeck.domain.runner.last_run import LAST_RUNS, LastRun, programs_stamp
-from gatedeck.domain.system.logs import log_path
+from gatedeck.domain.system.logs import log_path, opening_note
 from gatedeck.domain.system.process import Exit, execute, folder_of, missing_program
 from gatedeck.domain.system.run_locks import mark_running, take_turn
 from gatedeck.domain.system.storage import lstat
@@ -212,9 +212,10 @@ class Job:
         record = append_result(context, RUN, status, self._actor, data)
         store_results(storage, gate.id, record.binding, tests)
         LAST_RUNS.put(storage, gate.id, LastRun(record.binding, programs_stamp(gate, self._workspace.root)))
-        outcome = Outcome(gate, PASSED, command.describe(record), self._log(gate), ran=True)
-        if record.failed:
-            return outcome._replace(result=FAILED, failed_tests="" if result.timed_out else describe_failures(tests))
+        log = self._log(gate)
+        outcome = Outcome(gate, FAILED if record.failed else PASSED, command.describe(record), log, ran=True)
+        if record.failed and not result.timed_out and (failures := describe_failures(tests)):
+            return outcome._replace(failed_tests=opening_note(log) + failures)
         return outcome
 
 

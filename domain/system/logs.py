@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 from gatedeck.domain.digest import digest
 from gatedeck.domain.model.paths import STATE
@@ -27,6 +28,15 @@ def tail(path: str, lines: int) -> str:
         return ""
     # A progress bar redraws its line after a carriage return.
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")[-lines:])
+
+
+def opening_note(path: str) -> str:
+    """Gives the line that gatedeck wrote at the start of a log, if any, such as which variables it unset."""
+    with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+        line = file.readline(_BYTES_PER_LINE)
+        if line.startswith("[gatedeck: run without "):
+            return f"{line.rstrip()}\n"
+    return ""
 
 
 LOGS = f"{STATE}/logs"

@@ -22,7 +22,8 @@ class Nextest(Runner):
             if line["status"] in ("PASS", "LEAK"):
                 results[test_id] = TestResult(test_id, name, "", PASSED, retried=int(line["attempt"] or 1) > 1)
             elif line["status"] not in ("SLOW", "SKIP", "FLAKY"):
-                results[test_id] = TestResult(test_id, name, "", FAILED, messages.get(line["test"], line["status"]))
+                message = str(messages.get(line["test"], line["status"]))
+                results[test_id] = TestResult(test_id, name, "", FAILED, message)
         # With a lower `--status-level`, it leaves out the tests that passed.
         if not counts or sum(map(int, counts)) != len(results):
             return None
