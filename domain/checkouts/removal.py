@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.checkouts.ignored import contents, ignored_paths, is_made_by_a_tool
 from gatedeck.domain.checkouts.submodules import is_checked_out, submodules_of
+from gatedeck.domain.code.roles import is_code
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.status import scan
 from gatedeck.domain.model.paths import LEDGER
@@ -53,6 +54,12 @@ def uncommitted_paths(top: str) -> list[str]:
     own = {path.removesuffix("/") for path in paths if not (path.endswith("/") and os.path.isfile(f"{top}/{path}.git"))}
     cache = Cache(Storage(top, is_other_worktree=True), "whole-")
     return sorted(own | scan(git, cache).dirty.keys())
+
+
+def has_code_outside_git(top: str, preparation: Preparation) -> bool:
+    """Whether a check here could have passed thanks to a source file that no other checkout gets."""
+    paths = (path for path in _untracked_and_ignored(top) if is_code(path) and not _is_in_a_tools_folder(top, path))
+    return any(not preparation.has_untouched(f"{top}/{path}") for path in paths)
 
 
 def _is_in_a_tools_folder(top: str, path: str) -> bool:

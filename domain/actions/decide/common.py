@@ -103,11 +103,9 @@ def _decide_plan_here(
     bound = plan_binding(context)
     seen = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL, REJECTION, bound_to=(bound,))]
     amended = plan.amendments(gate, context)
-    data: DecisionData = {
-        "reason": reason,
-        "amended": [change.summary(context.mission.id) for change in amended],
-        **plan_data(context),
-    }
+    data = DecisionData(reason=reason, amended=[change.summary(context.mission.id) for change in amended])
+    plan_keys = plan_data(context)
+    data["file"], data["terms"] = plan_keys["file"], plan_keys["terms"]
     return append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
 
 

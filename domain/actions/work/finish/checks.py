@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gatedeck.domain.actions.work.finish.candidate import Candidate, gates_to_meet
 from gatedeck.domain.checkouts.private import PrivateCheckout
+from gatedeck.domain.checkouts.removal import has_code_outside_git, preparation_of
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
@@ -42,7 +43,9 @@ class MergeChecker:
         self, private: PrivateCheckout, batch: Sequence[Candidate], target: str, actor: Actor, options: RunOptions
     ) -> None:
         self._private, self._batch, self._target, self._actor = private, batch, target, actor
-        self._options = options._replace(tries_the_base=False)
+        sources = filter(None, (candidate.source for candidate in batch))
+        is_forced = any(has_code_outside_git(one.git.top, preparation_of(one.storage)) for one in sources)
+        self._options = options._replace(tries_the_base=False, force=is_forced)
 
     def _check_out(self, commit: str) -> tuple[Workspace, Evaluation]:
         workspace = self._private.check_out(commit).going_into(self._batch[0].into)
@@ -54,7 +57,7 @@ class MergeChecker:
         self, workspace: Workspace, evaluation: Evaluation, statuses: Sequence[GateStatus]
     ) -> tuple[list[Outcome], Evaluation]:
         """Runs those of these gates that have no pass for the files that are checked out."""
-        due = [status.gate for status in statuses if status.gate.is_runnable and not status.met()]
+        due = [status.gate for status in statuses if self._must_run(status)]
         if not due:
             return [], evaluation
         # The integrity gate judges the checks that have passed, so it can fall due with them.
@@ -62,6 +65,10 @@ class MergeChecker:
         self._private.prepare(evaluation.definitions.setup, self._options, self._batch[0].source)
         outcomes, evaluation = run_targets(workspace, workspace.evaluate(), due, self._actor, self._options)
         return outcomes, evaluation
+
+    def _must_run(self, status: GateStatus) -> bool:
+        is_doubted = self._options.force and bool(status.gate.command) and status.state == PASSED
+        return status.gate.is_runnable and (is_doubted or not status.met())
 
     def _with_kept_log(self, outcome: Outcome) -> Outcome:
         name = f"{outcome.gate.id} with {self._batch[-1].branch}"

@@ -333,3 +333,10 @@ def test_a_submodules_commit_that_cannot_be_had_is_not_merged(project, tmp_path)
     project.switch("-c", "b").git("update-index", "--cacheinfo", f"160000,{'1' * 40},lib")
     project.git("commit", "-m", "Another commit of lib")
     assert "this checkout lacks lib" in project.switch("main")("finish", "b").out
+
+
+def test_a_pass_that_needed_an_ignored_source_file_is_not_reused(repo):
+    repo.write("gatedeck.yaml", "project: {checks: {t: sh app}}").write(".gitignore", "lib/").write("app", "").commit()
+    work = isolated(repo, "fix").write("lib/x.sh", "true").write("app", ". lib/x.sh").commit()
+    work.ok("run")
+    assert work("finish").code == 1
