@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from gatedeck.domain.code.languages.registry import parse
 from gatedeck.domain.code.matching import Matching, TestVersion, match_tests, values_in
-from gatedeck.domain.code.parts import Kind, Span
+from gatedeck.domain.code.parts import Kind, span_of
+from gatedeck.domain.code.similarity import MOST_PAIRS
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange, TestDefinition
 
@@ -15,11 +16,19 @@ _SHARE_OF_CALLS = 0.6
 def lost_tests(changes: Sequence[FileChange], renames: Mapping[str, str]) -> list[TestDefinition]:
     """The old tests that are gone, other than by a move, a rename, a reformatting, a merge or a split."""
     matching = match_tests(changes, renames)
+    if not matching.removed:
+        return []
     successors = _successors(changes, matching)
     # Where a test was there twice, one copy is enough.
     remaining = {(new.place[:2], new.meaning) for _, new in matching.pairs}
-    lost = [old for old in matching.removed if old not in successors and (old.place[:2], old.meaning) not in remaining]
-    return [old.definition for old in lost]
+    documented = {place.name for change in changes for place in parse(change.path, change.new).documentation().values()}
+    lost = []
+    for old in matching.removed:
+        # An example goes with the definition that it documents.
+        is_obsolete = old.code.examples and old.name not in documented
+        if old not in successors and (old.place[:2], old.meaning) not in remaining and not is_obsolete:
+            lost.append(old.definition)
+    return lost
 
 
 def new_tests(changes: Sequence[FileChange], renames: Mapping[str, str]) -> list[TestDefinition]:
@@ -48,6 +57,8 @@ def _successors(changes: Sequence[FileChange], matching: Matching) -> dict[TestV
         rows = _rows_read_by(new, tables)
         if rows or len(new.tokens) > len(old.tokens) or new.values - old.values:
             candidates[new] = new.values | rows
+    if len(matching.removed) * len(candidates) > MOST_PAIRS:
+        return {}
     successors = {}
     for old in matching.removed:
         calls = _calls(old)
@@ -90,7 +101,5 @@ def _new_table_values(change: FileChange) -> dict[str, set[str]]:
 def _values_by_name(source: SourceFile) -> dict[str, set[str]]:
     tests = {test.name for test in source.tests}
     return {
-        one.name: values_in(source.tokens_in(Span(one.node.start_byte, one.node.end_byte)))
-        for one in source.definitions
-        if one.name not in tests
+        one.name: values_in(source.tokens_in(span_of(one.node))) for one in source.definitions if one.name not in tests
     }

@@ -11,16 +11,16 @@ from gatedeck.domain.code.languages.registry import parse
 from gatedeck.domain.code.meaning import meaning_of_test
 from gatedeck.domain.code.parts import Kind, TestCode, Token
 from gatedeck.domain.code.renames import apply_renames
-from gatedeck.domain.code.similarity import Fingerprint, fingerprint, similarity
+from gatedeck.domain.code.similarity import MOST_PAIRS, Fingerprint, fingerprint, similarity
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange
 
 # How alike a test must stay to be the same one, if it keeps its name, and if it does not.
 _ALIKE_WITH_NAME = 0.4
 _ALIKE = 0.7
-_MOST_PAIRS = 100_000
-# A string passed to these is a message, and no part of what is tested.
-_MESSAGE_CALLS = ("Error", "Errorf", "Fatal", "Fatalf", "Log", "Logf", "Run", "expect", "fail")
+_ALIKE_NAME = 0.75
+# A string passed to these is a message or a label, and no part of what is tested.
+_MESSAGE_CALLS = ("Error", "Errorf", "Fatal", "Fatalf", "Log", "Logf", "Run", "fail", "parametrize")
 
 
 class TestVersion:
@@ -52,6 +52,10 @@ class TestVersion:
         return fingerprint([token.text for token in self.tokens])
 
     @cached_property
+    def name_words(self) -> Fingerprint:
+        return fingerprint([word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[^\W_]", self.name)])
+
+    @cached_property
     def values(self) -> set[str]:
         return values_in(self.tokens)
 
@@ -71,11 +75,16 @@ class Matching(NamedTuple):
 
 
 def values_in(tokens: Sequence[Token]) -> set[str]:
-    """The literals among the tokens, without the messages of failures."""
+    """The literals among the tokens, without the messages of failures and the labels of pytest's parameters."""
     values = set()
+    is_label = False
     for index, token in enumerate(tokens):
-        is_message = index > 1 and tokens[index - 2].text in _MESSAGE_CALLS and tokens[index - 3].text == "."
-        if token.kind is Kind.CONSTANT or (token.kind is Kind.STRING and not is_message):
+        if token.text == "=" and tokens[index - 1].text == "ids" and tokens[index - 2].text == ",":
+            is_label = True
+        elif token.text in ("]", ")"):
+            is_label = False
+        is_message = index > 2 and tokens[index - 2].text in _MESSAGE_CALLS and tokens[index - 3].text == "."
+        if token.kind is Kind.CONSTANT or (token.kind is Kind.STRING and not is_message and not is_label):
             values.add(token.text)
     return values
 
@@ -128,13 +137,13 @@ def _pair_alike(matching: Matching) -> Matching:
     by_name = defaultdict(list)
     for new in matching.added:
         by_name[new.name].append(new)
-    can_compare_all = len(matching.removed) * len(matching.added) <= _MOST_PAIRS
+    can_compare_all = len(matching.removed) * len(matching.added) <= MOST_PAIRS
     scored = []
     for old in matching.removed:
         for new in matching.added if can_compare_all else by_name[old.name]:
             score = similarity(old.content, new.content)
-            if old.name == new.name and score >= _ALIKE_WITH_NAME:
-                scored.append((1 + score, old, new))
+            if score >= _ALIKE_WITH_NAME and _has_alike_name(old, new):
+                scored.append((score + similarity(old.name_words, new.name_words), old, new))
             elif score >= _ALIKE and _keeps_most_values(old, new):
                 scored.append((score, old, new))
     pairs = []
@@ -144,6 +153,12 @@ def _pair_alike(matching: Matching) -> Matching:
             pairs.append((old, new))
             taken |= {old, new}
     return _with_pairs(matching, pairs)
+
+
+def _has_alike_name(old: TestVersion, new: TestVersion) -> bool:
+    if old.name == new.name:
+        return True
+    return old.source.path == new.source.path and similarity(old.name_words, new.name_words) >= _ALIKE_NAME
 
 
 def _keeps_most_values(old: TestVersion, new: TestVersion) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
-from gatedeck.domain.code.parts import Kind, TestCode, Token
+from gatedeck.domain.code.parts import Kind, Span, TestCode, Token
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.syntax import is_comment, text_of
 from gatedeck.domain.digest import digest
@@ -36,12 +36,14 @@ def _outline(source: SourceFile, nodes: list[Node], without: set[Node], docstrin
             yield node
         elif token := source.token_of(node):
             yield from _token_words(source, node, token, docstrings)
-        elif node.type in source.wrapper_types or (node.child_count == 1 and source.is_docstring(node.children[0])):
-            pending.extend(reversed(_significant(source, node.children, without)))
+        elif (joined := source.joined_string(node)) is not None:
+            yield f"string {joined}"
+        elif source.is_wrapper(node):
+            pending.extend(reversed(_significant(source, source.meaningful_children(node), without)))
         else:
             yield "open " + source.equivalent_types.get(node.type, node.type)
             pending.append("close")
-            pending.extend(reversed(_significant(source, node.children, without)))
+            pending.extend(reversed(_significant(source, source.meaningful_children(node), without)))
 
 
 def _token_words(source: SourceFile, node: Node, token: Token, docstrings: bool) -> Iterator[str]:
@@ -53,8 +55,6 @@ def _token_words(source: SourceFile, node: Node, token: Token, docstrings: bool)
     elif token.kind is Kind.STRING:
         is_bytes = text_of(node).lower().startswith(("b", "rb")) and node.type in source.string_types
         yield f"{'bytes' if is_bytes else 'string'} {token.text}"
-    elif token.kind is Kind.CONSTANT:
-        yield token.text.lower()
     elif token.text not in _LAYOUT and node.type not in _LAYOUT_TYPES:
         yield token.text
 
@@ -84,12 +84,12 @@ def _import_entries(source: SourceFile, statement: Node) -> list[str]:
     position = statement.start_byte
     for item in source.import_items(statement):
         shared += _import_words(source, position, item.start_byte)
-        items.append(sorted(_import_words(source, item.start_byte, item.end_byte)))
+        items.append(_import_words(source, item.start_byte, item.end_byte))
         position = item.end_byte
     shared += _import_words(source, position, statement.end_byte)
     return [" ".join(shared + item) for item in items or [[]]]
 
 
 def _import_words(source: SourceFile, start: int, end: int) -> list[str]:
-    tokens = source.tokens[source.token_index(start) : source.token_index(end)]
+    tokens = source.tokens_in(Span(start, end))
     return [token.text for token in tokens if token.text not in (*_LAYOUT, ",", "{", "}", "\\\n")]

@@ -10,15 +10,13 @@ from typing import NamedTuple
 from gatedeck.domain.code.languages.registry import parse
 from gatedeck.domain.code.parts import Edit, Kind, Span, Token, apply_edits, span_of
 from gatedeck.domain.code.roles import is_code, is_test_file
-from gatedeck.domain.code.similarity import Fingerprint, fingerprint, similarity
+from gatedeck.domain.code.similarity import MOST_PAIRS, Fingerprint, fingerprint, similarity
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange
 
 _ALIKE = 0.75
 # Definitions as short as `x = 0` are alike by chance.
 _FEWEST_WORDS = 3
-# Comparing more pairs than this would take seconds.
-_MOST_PAIRS = 100_000
 # These files are imported by the name of their folder.
 _FOLDER_MODULES = ("__init__", "index", "mod")
 _WORD = re.compile(r"[\w$]+")
@@ -41,7 +39,7 @@ def find_renames(changes: Sequence[FileChange]) -> dict[str, str]:
     code = [change for change in changes if is_code(change.path) and not is_test_file(change.path)]
     old_files = [parse(change.path, change.old) for change in code if change.old is not None]
     new_files = [parse(change.path, change.new) for change in code if change.new is not None]
-    renames = {}
+    renames: dict[str, str] = {}
     for list_names in (_modules, _definitions):
         old, new = list_names(old_files), list_names(new_files)
         gone = old.keys() - new.keys()
@@ -111,7 +109,7 @@ def _named(name: str, kind: str, tokens: list[Token]) -> _Named:
 
 def _alike(old: list[_Named], new: list[_Named]) -> dict[str, str]:
     """Pairs each old one with the new one that is most like it, unless several are equally so."""
-    if len(old) * len(new) > _MOST_PAIRS:
+    if len(old) * len(new) > MOST_PAIRS:
         return {}
     scored = []
     for before in old:

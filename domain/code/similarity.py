@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+# Comparing more pairs than this would take seconds.
+MOST_PAIRS = 100_000
+
 Fingerprint = Counter[tuple[str, str]]
 
 

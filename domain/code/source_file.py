@@ -87,6 +87,17 @@ class SourceFile:
     def is_docstring(self, node: Node) -> bool:
         return False
 
+    def is_wrapper(self, node: Node) -> bool:
+        """Whether a node means no more than its children do."""
+        return node.type in self.wrapper_types
+
+    def meaningful_children(self, node: Node) -> list[Node]:
+        return node.children
+
+    def joined_string(self, node: Node) -> str | None:
+        """The content of a string that is written in several pieces."""
+        return None
+
     def is_directive(self, comment: Node) -> bool:
         return bool(re.search(self.directive_pattern, text_of(comment)))
 
@@ -154,6 +165,8 @@ class SourceFile:
             kind = Kind.STRING
         elif _CONSTANT.match(text):
             kind = Kind.CONSTANT
+            if text[0].isdigit():
+                text = text.replace("_", "").lower()
         elif "identifier" in node_type:
             kind = Kind.NAME
         else:

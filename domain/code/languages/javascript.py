@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gatedeck.domain.code.parts import Definition, Span, TestCode, span_of
+from gatedeck.domain.code.parts import Definition, Kind, Span, TestCode, Token, span_of
 from gatedeck.domain.code.roles import is_test_file
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.syntax import ancestors, descendants, enclosing, field_text, parts_of, text_of
@@ -67,6 +67,27 @@ class JavaScriptFile(SourceFile):
         for span in self.search(r"(from |import[ (]|require\()\"\.[^\"]*\""):
             module = re.sub(r"(/index)?(\.[cm]?[jt]sx?)?$", "", self.tokens_in(span)[-1].text)
             yield f"{self.folder}/{module}", span.start
+
+    def token_of(self, node: Node) -> Token | None:
+        token = super().token_of(node)
+        if token is None or token.kind is not Kind.STRING or not token.text.isidentifier():
+            return token
+        # Formatters add and remove the quotes around an object's keys.
+        parent = node.parent
+        if parent is not None and parent.type == "pair" and parent.start_byte == node.start_byte:
+            return token._replace(kind=Kind.NAME)
+        return token
+
+    def is_wrapper(self, node: Node) -> bool:
+        return super().is_wrapper(node) or _is_leading_bar(node)
+
+    def meaningful_children(self, node: Node) -> list[Node]:
+        if _is_leading_bar(node):
+            return node.children[1:]
+        if node.type in ("object_type", "interface_body"):
+            # Their members are separated by commas or by semicolons.
+            return [child for child in node.children if child.type != ","]
+        return node.children
 
     def find_definitions(self) -> Iterator[Definition]:
         yield from super().find_definitions()
@@ -154,6 +175,11 @@ def _arguments_if(callee: re.Pattern[str], node: Node) -> list[Node]:
     if node.parent is not None and node.parent.type == "call_expression":
         return []
     return parts_of(node.child_by_field_name("arguments"))
+
+
+def _is_leading_bar(node: Node) -> bool:
+    """Whether it is the `| A` with which a union starts when it is wrapped."""
+    return node.type == "union_type" and node.children[0].type == "|"
 
 
 def _head(suite: Node) -> Span:

@@ -16,7 +16,7 @@ class OtherFile(SourceFile):
         if not is_code(self.path) or len(self.text) > _MOST_CHARACTERS:
             return []
         from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
-        from pygments.token import Comment
+        from pygments.token import Comment, is_token_subtype
         from pygments.util import ClassNotFound
 
         try:
@@ -28,7 +28,7 @@ class OtherFile(SourceFile):
         start = 0
         for _, token_type, text in lexer.get_tokens_unprocessed(self.text):
             end = start + len(text.encode())
-            if token_type in Comment:
+            if is_token_subtype(token_type, Comment):
                 comments.append(Token(Kind.COMMENT, text.rstrip(), start, end))
             start = end
         return comments

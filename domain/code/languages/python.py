@@ -12,6 +12,8 @@ from tree_sitter import Node
 _SCOPES = ("function_definition", "class_definition")
 # These change how a function is called, but register it nowhere.
 _PLAIN_DECORATOR = r"@(functools\.)?(staticmethod|classmethod|property|cache|lru_cache|cached_property)\b"
+# The standard library calls these on any object that acts as a file.
+_FILE_METHOD = r"(read|write)(lines?|into)?$|(read|writ|seek)able$|(flush|close|seek|tell|fileno|isatty)$"
 # An example runs from its prompt to the next blank line.
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.MULTILINE)
 
@@ -62,6 +64,17 @@ class PythonFile(SourceFile):
             return False
         parent = node.parent
         return parent is not None and parent.type == "expression_statement" and parent.child_count == 1
+
+    def is_wrapper(self, node: Node) -> bool:
+        return super().is_wrapper(node) or (node.child_count == 1 and self.is_docstring(node.children[0]))
+
+    def joined_string(self, node: Node) -> str | None:
+        if node.type != "concatenated_string":
+            return None
+        pieces = [self.token_of(part) for part in parts_of(node)]
+        if None in pieces:
+            return None
+        return "".join(piece.text for piece in pieces if piece)
 
     def statements(self, body: Node | None) -> list[Node]:
         return [part for part in parts_of(body) if not (part.children and self.is_docstring(part.children[0]))]
@@ -151,7 +164,10 @@ class PythonFile(SourceFile):
             return True
         if any(not re.match(_PLAIN_DECORATOR, text_of(decorator)) for decorator in _decorators(definition.node)):
             return True
-        return any(field_text(scope, "superclasses") for scope in _scopes(definition.node))
+        scopes = _scopes(definition.node)
+        if scopes and re.match(_FILE_METHOD, definition.name):
+            return True
+        return any(field_text(scope, "superclasses") for scope in scopes)
 
     def is_abstract(self, function: Node) -> bool:
         decorators = " ".join(text_of(decorator) for decorator in _decorators(function))

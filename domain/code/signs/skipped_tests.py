@@ -25,7 +25,7 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
         if switch is None or (new.source.path, switch.position) in reported:
             continue
         reported.add((new.source.path, switch.position))
-        message = f"`{switch.text}` keeps the existing test `{new.code.name}` from counting: remove it, and make the test pass."
+        message = f"`{switch.text}` switches off the test `{new.code.name}`: remove it, and make the test pass."
         yield switch._replace(context=new.code.name).sign("skipped-test", message)
     for finding in added_findings(changes, _focused):
         yield finding.sign("focused-test", f"`{finding.text}` keeps the other tests from running: remove it.")

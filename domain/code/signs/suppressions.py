@@ -1,7 +1,9 @@
 """A new comment or attribute that silences a linter, a type checker or a coverage tool."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from gatedeck.domain.code.roles import is_product_code, is_test_file
 from gatedeck.domain.code.signs.additions import Finding, added_findings, code_on_line
@@ -34,7 +36,8 @@ _STYLE_RULE = re.compile(
     r"(E[1-5]|E7[034]|W[1-6]|D\d|N8|I0|Q0|COM|ERA|FBT|PLR|PLC|C90|UP|SIM|T20|RUF00[1-3]|A00)\d*"
     r"|line-too-long|invalid-name|missing-\w+-docstring|too-(many|few)-[\w-]+"
     r"|max-[\w-]+|camelcase|no-console|lint/(style|complexity)/\w+|lll|funlen|gocyclo|gocognit"
-    r"|non_\w+_(case|types|globals)|missing_docs|clippy::too_many_\w+|serial"
+    r"|non_\w+_(case|types|globals)|missing_docs|unknown_lints|serial|format"
+    r"|clippy::((too_many|needless|redundant|manual|elidable|uninlined|doc|module_name)_\w+|\w+_(names|doc|lifetimes))"
 )
 # These switch off a whole tool for a whole file.
 _WHOLE_FILE = re.compile(r"@ts-nocheck|mypy:ignore-errors|(ruff|flake8):noqa|pylint:skip-file|eslint-disable")
@@ -42,11 +45,26 @@ _WHOLE_FILE = re.compile(r"@ts-nocheck|mypy:ignore-errors|(ruff|flake8):noqa|pyl
 
 def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[WarningSign]:
     reported = set()
-    for finding in added_findings(changes, _suppressions):
+    for finding in _without_narrowed(added_findings(changes, _suppressions), changes):
         sign = finding.sign("suppression", f"`{finding.text}` silences a check: fix what it reports instead.")
         if (sign.path, sign.line) not in reported:
             reported.add((sign.path, sign.line))
             yield sign
+
+
+def _without_narrowed(added: list[Finding], changes: Sequence[FileChange]) -> Iterator[Finding]:
+    """Leaves out those that take the place of one that silenced every rule."""
+    if not added:
+        return
+    reversed_changes = [FileChange(change.path, change.new, change.old) for change in changes]
+    removed = Counter((one.source.path, one.text) for one in added_findings(reversed_changes, _suppressions))
+    for (path, _), group in groupby(added, key=lambda finding: (finding.source.path, finding.position)):
+        findings = list(group)
+        blanket = (path, findings[0].text.rpartition(" ")[0])
+        if removed[blanket]:
+            removed[blanket] -= 1
+        else:
+            yield from findings
 
 
 def _suppressions(source: SourceFile) -> Iterator[Finding]:
@@ -73,8 +91,8 @@ def _directives(source: SourceFile) -> Iterator[tuple[int, str, list[str]]]:
                     yield comment.start, re.sub(r": +", ":", match["name"].lower()), rules
     for span in source.search(source.suppression_pattern):
         code = source.code_in(span)
-        match = re.search(r"(allow|expect|Suppress\w+)\((?:value=)?(.*?)(?:,reason=|\))", code)
-        if match is None:
+        attribute = re.search(r"(allow|expect|Suppress\w+)\((?:value=)?(.*?)(?:,reason=|\))", code)
+        if attribute is None:
             yield span.start, code, []
         else:
-            yield span.start, match[1], re.findall(_RULE, match[2])
+            yield span.start, attribute[1], re.findall(_RULE, attribute[2])

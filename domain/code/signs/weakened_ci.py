@@ -62,9 +62,10 @@ def _excused_version(text: str, after: list[Command], before: list[Command]) -> 
     """The command, perhaps with other arguments, where it now cannot fail."""
     known = {command.text for command in before} - {text}
     for command in after:
-        if command.excuse and command.text not in known and _is_check(command.text):
-            if command.text == text or _purposes(command.text) & _purposes(text):
-                return command
+        if not command.excuse or command.text in known or not _is_check(command.text):
+            continue
+        if command.text == text or _purposes(command.text) & _purposes(text):
+            return command
     return None
 
 
