@@ -8,4 +8,4 @@ project:
       # Both make the one virtual environment, if there is none.
       needs: [lint]
       exclude_paths: [screenshots/, benchmarks/]
-  protected_paths: [Makefile, pyproject.toml, .ci/, tests/conftest.py]
+  protected_paths: [.ci/]

@@ -9,6 +9,7 @@ from pathlib import Path
 from gatedeck.app.dashboard.app import Dashboard
 from gatedeck.app.settings import Settings
 from gatedeck.domain.actions.setup.demo import build_demo
+from gatedeck.domain.api import Actor, give_evidence
 from gatedeck.domain.system.environment import gate_environment
 from gatedeck.domain.workspace import Workspace
 
@@ -38,9 +39,8 @@ async def main() -> None:
         await shoot(workspace, "dashboard", (110, 32), "j", "j", "j")
         await shoot(workspace, "light", (110, 32), "1", "j", "j", theme="textual-light")
         await shoot(workspace, "narrow", (60, 20), "1", "j", "j")
-        script = Path(folder, "run-tests.sh")
-        script.write_text(script.read_text().replace("\n", " -k models\n"))
-        await shoot(workspace, "approval", (80, 24), "a")
+        give_evidence(workspace, "integrity", text="The test is flaky.", actor=Actor("agent-2", "demo", "demo"))
+        await shoot(workspace, "approval", (100, 30), "2", "slash", *"integrity", "enter", "a")
 
 
 asyncio.run(main())

@@ -37,7 +37,9 @@ def judge_integrity(
 ) -> list[GateStatus]:
     """Judges the integrity gate, where there are checks and a change that could bend them."""
     inputs = project.inputs
-    if (inputs.base.changes is not None and not inputs.changed_files) or not any(one.gate.command for one in others):
+    has_no_change = inputs.base.changes is not None and not inputs.changed_files
+    # Before the first commit, there is nothing to compare with.
+    if has_no_change or not project.tree.head or not any(status.gate.command for status in others):
         return []
     from gatedeck.domain.gates import integrity
 

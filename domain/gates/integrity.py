@@ -109,7 +109,7 @@ class IntegrityKind(GateKind):
         if base.changes is None:
             return GateStatus(gate, ERROR, f"cannot tell what changed: {base.name}", step=NextStep("why", gate.id))
         bound = binding(context.base_binding(gate), context.content_binding(gate))
-        unmet = GateStatus(gate, PENDING, "not run on this change", COMMAND, NextStep("run", gate.id), (), (bound,))
+        unmet = GateStatus(gate, PENDING, "it runs after the checks", COMMAND, NextStep("run"), (), (bound,))
         run = _current_run(gate, context, bound)
         if run is None:
             return unmet

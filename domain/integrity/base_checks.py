@@ -130,7 +130,7 @@ class BaseCheck:
         if not control.has_passed:
             return BaseResult([self.untried(control.output)])
         # New tests can need new settings. That weakens nothing where the base had no test to run.
-        if self._check.surely_runs_tests and not self._change.has_base_tests:
+        if full.tests == [] and not self._change.has_base_tests:
             return BaseResult()
         text = f"{self._status.id} fails on the new code with the base's {join_first(sorted(self.files))}"
         return BaseResult([self._whole_check("changed check", text, full.output)])

@@ -13,6 +13,7 @@ from gatedeck.domain.code.roles import is_code, is_settings_file, is_test_file, 
 from gatedeck.domain.code.types import FileChange, TestDefinition
 from gatedeck.domain.git.diff import read_blobs
 from gatedeck.domain.integrity.settings import with_base_settings
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.work.changed_texts import as_bytes, as_text, changed_texts
 from gatedeck.domain.work.inputs import Inputs
 
@@ -54,7 +55,7 @@ class Repository:
 class Change:
     def __init__(self, inputs: Inputs, commands: Collection[str]) -> None:
         """`commands` are those of the checks."""
-        self.inputs, self._commands = inputs, commands
+        self.inputs, self.commands = inputs, commands
         self.repository = Repository(inputs)
         self.texts = changed_texts(inputs)
         self.renames = find_renames(self.texts)
@@ -84,6 +85,12 @@ class Change:
     def has_base_tests(self) -> bool:
         return bool(self.old_definitions) or any(map(is_test_file, self._base_files))
 
+    def _unprotected(self, files: Files) -> Files:
+        """A human approves each change to a protected file as part of a plan, and is not asked again here."""
+        missions = (one for one in self.inputs.base_missions.values() if one.protected_paths)
+        lists = [one.protected_paths for one in missions if not self.inputs.was_closed_at_base(one)]
+        return {path: content for path, content in files.items() if not any(matches(globs, path) for globs in lists)}
+
     def _is_in_a_new_folder(self, path: str) -> bool:
         """The settings of a new package can weaken no check of the base's."""
         folder = posixpath.dirname(path)
@@ -95,7 +102,7 @@ class Change:
         if not (re.search(_SCRIPT_OF_A_CHECK, path) and re.search(_SCRIPT, path)) or is_test_module(path):
             return False
         name = posixpath.basename(path)
-        if any(name in command for command in self._commands):
+        if any(name in command for command in self.commands):
             return True
         return any(is_settings_file(other) or other.endswith(".sh") for other in self.repository.files_with(path))
 
@@ -111,7 +118,7 @@ class Change:
         scripts = {
             path: old for path, (old, _) in self.inputs.changed_files.items() if self._is_script_of_a_check(path)
         }
-        return files | read_blobs(self.inputs.checkout, scripts)
+        return self._unprotected(files | read_blobs(self.inputs.checkout, scripts))
 
     def _base_version(self, change: FileChange) -> str | None:
         """Gives a test file, or a source file with tests in it, as the base's tests have it."""
@@ -137,7 +144,9 @@ class Change:
             for change in self.texts
             if is_test_file(change.path) or is_code(change.path)
         }
-        return {change.path: _encoded(text) for change, text in versions.items() if text != change.new}
+        return self._unprotected(
+            {change.path: _encoded(text) for change, text in versions.items() if text != change.new}
+        )
 
     @cached_property
     def new_modules(self) -> list[str]:

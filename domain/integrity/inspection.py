@@ -1,11 +1,13 @@
 """One whole run of the integrity gate."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from gatedeck.domain.code.roles import is_settings_file, is_test_file
 from gatedeck.domain.code.signs.registry import find_signs
+from gatedeck.domain.code.signs.unused_functions import UNUSED_FUNCTION
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.integrity import is_a_check, passed_checks
@@ -76,7 +78,10 @@ def _without_repeats(findings: Sequence[Finding], change: Change) -> list[Findin
 
 
 def _signs(change: Change) -> list[Finding]:
-    signs = [finding_of(sign) for sign in find_signs(change.texts, change.repository)]
+    # A gate's own command can be what calls a new function.
+    called = set(re.findall(r"\w+", " ".join(change.commands)))
+    found = find_signs(change.texts, change.repository)
+    signs = [finding_of(sign) for sign in found if not (sign.kind == UNUSED_FUNCTION and sign.subject in called)]
     for test in change.lost_tests:
         diff = "\n".join(f"-{line}" for line in test.source.splitlines())
         signs.append(Finding("removed test", test.path, test.line, f"{test.name} was removed", test.name, diff=diff))
@@ -96,10 +101,7 @@ def inspect(workspace: Workspace, evaluation: Evaluation, options: RunOptions) -
     change = Change(evaluation.inputs, [status.gate.command for status in evaluation.board.gates if is_a_check(status)])
     wants_proof = bool(change.new_tests) and change.changes_code
     ignored = named_ignored_files(change)
-    # Before the first commit there is no base, and nothing to check out.
-    needs_checks = bool(
-        evaluation.checkout.tree.head and (change.base_tests or change.base_settings or wants_proof or ignored)
-    )
+    needs_checks = bool(change.base_tests or change.base_settings or wants_proof or ignored)
     checks = _checks(evaluation) if needs_checks else []
     findings: list[Finding] = []
     passing: set[str] = set()

@@ -10,7 +10,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.compaction import Compactor
 from gatedeck.domain.model.board import COMMAND, ERROR, FAILED, PASSED, RUNNING, Board, GateStatus
 from gatedeck.domain.model.definitions import Gate, Target
-from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, UNTRIED, Outcome
+from gatedeck.domain.model.outcome import CANCELLED, NOT_RUN, UNTRIED, VOID, Outcome
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.runner.last_run import LAST_RUNS, ran_with_other_programs
 from gatedeck.domain.workspace import Workspace
@@ -79,12 +79,14 @@ def _still_defined(targets: Sequence[Target], evaluation: Evaluation) -> list[Ta
     return [target for target in targets if target.id in ids]
 
 
-def _integrity_due(board: Board, options: RunOptions) -> GateStatus | None:
+def _integrity_due(board: Board, outcomes: Sequence[Outcome], options: RunOptions) -> GateStatus | None:
     """The integrity gate waits while a check fails that the agent has yet to fix."""
     status = next((one for one in board.gates if one.gate.notes.runs_after_checks), None)
     if status is None or status.state == ERROR or options.skip(status) or (options.cancel and options.cancel.is_set()):
         return None
     if any(one.gate.command and one.state == FAILED and not one.fails_on_base for one in board.gates):
+        return None
+    if any(outcome.result == VOID for outcome in outcomes):
         return None
     # A check that could not be tried may have lacked only the network.
     has_untried = not status.met() and any(one["kind"] == UNTRIED for one in status.run.get("findings", ()))
@@ -198,7 +200,7 @@ def run_targets(
 
             if try_on_base(workspace, evaluation, outcomes, options):
                 evaluation = workspace.evaluate()
-    if status := _integrity_due(covered(evaluation, _still_defined(targets, evaluation), options), options):
+    if status := _integrity_due(covered(evaluation, _still_defined(targets, evaluation), options), outcomes, options):
         from gatedeck.domain.runner.integrity_run import run_integrity
 
         outcomes = [

@@ -48,7 +48,7 @@ def standings(run: Record | None, context: MissionState) -> list[Standing]:
     if not run or not findings:
         return []
     decisions = map(context.ledger.open, context.valid_decisions(run.subject, APPROVAL, REJECTION))
-    decided = {key: record for record in decisions for key in record.data_of(APPROVAL).get("covers", ())}
+    decided = {key: record for record in decisions for key in record.data.get("covers", ())}
     evidence = context.ledger.records(run.subject, EVIDENCE)
     explained = {key: record for record in evidence for key in record.data_of(EVIDENCE).get("covers", ())}
     return [Standing(one, decided.get(one["key"]), explained.get(one["key"])) for one in findings]

@@ -38,7 +38,14 @@ def shop(tmp_path):
 
 
 def comparable(found):
-    """Leaves out the range of a review that nobody has given. No record rests on it, and it follows the base."""
+    """Leaves out the range of a review that nobody has given. No record rests on it, and it follows the base.
+
+    It leaves out the integrity gate too, which the release did not have.
+    """
+    found = found | {
+        key: {gate: one for gate, one in found[key].items() if gate != "project/integrity"}
+        for key in ("gates", "digests")
+    }
     unreviewed = [gate for gate, state in found["gates"].items() if gate.endswith("/review") and state[1] is None]
     return found | {"digests": found["digests"] | {gate: found["digests"][gate][:1] for gate in unreviewed}}
 

@@ -28,7 +28,6 @@ mission:
   approvals:
     - {gate: plan, approver: human}
   forbidden_paths: [".env", "migrations/**"]
-  protected_paths: [run-tests.sh]
   gates:
     tests: {run: sh run-tests.sh}
     install-docs: {file: README.md, contains: "## Install"}
@@ -69,18 +68,26 @@ def _test(module: str, call: str, expected: str) -> str:
 
 
 _AUTH = 'def is_valid(token):\n    return token.startswith("shop-")\n'
+_REFUSES_CAPITALS = '    def test_refuses_capitals(self):\n        self.assertFalse(auth.is_valid("SHOP-1"))\n'
+_AUTH_TESTS = _test("auth", 'is_valid("shop-1")', "True") + "\n"
 _FIRST_COMMIT = {
     "mission.yaml": _MISSION,
     "README.md": "# Shop\n\n## Install\n\nIt needs only Python.\n",
     ".gitignore": "__pycache__/\n.env\n",
     "run-tests.sh": 'python3 -B -m unittest discover -v -s tests -p "${1:-test_*.py}"\n',
     "shop/__init__.py": "",
+    "shop/auth.py": _AUTH,
+    "tests/test_auth.py": _AUTH_TESTS + _REFUSES_CAPITALS,
 }
 _MODELS_WORK = {
     "shop/models.py": "def total_cents(prices):\n    return sum(prices)\n",
     "tests/test_models.py": _test("models", "total_cents([250, 1000])", "1250"),
 }
-_AUTH_WORK = {"shop/auth.py": _AUTH, "tests/test_auth.py": _test("auth", 'is_valid("shop-1")', "True")}
+# This breaks a test, and skips it.
+_AUTH_WORK = {
+    "shop/auth.py": _AUTH.replace("token.startswith", "token.strip().lower().startswith"),
+    "tests/test_auth.py": _AUTH_TESTS + '    @unittest.skip("flaky")\n' + _REFUSES_CAPITALS,
+}
 _ROUTES_WORK = {
     "shop/routes.py": (
         "from shop.models import total_cents\n\n\ndef receipt(prices):\n"
@@ -88,7 +95,6 @@ _ROUTES_WORK = {
     ),
     "tests/test_routes.py": _test("routes", "receipt([250, 1000])", '"Total: $12.50"'),
 }
-_LATER_EDIT = {"shop/auth.py": _AUTH.replace("token.startswith", "token.lower().startswith")}
 _SETTINGS = {
     "user.name": "demo",
     "user.email": "demo@example.invalid",
@@ -131,15 +137,14 @@ def build_demo(folder: str | None = None) -> Workspace:
     commit("Add models")
     start(workspace, "auth", actor=second)
     write(_AUTH_WORK)
-    run(workspace, "auth", actor=second)
-    commit("Add auth")
+    run(workspace, "auth/unit", "SHOP/tests", actor=second)
+    commit("Accept tokens with spaces around them")
     give_evidence(workspace, "layering", text="shop/models.py has no import at all.", actor=first)
     decide(workspace, "Keep totals in cents", decision="Money is a whole number of cents.", actor=first)
-    write(_LATER_EDIT)
-    commit("Accept tokens in any letter case")
     start(workspace, "routes", actor=first)
     write(_ROUTES_WORK)
     run(workspace, "routes", actor=first)
+    run(workspace, "project/integrity", actor=second)
     StopHook(workspace, Caller(first.location, "demo")).on_stop("")
     ask(workspace, "Should tokens expire? The mission does not say.", actor=second)
     return workspace

@@ -50,6 +50,7 @@ class Draft(NamedTuple):
     id: str
     # The project's checks, by name.
     commands: dict[str, str]
+    protected_paths: list[str]
     files: list[str]
     setup: str = ""
 
@@ -165,4 +166,5 @@ def init(workspace: Workspace, goal: str = "", *, actor: Actor | None = None) ->
     set_up(inputs, actor)
     if goal:
         _note_earlier_changes(workspace.evaluate(inputs), drafted_id)
-    return Draft(written[-1], drafted_id, commands, written, evaluation.definitions.setup)
+    protected = [glob.text for glob in evaluation.project.protected_paths]
+    return Draft(written[-1], drafted_id, commands, protected, written, evaluation.definitions.setup)

@@ -13,6 +13,7 @@ from gatedeck.domain.code.signs.additions import Finding
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
 
+UNUSED_FUNCTION = "unused-function"
 # Describing a function is not using it.
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _WORD = re.compile(r"[\w$]+")
@@ -32,7 +33,7 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
             if source.is_called_implicitly(definition) or _is_used(source, name, repository):
                 continue
             message = f"Nothing uses the new function `{name}`, not even a test: test it, call it or remove it."
-            yield Finding(source, start, name).sign("unused-function", message)
+            yield Finding(source, start, name).sign(UNUSED_FUNCTION, message)
 
 
 def _is_used(source: SourceFile, name: str, repository: Repository) -> bool:

@@ -143,6 +143,8 @@ def test_the_demo_is_a_real_project_in_mixed_states(tmp_path, monkeypatch):
     assert {gate["state"] for gate in board["gates"]} == {"passed", "failed", "stale", "pending"}
     demo = Repo(board["root"])
     demo.ok("validate", "--strict")
+    assert "test_refuses_capitals was changed" in demo.gate("integrity")["reason"]
+    demo.git("checkout", "main", "--", "shop/auth.py", "tests/test_auth.py")
     demo.replace("shop/routes.py", ":.1f", ":.2f").ok("complete", "routes")
     assert Repo(tmp_path)("demo", tmp_path / "demo").code == 1
 

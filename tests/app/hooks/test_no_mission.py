@@ -12,7 +12,9 @@ MAKEFILE = "test:\n\t@! grep -r bad src\n"
 @pytest.fixture
 def project(repo):
     repo.write("Makefile", MAKEFILE).files("src/a", "secret/key").commit().ok("init")
-    repo.replace("gatedeck.yaml", '  # forbidden_paths: [".env"]', "  forbidden_paths: [secret/]")
+    repo.replace(
+        "gatedeck.yaml", '  # forbidden_paths: [".env"]', "  forbidden_paths: [secret/]\n  protected_paths: [Makefile]"
+    )
     repo.ok("install", "claude")
     return repo.commit()
 
@@ -149,7 +151,7 @@ def test_the_report_lists_the_change_and_its_deleted_tests(project):
     StandIn(project)
     project.git("rm", "tests/test_a.py")
     report = project("report").out.replace("\\", "")
-    assert "| deleted test | project | tests/test_a.py |" in report
+    assert "| deleted test | tests/test_a.py:1 | test_a |" in report
     assert "| tests/test_a.py | deleted |" in report
 
 

@@ -22,7 +22,8 @@ def eventful(repo, monkeypatch):
         monkeypatch.setenv("EXIT_WITH", code)
         repo("run")
     repo.ok("accept-risk", "broken", "--reason", "Mended next week", "--confirm")
-    return repo
+    repo("run")
+    return repo.approve("integrity")
 
 
 def test_what_a_reviewer_must_not_miss_comes_first(eventful):

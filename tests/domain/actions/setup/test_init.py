@@ -10,26 +10,28 @@ from repo import at_a_terminal
 PROJECTS = {
     "pytest": (
         {"pyproject.toml": "[tool.pytest.ini_options]\n", "tests/test_a.py": "def test_a(): assert 1\n"},
-        "pyproject.toml",
         "python",
     ),
     "unittest": (
         {"tests/test_a.py": "import unittest\nclass T(unittest.TestCase):\n  def test(self): pass\n"},
-        "conftest.py",
         "python",
     ),
-    "make": ({"Makefile": "X := 1\n.PHONY: test\ntest lint: ; @true\n"}, "Makefile", "make"),
-    "node": (
-        {"package.json": json.dumps({"scripts": {"test": "node -e 0", "lint": "node -e 0"}})},
-        "package.json",
-        "npm",
-    ),
+    "make": ({"Makefile": "X := 1\n.PHONY: test\ntest lint: ; @true\n"}, "make"),
+    "node": ({"package.json": json.dumps({"scripts": {"test": "node -e 0", "lint": "node -e 0"}})}, "npm"),
     "rust": (
-        {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": ""},
-        "Cargo.toml",
+        {
+            "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
+            "src/lib.rs": "#[test]\nfn t() {}\n",
+        },
         "cargo-clippy",
     ),
-    "go": ({"go.mod": "module a\n\ngo 1.16\n", "a.go": "package a\n"}, "go.mod", "go"),
+    "go": (
+        {
+            "go.mod": "module a\n\ngo 1.16\n",
+            "a_test.go": 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
+        },
+        "go",
+    ),
 }
 
 
@@ -42,11 +44,11 @@ def drafted(repo, files, *words):
 
 @pytest.mark.parametrize("kind", PROJECTS)
 def test_the_draft_works_unedited(repo, kind, monkeypatch):
-    files, configuration, program = PROJECTS[kind]
+    files, program = PROJECTS[kind]
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     project = drafted(repo, files)
-    assert configuration in project["protected_paths"]
+    assert "protected_paths" not in project
     assert "tests" in project["checks"]
     assert not (repo / "mission.yaml").exists()
     repo.ok("validate", "--strict")

@@ -378,7 +378,7 @@ def test_the_real_hash_of_bazelqueue(corpus):
     assert scope(repo.files(*digests, "src/main.rs"), "distribution") == list(digests)
     recorded = RecordedPasses._make(gate.notes.result_details)
     assert scope_hash(digests, recorded.endings[0]) in recorded.hashes
-    assert [gate["kind"] for gate in repo.gates().values()] == ["command"] * 3 + ["judgment"] * 2
+    assert [gate["kind"] for gate in repo.gates().values()] == ["command"] * 3 + ["judgment"] * 2 + ["integrity"]
 
 
 def test_musts_own_manifests(corpus):
@@ -387,7 +387,7 @@ def test_musts_own_manifests(corpus):
     repo.files(
         f"{protocol}/src/lib.rs", f"{protocol}/Cargo.toml", "tests/data.json", "Cargo.lock", "README.md"
     ).commit()
-    assert {gate_id: scope(repo, gate_id) for gate_id in repo.gates()} == {
+    assert {gate_id: scope(repo, gate_id) for gate_id in repo.gates().keys() - {"project/integrity"}} == {
         "root/fmt": [f"{protocol}/src/lib.rs"],
         "root/clippy": [f"{protocol}/src/lib.rs", "tests/data.json"],
         "root/test": [f"{protocol}/src/lib.rs", "tests/data.json"],
