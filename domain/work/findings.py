@@ -9,7 +9,7 @@ from gatedeck.domain.text import one_line
 from gatedeck.domain.work.mission_state import MissionState
 
 if TYPE_CHECKING:
-    from gatedeck.domain.model.record_data import StoredFinding
+    from gatedeck.domain.model.record_data import DecisionData, StoredFinding
 
 
 class Standing(NamedTuple):
@@ -43,12 +43,16 @@ def saying(record: Record) -> str:
     return f": {one_line(record.comment, 200)}" if record.comment else ""
 
 
+def _decision_of(record: Record) -> DecisionData:
+    return record.data_of(APPROVAL if record.kind == APPROVAL else REJECTION)
+
+
 def standings(run: Record | None, context: MissionState) -> list[Standing]:
     findings = run.data_of(RUN).get("findings") if run and run.kind == RUN else None
     if not run or not findings:
         return []
     decisions = map(context.ledger.open, context.valid_decisions(run.subject, APPROVAL, REJECTION))
-    decided = {key: record for record in decisions for key in record.data.get("covers", ())}
+    decided = {key: record for record in decisions for key in _decision_of(record).get("covers", ())}
     evidence = context.ledger.records(run.subject, EVIDENCE)
     explained = {key: record for record in evidence for key in record.data_of(EVIDENCE).get("covers", ())}
     return [Standing(one, decided.get(one["key"]), explained.get(one["key"])) for one in findings]
