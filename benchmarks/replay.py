@@ -2,8 +2,8 @@
 
 Usage: replay.py FOLDER [PROJECT ...], where FOLDER has a clone of each project under its name.
 
-Each commit is judged as it was made. If its tests fail on its parent's code, it is also undone, which gives a regression
-whose test is removed with it.
+Each commit is judged as it was made. If its tests fail on its parent's code, it is also undone, which gives a
+regression whose test is removed with it.
 """
 
 import json

@@ -10,6 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import integrity
 import merging
 import screen
 import surfaces
@@ -131,6 +132,7 @@ _IN_ORDER = (
     midway,
     project,
     merging.merging,
+    integrity.integrity,
     dag,
     peers,
     screen.dashboard,

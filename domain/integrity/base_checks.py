@@ -40,6 +40,13 @@ def _named(definitions: Sequence[TestDefinition], test: TestResult) -> TestDefin
     return next((one for one in definitions if one.name == test.name and test.path in ("", one.path)), None)
 
 
+def _changed_test(old: TestDefinition, new: TestDefinition | None, result: str, failure: str) -> Finding:
+    text = f"{old.name} was {'changed' if new else 'removed'}, and {result}"
+    diff = "\n".join(hunks(old.source.splitlines(), new.source.splitlines() if new else []))
+    about = (old.name, old.meaning, new.meaning if new else "")
+    return Finding("changed test", (new or old).path, (new or old).line, text, about, True, diff, failure)
+
+
 class BaseCheck:
     def __init__(self, check: Check, change: Change, trials: Trials) -> None:
         self._check, self._status, self._change, self._trials = check, check.status, change, trials
@@ -81,10 +88,7 @@ class BaseCheck:
         old, new = self._versions(test)
         name = test.name or test.id
         if old and self._has_changed(test):
-            text = f"{name} was {'changed' if new else 'removed'}, and its old version fails on the new code"
-            diff = "\n".join(hunks(old.source.splitlines(), new.source.splitlines() if new else []))
-            about: object = (name, old.meaning, new.meaning if new else "")
-            return Finding("changed test", old.path, (new or old).line, text, about, True, diff, test.message)
+            return _changed_test(old, new, "its old version fails on the new code", test.message)
         path = old.path if old else test.path
         causes = [other for other in self.files if other == path or not is_test_module(other)] or sorted(self.files)
         text = f"{name} fails on the new code with the base's {join_first(causes)}"
@@ -118,7 +122,24 @@ class BaseCheck:
         failures = [
             test for test in failures if test.id not in failing_anyway or self._has_changed(test) or not test.name
         ]
-        return BaseResult(list(self._failing_tests(failures))) if failures else BaseResult(run=full)
+        if not failures:
+            return BaseResult(run=full)
+        return BaseResult([*self._failing_tests(failures), *self._not_reached(full)])
+
+    def _not_reached(self, run: TrialRun) -> Iterator[Finding]:
+        """A runner can stop at a failure. The changes that it did not get to must not pass with the approval of that."""
+        reached = {test.name for test in run.tests or ()}
+        new_names = {test.name for test in self._change.new_tests}
+        if all(test.name in reached or test.name in new_names for test in self._check.tests or ()):
+            return
+        unloaded = {test.path for test in run.failures if not test.name}
+        versions = [*self._change.edited_tests, *((old, None) for old in self._change.lost_tests)]
+        for old, new in versions:
+            if old.name not in reached and old.path in self.files and old.path not in unloaded:
+                yield _changed_test(old, new, "the run stopped before its old version", "")
+        if not unloaded and any(not is_test_module(path) for path in self.files):
+            text = f"{self._status.id} stopped before it had tried all tests with the base's files"
+            yield self._whole_check("changed check", text, run.output)
 
     def _after_failed_command(self, full: TrialRun) -> BaseResult:
         """No test is known to have failed. A coverage bar may need the new tests, so those now run beside the old."""

@@ -213,3 +213,11 @@ def test_an_agents_own_judgment_is_never_called_verified(repo):
     agent = StandIn(repo)
     agent("evidence", "docs", "--text", "It is fine")
     assert "self-reported, 0 files changed.\n  M/docs rests on an agent's own word." in agent("complete").out
+
+
+def test_an_approval_covers_no_test_that_the_runner_did_not_get_to(shop):
+    with_check(shop.switch("main"), f"{PYTEST} -x").commit().switch("-c", "other")
+    with_other_expectation(shop)("run")
+    assert len(shop.approve("integrity").gate("integrity")["remarks"]) == 1
+    shop.replace("shop.py", "sum(", "max(").replace("tests/test_total.py", "== 5", "== 3")
+    assert "test_total was changed" in shop("complete").out
