@@ -127,7 +127,7 @@ class BaseCheck:
         return BaseResult([*self._failing_tests(failures), *self._not_reached(full)])
 
     def _not_reached(self, run: TrialRun) -> Iterator[Finding]:
-        """A runner can stop at a failure. The changes that it did not get to must not pass with the approval of that."""
+        """A runner can stop at a failure. An approval of that must not cover the changes that it did not get to."""
         reached = {test.name for test in run.tests or ()}
         new_names = {test.name for test in self._change.new_tests}
         if all(test.name in reached or test.name in new_names for test in self._check.tests or ()):

@@ -49,7 +49,9 @@ def _public_key(path: str) -> str:
 
 
 def _ssh_agent_keys() -> list[str]:
-    if not os.environ.get("SSH_AUTH_SOCK"):
+    from shutil import which
+
+    if not (os.environ.get("SSH_AUTH_SOCK") and which("ssh-add")):
         return []
     listed = subprocess.run(["ssh-add", "-L"], capture_output=True, text=True, check=False)
     return [bare_key(line) for line in listed.stdout.splitlines()]

@@ -1,6 +1,7 @@
 """Runs the integrity gate, and records what it found."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from functools import partial
 from threading import Event
 
 from gatedeck.domain.evaluation.result import Evaluation
@@ -14,24 +15,8 @@ from gatedeck.domain.model.record_data import RunData
 from gatedeck.domain.model.records import RUN
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.recorder import append_result
-from gatedeck.domain.system.run_locks import mark_running, take_turn
+from gatedeck.domain.system.run_locks import mark_running, take_turn, wait_for_lock
 from gatedeck.domain.workspace import Workspace
-
-_POLL_SECONDS = 0.05
-
-
-def _wait_for_turn(workspace: Workspace, status: GateStatus, locks: ExitStack, options: RunOptions) -> bool:
-    """Gives True if another process was running the gate."""
-    cancel, has_waited = options.cancel or Event(), False
-    while not cancel.is_set():
-        with suppress(BlockingIOError):
-            locks.enter_context(take_turn(workspace.storage, status.id))
-            break
-        if not has_waited:
-            options.tell(Outcome(status.gate, WAITING, "another process is running it"))
-            has_waited = True
-        cancel.wait(_POLL_SECONDS)
-    return has_waited
 
 
 def _record(evaluation: Evaluation, status: GateStatus, actor: Actor, inspection: Inspection) -> None:
@@ -67,7 +52,9 @@ def run_integrity(
 ) -> Outcome:
     outcome, has_run = None, False
     with ExitStack() as locks:
-        if has_waited := _wait_for_turn(workspace, status, locks, options):
+        turn = partial(take_turn, workspace.storage, status.id)
+        tell = partial(options.tell, Outcome(status.gate, WAITING, "another process is running it"))
+        if has_waited := wait_for_lock(locks, turn, options.cancel or Event(), tell):
             evaluation = workspace.evaluate()
             status = evaluation.board.gate(status.id) or status
         if not has_waited or status.waiting_on == COMMAND:

@@ -2,14 +2,16 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from threading import Event
 
 from gatedeck.domain.model.paths import RUN_LOCKS, STATE
 from gatedeck.domain.model.records import stem
 from gatedeck.domain.system.storage import Storage
 
 _TURNS = f"{STATE}/turns"
+_POLL_SECONDS = 0.05
 
 
 def running_stems(storage: Storage) -> frozenset[str]:
@@ -39,6 +41,22 @@ def lock_file(path: str, *, wait: bool) -> Iterator[None]:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(path)
+
+
+def wait_for_lock(
+    locks: ExitStack, lock: Callable[[], AbstractContextManager[None]], cancel: Event, on_wait: Callable[[], None]
+) -> bool:
+    """Takes a lock that raises BlockingIOError while it is held, unless cancelled. Gives True if it had to wait."""
+    has_waited = False
+    while not cancel.is_set():
+        with suppress(BlockingIOError):
+            locks.enter_context(lock())
+            break
+        if not has_waited:
+            on_wait()
+            has_waited = True
+        cancel.wait(_POLL_SECONDS)
+    return has_waited
 
 
 def take_turn(storage: Storage, gate_id: str) -> AbstractContextManager[None]:

@@ -63,7 +63,7 @@ class KeyActions:
                 return status
             cause = f"{self._target.id} is no longer defined."
         if board.errors:
-            cause = f"Mend this first: {board.errors[0]}"
+            cause = f"Fix this first: {board.errors[0]}"
         raise RefusedError(cause)
 
     def _owner_id(self) -> str:

@@ -122,7 +122,7 @@ def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) 
         if remove and original is not None and without_hooks(with_hooks(parse_settings(original), vendor)) == wanted:
             return FileEdit(path, before, original)
     except MalformedError as error:
-        raise GatedeckError(f"{path} is left as it is: {error}; mend it, and try again") from None
+        raise GatedeckError(f"{path} is left as it is: {error}; fix it, and try again") from None
     if wanted.keys() <= {"version"}:
         return FileEdit(path, before, None)
     return FileEdit(path, before, format_settings(wanted, before))

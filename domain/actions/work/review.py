@@ -103,7 +103,7 @@ def review(
     if passed and found:
         raise GatedeckError("a passing review has no finding")
     if not passed and not found:
-        raise GatedeckError("say what must be mended, with --finding")
+        raise GatedeckError("say what must be fixed, with --finding")
 
     actor = actor or Actor.here(workspace.git)
     stuck = stuck_findings(gate, context)

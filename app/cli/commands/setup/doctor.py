@@ -28,7 +28,7 @@ class Doctor(Command):
             self.out.table([(_MARKS[state], topic, text) for topic, state, text in findings], indent="")
         shown = {"ok": not faults, "findings": [finding._asdict() for finding in findings]}
         if faults:
-            self.terminal.result(shown, f"{pluralize(faults, 'thing')} to mend.")
+            self.terminal.result(shown, f"{pluralize(faults, 'thing')} to fix.")
             return 1
         self.terminal.result(shown, "Nothing stands in the way.")
         return 0

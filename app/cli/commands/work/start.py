@@ -11,7 +11,7 @@ from gatedeck.widgets.symbols import BUSY
 
 
 class Start(Command):
-    examples = ("gatedeck start SHOP/models --as worker-1", 'gatedeck start fix-typo --scope "Mend the receipt"')
+    examples = ("gatedeck start SHOP/models --as worker-1", 'gatedeck start fix-typo --scope "Fix the receipt"')
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:

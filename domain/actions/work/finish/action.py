@@ -1,8 +1,8 @@
 """Merges finished work, after its gates have passed on the merged result, and closes its mission."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from threading import Event
 from typing import NamedTuple
@@ -25,10 +25,9 @@ from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.outcome import WAITING, Outcome, step_of_project
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
-from gatedeck.domain.system.run_locks import lock_file
+from gatedeck.domain.system.run_locks import lock_file, wait_for_lock
+from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.workspace import Workspace
-
-_POLL_SECONDS = 0.05
 
 
 class MergePreview(NamedTuple):
@@ -88,24 +87,15 @@ def _finish_on_target(workspace: Workspace, request: Request, choices: Choices, 
 @contextmanager
 def _turn_to_merge(workspace: Workspace, options: RunOptions) -> Iterator[None]:
     """Waits until no other `finish` is at work in the repository."""
-    path, cancel, has_waited = (
-        f"{workspace.git.layout.common_dir}/gatedeck/finish.lock",
-        options.cancel or Event(),
-        False,
-    )
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    path = Storage(workspace.git.layout.common_dir).prepare("gatedeck/finish.lock")
+    step, cancel = step_of_project("merge"), options.cancel or Event()
+    tell = partial(options.tell, Outcome(step, WAITING, "another `finish` is at work"))
     with ExitStack() as lock:
-        while True:
-            with suppress(BlockingIOError):
-                lock.enter_context(lock_file(path, wait=False))
-                break
-            if not has_waited:
-                options.tell(Outcome(step_of_project("merge"), WAITING, "another `finish` is at work"))
-                has_waited = True
-            if cancel.wait(_POLL_SECONDS):
-                raise RefusedError("cancelled; nothing is merged")
+        has_waited = wait_for_lock(lock, partial(lock_file, path, wait=False), cancel, tell)
+        if cancel.is_set():
+            raise RefusedError("cancelled; nothing is merged")
         if has_waited:
-            options.tell(Outcome(step_of_project("merge"), PASSED, "the other `finish` has ended"))
+            options.tell(Outcome(step, PASSED, "the other `finish` has ended"))
         yield
 
 
