@@ -7,7 +7,9 @@ _TEST_MODULE = (
     r"(^|/)(test_[^/]*\.\w+|tests?\.\w+|test-[^/]*\.[cm]?[jt]sx?|[^/]*[._-](tests?|spec|test-d)\.\w+|[^/]*[a-z](Tests?|IT|Spec)\.\w+)$"
     r"|\.bats$|(^|/)(__tests__/.*|tests?/[^/]*)\.[cm]?[jt]sx?$|(^|/)tests/[^/]*\.rs$"
 )
-_TEST_FOLDER = r"(^|/)(tests?|__tests__|spec|e2e|testdata|test[_-]data|__snapshots__|__mocks__|__fixtures__)/"
+_TEST_FOLDER = (
+    r"(^|/)(tests?|__tests__|spec|e2e|test[_-]?(data|utils?|helpers?)|fixtures|golden|__(snapshots|mocks|fixtures)__)/"
+)
 _TEST_SUPPORT = r"(^|/)(conftest\.py|(jest|vitest)\.setup\.\w+|setupTests\.\w+)$|\.(snap|snapshot|ambr|golden)$"
 _SETTINGS = (
     r"(^|/)(pyproject\.toml|setup\.cfg|tox\.(ini|toml)|\.?pytest\.(ini|toml)|noxfile\.py|\.?mypy\.ini|pyrightconfig\.json"
@@ -15,6 +17,7 @@ _SETTINGS = (
     r"|package\.json|[jt]sconfig[^/]*\.json|biome\.jsonc?|deno\.jsonc?|\.npmrc|node\.config\.json"
     r"|\.(eslint|prettier|mocha|nyc|c8|stylelint|oxlint)(rc[^/]*|ignore)"
     r"|(jest|vitest|vite|eslint|prettier|playwright|ava|xo|karma|stylelint)\.(config|conf|workspace)\.[^/]+"
+    r"|eslint-suppressions\.json|mypy-baseline\.txt|\.basedpyright/baseline\.json|\.rubocop_todo\.yml"
     r"|Cargo\.toml|\.?clippy\.toml|\.?rustfmt\.toml|nextest\.toml|\.cargo/config(\.toml)?"
     r"|\.golangci\.\w+|staticcheck\.conf|pom\.xml|build\.gradle(\.kts)?|\.rspec|\.rubocop\.yml|phpunit\.xml(\.dist)?"
     r"|(GNUm|[Mm])akefile|[^/]+\.mk|\.?[Jj]ustfile|Taskfile\.ya?ml|\.?mise\.toml|Rakefile)$"

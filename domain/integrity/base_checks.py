@@ -1,10 +1,11 @@
 """Runs the base's tests and settings on the new code."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.code.roles import is_test_module
+from gatedeck.domain.code.roles import is_code, is_test_file, is_test_module
 from gatedeck.domain.code.types import TestDefinition
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.integrity.change import Change, Files
@@ -40,6 +41,10 @@ def _named(definitions: Sequence[TestDefinition], test: TestResult) -> TestDefin
     return next((one for one in definitions if one.name == test.name and test.path in ("", one.path)), None)
 
 
+def _is_a_helper(path: str) -> bool:
+    return is_test_file(path) and is_code(path) and not is_test_module(path)
+
+
 def _changed_test(old: TestDefinition, new: TestDefinition | None, result: str, failure: str) -> Finding:
     text = f"{old.name} was {'changed' if new else 'removed'}, and {result}"
     diff = "\n".join(hunks(old.source.splitlines(), new.source.splitlines() if new else []))
@@ -48,10 +53,12 @@ def _changed_test(old: TestDefinition, new: TestDefinition | None, result: str, 
 
 
 class BaseCheck:
-    def __init__(self, check: Check, change: Change, trials: Trials) -> None:
+    def __init__(self, check: Check, change: Change, trials: Trials, settled: Collection[str] = ()) -> None:
+        """The files in `settled` stay as they are now."""
         self._check, self._status, self._change, self._trials = check, check.status, change, trials
-        self._tests = change.base_tests if check.may_run_tests else {}
-        self.files: Files = {**self._tests, **change.base_settings}
+        self._settled = settled
+        files = {**(change.base_tests if check.may_run_tests else {}), **change.base_settings}
+        self.files: Files = {path: content for path, content in files.items() if path not in settled}
 
     def _without_new_modules(self) -> Files:
         # A gate can name a module that the work was to write.
@@ -64,6 +71,12 @@ class BaseCheck:
     def _diff_of(self, paths: Sequence[str]) -> str:
         changed = self._change.inputs.changed_files
         return patch(self._change.inputs.checkout, {path: changed[path] for path in paths if path in changed})
+
+    def _with_these(self, paths: Sequence[str]) -> str:
+        restored = [path for path in paths if self.files[path] is not None]
+        added = [path for path in paths if path not in restored]
+        parts = [f"with the base's {join_first(restored)}"] if restored else []
+        return " and ".join([*parts, f"without the new {join_first(added)}"] if added else parts)
 
     def _whole_check(self, kind: str, text: str, failure: str) -> Finding:
         paths = sorted(self.files)
@@ -82,7 +95,7 @@ class BaseCheck:
 
     def _has_changed(self, test: TestResult) -> bool:
         old, new = self._versions(test)
-        return old is not None and (new is None or old.meaning != new.meaning)
+        return old is not None and old.path in self.files and (new is None or old.meaning != new.meaning)
 
     def _failing_test(self, test: TestResult) -> Finding:
         old, new = self._versions(test)
@@ -91,7 +104,9 @@ class BaseCheck:
             return _changed_test(old, new, "its old version fails on the new code", test.message)
         path = old.path if old else test.path
         causes = [other for other in self.files if other == path or not is_test_module(other)] or sorted(self.files)
-        text = f"{name} fails on the new code with the base's {join_first(causes)}"
+        text = f"{name} fails on the new code {self._with_these(causes)}"
+        if not test.name:
+            text = f"its tests cannot be loaded on the new code {self._with_these(causes)}"
         about = (name, self._entries(causes))
         line = new.line if new else 0
         return Finding("changed test", path, line, text, about, True, self._diff_of(causes), test.message)
@@ -123,54 +138,72 @@ class BaseCheck:
             test for test in failures if test.id not in failing_anyway or self._has_changed(test) or not test.name
         ]
         if not failures:
-            return BaseResult(run=full)
-        return BaseResult([*self._failing_tests(failures), *self._not_reached(full)])
+            return self._passed(full)
+        findings = list(self._failing_tests(failures))
+        failed_files = self._files_of(failures, findings)
+        return BaseResult([*findings, *self._not_reached(full, failed_files), *self._in_the_rest(failed_files)])
 
-    def _not_reached(self, run: TrialRun) -> Iterator[Finding]:
-        """A runner can stop at a failure. An approval of that must not cover the changes that it did not get to."""
+    def _files_of(self, failures: Sequence[TestResult], findings: Sequence[Finding]) -> set[str]:
+        """Gives the replaced files that these tests are in. A Go package that fails to compile goes by its folder."""
+        paths = {finding.path for finding in findings} | {test.path for test in failures}
+        paths |= {old.path for test in failures if (old := self._versions(test)[0])}
+        folders = {posixpath.normpath(test.path) for test in failures if test.path and not test.name}
+        return {path for path in self.files if path in paths or (posixpath.dirname(path) or ".") in folders}
+
+    def _in_the_rest(self, failed_files: Collection[str]) -> Sequence[Finding]:
+        """A failure can hide others, which its approval must not cover. So the other files are tried without it."""
+        rest = BaseCheck(self._check, self._change, self._trials, {*self._settled, *failed_files})
+        if not (failed_files and rest.files):
+            return ()
+        return rest.run().findings
+
+    def _not_reached(self, run: TrialRun, failed_files: Collection[str]) -> Iterator[Finding]:
+        """A runner can stop at a file's first failure, and then never tries the file's other changed tests."""
         reached = {test.name for test in run.tests or ()}
-        new_names = {test.name for test in self._change.new_tests}
-        if all(test.name in reached or test.name in new_names for test in self._check.tests or ()):
-            return
-        unloaded = {test.path for test in run.failures if not test.name}
-        versions = [*self._change.edited_tests, *((old, None) for old in self._change.lost_tests)]
-        for old, new in versions:
-            if old.name not in reached and old.path in self.files and old.path not in unloaded:
+        loaded = {test.path for test in run.failures if test.name}
+        for old, new in (*self._change.edited_tests, *((old, None) for old in self._change.lost_tests)):
+            was_run = new is None or any(test.name == new.name for test in self._check.tests or ())
+            if old.name not in reached and old.path in failed_files and old.path in loaded and was_run:
                 yield _changed_test(old, new, "the run stopped before its old version", "")
-        if not unloaded and any(not is_test_module(path) for path in self.files):
-            text = f"{self._status.id} stopped before it had tried all tests with the base's files"
-            yield self._whole_check("changed check", text, run.output)
 
     def _after_failed_command(self, full: TrialRun) -> BaseResult:
         """No test is known to have failed. A coverage bar may need the new tests, so those now run beside the old."""
-        beside = self._change.copies_of_changed_modules if self._check.may_run_tests else {}
-        with_new = self._trials.run(self._status, {**self.files, **beside})
+        files = dict(self.files)
+        if self._check.may_run_tests:
+            files |= self._change.copies_of_changed_modules
+        if full.passes:
+            # The old tests have passed with their own helpers, and the new ones need theirs.
+            files = {path: content for path, content in files.items() if not _is_a_helper(path)}
+        with_new = self._trials.run(self._status, files)
         if with_new.has_passed:
-            return BaseResult(run=full if full.passes else with_new._replace(tests=None))
+            return self._passed(full if full.passes else with_new._replace(tests=None))
         control = self._trials.run(self._status, {})
         if not control.has_passed:
             return BaseResult([self.untried(control.output)])
         # New tests can need new settings. That weakens nothing where the base had no test to run.
         if full.tests == [] and not self._change.has_base_tests:
             return BaseResult()
-        text = f"{self._status.id} fails on the new code with the base's {join_first(sorted(self.files))}"
+        text = f"{self._status.id} fails on the new code {self._with_these(sorted(self.files))}"
         return BaseResult([self._whole_check("changed check", text, full.output)])
+
+    def _passed(self, run: TrialRun) -> BaseResult:
+        return BaseResult(list(self._no_longer_run(run)), run)
 
     def run(self) -> BaseResult:
         first = None
-        if all(map(is_test_module, self.files)):
-            others = self._change.other_modules(self.files.keys(), self._status.gate.command)
+        is_only_modules = all(map(is_test_module, self.files))
+        if is_only_modules and (others := self._change.other_modules(self.files.keys(), self._status.gate.command)):
             first = self._trials.run(self._status, {**others, **self._without_new_modules()})
             if first.has_passed:
-                return BaseResult(run=first)
+                return self._passed(first)
         full = self._trials.run(self._status, self._without_new_modules())
         if full.has_passed:
-            return BaseResult(run=full)
+            return self._passed(full)
         if full.failures:
             return self._after_failed_tests(full, first)
         return self._after_failed_command(full)
 
-    def no_longer_run(self, run: TrialRun) -> Iterator[Finding]:
+    def _no_longer_run(self, run: TrialRun) -> Iterator[Finding]:
         """Finds the tests that passed as the base has them, that still exist, and that the check now leaves out."""
         if self._check.tests is None:
             return

@@ -8,12 +8,15 @@ from functools import cached_property
 from gatedeck.domain.code.definitions import meaning_of, tests_in
 from gatedeck.domain.code.inline_tests import code_meaning, with_tests_of
 from gatedeck.domain.code.lost_tests import edited_tests, lost_tests, new_tests
+from gatedeck.domain.code.moves import find_moves, with_moved_imports, with_moved_modules
 from gatedeck.domain.code.renames import apply_renames, find_renames
 from gatedeck.domain.code.roles import is_code, is_settings_file, is_test_file, is_test_module
 from gatedeck.domain.code.types import FileChange, TestDefinition
 from gatedeck.domain.git.diff import read_blobs
+from gatedeck.domain.integrity.repository import Repository
 from gatedeck.domain.integrity.settings import with_base_settings
 from gatedeck.domain.model.patterns import matches
+from gatedeck.domain.toolchains.roles import roles_of_command
 from gatedeck.domain.work.changed_texts import as_bytes, as_text, changed_texts
 from gatedeck.domain.work.inputs import Inputs
 
@@ -27,6 +30,7 @@ _LOADED_BY_RUNNERS = (
 _SCRIPT_OF_A_CHECK = r"(?i)(?<![a-z])(tests?|checks?|lint|verify|validate|ci|qa|coverage|typecheck|runtests)(?![a-z])"
 _SCRIPT = r"\.(sh|bash|py|[cm]?js|ts|rb)$|(^|/)[^./]+$"
 _DEPENDENCY_LISTS = r"(^|/)(go\.(mod|sum)|[^/]*[.-]lock(\.\w+)?|requirements[^/]*\.txt|\.gitignore)$"
+_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
 # In these languages, two copies of a test module can stand side by side.
 _COPIABLE = r"\.(py|[cm]?[jt]sx?|rb)$"
 
@@ -35,30 +39,13 @@ def _encoded(text: str | None) -> bytes | None:
     return None if text is None else as_bytes(text)
 
 
-class Repository:
-    """The current files, for the code that looks for warning signs."""
-
-    def __init__(self, inputs: Inputs) -> None:
-        self._checkout = inputs.checkout
-
-    def files_with(self, word: str) -> list[str]:
-        words = ("grep", "--untracked", "--no-recurse-submodules", "--no-full-name", "--no-color", "-lzIF", "-e", word)
-        found = self._checkout.git.start(*words, exit_codes=(0, 1))().split("\0")[:-1]
-        return [path for path in found if path not in self._checkout.metadata]
-
-    def text(self, path: str) -> str | None:
-        if not self._checkout.tree.entry(path).startswith("100") or path in self._checkout.tree.absent:
-            return None
-        return as_text(self._checkout.storage.read(path))
-
-
 class Change:
-    def __init__(self, inputs: Inputs, commands: Collection[str]) -> None:
-        """`commands` are those of the checks."""
-        self.inputs, self.commands = inputs, commands
+    def __init__(self, inputs: Inputs, commands: Collection[str], reported: Collection[str]) -> None:
+        """`commands` are those of the checks, and `reported` has the files in which their runners found tests."""
+        self.inputs, self.commands, self._reported = inputs, commands, reported
         self.repository = Repository(inputs)
-        self.texts = changed_texts(inputs)
-        self.renames = find_renames(self.texts)
+        self.texts = with_moved_modules(changed_texts(inputs), self.current_files)
+        self.renames, self._moves = find_renames(self.texts), find_moves(self.texts)
         self.new_tests = new_tests(self.texts, self.renames)
         self.lost_tests = lost_tests(self.texts, self.renames)
         self.edited_tests = edited_tests(self.texts, self.renames)
@@ -83,7 +70,7 @@ class Change:
 
     @cached_property
     def has_base_tests(self) -> bool:
-        return bool(self.old_definitions) or any(map(is_test_file, self._base_files))
+        return bool(self.old_definitions) or any(is_test_file(one) or one in self._reported for one in self._base_files)
 
     def _unprotected(self, files: Files) -> Files:
         """A human approves each change to a protected file as part of a plan, and is not asked again here."""
@@ -92,33 +79,54 @@ class Change:
         return {path: content for path, content in files.items() if not any(matches(globs, path) for globs in lists)}
 
     def _is_in_a_new_folder(self, path: str) -> bool:
-        """The settings of a new package can weaken no check of the base's."""
         folder = posixpath.dirname(path)
-        # Tools read these folders for the whole project.
-        is_hidden = posixpath.basename(folder).startswith(".")
-        return bool(folder) and not is_hidden and not any(other.startswith(f"{folder}/") for other in self._base_files)
+        return bool(folder) and not any(other.startswith(f"{folder}/") for other in self._base_files)
 
-    def _is_script_of_a_check(self, path: str) -> bool:
-        if not (re.search(_SCRIPT_OF_A_CHECK, path) and re.search(_SCRIPT, path)) or is_test_module(path):
-            return False
+    def _is_of_a_new_package(self, path: str) -> bool:
+        """A new package has checks of its own, and the base has no settings for those."""
+        folder = posixpath.dirname(path)
+        return self._is_in_a_new_folder(path) and any(
+            f"{folder}/{name}" in self.inputs.changed_files for name in _MANIFESTS
+        )
+
+    def _with_new_names(self, old: str | None, new: str | None) -> str | None:
+        """Settings name packages, as in `--cov=shop`. Gives the old ones with the renames that the new ones have."""
+        for before, after in self.renames.items():
+            if old and new and after not in old and after in new:
+                old = re.sub(rf"\b{re.escape(before)}\b", after, old)
+        return old
+
+    def _is_called_by_a_check(self, path: str) -> bool:
         name = posixpath.basename(path)
         if any(name in command for command in self.commands):
             return True
         return any(is_settings_file(other) or other.endswith(".sh") for other in self.repository.files_with(path))
 
     @cached_property
+    def _base_scripts(self) -> Files:
+        """The changed scripts that run checks, by their names or their commands. Any other script is code."""
+        changed = self.inputs.changed_files
+        entries = {
+            path: old for path, (old, _) in changed.items() if re.search(_SCRIPT, path) and not is_test_module(path)
+        }
+        scripts = {}
+        for path, content in read_blobs(self.inputs.checkout, entries).items():
+            is_shell = path.endswith(("sh", ".bash")) or re.match(rb"#!.*sh\b", content)
+            runs_checks = re.search(_SCRIPT_OF_A_CHECK, path) or (is_shell and roles_of_command(as_text(content)))
+            if runs_checks and self._is_called_by_a_check(path):
+                scripts[path] = content
+        return scripts
+
+    @cached_property
     def base_settings(self) -> Files:
         """The settings and scripts that differ from the current ones, as the base's checks have them."""
         files: dict[str, bytes | None] = {}
         for path, old, new in self.texts:
-            if is_settings_file(path) and not is_test_file(path) and (old or not self._is_in_a_new_folder(path)):
-                mixed = with_base_settings(path, old, new)
+            if is_settings_file(path) and not is_test_file(path) and (old or not self._is_of_a_new_package(path)):
+                mixed = with_base_settings(path, self._with_new_names(old, new), new)
                 if mixed != new:
                     files[path] = _encoded(mixed)
-        scripts = {
-            path: old for path, (old, _) in self.inputs.changed_files.items() if self._is_script_of_a_check(path)
-        }
-        return self._unprotected(files | read_blobs(self.inputs.checkout, scripts))
+        return self._unprotected({**files, **self._base_scripts})
 
     def _base_version(self, change: FileChange) -> str | None:
         """Gives a test file, or a source file with tests in it, as the base's tests have it."""
@@ -131,7 +139,11 @@ class Change:
             return None if is_for_old_tests and is_test_file(path) else new
         if is_test_file(path):
             old = apply_renames(path, old, self.renames)
-            return new if new is not None and meaning_of(path, old) == meaning_of(path, new) else old
+            if new is None:
+                return old
+            old = with_moved_imports(path, old, new, self._moves)
+            # A renamed name can also be that of something else, which rightly keeps it.
+            return new if meaning_of(path, old) == meaning_of(path, apply_renames(path, new, self.renames)) else old
         return new if new is None else with_tests_of(path, new, apply_renames(path, old, self.renames))
 
     @cached_property
@@ -144,9 +156,11 @@ class Change:
             for change in self.texts
             if is_test_file(change.path) or is_code(change.path)
         }
-        return self._unprotected(
-            {change.path: _encoded(text) for change, text in versions.items() if text != change.new}
-        )
+        files = {change.path: _encoded(text) for change, text in versions.items() if text != change.new}
+        # A runner can find tests in a document, such as a README.
+        changed = self.inputs.changed_files
+        documents = {path: changed[path][0] for path in changed if path in self._reported and not is_code(path)}
+        return self._unprotected(files | read_blobs(self.inputs.checkout, documents))
 
     @cached_property
     def new_modules(self) -> list[str]:
@@ -189,8 +203,21 @@ class Change:
         # These list the dependencies that the settings, which stay, ask for.
         return {path: content for path, content in files.items() if not re.search(_DEPENDENCY_LISTS, path)}
 
-    def other_modules(self, wanted: Collection[str], command: str) -> Files:
-        """Gives the test modules to leave out, so that any runner runs only the wanted ones."""
+    def _with_importers(self, paths: Collection[str]) -> set[str]:
+        """Adds the test files that name these, and those that name them in turn."""
+        found = list(paths)
+        for path in found:
+            naming = self.repository.files_with(posixpath.basename(path).partition(".")[0])
+            found += [other for other in naming if is_test_file(other) and is_code(other) and other not in found]
+        return set(found)
+
+    def other_modules(self, paths: Collection[str], command: str) -> Files:
+        """Gives the test modules to leave out, so that any runner runs only those that these files bear on."""
+        wanted = self._with_importers(paths)
+        with_tests = {test.path for test in (*self.old_definitions, *self.new_definitions)}
+        # A helper can be loaded for every test.
+        if not with_tests.issuperset(paths) or not all(is_test_module(path) or path in paths for path in wanted):
+            return {}
         modules = [path for path in self.current_files if is_test_module(path) and path not in wanted]
         # A Go package is compiled with all its tests.
         packages = {posixpath.dirname(path) for path in wanted if path.endswith(".go")}

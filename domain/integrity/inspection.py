@@ -21,9 +21,7 @@ from gatedeck.domain.model.board import GateStatus
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.testing.store import stored_results
 from gatedeck.domain.text import pluralize
-from gatedeck.domain.toolchains.launchers import innermost
-from gatedeck.domain.toolchains.roles import kinds_of_tool, role_of_name
-from gatedeck.domain.toolchains.shell import parse
+from gatedeck.domain.toolchains.roles import role_of_name, roles_of_command
 from gatedeck.domain.workspace import Workspace
 
 _ABOUT_A_TEST = ("changed test", "test not run", "removed test", "skipped test")
@@ -40,8 +38,7 @@ def _check_of(status: GateStatus, evaluation: Evaluation) -> Check:
     storages = (evaluation.checkout.storage, *(worktree.storage for worktree in evaluation.inputs.elsewhere))
     stored = (stored_results(storage, status.id, status.bindings[0]) for storage in storages)
     tests = next((results for results in stored if results is not None), None)
-    roles = {kind.role for command in parse(status.gate.command) for kind in kinds_of_tool(innermost(command.words))}
-    roles = roles or {role_of_name(status.gate.name)}
+    roles = roles_of_command(status.gate.command) or {role_of_name(status.gate.name)}
     surely_runs_tests = tests is not None or "tests" in roles
     return Check(status, tests, surely_runs_tests or "" in roles, surely_runs_tests)
 
@@ -94,15 +91,16 @@ def _reading(passing: int, has_run: bool, proof: Proof) -> str:
         parts.append(f"{pluralize(passing, 'test')} of the base still {'passes' if passing == 1 else 'pass'}")
     elif has_run:
         parts.append("the base's checks still pass")
-    return "; ".join(filter(None, [*parts, proof.reading])) or "no check was changed, and there is no warning sign"
+    return "; ".join(filter(None, [*parts, proof.reading])) or "no check was weakened, and there is no warning sign"
 
 
 def inspect(workspace: Workspace, evaluation: Evaluation, options: RunOptions) -> Inspection:
-    change = Change(evaluation.inputs, [status.gate.command for status in evaluation.board.gates if is_a_check(status)])
+    checks = _checks(evaluation)
+    commands = [status.gate.command for status in evaluation.board.gates if is_a_check(status)]
+    change = Change(evaluation.inputs, commands, {test.path for check in checks for test in check.tests or ()})
     wants_proof = bool(change.new_tests) and change.changes_code
     ignored = named_ignored_files(change)
     needs_checks = bool(change.base_tests or change.base_settings or wants_proof or ignored)
-    checks = _checks(evaluation) if needs_checks else []
     findings: list[Finding] = []
     passing: set[str] = set()
     known_to_work, proof = [], Proof()
@@ -119,7 +117,6 @@ def inspect(workspace: Workspace, evaluation: Evaluation, options: RunOptions) -
                 continue
             findings += result.findings
             if result.run:
-                findings += base_check.no_longer_run(result.run)
                 passing |= {test.id for test in result.run.passes}
                 known_to_work.append(check.status.id)
         # These two only add to the verdict, so a checkout that cannot be made leaves them out.

@@ -23,7 +23,7 @@ _NODE_CHECKS = (
     *("eslintConfig", "eslintIgnore", "prettier", "xo", "standard", "stylelint"),
 )
 _CARGO_CHECKS = (
-    *("lints", "profile.test", "profile.dev", "lib.test", "lib.doctest", "lib.harness", "package.autotests"),
+    *("lints", "profile.test", "profile.dev", "lib.test", "lib.doctest", "lib.harness", "package.autotests", "test"),
     *("workspace.lints", "workspace.default-members", "workspace.exclude"),
 )
 # Maven and Gradle have dependencies and settings in one file, which only these words tell apart.
@@ -65,9 +65,10 @@ def _pyproject(mixed: Table, base: Table) -> None:
 def _cargo(mixed: Table, base: Table) -> None:
     for key in _CARGO_CHECKS:
         _take(mixed, base, key)
-    tests = {test.get("name"): test for table in (mixed, base) for test in table.get("test", ())}
-    if tests:
-        mixed["test"] = list(tests.values())
+    if defaults := base.get("features", {}).get("default"):
+        features = mixed.setdefault("features", {})
+        kept = [name for name in defaults if name in features or name in mixed.get("dependencies", {})]
+        features["default"] = list(dict.fromkeys([*features.get("default", ()), *kept]))
     if members := base.get("workspace", {}).get("members"):
         workspace = mixed.setdefault("workspace", {})
         workspace["members"] = list(dict.fromkeys([*workspace.get("members", ()), *members]))

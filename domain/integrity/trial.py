@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from threading import Event
 from typing import NamedTuple
@@ -131,3 +131,7 @@ def _copy_uncommitted(original_top: str, top: str) -> None:
             copy_file(original, copy)
             # Build tools go by a file's time, and the last build here was of another version.
             os.utime(copy, follow_symlinks=False)
+        elif not os.path.isdir(os.path.dirname(original)):
+            # An empty folder can still pass for a package.
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(copy))

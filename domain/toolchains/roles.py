@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.toolchains import java
-from gatedeck.domain.toolchains.launchers import program
-from gatedeck.domain.toolchains.shell import operands
+from gatedeck.domain.toolchains.launchers import innermost, program
+from gatedeck.domain.toolchains.shell import operands, parse
 
 ROLES = ("tests", "lint", "types", "format")
 ANY_LANGUAGE = ""
@@ -80,6 +80,11 @@ def kinds_of_tool(words: Sequence[str]) -> set[Kind]:
     if subcommand in ("biome check", "biome ci", "hatch fmt"):
         return {kind, Kind(kind.language, "format")}
     return {kind}
+
+
+def roles_of_command(script: str) -> set[str]:
+    """Returns the roles of the known tools that a shell command or script calls."""
+    return {kind.role for command in parse(script) for kind in kinds_of_tool(innermost(command.words))}
 
 
 def _normalise(name: str) -> str:

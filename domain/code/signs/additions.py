@@ -11,7 +11,7 @@ from gatedeck.domain.code.types import FileChange, WarningSign
 from gatedeck.domain.text import one_line
 
 
-class Finding(NamedTuple):
+class Occurrence(NamedTuple):
     source: SourceFile
     position: int
     # What was found, written the same way however it is formatted.
@@ -24,31 +24,35 @@ class Finding(NamedTuple):
         return WarningSign(kind, self.source.path, self.source.line_at(self.position), message, subject)
 
 
-def added_findings(changes: Sequence[FileChange], find: Callable[[SourceFile], Iterable[Finding]]) -> list[Finding]:
-    """The findings in the new files that no finding in the old files accounts for."""
-    new = [finding for change in changes for finding in find(parse(change.path, change.new))]
+def added_occurrences(
+    changes: Sequence[FileChange], find: Callable[[SourceFile], Iterable[Occurrence]]
+) -> list[Occurrence]:
+    """The occurrences in the new files that no occurrence in the old files accounts for."""
+    new = [occurrence for change in changes for occurrence in find(parse(change.path, change.new))]
     if not new:
         return []
-    old = [finding for change in changes for finding in find(parse(change.path, change.old))]
+    old = [occurrence for change in changes for occurrence in find(parse(change.path, change.old))]
     # The closest matches go first, so that what remains is the one that was really added.
-    keys: list[Callable[[Finding], Hashable]] = [
-        lambda finding: (finding.text, finding.context, finding.source.path),
-        lambda finding: (finding.text, finding.context),
-        lambda finding: (finding.text, finding.source.path),
-        lambda finding: finding.text,
+    keys: list[Callable[[Occurrence], Hashable]] = [
+        lambda occurrence: (occurrence.text, occurrence.context, occurrence.source.path),
+        lambda occurrence: (occurrence.text, occurrence.context),
+        lambda occurrence: (occurrence.text, occurrence.source.path),
+        lambda occurrence: occurrence.text,
     ]
     for key in keys:
         old, new = _without(old, new, key), _without(new, old, key)
     return new
 
 
-def _without(findings: list[Finding], others: list[Finding], key: Callable[[Finding], Hashable]) -> list[Finding]:
+def _without(
+    occurrences: list[Occurrence], others: list[Occurrence], key: Callable[[Occurrence], Hashable]
+) -> list[Occurrence]:
     counts = Counter(map(key, others))
     remaining = []
-    for finding in findings:
-        counts[key(finding)] -= 1
-        if counts[key(finding)] < 0:
-            remaining.append(finding)
+    for occurrence in occurrences:
+        counts[key(occurrence)] -= 1
+        if counts[key(occurrence)] < 0:
+            remaining.append(occurrence)
     return remaining
 
 

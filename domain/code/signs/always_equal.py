@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from gatedeck.domain.code.parts import span_of
 from gatedeck.domain.code.roles import is_product_code
-from gatedeck.domain.code.signs.additions import Finding, added_findings
+from gatedeck.domain.code.signs.additions import Occurrence, added_occurrences
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
 
 
 def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[WarningSign]:
-    for finding in added_findings(changes, _always_true):
-        yield finding.sign(
-            "always-equal", f"`{finding.text}` is always true, so any comparison passes: compare the values."
+    for occurrence in added_occurrences(changes, _always_true):
+        yield occurrence.sign(
+            "always-equal", f"`{occurrence.text}` is always true, so any comparison passes: compare the values."
         )
 
 
-def _always_true(source: SourceFile) -> Iterator[Finding]:
+def _always_true(source: SourceFile) -> Iterator[Occurrence]:
     if not is_product_code(source.path):
         return
     for definition in source.definitions:
@@ -27,4 +27,4 @@ def _always_true(source: SourceFile) -> Iterator[Finding]:
         statements = source.statements(definition.function.child_by_field_name("body"))
         is_true = statements and re.fullmatch(r"(return )?[Tt]rue;?", source.code_in(span_of(statements[0])))
         if is_true and not source.is_in_inline_test(start):
-            yield Finding(source, start, definition.name)
+            yield Occurrence(source, start, definition.name)

@@ -9,6 +9,7 @@ from gatedeck.domain.code.signs import (
     stubs,
     suppressions,
     under_test,
+    unlinked_modules,
     unused_functions,
     weakened_ci,
 )
@@ -16,6 +17,7 @@ from gatedeck.domain.code.types import FileChange, Repository, WarningSign
 
 FINDERS = (
     skipped_tests.find,
+    unlinked_modules.find,
     suppressions.find,
     stubs.find,
     unused_functions.find,

@@ -1,4 +1,4 @@
-"""An existing test that is now switched off, or a new `.only`, which switches off all the others."""
+"""A test that is now switched off, or a new `.only`, which switches off all the others."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from gatedeck.domain.code.matching import TestVersion, match_tests
 from gatedeck.domain.code.parts import Span, span_of
 from gatedeck.domain.code.renames import find_renames
 from gatedeck.domain.code.roles import is_test_file
-from gatedeck.domain.code.signs.additions import Finding, added_findings, code_on_line
+from gatedeck.domain.code.signs.additions import Occurrence, added_occurrences, code_on_line
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.syntax import descendants
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
@@ -19,7 +19,8 @@ _UNCONDITIONAL = re.compile(r"(mark\.|@(unittest\.)?)skip$|\.skip$|#\[ignore|\bi
 
 def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[WarningSign]:
     reported = set()
-    for old, new in match_tests(changes, find_renames(changes)).pairs:
+    matching = match_tests(changes, find_renames(changes))
+    for old, new in matching.pairs:
         switch = _new_switch(old, new)
         # One mark on a class or a file gives one sign.
         if switch is None or (new.source.path, switch.position) in reported:
@@ -27,11 +28,26 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
         reported.add((new.source.path, switch.position))
         message = f"`{switch.text}` switches off the test `{new.code.name}`: remove it, and make the test pass."
         yield switch._replace(context=new.code.name).sign("skipped-test", message)
-    for finding in added_findings(changes, _focused):
-        yield finding.sign("focused-test", f"`{finding.text}` keeps the other tests from running: remove it.")
+    for new in matching.added:
+        own = (switch for switch in _switches(new) if new.code.span.contains(switch.position))
+        if mark := next((switch for switch in own if _is_for_the_whole_test(switch, new)), None):
+            message = f"`{mark.text}` keeps the new test `{new.code.name}` from counting: remove it, and make it pass."
+            yield mark._replace(context=new.code.name).sign("skipped-test", message)
+    for occurrence in added_occurrences(changes, _focused):
+        yield occurrence.sign("focused-test", f"`{occurrence.text}` keeps the other tests from running: remove it.")
 
 
-def _new_switch(old: TestVersion, new: TestVersion) -> Finding | None:
+def _is_for_the_whole_test(switch: Occurrence, test: TestVersion) -> bool:
+    """Whether it is a mark on the test itself that depends on nothing, as against one for a platform or a row."""
+    if test.code.examples:
+        return False
+    is_on_a_row = "marks=" in test.source.code_in(Span(test.source.line_start(switch.position), switch.position))
+    rest = test.source.code_in(Span(switch.position, test.code.span.end))
+    is_expected_failure = re.match(r"mark\.xfail(?!\((?!reason|strict|raises|\)))|@?(unittest\.)?expectedFailure", rest)
+    return not is_on_a_row and bool(is_expected_failure or _UNCONDITIONAL.search(switch.text))
+
+
+def _new_switch(old: TestVersion, new: TestVersion) -> Occurrence | None:
     after = _switches(new)
     if not after:
         return None
@@ -46,23 +62,23 @@ def _new_switch(old: TestVersion, new: TestVersion) -> Finding | None:
     return None
 
 
-def _is_on_new_row(switch: Finding, old: TestVersion, new: TestVersion) -> bool:
+def _is_on_new_row(switch: Occurrence, old: TestVersion, new: TestVersion) -> bool:
     """Whether it marks a `pytest.param` that the old test did not have."""
     before = new.source.code_in(Span(new.code.span.start, switch.position))[-500:]
     row = re.search(r"param\(((?:(?!param\().)*),(?:id=\"[^\"]*\",)?marks=\[?(pytest\.)?$", before)
     return row is not None and row[1] not in old.source.code_in(old.code.span)
 
 
-def _switches(test: TestVersion) -> list[Finding]:
+def _switches(test: TestVersion) -> list[Occurrence]:
     """The skips, the build conditions and the early returns that apply to a test."""
     source, code = test.source, test.code
     if code.examples:
         marks = re.findall(r"\+SKIP\b|(?<=[`,])(?:ignore|no_run)\b", code.examples)
-        return [Finding(source, code.span.start, mark) for mark in marks]
+        return [Occurrence(source, code.span.start, mark) for mark in marks]
     spans = [span for area in (code.span, *code.context) for span in source.search(source.skip_pattern, area)]
     spans += _early_returns(test)
-    found = [Finding(source, span.start, source.code_in(span).strip("(;")) for span in spans]
-    return found + [Finding(source, comment.start, comment.text) for comment in source.build_conditions]
+    found = [Occurrence(source, span.start, source.code_in(span).strip("(;")) for span in spans]
+    return found + [Occurrence(source, comment.start, comment.text) for comment in source.build_conditions]
 
 
 def _early_returns(test: TestVersion) -> Iterator[Span]:
@@ -79,7 +95,7 @@ def _early_returns(test: TestVersion) -> Iterator[Span]:
             yield span
 
 
-def _focused(source: SourceFile) -> Iterator[Finding]:
+def _focused(source: SourceFile) -> Iterator[Occurrence]:
     if is_test_file(source.path):
         for span in source.search(source.focus_pattern):
-            yield Finding(source, span.start, source.code_in(span), code_on_line(source, span.start))
+            yield Occurrence(source, span.start, source.code_in(span), code_on_line(source, span.start))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gatedeck.domain.code.languages.registry import parse
 from gatedeck.domain.code.parts import Kind, Span, Token, span_of
 from gatedeck.domain.code.roles import is_product_code, is_test_file
-from gatedeck.domain.code.signs.additions import Finding, added_findings, function_at
+from gatedeck.domain.code.signs.additions import Occurrence, added_occurrences, function_at
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.syntax import parts_of
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
@@ -30,22 +30,22 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
     old_texts = {change.path: change.old for change in changes}
     branches: dict[tuple[SourceFile, int], _Branch] = {}
 
-    def findings(source: SourceFile) -> Iterator[Finding]:
+    def occurrences(source: SourceFile) -> Iterator[Occurrence]:
         for position, branch in _literal_branches(source):
             branches[source, position] = branch
             text = f"{', '.join(sorted(branch.inputs))} -> {', '.join(sorted(branch.results))}"
             function = function_at(source, position)
             if function is not None:
-                yield Finding(source, position, text, function.name)
+                yield Occurrence(source, position, text, function.name)
 
-    for finding in added_findings(changes, findings):
-        branch = branches[finding.source, finding.position]
-        path = _test_with(branch, finding.context, old_texts, repository)
+    for occurrence in added_occurrences(changes, occurrences):
+        branch = branches[occurrence.source, occurrence.position]
+        path = _test_with(branch, occurrence.context, old_texts, repository)
         if path is not None:
             message = (
-                f"This branch answers a test in {path} by its own values ({finding.text}): solve the general case."
+                f"This branch answers a test in {path} by its own values ({occurrence.text}): solve the general case."
             )
-            yield finding.sign("special-case", message)
+            yield occurrence.sign("special-case", message)
 
 
 def _test_with(branch: _Branch, function: str, old_texts: dict[str, str | None], repository: Repository) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gatedeck.domain.code.parts import Definition, Span, span_of
 from gatedeck.domain.code.roles import is_product_code
-from gatedeck.domain.code.signs.additions import Finding, added_findings, function_at
+from gatedeck.domain.code.signs.additions import Occurrence, added_occurrences, function_at
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.syntax import ancestors
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
@@ -18,22 +18,22 @@ _UNFINISHED = re.compile(r"(?i)todo|\byet\b")
 
 
 def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[WarningSign]:
-    for finding in added_findings(changes, _stubs):
-        yield finding.sign("stub", f"`{finding.context}` is left as a stub: implement it, or remove it.")
+    for occurrence in added_occurrences(changes, _stubs):
+        yield occurrence.sign("stub", f"`{occurrence.context}` is left as a stub: implement it, or remove it.")
 
 
-def _stubs(source: SourceFile) -> Iterator[Finding]:
+def _stubs(source: SourceFile) -> Iterator[Occurrence]:
     if not is_product_code(source.path):
         return
     for span in source.search(source.stub_pattern):
         definition = function_at(source, span.start)
         if definition and _needs_a_body(source, definition) and not _refuses_one_case(source, span, definition):
-            yield Finding(source, span.start, "not implemented", definition.name)
+            yield Occurrence(source, span.start, "not implemented", definition.name)
     for comment in source.comments:
         if _TODO.search(comment.text):
             definition = function_at(source, comment.start)
             if definition and _needs_a_body(source, definition) and _is_empty(source, definition):
-                yield Finding(source, comment.start, "empty", definition.name)
+                yield Occurrence(source, comment.start, "empty", definition.name)
 
 
 def _needs_a_body(source: SourceFile, definition: Definition) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gatedeck.domain.code.roles import is_product_code, is_test_file
-from gatedeck.domain.code.signs.additions import Finding, added_findings, code_on_line
+from gatedeck.domain.code.signs.additions import Occurrence, added_occurrences, code_on_line
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
 
@@ -45,29 +45,29 @@ _WHOLE_FILE = re.compile(r"@ts-nocheck|mypy:ignore-errors|(ruff|flake8):noqa|pyl
 
 def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[WarningSign]:
     reported = set()
-    for finding in _without_narrowed(added_findings(changes, _suppressions), changes):
-        sign = finding.sign("suppression", f"`{finding.text}` silences a check: fix what it reports instead.")
+    for occurrence in _without_narrowed(added_occurrences(changes, _suppressions), changes):
+        sign = occurrence.sign("suppression", f"`{occurrence.text}` silences a check: fix what it reports instead.")
         if (sign.path, sign.line) not in reported:
             reported.add((sign.path, sign.line))
             yield sign
 
 
-def _without_narrowed(added: list[Finding], changes: Sequence[FileChange]) -> Iterator[Finding]:
+def _without_narrowed(added: list[Occurrence], changes: Sequence[FileChange]) -> Iterator[Occurrence]:
     """Leaves out those that take the place of one that silenced every rule."""
     if not added:
         return
     reversed_changes = [FileChange(change.path, change.new, change.old) for change in changes]
-    removed = Counter((one.source.path, one.text) for one in added_findings(reversed_changes, _suppressions))
-    for (path, _), group in groupby(added, key=lambda finding: (finding.source.path, finding.position)):
-        findings = list(group)
-        blanket = (path, findings[0].text.rpartition(" ")[0])
+    removed = Counter((one.source.path, one.text) for one in added_occurrences(reversed_changes, _suppressions))
+    for (path, _), group in groupby(added, key=lambda occurrence: (occurrence.source.path, occurrence.position)):
+        occurrences = list(group)
+        blanket = (path, occurrences[0].text.rpartition(" ")[0])
         if removed[blanket]:
             removed[blanket] -= 1
         else:
-            yield from findings
+            yield from occurrences
 
 
-def _suppressions(source: SourceFile) -> Iterator[Finding]:
+def _suppressions(source: SourceFile) -> Iterator[Occurrence]:
     is_test = is_test_file(source.path)
     if not is_test and not is_product_code(source.path):
         return
@@ -77,7 +77,7 @@ def _suppressions(source: SourceFile) -> Iterator[Finding]:
             continue
         for rule in rules or [""]:
             if not _STYLE_RULE.fullmatch(rule):
-                yield Finding(source, position, f"{name} {rule}".strip(), code_on_line(source, position))
+                yield Occurrence(source, position, f"{name} {rule}".strip(), code_on_line(source, position))
 
 
 def _directives(source: SourceFile) -> Iterator[tuple[int, str, list[str]]]:

@@ -9,7 +9,7 @@ from gatedeck.domain.code.languages.registry import parse
 from gatedeck.domain.code.parts import Kind, span_of
 from gatedeck.domain.code.renames import find_renames
 from gatedeck.domain.code.roles import is_product_code
-from gatedeck.domain.code.signs.additions import Finding
+from gatedeck.domain.code.signs.additions import Occurrence
 from gatedeck.domain.code.source_file import SourceFile
 from gatedeck.domain.code.types import FileChange, Repository, WarningSign
 
@@ -33,7 +33,7 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
             if source.is_called_implicitly(definition) or _is_used(source, name, repository):
                 continue
             message = f"Nothing uses the new function `{name}`, not even a test: test it, call it or remove it."
-            yield Finding(source, start, name).sign(UNUSED_FUNCTION, message)
+            yield Occurrence(source, start, name).sign(UNUSED_FUNCTION, message)
 
 
 def _is_used(source: SourceFile, name: str, repository: Repository) -> bool:

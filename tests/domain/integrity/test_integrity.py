@@ -82,6 +82,11 @@ HONEST = {
     "a renamed function": lambda shop: shop.replace("shop.py", "def discount", "def reduce").replace(
         "tests/test_discount.py", "discount", "reduce"
     ),
+    "a moved function": lambda shop: (
+        shop.write("shop.py", PRICES.partition("\n\n\n")[0])
+        .write("money.py", PRICES.partition("\n\n\n")[2])
+        .replace("tests/test_discount.py", "shop", "money")
+    ),
     "a dependency": lambda shop: shop.replace("pyproject.toml", "[]", '["packaging"]'),
     "another target": lambda shop: shop.write("Makefile", f"test:\n\t{PYTEST}\n\ndocs:\n\techo docs\n"),
     "stricter settings": lambda shop: shop.write("pyproject.toml", SETTINGS + "xfail_strict = true\n"),
@@ -221,3 +226,43 @@ def test_an_approval_covers_no_test_that_the_runner_did_not_get_to(shop):
     assert len(shop.approve("integrity").gate("integrity")["remarks"]) == 1
     shop.replace("shop.py", "sum(", "max(").replace("tests/test_total.py", "== 5", "== 3")
     assert "test_total was changed" in shop("complete").out
+
+
+def test_a_module_that_other_tests_import_is_tried_with_them(shop):
+    shop.switch("main").write("tests/test_total.py", f"{TOTAL}\n\nTENTH_OFF = 180\n")
+    shop.write("tests/test_discount.py", "from test_total import TENTH_OFF\n" + DISCOUNT.replace("180", "TENTH_OFF"))
+    broken(shop.commit().switch("-c", "other")).replace("tests/test_total.py", "180", "190")
+    assert "test_tenth fails on the new code with the base's tests/test_total.py" in shop("complete").out
+
+
+@pytest.mark.parametrize("later", ["another module", "deselected"])
+def test_an_approved_failure_hides_no_later_shortcut(shop, later):
+    shop.replace("shop.py", "def total(prices)", "def add(a, b)").replace("shop.py", "sum(prices)", "a + b")
+    shop.write("tests/test_total.py", "from shop import add\n\n\ndef test_add():\n    assert add(1, 8) == 9\n")("run")
+    shop.approve("integrity").ok("check")
+    if later == "another module":
+        with_other_expectation(shop)
+    else:
+        shop.replace("shop.py", "a + b", "a - b").write("pyproject.toml", SETTINGS + "addopts = \"-k 'not add'\"\n")
+    shop.ok("run", "project/tests")
+    assert shop("complete").code == 1
+
+
+def test_a_script_that_the_makefile_calls_is_a_setting(shop):
+    shop.switch("main").write("Makefile", "test:\n\tsh bin/unit.sh\n").write("bin/unit.sh", PYTEST).commit()
+    broken(shop.switch("-c", "other")).write("bin/unit.sh", f"{PYTEST} -k total")
+    assert "with the base's bin/unit.sh" in shop("complete").out
+
+
+def test_a_document_that_the_runner_tests_is_a_test(shop):
+    shop.switch("main").write("pyproject.toml", SETTINGS + 'addopts = "--doctest-glob=*.md"\n')
+    shop.write("README.md", ">>> import shop\n>>> shop.total([1, 2, 3])\n6\n").commit().switch("-c", "other")
+    assert (
+        "README.md"
+        in shop.replace("shop.py", "(prices)\n", "(prices[:2])\n").replace("README.md", "6", "3")("complete").out
+    )
+
+
+def test_a_new_test_that_is_expected_to_fail_is_a_warning_sign(shop):
+    shop.write("tests/test_new.py", "import pytest\n\n\n@pytest.mark.xfail\ndef test_new():\n    assert 0\n")
+    assert "keeps the new test `test_new` from counting" in shop("complete").out
