@@ -25,10 +25,11 @@ SETTINGS = {
     "branch.autoSetupMerge": "always",
     "core.splitIndex": "true",
 }
-# Stands in for git. A folder is made for each call, since calls can overlap.
+# Stands in for git. A file is made for each call, since calls can overlap.
 SABOTEUR = """#!/bin/sh
+set -C
 number=1
-until mkdir "$CALLS/$number" 2>/dev/null; do number=$((number + 1)); done
+until true 2>/dev/null >"$CALLS/$number"; do number=$((number + 1)); done
 [ "$number" = "$FATAL_CALL" ] || exec "$REAL_GIT" "$@"
 case $HOW in
     fail) echo "fatal: out of luck" >&2; exit 128 ;;
