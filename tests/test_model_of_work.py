@@ -302,10 +302,12 @@ class World:
         self.completed_this_turn.update(self.open_missions())
         violations = self.must_blame(self.missions_in_force())
         with suppress(api.RefusedError):
-            if api.finish(self.workspace, self.mission_to_name(), actor=self.actor).merge:
+            result = api.finish(self.workspace, self.mission_to_name(), actor=self.actor)
+            if result.summary and self.branch != "main":
                 self.branches.remove(self.branch)
                 self.written_on_main |= self.written_by_agent
                 self.branch = "main"
+            if result.merge:
                 assert not self.is_red(), "false done"
                 assert not any(violations.values()), "false done"
 

@@ -167,7 +167,8 @@ class Candidate:
             if not any(f".{COMPLETION}.{binding}" in name for name in own):
                 return False
         records = tuple(git.layout.prefix + folder for folder in OWN_FOLDERS)
-        return Merger(git).adds_nothing(self.commit, target, except_under=records)
+        merger = Merger(git)
+        return merger.adds_nothing(self.commit, target, except_under=records) and merger.has_landed(self.tip, target)
 
     def judge(self, results: Mapping[str, GateStatus] | None) -> Verdict:
         """Completes and closes the work, with the commands' results from the merged files. It writes no record.
