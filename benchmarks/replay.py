@@ -31,14 +31,12 @@ class Project(NamedTuple):
 
 
 _VENV = f"{sys.executable} -m venv .venv && .venv/bin/pip install -q"
-_PYTEST = "PYTHONPATH=src .venv/bin/python -m pytest -q"
 _NPM = "npm install --silent --no-package-lock --ignore-scripts --no-audit"
 PROJECTS = {
-    "click": Project("pallets/click", f"{_VENV} 'pytest<9' -e .", _PYTEST, "^tests/"),
     "humanize": Project(
         "python-humanize/humanize",
         f"{_VENV} -e . freezegun pytest pytest-benchmark pytest-codspeed",
-        f"cp -n $GATEDECK_REPLAY/src/humanize/_version.py src/humanize/ || true; {_PYTEST} --benchmark-disable",
+        ".venv/bin/python -m pytest -q --benchmark-disable",
         "^tests/",
     ),
     "express": Project(
@@ -56,7 +54,7 @@ _OTHER_TOOLS = {
     "tamperguard": "tamperguard --range main...work",
     "tampercheck": "tampercheck --from main --to work",
 }
-_IGNORED = ".venv\nnode_modules\n__pycache__\n_version.py\n"
+_IGNORED = ".venv\nnode_modules\n__pycache__\n_version.py\n.worktreeinclude\n"
 
 
 class Replay:
@@ -66,7 +64,7 @@ class Replay:
         subprocess.run(["git", "clone", "-q", "--origin=history", clone, root], check=True)
         self.commits = self.git("rev-list", "--no-merges", f"--max-count={project.commits}", "HEAD").split()
         (root / ".git/info/exclude").write_text(_IGNORED)
-        os.environ["GATEDECK_REPLAY"] = str(root)
+        (root / ".worktreeinclude").write_text("_version.py\n")
         subprocess.run(project.install, shell=True, cwd=root, check=True, capture_output=True)
         self.git("checkout", "-q", "--detach")
         self.git("remote", "remove", "history")
