@@ -23,7 +23,7 @@ release routes | isolate routes | checkpoint --next Go | baseline SHOP | run aut
 review routes --verdict pass | sync notes | complete auth | finish routes | approve SHOP --confirm
 reject SHOP --reason No --confirm | accept-risk tests --reason Later --confirm | decide Title | record Why | snapshot
 backfill-commits | prune | architecture | install claude | uninstall claude | agents | ask Why | answer So | pause
-export | verify --base main | demo inner"""
+export | clean | verify --base main | demo inner"""
 _MORE = "  done_when:\n    - Fine\n    - Finer\n    - Finest\n"
 _DELTA = "## ADDED Requirements\n### Requirement: Note\nIt SHALL print.\n#### Scenario: One\n- it prints\n"
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from glob import escape, glob
 from typing import NamedTuple
 
 from gatedeck.domain.activity import evaluate_to_act, unfinished_work, work_isolated
 from gatedeck.domain.agents.claims import CLAIMS
-from gatedeck.domain.checkouts.ignored import contents
-from gatedeck.domain.checkouts.prepare import copy_file, copy_users_files, run_setup
+from gatedeck.domain.checkouts.carry import carry, carry_hooks, uncommitted_definitions
+from gatedeck.domain.checkouts.prepare import copy_users_files, run_setup
 from gatedeck.domain.checkouts.removal import note_preparation
 from gatedeck.domain.checkouts.submodules import check_out_submodules, is_checked_out, submodules_of
 from gatedeck.domain.checkouts.update import checkout_of
@@ -21,15 +20,12 @@ from gatedeck.domain.git.client import NO_HOOKS, Git
 from gatedeck.domain.git.operations import operation_in_progress
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.definitions import Owner
-from gatedeck.domain.model.paths import ASSETS, LEDGER
-from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.record_data import IsolationData
 from gatedeck.domain.model.records import ISOLATION
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.recorder import append
 from gatedeck.domain.system.storage import lock_folder
 from gatedeck.domain.text import slug
-from gatedeck.domain.vendors.registry import installed_paths
 from gatedeck.domain.work.context import contexts_for
 from gatedeck.domain.workspace import Workspace
 
@@ -47,62 +43,6 @@ class Isolation(NamedTuple):
 
 def suggested_branch(owner_id: str) -> str:
     return slug(owner_id.replace("/", " ")) or "work"
-
-
-def _uncommitted_definitions(workspace: Workspace, evaluation: Evaluation, owner: Owner) -> list[str]:
-    """All that the plan is bound to, and the records of it. Other changes' folders stay behind."""
-    context = evaluation.context(owner)
-    others = tuple(
-        f"{s.mission.notes.folder}/"
-        for s in evaluation.board.missions
-        if s.id != context.mission.id and s.mission.notes.folder
-    )
-    protected = context.mission.protected_paths
-    paths = [
-        path
-        for path in context.tree.dirty
-        if (path in context.checkout.metadata or matches(protected, path)) and not path.startswith(others)
-    ]
-    paths += [path for path in context.tree.ignored if path == context.mission.file]
-    if context.mission.notes.folder:
-        paths += contents(workspace.root, context.mission.notes.folder)
-    subjects = context.mission.subjects()
-    records = list(
-        context.ledger.readable(
-            entry for subject in subjects for entry in context.ledger.entries(subject) if entry.folder == LEDGER
-        )
-    )
-    assets = [asset["path"] for record in records for asset in record.assets if asset["path"].startswith(ASSETS)]
-    return sorted({*paths, *assets, *(f"{LEDGER}/{record.file_name}" for record in records)})
-
-
-def _carry(source: Workspace, target: Workspace, paths: list[str]) -> dict[str, str]:
-    """Gives the blob id of each file that was copied."""
-    present = [path for path in paths if os.path.isfile(source.storage.path(path))]
-    for path in paths:
-        if path in present:
-            target.storage.write(path, source.storage.read(path))
-            os.chmod(target.storage.path(path), os.stat(source.storage.path(path)).st_mode)
-        else:
-            target.storage.remove(path)
-    drafts = [path for path in present if not path.startswith((LEDGER, ASSETS))]
-    return dict(zip(drafts, source.git.hash_files(drafts), strict=True))
-
-
-def _has_gatedeck(workspace: Workspace, path: str) -> bool:
-    return os.path.isfile(workspace.storage.path(path)) and b"gatedeck" in workspace.storage.read(path)
-
-
-def _carry_hooks(source: Workspace, target: Workspace) -> list[str]:
-    """Copies what `install` wrote and no commit has. Without it, an agent in the worktree would go unsupervised."""
-    copied = []
-    for beginning in dict.fromkeys(installed_paths()):
-        for found in glob(f"{escape(source.storage.path(beginning))}*"):
-            for path in contents(source.root, os.path.relpath(found, source.root)):
-                if _has_gatedeck(source, path) and not _has_gatedeck(target, path):
-                    copy_file(source.storage.path(path), target.storage.path(path))
-                    copied.append(path)
-    return copied
 
 
 class _Isolator:
@@ -189,7 +129,7 @@ class _Isolator:
         top = there.git.top
         absent = [path for path in submodules_of(top) if not is_checked_out(f"{top}/{path}")]
         missing = check_out_submodules(top, [self._git.top], only=absent) if absent else []
-        copied = _carry_hooks(self._workspace, there)
+        copied = carry_hooks(self._workspace, there)
         setup = self._evaluation.definitions.setup
         copied += copy_users_files(there, self._workspace, setup, options)
         if setup:
@@ -201,8 +141,8 @@ class _Isolator:
         there = Workspace(os.path.normpath(f"{top}/{self._git.layout.prefix}"), stands_for=self._branch)
         carried: dict[str, str] = {}
         if not self._exists:
-            paths = _uncommitted_definitions(self._workspace, self._evaluation, self._owner)
-            carried = _carry(self._workspace, there, paths)
+            paths = uncommitted_definitions(self._workspace, self._evaluation, self._owner)
+            carried = carry(self._workspace, there, paths)
         os.makedirs(there.root, exist_ok=True)
         copied, missing = self._prepare(there, options)
         note_preparation(there.storage, top)
