@@ -66,9 +66,10 @@ def _finish_on_target(workspace: Workspace, request: Request, choices: Choices, 
     evaluation = source.evaluate()
     owner = work_in_hand(evaluation, request.owner_id or None)
     if evaluation.mission_status(owner).state == CLOSED:
-        if evaluation.inputs.changed_files or choices.verify:
-            raise RefusedError(f"{owner.id} is closed already")
-        return FinishResult(f"{owner.id} is closed already.", Board(), (), branch=request.branch)
+        # The project's checks still judge any later edits.
+        done = complete(source, owner.id, verify=choices.verify, actor=choices.actor, options=options)
+        summary = f"{owner.id} is closed already." if done.board.done else ""
+        return FinishResult(summary, done.board, done.outcomes, branch=request.branch)
     folder_gates = [one.gate for one in gates_to_meet(evaluation, owner).gates if one.gate.notes.is_folder_gate]
     outcomes: list[Outcome] = []
     if folder_gates:
