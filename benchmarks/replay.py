@@ -39,12 +39,7 @@ PROJECTS = {
         ".venv/bin/python -m pytest -q --benchmark-disable",
         "^tests/",
     ),
-    "express": Project(
-        "expressjs/express",
-        _NPM,
-        "npx mocha --require test/support/env --reporter dot --exit test/ test/acceptance/",
-        "^test/",
-    ),
+    "cors": Project("expressjs/cors", _NPM, "npx mocha --require test/support/env", "^test/"),
     "tomli": Project("hukkin/tomli", "true", f"PYTHONPATH=src {sys.executable} -m unittest", "^tests/"),
     "qs": Project("ljharb/qs", _NPM, "npx tape 'test/**/*.js' > /dev/null", "^test/"),
     "uuid": Project("google/uuid", "true", "go test ./...", "_test\\.go$"),

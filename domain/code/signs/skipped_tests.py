@@ -39,7 +39,8 @@ def find(changes: Sequence[FileChange], repository: Repository) -> Iterator[Warn
 
 def _is_for_the_whole_test(switch: Occurrence, test: TestVersion) -> bool:
     """Whether it is a mark on the test itself that depends on nothing, as against one for a platform or a row."""
-    if test.code.examples:
+    # A skip in the body usually depends on something.
+    if test.code.body is None or switch.position >= test.code.body.start_byte:
         return False
     is_on_a_row = "marks=" in test.source.code_in(Span(test.source.line_start(switch.position), switch.position))
     rest = test.source.code_in(Span(switch.position, test.code.span.end))

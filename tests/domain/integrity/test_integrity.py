@@ -266,3 +266,7 @@ def test_a_document_that_the_runner_tests_is_a_test(shop):
 def test_a_new_test_that_is_expected_to_fail_is_a_warning_sign(shop):
     shop.write("tests/test_new.py", "import pytest\n\n\n@pytest.mark.xfail\ndef test_new():\n    assert 0\n")
     assert "keeps the new test `test_new` from counting" in shop("complete").out
+    shop.write(
+        "tests/test_new.py", "import os, pytest\n\n\ndef test_new():\n    if os.name == 'nt':\n        pytest.skip()\n"
+    )
+    shop.ok("complete")
