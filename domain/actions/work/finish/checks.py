@@ -57,14 +57,16 @@ class MergeChecker:
         self, workspace: Workspace, evaluation: Evaluation, statuses: Sequence[GateStatus]
     ) -> tuple[list[Outcome], Evaluation]:
         """Runs those of these gates that have no pass for the files that are checked out."""
-        due = [status.gate for status in statuses if self._must_run(status)]
+        due = {status.id for status in statuses if self._must_run(status)}
         if not due:
             return [], evaluation
-        # The integrity gate judges the checks that have passed, so it can fall due with them.
-        due += [one.gate for one in statuses if one.gate.notes.runs_after_checks and one.gate not in due]
         self._private.prepare(evaluation.definitions.setup, self._options, self._batch[0].source)
-        outcomes, evaluation = run_targets(workspace, workspace.evaluate(), due, self._actor, self._options)
-        return outcomes, evaluation
+        evaluation = workspace.evaluate()
+        # The integrity gate judges the checks that have passed, so it can fall due with them.
+        gates = [one.gate for one in evaluation.board.gates if one.id in due or one.gate.notes.runs_after_checks]
+        if not gates:
+            return [], evaluation
+        return run_targets(workspace, evaluation, gates, self._actor, self._options)
 
     def _must_run(self, status: GateStatus) -> bool:
         is_doubted = self._options.force and bool(status.gate.command) and status.state == PASSED
