@@ -32,11 +32,11 @@ async def shoot(
 
 async def main() -> None:
     # A gate's log would name these variables.
-    for name in gate_environment()[1]:
+    for name in gate_environment({})[1]:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as folder:
         workspace = build_demo(folder)
-        await shoot(workspace, "dashboard", (110, 32), "j", "j", "j")
+        await shoot(workspace, "dashboard", (110, 32), "j", "j")
         await shoot(workspace, "light", (110, 32), "1", "j", "j", theme="textual-light")
         await shoot(workspace, "narrow", (60, 20), "1", "j", "j")
         give_evidence(workspace, "integrity", text="The test is flaky.", actor=Actor("agent-2", "demo", "demo"))
