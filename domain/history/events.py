@@ -32,6 +32,8 @@ def _run(record: Record) -> str:
 
 
 def _evidence(record: Record) -> str:
+    if "covers" in record.data:
+        return f"explained {_by(record)}"
     if "value" in record.result:
         return f"{record.result['reading']}, self-reported {_by(record)}"
     return f"{_verdict(record)} {_by(record)}"

@@ -125,6 +125,7 @@ def test_the_agent_hears_first_and_a_human_approves_once(shop):
         True
     ] * 3
     assert "test_none" not in shown
+    assert "explained by claude: Discounts are sums now" in shown
     shop.approve("integrity").write("shop.py", (shop / "shop.py").read_text() + "\nRATE = 1\n").ok("run")
     assert "Reviewer approved it" in shop.commit().ok("verify", "--base", "main").out.splitlines()[1]
     assert "Reviewer approved it" in shop.ok("report").out.partition("## Gates")[0]
