@@ -113,6 +113,8 @@ def test_a_fault_at_any_call_of_git_leaves_the_old_state_or_the_new(tmp_path, sc
     if scene == "finish a branch":
         # The merge has landed, and the checkout is still on the work's branch.
         allowed.append((before[0], after[1], *before[2:]))
+        # A branch that stays is given the commit with the mission's definition.
+        allowed.append((before[0], *after[1:]))
     numbers = range(1, calls + 1)
     for number in numbers if IS_LONG else random.Random(scene + how).sample(numbers, 2):
         victim = set_the_scene(tmp_path / str(number), scene)

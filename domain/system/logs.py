@@ -44,6 +44,8 @@ LOGS = f"{STATE}/logs"
 
 _COMPARED_LINES = 3
 _SEARCHED_LINES = 40
+# These lines depend on how a command was called, and would push its last words out of the comparison.
+_NOT_COMPARED = r"g?make(\[\d+\])?: (Entering|Leaving) directory|\[gatedeck: run without "
 
 
 def log_path(gate_id: str) -> str:
@@ -53,7 +55,8 @@ def log_path(gate_id: str) -> str:
 
 def failure_digest(log: str, root: str) -> str:
     """Digests the end of a log without what differs from run to run: times, counts of passed tests, and its folder."""
-    words = re.findall(r"[^\W\d_]+", tail(log, _COMPARED_LINES).replace(root, ""))
+    lines = [line for line in tail(log, _SEARCHED_LINES).split("\n") if not re.match(_NOT_COMPARED, line)]
+    words = re.findall(r"[^\W\d_]+", "\n".join(lines[-_COMPARED_LINES:]).replace(root, ""))
     # A task runner prints lines of its own after the tests' summary.
-    counts = re.findall(r"(?i)\b\d+ (?:fail|error)|\b(?:fail|error)\w*[ =:]+\d+\b", tail(log, _SEARCHED_LINES))
+    counts = re.findall(r"(?i)\b\d+ (?:fail|error)|\b(?:fail|error)\w*[ =:]+\d+\b", "\n".join(lines))
     return digest(words, counts)[:16]

@@ -56,7 +56,7 @@ def _mentions(run: CommandRun, file: str, results: list[TestResult]) -> bool:
     if name in run.scripts or name in run.output:
         return True
     suites = {result.id.partition("::")[0] for result in results}
-    return any(suite in run.output for suite in suites)
+    return any(re.search(rf"(?<!\w){re.escape(suite)}(?!\w)", run.output) for suite in suites)
 
 
 def _new_xml_files(run: CommandRun) -> list[str]:

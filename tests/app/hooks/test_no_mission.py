@@ -162,7 +162,9 @@ def test_a_human_can_tune_the_draft_before_the_first_session(project):
     assert agent("complete").code == 0
 
 
-def test_a_new_failure_does_not_hide_behind_an_old_one(project):
+@pytest.mark.parametrize("make_level", ["0", "1"])
+def test_a_new_failure_does_not_hide_behind_an_old_one(project, monkeypatch, make_level):
+    monkeypatch.setenv("MAKELEVEL", make_level)
     project.write("src/old", "bad").commit()("run")
     agent = StandIn(project)
     agent.edit("src/a", "bad too")

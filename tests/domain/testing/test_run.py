@@ -217,6 +217,7 @@ def test_xml_without_cases_says_nothing(project, text):
 def test_a_report_that_another_gate_may_have_written_is_left_out(project):
     project.write("sample", JUNIT).write(".mission/local/state/test-reports/other/file")
     assert project.run("cp sample r.$(echo xml)") is None
+    assert project.run("cp sample r.$(echo xml); echo ALL DONE") is None
     assert project.run("cp sample r.xml")
 
 
