@@ -138,7 +138,8 @@ until "$0" next --json | grep -q '"ready": \\[\\], "waiting": \\[\\]'; do
   id=$("$0" next --claim --as "$1" --json | sed -n 's/.*"claimed": "[^/]*\\/\\([a-z]*\\)".*/\\1/p')
   [ -n "$id" ] || { sleep .1; continue; }
   mkdir -p "$id"; sleep .3; echo "$1" > "$id/part.txt"
-  "$0" complete "$id" || exit 1
+  # The other worker's edit makes a run of the project's checks stale, if it lands during that run.
+  "$0" complete "$id" || "$0" complete "$id" || "$0" complete "$id" || exit 1
 done
 """
 
