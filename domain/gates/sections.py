@@ -58,6 +58,19 @@ def result(
         yield _output(status, context, log_lines)
 
 
+def edits_before_start(gate: Gate, context: MissionContext) -> Iterator[Section]:
+    """Shows what was uncommitted at the start. A decision covers it too, since undoing it would be a change."""
+    start = context.start_of(gate.owner)
+    uncommitted = start.snapshot.dirty if start and start.snapshot else {}
+    edits = {
+        path: (at_head, edited)
+        for path, (at_head, edited) in uncommitted.items()
+        if path in context.scope(gate) and path not in context.checkout.metadata
+    }
+    if edits:
+        yield Section("Uncommitted when the work started", patch(context.checkout, edits), DIFF)
+
+
 def definition(gate: Gate) -> Iterator[Section]:
     yield Section(
         f"Definition ({gate.file}:{gate.line or 1})", canonical_text(gate._replace(paths=(), exclude_paths=()))
