@@ -62,7 +62,7 @@ class JudgmentKind(GateKind):
             to_judge = {path: pair for path, pair in changes.items() if path in context.scope(gate)}
         yield from sections.result(status, context, log_lines, to_judge)
         if not status.met() and context.mission.id and gate.spec["judge"] == HUMAN:
-            yield from sections.edits_before_start(gate, context)
+            yield from sections.other_uncommitted_edits(gate, context, to_judge)
         yield from sections.definition(gate)
         yield from sections.scope(gate, context)
 

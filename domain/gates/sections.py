@@ -58,17 +58,15 @@ def result(
         yield _output(status, context, log_lines)
 
 
-def edits_before_start(gate: Gate, context: MissionContext) -> Iterator[Section]:
-    """Shows what was uncommitted at the start. A decision covers it too, since undoing it would be a change."""
-    start = context.start_of(gate.owner)
-    uncommitted = start.snapshot.dirty if start and start.snapshot else {}
+def other_uncommitted_edits(gate: Gate, context: MissionContext, work: Changes) -> Iterator[Section]:
+    """Shows edits that are not the work's, such as those from before its start. Undoing one makes a decision stale."""
     edits = {
-        path: (at_head, edited)
-        for path, (at_head, edited) in uncommitted.items()
-        if path in context.scope(gate) and path not in context.checkout.metadata
+        path: change
+        for path, change in context.tree.dirty.items()
+        if path not in work and path in context.scope(gate) and path not in context.checkout.metadata
     }
     if edits:
-        yield Section("Uncommitted when the work started", patch(context.checkout, edits), DIFF)
+        yield Section("Other uncommitted edits", patch(context.checkout, edits), DIFF)
 
 
 def definition(gate: Gate) -> Iterator[Section]:
