@@ -339,7 +339,9 @@ class World:
         }
         for gate, paths in blamed_by(verified).items():
             assert paths - inherited == blamed_by(local).get(gate, paths) - inherited
-        assert inherited or local.done == verified.done
+        # And it alone knows that the agent is still in the turn in which it closed a mission.
+        went_on = any(blamed_by(local).get(f"{mission}/scope") for mission in self.closed & self.completed_this_turn)
+        assert inherited or went_on or local.done == verified.done
 
     def step(self):
         anybody = ["commit", "commit", "switch", "pull", "push", "merge_into_main", "teammate_pushes", "run"]
