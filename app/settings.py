@@ -1,4 +1,4 @@
-"""Reads the dashboard's theme and keys from the user's `config.toml`."""
+"""Reads the user's `config.toml`."""
 
 import os
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ class Settings(NamedTuple):
     theme: str = "textual-dark"
     keys: Mapping[str, str] = {}
     bell: bool = True
+    # A shell command that is run when something new needs the user.
+    notify: str = ""
 
 
 def settings_file() -> str:
@@ -36,7 +38,8 @@ def read_settings() -> Settings:
         raise bad_settings(f"not valid TOML: {error}") from None
     for name, value in found.items():
         if type(value) is not type(Settings._field_defaults.get(name)):
-            raise bad_settings(f"'{name}' is not one of theme = \"name\", bell = true or false, and the table [keys]")
+            known = 'theme = "name", bell = true or false, notify = "command", and the table [keys]'
+            raise bad_settings(f"'{name}' is not one of {known}")
     for name, keys in found.get("keys", {}).items():
         if not isinstance(keys, str) or not keys.strip():
             raise bad_settings(f'write a key in quotes, as in {name} = "ctrl+r"')

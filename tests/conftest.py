@@ -1,21 +1,34 @@
+import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 from gatedeck.domain.vendors.registry import agent_variables
 from repo import Repo, wait_until
+from scripted_agent import ScriptedAgent
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 
 
+@pytest.fixture(scope="session")
+def sockets():
+    with tempfile.TemporaryDirectory(prefix="tmux-") as folder:
+        yield folder
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path_factory, monkeypatch):
+def isolated(tmp_path_factory, monkeypatch, sockets):
     """No test sees the machine's git settings, its agent's variables, its tmux or its home."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "TMUX", "GITHUB_", "GATEDECK_KEY")) or name in (
+        if name.startswith(("GIT_", "TMUX", "GITHUB_", "GATEDECK_KEY", "GATEDECK_SESSION", "CLAUDE_")) or name in (
             *agent_variables(),
+            "CODEX_HOME",
+            "COPILOT_HOME",
+            "GEMINI_CLI_HOME",
             "NODE_OPTIONS",
             "NO_COLOR",
             "VISUAL",
@@ -33,6 +46,8 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / ".local/state"))
+    # A socket's path must be short.
+    monkeypatch.setenv("TMUX_TMPDIR", sockets)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
 
@@ -40,6 +55,22 @@ def isolated(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "work")
+
+
+@pytest.fixture
+def ends_processes(tmp_path):
+    """Ends whatever the test has left running, which is known by the home folder that only this test has."""
+    home = os.environ["HOME"]
+    yield
+    for process in psutil.process_iter(["environ"]):
+        if process.pid != os.getpid() and (process.info["environ"] or {}).get("HOME") == home:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+@pytest.fixture
+def scripted(tmp_path, ends_processes):
+    return ScriptedAgent(tmp_path / "scripts")
 
 
 @pytest.fixture

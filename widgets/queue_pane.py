@@ -7,7 +7,7 @@ from functools import partial
 from gatedeck.domain.model.agents import Need
 from gatedeck.domain.text import age
 from gatedeck.widgets.row_list import Row, RowList
-from gatedeck.widgets.symbols import BAD, DIM, YOU
+from gatedeck.widgets.symbols import BAD, BOLD, DIM, YOU
 from gatedeck.widgets.view import Narrowing, Span, View
 
 
@@ -16,7 +16,7 @@ def _draw(need: Need) -> list[Span]:
     waited = ""
     if need.since:
         waited = age(time.time() - need.since)
-    return [symbol, (f"{waited:>3} ", DIM), (need.text, "")]
+    return [symbol, (f"{waited:>3} ", DIM), (f"{need.repository} " if need.repository else "", BOLD), (need.text, "")]
 
 
 class QueuePane(RowList):

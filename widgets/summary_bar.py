@@ -34,6 +34,8 @@ def _status_spans(view: View) -> list[Span]:
         spans.append((f"  ◆ {len(view.needs)} {verb} you", YOU))
     if board.conflicts:
         spans.append((f"  ! {pluralize(len(board.conflicts), 'conflict')}", WARN))
+    if view.autopilots:
+        spans.append(("  ● autopilot", BUSY))
     if view.is_paused:
         spans.append(("  ‖ paused", BAD))
     if running := sum(status.state == RUNNING for status in board.gates):
@@ -50,7 +52,9 @@ class SummaryBar(Lines, can_focus=False):
 
     def show(self, view: View) -> None:
         missions = view.board.missions
-        if len(missions) == 1:
+        if view.repository:
+            self._left = (view.repository, missions[0].mission.title if len(missions) == 1 else "")
+        elif len(missions) == 1:
             self._left = (missions[0].id, missions[0].mission.title)
         else:
             self._left = ("gatedeck", "")

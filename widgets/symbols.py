@@ -45,6 +45,8 @@ SYMBOLS = {
         ("✗", "gave up", BAD),
         ("○", "idle", ""),
         ("–", "gone", DIM),
+        ("✓", "landed", GOOD),
+        ("○", "waiting", DIM),
     )
 }
 

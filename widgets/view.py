@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.model.agents import Agent, Need, Question
+from gatedeck.domain.model.autopilot import Summary
 from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import Problem, Task
 from gatedeck.domain.model.views import Decision, Event
@@ -17,7 +18,18 @@ class MissionTask(NamedTuple):
     task: Task
 
 
-Item = MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision | Agent | Question
+class Repository(NamedTuple):
+    """One line of the overview that `--all` has. `worktree` is its main one."""
+
+    id: str
+    worktree: str
+    board: Board
+    is_done: bool
+    agent_count: int
+    need_count: int
+
+
+Item = Repository | MissionTask | MissionStatus | SubStatus | GateStatus | Problem | Event | Decision | Agent | Question
 # A piece of text and its style: a name from `symbols`, "" for plain text, or a Rich style.
 Span = tuple[str, "str | Style"]
 
@@ -35,6 +47,10 @@ class View(NamedTuple):
     agents: Sequence[Agent] = ()
     needs: Sequence[Need] = ()
     is_paused: bool = False
+    autopilots: Sequence[Summary] = ()
+    # With `--all`: every repository, and the name of the one that `board` is of. The agents and needs are of all.
+    repositories: Sequence[Repository] = ()
+    repository: str = ""
     # Changes when the files do, because an edit can change a diff without changing the board.
     contents: object = None
     events: Sequence[Event] | None = None

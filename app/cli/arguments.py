@@ -6,8 +6,8 @@ from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, Raw
 from importlib import import_module
 from typing import Any, NoReturn
 
-from gatedeck.app.cli.command import Command
-from gatedeck.app.cli.registry import COMMANDS, GROUPS
+from gatedeck.app.cli.command import Command, add_all
+from gatedeck.app.cli.registry import COMMANDS, GROUPS, INTERNAL
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.text import shell_word
@@ -70,7 +70,7 @@ def _overview() -> str:
     lines = [_ABOUT]
     for group in GROUPS:
         lines.append(f"{group.title}:")
-        lines += [f"  {name:18}{summary}" for name, summary in group.summaries.items()]
+        lines += [f"  {name:18}{summary}" for name, summary in group.summaries.items() if name not in INTERNAL]
         lines.append("")
     return "\n".join(lines)
 
@@ -92,6 +92,7 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
     top = _Parser("gatedeck", _overview(), _CLOSING, "gatedeck [OPTIONS] [COMMAND ...]")
     top.add_argument("--version", action="version", version=f"gatedeck {api.VERSION}")
     top.add_argument("words", nargs=REMAINDER, help=SUPPRESS)
+    add_all(top)
     add_common(top)
     args = top.parse_args(words)
     args.command, *rest = args.words or [None]
@@ -110,6 +111,8 @@ def parse(words: list[str]) -> tuple[type[Command], Namespace]:
             message += f"; did you mean '{close[0]}'"
         top.error(message)
 
+    if args.all and name not in ("status", "agents"):
+        top.error(f"--all is for the dashboard, `status` and `agents`, and not for `{name}`")
     command, parser = parser_of(name)
     parser.parse_args(rest, namespace=args)
     subject = getattr(args, "target", None) or getattr(args, "gate", None)

@@ -38,20 +38,20 @@ def _start_logging(args: Namespace) -> None:
     api.trace_git(lambda line: log.debug("%s", literal(line)))
 
 
-def _open_dashboard(directory: str) -> int:
+def _open_dashboard(directory: str, *, of_all: bool = False) -> int:
     from gatedeck.app.dashboard.startup import open_dashboard
 
-    return open_dashboard(directory)
+    return open_dashboard(directory, of_all=of_all)
 
 
-def _run(words: list[str], launched: float) -> int:
+def _run(words: list[str], began: float) -> int:
     match words:
         # This is the form that `install` writes. It runs on every tool call, so it skips argparse.
         case ["hook", event, "--agent", agent, pid] if pid.startswith("--pid="):
             from gatedeck.app.hooks.main import AGENT_EVENTS, answer
 
             if event in AGENT_EVENTS:
-                return answer(event, agent, pid.removeprefix("--pid="), ".", launched)
+                return answer(event, agent, pid.removeprefix("--pid="), ".", began)
     from gatedeck.app.cli.terminal import Terminal
 
     if not words and Terminal(as_json=False, no_ui=False).can_draw:
@@ -59,12 +59,12 @@ def _run(words: list[str], launched: float) -> int:
     from gatedeck.app.cli.arguments import parse
 
     command_class, args = parse(words)
-    args.launched = launched
+    args.began = began
     if args.verbose or args.log_file:
         _start_logging(args)
     command = command_class(args, Terminal(as_json=args.json, no_ui=args.no_ui))
     if args.command is None and command.terminal.can_draw:
-        return _open_dashboard(command.workspace.root)
+        return _open_dashboard(command.first_workspace().root, of_all=args.all)
     return command.run()
 
 
@@ -108,11 +108,11 @@ def _crash_log() -> str:
 
 
 def run_command(words: list[str]) -> int:
-    launched = time.time()
+    began = time.time()
     from gatedeck.domain.errors import BUG, GatedeckError
 
     try:
-        code = _run(words, launched)
+        code = _run(words, began)
         sys.stdout.flush()
     except GatedeckError as error:
         return _fail(str(error), error.exit_code, words)
@@ -131,12 +131,20 @@ def run_command(words: list[str]) -> int:
     return code
 
 
+def _restart_in_utf8() -> None:
+    """Definitions and agents' payloads are UTF-8, so a path matches them only if it is decoded in the same way."""
+    if sys.getfilesystemencoding() != "utf-8":
+        options = ("-X", "utf8", "-X", f"terminal_encoding={sys.stdout.encoding}")
+        os.execv(sys.executable, [sys.executable, *options, *sys.orig_argv[1:]])
+
+
 def main() -> int:
+    _restart_in_utf8()
     # Imports make thousands of objects and no garbage; collecting costs a tenth of a quick command.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=sys._xoptions.get("terminal_encoding"), errors="backslashreplace")
     if "_ARGCOMPLETE" in os.environ:
         from gatedeck.app.cli.commands.setup.completion import complete
 

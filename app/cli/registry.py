@@ -87,6 +87,10 @@ GROUPS = (
         {
             "install": "set up the hooks and skills of an agent, or git's hook",
             "uninstall": "take them out again",
+            "launch": "start an agent on a part or a task, in a worktree of its own",
+            "send": "get a message to an agent, and wake it",
+            "autopilot": "launch, judge and merge a mission's parts, unattended",
+            "run-agent": "run the program of the agent that was launched here",
             "agents": "each agent's state, and all that needs you",
             "ask": "put a question to the human",
             "answer": "answer an agent's question",
@@ -96,4 +100,6 @@ GROUPS = (
         },
     ),
 )
+# Only gatedeck itself calls these, so `--help` leaves them out.
+INTERNAL = ("run-agent",)
 COMMANDS = {name: group for group in GROUPS for name in group.summaries}

@@ -17,7 +17,7 @@ from gatedeck.widgets.symbols import BOLD, DIM
 _TAIL_LINES = 30
 
 
-def _positive(text: str) -> int:
+def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("it must be 1 or more")
     return int(text)
@@ -41,7 +41,9 @@ def run_options(progress: RunProgress) -> api.RunOptions:
 class RunningCommand(Command):
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="how many at once; default: one a core")
+        parser.add_argument(
+            "-j", "--jobs", type=positive_integer, metavar="N", help="how many at once; default: one a core"
+        )
         add_holder(parser)
 
     def options(self, progress: RunProgress) -> api.RunOptions:

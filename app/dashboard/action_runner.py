@@ -69,7 +69,7 @@ class ActionRunner:
     def perform(self, name: str, item: Item | None, complaint: str = "") -> None:
         """Starts an action on an item. `name` is a module of `actions` and a method, such as "work.run"."""
         self._app.type_ahead.start_buffering()
-        self.in_thread(partial(self._begin, name, item, self._app.marked, complaint))
+        self.in_thread(partial(self._begin, name, item, self._app.marked, complaint, self._app.has_shown_selection))
 
     def _steps(
         self, name: str, items: Sequence[Item | None], cancel: Event, marked: Sequence[GateStatus] = ()
@@ -85,7 +85,9 @@ class ActionRunner:
         for item in items:
             root = worktree_of(item)
             marked_there = [status.id for status in marked if status.worktree == root]
-            actions = actions_class(workspaces[root], evaluations[root], item, options, marked_there)
+            actions = actions_class(
+                workspaces[root], evaluations[root], item, options, marked_there, self._app.workspace
+            )
             steps.append(getattr(actions, method)())
         return steps
 
@@ -125,7 +127,9 @@ class ActionRunner:
         title = f"{forms[0].verb} {pluralize(len(marked), 'gate')}"
         return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
 
-    def _begin(self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, cancel: Event) -> None:
+    def _begin(
+        self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, was_shown: bool, cancel: Event
+    ) -> None:
         app = self._app
         is_bulk = bool(marked) and name in (*_BULK_ANSWERS, "work.run")
         key = name
@@ -143,6 +147,9 @@ class ActionRunner:
                 # The item is gone, perhaps renamed. The same key offers the typed text again, on any row.
                 self._unsent[name] = self._unsent.pop(key)
             raise
+        if step.is_instant_decision and not was_shown:
+            app.later(app.type_ahead.discard)
+            raise RefusedError("Read it first; that key came before this row was shown.")
         if step.form is None:
             app.later(app.type_ahead.replay)
             if complaint:

@@ -18,7 +18,7 @@ from gatedeck.app.dashboard.detail_loader import DetailLoader
 from gatedeck.app.dashboard.footer import footer_bindings
 from gatedeck.app.dashboard.keys import KEYS, every_key, help_groups
 from gatedeck.app.dashboard.panes import Panes
-from gatedeck.app.dashboard.selection import agent_of
+from gatedeck.app.dashboard.selection import agent_of, worktree_of
 from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.app.settings import Settings, bad_settings
 from gatedeck.domain import api
@@ -40,6 +40,7 @@ from textual.screen import Screen
 
 # The dashboard draws its first frame before it imports the evaluation code.
 if TYPE_CHECKING:
+    from gatedeck.app.dashboard.all_loader import AllLoader
     from gatedeck.app.dashboard.details import Detail
     from gatedeck.app.dashboard.loader import Loader
     from gatedeck.widgets.form_dialog import Answer, Form
@@ -51,6 +52,7 @@ _QUIT_SECONDS = 8
 _NOTICE_SECONDS = 3
 _WARNING_SECONDS = 8
 _TWO_COLUMN_WIDTH = 80
+READING_SECONDS = 0.4
 
 
 def _jump_provider() -> Any:
@@ -67,12 +69,17 @@ class Dashboard(App[None]):
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
 
-    def __init__(self, folder: str, settings: Settings, first_view: Future[View | None] | None = None) -> None:
+    def __init__(
+        self, folder: str, settings: Settings, first_view: Future[View | None] | None = None, *, of_all: bool = False
+    ) -> None:
         """`first_view` comes from a child process, which may have it sooner than this one could."""
         super().__init__()
         self._folder = folder
         self._settings = settings
         self._first_view = first_view
+        self._of_all = of_all
+        # The selected row's key, and since when it has been selected.
+        self._selection: tuple[object, float] = (None, 0)
         self._keys = every_key(settings.keys)
         if settings.theme not in self.available_themes:
             raise bad_settings(f"there is no theme '{settings.theme}'; choose from {', '.join(self.available_themes)}")
@@ -84,7 +91,7 @@ class Dashboard(App[None]):
         self._summary = SummaryBar()
         self._key_bar = KeyBar()
         self.type_ahead = TypeAhead(self._key_bar, self.post_message)
-        self._loader: Loader | None = None
+        self._loader: Loader | AllLoader | None = None
         self._detail_loader = DetailLoader(lambda detail: self.later(self._show_detail, detail), self.crash)
         self._action_runner = ActionRunner(self)
         self._asked_to_quit = float("-inf")
@@ -115,16 +122,28 @@ class Dashboard(App[None]):
         self.call_after_refresh(self._start_loader)
 
     def _start_loader(self) -> None:
+        from gatedeck.app.dashboard.all_loader import AllLoader
         from gatedeck.app.dashboard.loader import Loader
 
+        loader_class = AllLoader if self._of_all else Loader
         try:
-            self._loader = Loader(self.workspace, partial(self.later, self._show), self.crash)
+            self._loader = loader_class(self.workspace, partial(self.later, self._show), self.crash)
+            if self.workspace.is_in_use():
+                api.register_repository(self.workspace)
         except (GatedeckError, OSError) as error:
             self.crash(error)
 
     @cached_property
-    def workspace(self) -> api.Workspace:
+    def _first_workspace(self) -> api.Workspace:
         return api.Workspace.open(self._folder)
+
+    @property
+    def workspace(self) -> api.Workspace:
+        """The dashboard's own or, with `--all`, that of the repository whose board is shown."""
+        for repository in self.view.repositories:
+            if repository.id == self.view.repository:
+                return api.Workspace(repository.worktree)
+        return self._first_workspace
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width)
@@ -222,6 +241,10 @@ class Dashboard(App[None]):
 
     def _selection_changed(self) -> None:
         item = self._panes.current.item
+        if (selected := (self._panes.current.id, getattr(item, "id", None))) != self._selection[0]:
+            self._selection = (selected, time.monotonic())
+        if self._loader and worktree_of(item):
+            self._loader.show_repository_of(worktree_of(item))
         is_running = isinstance(item, GateStatus) and item.state == RUNNING
         if is_running or agent_of(item, self.view):
             self._live_timer.resume()
@@ -268,6 +291,11 @@ class Dashboard(App[None]):
     @property
     def marked(self) -> list[GateStatus]:
         return self._panes.gates.marked if self._panes.current is self._panes.gates else []
+
+    @property
+    def has_shown_selection(self) -> bool:
+        """Whether the selected row has been on screen long enough for a key to be meant for it."""
+        return time.monotonic() - self._selection[1] > READING_SECONDS
 
     def unmark(self, status: GateStatus | None) -> None:
         self._panes.gates.unmark(status)
@@ -342,7 +370,7 @@ class Dashboard(App[None]):
 
     def action_enter(self) -> None:
         agent = agent_of(self._panes.current.item, self.view)
-        if agent is None:
+        if agent is None or (agent.launch and not agent.session.pane):
             self.action_focus_pane("detail")
             return
 

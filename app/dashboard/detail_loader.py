@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -16,6 +17,9 @@ from gatedeck.widgets.view import Item, View
 if TYPE_CHECKING:
     from gatedeck.app.dashboard.details import Detail
 
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 4
+
 
 class DetailLoader:
     def __init__(self, show: Callable[[Detail], object], on_error: Callable[[Exception], object]) -> None:
@@ -23,6 +27,8 @@ class DetailLoader:
         self._details = LatestJob(on_error)
         self._previews = LatestJob(on_error)
         self._screens: dict[str, str] = {}
+        self._pause = 0.0
+        self._next_try: dict[str, float] = {}
         self._latest: Callable[[], None] = lambda: None
 
     def explain(self, item: Item | None, view: View, evaluations: Mapping[str, api.Evaluation]) -> None:
@@ -47,7 +53,15 @@ class DetailLoader:
             self._previews.request(lambda: self._preview(agent))
 
     def _preview(self, agent: Agent) -> None:
-        screen = api.tmux.screen_of(agent)
+        if time.monotonic() < self._next_try.get(agent.id, 0):
+            return
+        screen = ""
+        # Its worktree may just have been removed.
+        with suppress(GatedeckError, OSError):
+            screen = api.screen_of(agent)
+        # A tmux that shows nothing may be failing, so it is asked less and less often.
+        self._pause = 0 if screen else min(_LONGEST_PAUSE_SECONDS, max(_FIRST_PAUSE_SECONDS, 2 * self._pause))
+        self._next_try = {agent.id: time.monotonic() + self._pause}
         if screen != self._screens.get(agent.id):
             self._screens[agent.id] = screen
             self._details.request(self._latest)

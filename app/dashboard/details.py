@@ -13,7 +13,7 @@ from gatedeck.domain.model.definitions import Problem
 from gatedeck.domain.model.views import IMAGE, LOG, MARKDOWN, Decision, Event, Section
 from gatedeck.domain.text import first_lines, one_line
 from gatedeck.widgets.symbols import gate_symbol, symbol_of, work_note, work_symbol
-from gatedeck.widgets.view import Item, MissionTask, View
+from gatedeck.widgets.view import Item, MissionTask, Repository, View
 
 _LOG_LINES = 4000
 _MAX_LISTED = 8
@@ -80,16 +80,24 @@ def _screen_sections(screen: str) -> list[Section]:
 def _agent_detail(agent: Agent, evaluation: api.Evaluation | None, screen: str) -> Detail:
     session = agent.session
     state = f"{symbol_of(session.state).shape} {session.state}"
-    if session.note:
-        state += f": {session.note}"
+    if agent.note:
+        state += f": {agent.note}"
     lines = [state, f"{agent.worktree}, on {agent.branch or 'no branch'}"]
     lines += [f"holds {claim}" for claim in agent.claims]
+    if agent.launch and agent.launch.problem:
+        lines.append(f"autopilot cannot go on: {agent.launch.problem}")
+    if agent.launch and agent.launch.cost:
+        lines.append(f"it has cost ${agent.launch.cost:.2f}")
     sections = [Section("", "\n".join(lines))]
+    if agent.launch and agent.launch.task:
+        sections.append(Section("Its task", agent.launch.task))
+    if agent.undelivered:
+        sections.append(Section("Undelivered", "\n".join(agent.undelivered)))
     if evaluation:
         sections += _unmet_sections([status for status in evaluation.board.unmet if status.id in session.gates])
     sections += _screen_sections(screen)
-    # An agent asks its questions at the end of its screen, so the end stays in view.
-    return Detail(f"{agent.name}, {session.state}", sections, follow=bool(screen))
+    # An agent asks its questions at the end of its screen, so the end stays in view while it works.
+    return Detail(f"{agent.name}, {session.state}", sections, follow=bool(screen) and session.is_at_work)
 
 
 def _index_after_comment(sections: Sequence[Section], status: GateStatus) -> int:
@@ -154,6 +162,10 @@ def _work_detail(status: MissionStatus | SubStatus, evaluation: api.Evaluation, 
 
 def detail_of(item: Item | None, evaluation: api.Evaluation | None, view: View, screen: str = "") -> Detail:
     """Describes an item. `evaluation` is that of the item's own worktree, and `screen` is its agent's screen."""
+    if isinstance(item, Repository):
+        missions = [f"{work_symbol(one).shape} {one.id}  {one.mission.title}" for one in item.board.missions]
+        sections = [Section("", item.worktree), Section("Missions", first_lines(missions, _MAX_LISTED))]
+        return Detail(item.id, [*sections, *_unmet_sections(item.board.unmet)])
     if isinstance(item, Problem):
         return _problem_detail(item)
     if isinstance(item, Decision):
@@ -161,7 +173,7 @@ def detail_of(item: Item | None, evaluation: api.Evaluation | None, view: View, 
     if isinstance(item, Agent):
         return _agent_detail(item, evaluation, screen)
     if isinstance(item, Question):
-        return Detail(f"{item.by} asks", [Section("", item.text), *_screen_sections(screen)])
+        return Detail(f"{item.by} asks", [Section("", item.wording), *_screen_sections(screen)])
     if isinstance(item, Event):
         return _event_detail(item, evaluation)
     if isinstance(item, MissionTask):

@@ -6,11 +6,11 @@ A key is written as its name, or as `name=label` to show it under another label.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gatedeck.app.dashboard.selection import assets_of
-from gatedeck.domain.model.agents import Agent, Question
+from gatedeck.app.dashboard.selection import assets_of, question_of
+from gatedeck.domain.model.agents import DONE, Agent, Question
 from gatedeck.domain.model.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.views import Decision
-from gatedeck.widgets.view import Item, View
+from gatedeck.widgets.view import Item, Repository, View
 from textual.binding import Binding
 
 _READY_TO_FINISH = ("done", ACCEPTED_RISK)
@@ -34,10 +34,18 @@ def _gate_keys(status: GateStatus) -> list[str]:
     return [name for name in applies if applies[name]]
 
 
+def _question_keys(question: Question) -> list[str]:
+    return ["approve=grant", "reject=refuse"] if question.paths else ["evidence=answer"]
+
+
 def _agent_keys(agent: Agent) -> list[str]:
-    names = ["enter=go to its pane"]
-    if any(not question.answer for question in agent.questions):
-        names.append("evidence=answer")
+    names = ["message"]
+    if question := question_of(agent):
+        names = _question_keys(question)
+    elif agent.session.state == DONE:
+        names = ["finish", "message"]
+    if not agent.launch or (agent.is_running and not agent.launch.settings.headless):
+        names.insert(0, "enter=go to its pane")
     if agent.claims:
         names.append("release")
     return [*names, "pause", "needs-you=next"]
@@ -47,6 +55,8 @@ def _mission_keys(status: MissionStatus, view: View) -> list[str]:
     names = ["run", "approve", "start", "complete"]
     if status.state in _READY_TO_FINISH:
         names = ["finish"]
+    elif status.sub_missions:
+        names = ["run", "approve", "autopilot", "complete"]
     if len(view.board.missions) > 1:
         return [*names, "fold", "next-mission"]
     return [*names, "review"]
@@ -55,8 +65,8 @@ def _mission_keys(status: MissionStatus, view: View) -> list[str]:
 def _sub_mission_keys(status: SubStatus) -> list[str]:
     if status.worktree and status.state in _READY_TO_FINISH:
         return ["finish", "review", "run"]
-    claim_key = "release" if status.claim else "start"
-    return [claim_key, "run", "complete", "neighbours", "fold-finished"]
+    claim_keys = ["message", "release"] if status.claim else ["launch", "start"]
+    return [*claim_keys, "run", "complete", "neighbours", "fold-finished"]
 
 
 def _selection_keys(item: Item | None, view: View, pane_id: str) -> list[str]:
@@ -65,10 +75,14 @@ def _selection_keys(item: Item | None, view: View, pane_id: str) -> list[str]:
     if isinstance(item, Agent):
         return _agent_keys(item)
     if isinstance(item, Question):
-        return ["evidence=answer", "enter=go to its pane", "needs-you=next"]
+        return [*_question_keys(item), "enter=go to its pane", "needs-you=next"]
     if isinstance(item, GateStatus):
         last = "needs-you=next" if pane_id == "needs-you" else "mark"
+        if item.gate.notes.is_project_check and pane_id != "needs-you":
+            last = "launch"
         return [*_gate_keys(item), last]
+    if isinstance(item, Repository) or pane_id == "agents":
+        return ["launch", "needs-you"]
     if not view.board.missions and not view.board.file_errors:
         return ["init", "new-change"]
     if isinstance(item, MissionStatus):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
+from gatedeck.app.notify import notify
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.model.agents import GONE
@@ -43,12 +44,16 @@ def view_of(room: api.Room) -> View:
         agents=room.agents,
         needs=api.needs(room),
         is_paused=bool(room.pause),
+        autopilots=room.autopilots,
     )
 
 
 class Loader:
-    def __init__(self, workspace: api.Workspace, listener: Listener, on_error: Callable[[Exception], object]) -> None:
-        self._workspace = workspace
+    def __init__(
+        self, workspace: api.Workspace, listener: Listener, on_error: Callable[[Exception], object], loaders: int = 1
+    ) -> None:
+        """`loaders` is how many there are in this process. They share the time that polling may take."""
+        self._workspace, self._loaders = workspace, loaders
         self._listener = listener
         self._view: View | None = None
         self._last_good: Board | None = None
@@ -80,6 +85,9 @@ class Loader:
         self._changed.add(root)
         self._boards.request(self._load)
 
+    def show_repository_of(self, worktree: str) -> None:
+        """Every worktree that this loader knows is of its one repository, which is shown already."""
+
     def _publish(self, **fields: object) -> None:
         with self._lock:
             self._view = (self._view or View(Board()))._replace(**fields)  # type: ignore[arg-type]
@@ -99,7 +107,10 @@ class Loader:
         paths = []
         for root in roots:
             paths += [(root, f"{root}/{AGENTS}"), (root, f"{root}/{RUN_LOCKS}")]
-        paths.append((own_root, f"{self._workspace.git.layout.common_dir}/worktrees"))
+        for root, evaluation in room.evaluations.items():
+            paths.append((root, f"{evaluation.checkout.git.layout.git_dir}/{api.LAUNCH_FOLDER}"))
+        common_dir = self._workspace.git.layout.common_dir
+        paths += [(own_root, f"{common_dir}/worktrees"), (own_root, f"{common_dir}/{api.AUTOPILOT_FOLDER}")]
         if self._watcher:
             paths += self._watcher.to_poll
         stamps = {}
@@ -178,9 +189,11 @@ class Loader:
             agents=view.agents,
             needs=view.needs,
             is_paused=view.is_paused,
+            autopilots=view.autopilots,
             contents=[(tree.head, tree.dirty) for tree in trees],
         )
-        seconds = time.monotonic() - began
+        seconds = (time.monotonic() - began) * self._loaders
+        notify(self._workspace, view.needs)
         self._histories.request(self._load_history)
         self._watch(room, seconds)
 

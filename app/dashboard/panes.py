@@ -7,6 +7,7 @@ from gatedeck.widgets.gates_pane import GatesPane
 from gatedeck.widgets.history_pane import HistoryPane
 from gatedeck.widgets.plan_pane import PlanPane
 from gatedeck.widgets.queue_pane import QueuePane
+from gatedeck.widgets.repositories_pane import RepositoriesPane
 from gatedeck.widgets.row_list import RowList
 from gatedeck.widgets.view import Narrowing, View
 from textual.app import ComposeResult
@@ -21,7 +22,8 @@ class Panes:
         self.queue = QueuePane()
         self.history = HistoryPane()
         self.decisions = DecisionsPane()
-        self.lists = (self.plan, self.gates, self.history, self.decisions, self.agents, self.queue)
+        self.repositories = RepositoriesPane()
+        self.lists = (self.plan, self.gates, self.history, self.decisions, self.agents, self.queue, self.repositories)
         self.detail = DetailPane("detail")
         # The list that last had the focus. The details and the action keys follow its selection.
         self.current: RowList = self.gates.add_class("-current", update=False)
@@ -29,7 +31,7 @@ class Panes:
 
     def compose(self) -> ComposeResult:
         with self._container:
-            yield Vertical(self.plan, self.history, self.decisions, self.agents, id="left")
+            yield Vertical(self.repositories, self.plan, self.history, self.decisions, self.agents, id="left")
             yield Vertical(self.queue, self.gates, self.detail, id="right")
 
     def named(self, name: str) -> RowList | DetailPane:
@@ -41,8 +43,9 @@ class Panes:
 
     def show(self, view: View) -> None:
         has_agents = bool(view.agents) or any(need.kind != "gate" for need in view.needs)
-        self._container.set_class(has_agents, "-with-agents")
-        for pane in (self.plan, self.agents, self.queue, self.decisions):
+        self._container.set_class(has_agents or bool(view.repositories), "-with-agents")
+        self._container.set_class(bool(view.repositories), "-of-all")
+        for pane in (self.plan, self.agents, self.queue, self.decisions, self.repositories):
             pane.show(view, Narrowing())
         self.narrow(view)
 

@@ -35,7 +35,7 @@ def worktree_of(item: Item | None) -> str:
 def agent_of(item: Item | None, view: View) -> Agent | None:
     """Returns the selected agent, or the agent that asked the selected question."""
     if isinstance(item, Question):
-        return next((agent for agent in view.agents if item in agent.questions), None)
+        return next((agent for agent in view.agents if any(one.id == item.id for one in agent.questions)), None)
     return item if isinstance(item, Agent) else None
 
 
@@ -73,3 +73,10 @@ def assets_of(item: Item | None) -> list[Mapping[str, str]]:
     if isinstance(item, Event):
         return assets_in(item.details)
     return []
+
+
+def question_of(item: Item | None) -> Question | None:
+    """Returns the selected question, or the first open one of the selected agent."""
+    if isinstance(item, Agent):
+        return next((question for question in item.questions if not question.answer), None)
+    return item if isinstance(item, Question) else None

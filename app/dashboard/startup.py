@@ -70,14 +70,14 @@ def _evaluate_in_child(directory: str) -> Future[View | None]:
     return future
 
 
-def open_dashboard(directory: str) -> int:
+def open_dashboard(directory: str, *, of_all: bool = False) -> int:
     settings = read_settings()
-    first_view = _evaluate_in_child(directory)
+    first_view = None if of_all else _evaluate_in_child(directory)
     # A key press waits this long for a busy thread, each time that it needs the GIL.
     sys.setswitchinterval(0.0005)
     from gatedeck.app.dashboard.app import Dashboard
 
-    app = Dashboard(directory, settings, first_view)
+    app = Dashboard(directory, settings, first_view, of_all=of_all)
     gc.freeze()
     signal.signal(signal.SIGHUP, app.hang_up)
     app.run()

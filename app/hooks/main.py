@@ -5,35 +5,69 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from gatedeck.app.hooks.payload import Payload
+from gatedeck.app.notify import notify_in_background
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 
-AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "end")
+AGENT_EVENTS = ("start", "prompt", "tool", "tool-end", "notify", "stop", "wait", "end")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
 S = TypeVar("S", bound=api.SessionHooks)
 
 
+def _handlers(handler_class: type[S], caller: api.Caller, folders: Sequence[str]) -> Iterator[S]:
+    """Yields a handler for the first workspace in which gatedeck has work, and for any other that knows the session."""
+    roots: list[str] = []
+    for folder in filter(os.path.isdir, folders):
+        workspace = api.Workspace.open(folder)
+        if workspace.root in roots:
+            continue
+        handler = handler_class(workspace, caller)
+        is_wanted = handler.knows_the_session if roots else handler.has_work
+        if is_wanted:
+            roots.append(workspace.root)
+            yield handler
+
+
 def _find_handler(handler_class: type[S], caller: api.Caller, folders: Sequence[str]) -> S | None:
-    """Returns a handler for the first of the folders in which gatedeck has work to do."""
-    for folder in folders:
-        handler = handler_class(api.Workspace.open(folder), caller)
-        if handler.has_work:
-            return handler
-    return None
+    return next(_handlers(handler_class, caller, folders), None)
 
 
 def _on_stop(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
+    judged: list[api.StopHook] = []
+    for handler in _handlers(api.StopHook, caller, folders):
+        # A stop in one worktree already looks for the session's claim in the others.
+        if any(handler.shares_repository(other) for other in judged):
+            continue
+        judged.append(handler)
+        if reason := handler.on_stop(payload.stop_identity, is_busy=payload.is_busy, is_planning=payload.is_planning):
+            return payload.vendor.block_stop_reply(reason)
+    return {}
 
-    handler = _find_handler(api.StopHook, caller, folders)
-    if not handler:
+
+def _on_subagent_event(event: str, payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
+    """A subagent's beginning and end are not its session's. In a worktree of its own, it answers for that."""
+    if event == "prompt" and (handler := _find_handler(api.SessionHooks, caller, folders)):
+        handler.on_delegation()
+    if event != "stop" or not payload.is_in_a_subagents_worktree:
         return {}
-    reason = handler.on_stop(payload.stop_identity, is_busy=payload.is_busy)
-    if not reason:
-        return {}
-    return payload.vendor.block_stop_reply(reason)
+    reply = _on_stop(payload, caller, folders[:1])
+    if not reply and (handler := _find_handler(api.SessionHooks, caller, folders[:1])):
+        handler.on_subagent_end()
+    return reply
+
+
+def _wait(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> int:
+    handler = _find_handler(api.WaitHook, caller, folders) if payload.vendor.can_wait() else None
+    if handler and (words := handler.wait_for_news()):
+        print(words, file=sys.stderr)
+        return api.WAKE_CODE
+    print("{}")
+    return 0
 
 
 def _on_tool(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
@@ -56,7 +90,7 @@ def _on_tool(payload: Payload, caller: api.Caller, folders: Sequence[str]) -> ap
     if objection:
         return vendor.deny_tool_reply(f"{text}\n{objection}")
     if accepts_context:
-        return vendor.context_reply("tool", text)
+        return payload.context_reply("tool", text)
     retry = "This call was stopped only to tell you that. Make it again if it still fits."
     return vendor.deny_tool_reply(f"{text}\n{retry}")
 
@@ -69,14 +103,11 @@ def _on_notification(payload: Payload, handler: api.SessionHooks) -> None:
 
 
 def _reply(event: str, payload: Payload, caller: api.Caller, folders: Sequence[str]) -> api.HookReply:
-    # A subagent's beginning and end are not its session's.
     if payload.is_from_a_subagent and event not in ("tool", "tool-end", "notify"):
-        if event == "prompt" and (handler := _find_handler(api.SessionHooks, caller, folders)):
-            handler.on_delegation()
-        return {}
+        return _on_subagent_event(event, payload, caller, folders)
     if event == "tool":
         return _on_tool(payload, caller, folders)
-    if event == "stop" and not payload.is_aborted:
+    if event == "stop" and not (payload.is_aborted or payload.error):
         return _on_stop(payload, caller, folders)
     handler = _find_handler(api.SessionHooks, caller, folders)
     if not handler:
@@ -89,19 +120,19 @@ def _reply(event: str, payload: Payload, caller: api.Caller, folders: Sequence[s
     elif event == "tool-end":
         text = handler.on_tool_end(can_tell=payload.accepts_context(event))
     elif event == "stop":
-        handler.on_interrupt()
+        handler.on_interrupt(payload.error)
     elif event == "end":
         handler.on_end()
     elif payload.asks_for_a_human:
         _on_notification(payload, handler)
     if not text:
         return {}
-    return payload.vendor.context_reply(event, text)
+    return payload.context_reply(event, text)
 
 
-def answer(event: str, installed_for: str, pid: str, directory: str, launched: float) -> int:
+def answer(event: str, installed_for: str, pid: str, directory: str, began: float) -> int:
     try:
-        fields = json.loads(sys.stdin.buffer.read())
+        fields = json.loads(sys.stdin.buffer.read().lstrip(_BYTE_ORDER_MARK))
     except (ValueError, RecursionError):
         raise GatedeckError("the hook's input is not JSON") from None
     if not isinstance(fields, dict):
@@ -113,6 +144,13 @@ def answer(event: str, installed_for: str, pid: str, directory: str, launched: f
     process = os.getppid()
     if pid.isdecimal():
         process = int(pid)
-    caller = api.Caller(location, payload.vendor.name, process, launched, payload.subagent_session)
-    print(json.dumps(_reply(event, payload, caller, payload.folders or [os.path.abspath(directory)])))
+    caller = api.Caller(location, payload.vendor.name, process, began, payload.subagent_session)
+    caller = caller._replace(is_subagent=payload.is_from_a_subagent, launch_id=os.environ.get(api.LAUNCHED_SESSION, ""))
+    folders = payload.folders or [os.path.abspath(directory)]
+    if event == "wait":
+        return _wait(payload, caller, folders)
+    reply = _reply(event, payload, caller, folders)
+    print(json.dumps(reply))
+    if event in ("stop", "notify", "end") and not reply:
+        notify_in_background(folders[0])
     return 0

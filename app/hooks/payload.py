@@ -10,6 +10,9 @@ from typing import Any
 
 from gatedeck.domain import api
 
+# Background work that ends by itself, and then wakes the session. A server or a timer can last as long as it does.
+_PASSING_TASKS = ("subagent", "workflow")
+
 
 class Payload:
     """A payload holds the fields of one event, and knows the vendor that sent it.
@@ -50,15 +53,15 @@ class Payload:
 
     @property
     def speaker(self) -> str:
-        """Returns who seems to have written the prompt: `human`, `gatedeck`, or the agent's own `program`."""
+        """Returns who seems to have written the prompt: `human`, `gatedeck`, the agent's `program`, or `unknown`."""
         prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", self.text("prompt"))
         # An agent's program wraps its own messages in tags.
-        if prompt.startswith("<"):
+        if prompt.startswith("<") or self.text("source") not in ("", "user", "sdk"):
             return "program"
         # Some agents send our reply back as a prompt.
-        if not prompt or "gatedeck: " in prompt:
+        if "gatedeck: " in prompt:
             return "gatedeck"
-        return "human"
+        return "human" if prompt else "unknown"
 
     @property
     def folders(self) -> list[str]:
@@ -66,7 +69,15 @@ class Payload:
         roots = self._fields.get("workspace_roots")
         if isinstance(roots, list):
             named += roots
-        return [folder for folder in named if isinstance(folder, str) and folder and folder.isprintable()]
+        # Its shell may have moved out of the project.
+        named.append(os.environ.get(self.vendor.project_variable, ""))
+        usable = [folder for folder in named if isinstance(folder, str) and folder and folder.isprintable()]
+        return list(dict.fromkeys(usable))
+
+    @property
+    def is_in_a_subagents_worktree(self) -> bool:
+        marker = self.vendor.subagent_worktree
+        return bool(marker) and self.is_from_a_subagent and marker in self.text("cwd")
 
     @property
     def tool_name(self) -> str:
@@ -78,7 +89,21 @@ class Payload:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._fields.get("background_tasks") or self._fields.get("session_crons"))
+        tasks = self._fields.get("background_tasks")
+        if self.is_from_a_subagent or not isinstance(tasks, list):
+            return False
+        return any(isinstance(task, dict) and task.get("type") in _PASSING_TASKS for task in tasks)
+
+    @property
+    def is_planning(self) -> bool:
+        return self.text("permission_mode") == "plan"
+
+    @property
+    def error(self) -> str:
+        """Returns the error that has ended the turn, if one has."""
+        if self.text("hook_event_name") == "StopFailure" or self.text("status") == "error":
+            return self.text("error") or "an error"
+        return ""
 
     @property
     def is_aborted(self) -> bool:
@@ -111,6 +136,12 @@ class Payload:
             return f"{size} {len(self.text('last_assistant_message'))}"
         return ""
 
+    def context_reply(self, event: str, text: str) -> api.HookReply:
+        their_event = next(theirs for theirs, ours in self.vendor.events.items() if ours == event)
+        return self.vendor.context_reply(self.text("hook_event_name") or their_event, text)
+
     def accepts_context(self, event: str) -> bool:
         """Returns whether the reply to this event can give the session text without blocking it."""
-        return event in self.vendor.context_events and not self.is_from_a_subagent
+        if self.is_from_a_subagent or self._fields.get("can_tell") is False:
+            return False
+        return event in self.vendor.context_events

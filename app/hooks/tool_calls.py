@@ -11,7 +11,8 @@ from typing import Any
 
 from gatedeck.domain import api
 
-_PATH_KEYS = ("file_path", "notebook_path", "path", "target_file")
+_PATH_KEYS = ("file_path", "notebook_path", "path", "target_file", "filePath")
+_FOLDER_KEYS = ("dir_path", "working_directory", "workdir")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 _HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w+)['"]?([^\n]*\n).*?^\s*\1$"""
 _LONGEST_COMMAND = 20_000
@@ -92,7 +93,7 @@ def calls_gatedeck(arguments: Any) -> bool:
 
 def _is_shell_tool(tool: str) -> bool:
     # An agent that runs another's hooks may use the other's names for its tools, so every vendor's names count.
-    names = [name.lower() for vendor in api.all_vendors() for name in vendor.shell_tools]
+    names = [name.lower() for vendor in api.all_vendors() for name in vendor.shell_tools + vendor.other_shell_tools]
     return tool.lower() in names
 
 
@@ -119,7 +120,7 @@ def writes_of(tool: str, arguments: Any, folder: str) -> api.Writes:
         fields = {"command": arguments}
     line = fields.get("command")
     if _is_shell_tool(tool) and isinstance(line, str):
-        folder = os.path.join(folder, str(fields.get("dir_path") or fields.get("working_directory") or ""))
+        folder = os.path.join(folder, next((str(fields[key]) for key in _FOLDER_KEYS if fields.get(key)), ""))
         patched = []
         if line.startswith("apply_patch"):
             patched = re.findall(_PATCHED, line)
@@ -133,7 +134,10 @@ def writes_of(tool: str, arguments: Any, folder: str) -> api.Writes:
             return api.Writes(named)
         return api.Writes(named, edited_tail=os.path.normpath(fields["file_path"]))
     paths = [fields.get(key) for key in _PATH_KEYS]
-    for key in ("command", "input", "patch"):
+    for key in ("files", "replacements"):
+        if isinstance(fields.get(key), list):
+            paths += [one.get("filePath") if isinstance(one, dict) else one for one in fields[key]]
+    for key in ("command", "input", "patch", "patchText"):
         patch = fields.get(key)
         if isinstance(patch, str):
             paths += re.findall(_PATCHED, patch)

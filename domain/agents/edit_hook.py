@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gatedeck.domain.agents import edit_policy
+from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.edit_policy import Objection
 from gatedeck.domain.agents.hooks import SessionHooks
 from gatedeck.domain.agents.pause import pause_of
 from gatedeck.domain.git.config import case_setting
 from gatedeck.domain.model.agents import WORKING
-from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.definitions import PROJECT, Mission
 from gatedeck.domain.model.metadata import Metadata
+from gatedeck.domain.model.patterns import matches
+from gatedeck.domain.model.records import GRANT
 from gatedeck.domain.workspace import Workspace
 
 _MOST_EDITS = 500
@@ -39,12 +42,26 @@ class EditHook(SessionHooks):
     def _metadata(self) -> Metadata:
         return self._workspace.metadata()
 
+    @cached_property
+    def _claims_in_force(self) -> list[Claim]:
+        if self._caller.is_subagent and not self._claims:
+            return self._where_its_claim_is().own_claims
+        return self.own_claims or self._claims
+
+    def _is_granted(self, path: str) -> bool:
+        if not self._ledger.has_kind(GRANT):
+            return False
+        from gatedeck.domain.work.mission_state import MissionState
+
+        work = [(claim.mission, claim.owner.id) for claim in self._claims_in_force] or [(self._missions[0], PROJECT)]
+        return any(matches(MissionState(mission, self._inputs).granted(owner), path) for mission, owner in work)
+
     def _objection(self, path: str, *, is_edit: bool) -> Objection | None:
         ignores_case = case_setting(self._workspace.git)
 
         def against(missions: Sequence[Mission]) -> Objection | None:
             ids = {mission.id for mission in missions}
-            claims = [claim for claim in self._own or self._claims if claim.mission.id in ids]
+            claims = [claim for claim in self._claims_in_force if claim.mission.id in ids]
             if forbidden := edit_policy.forbidding(path, missions, claims, self._metadata, ignores_case):
                 return forbidden
             return (
@@ -52,24 +69,30 @@ class EditHook(SessionHooks):
             )
 
         # Nearly every edit is in bounds, and for those git need not be asked.
-        if not against(self._missions) or pause_of(self._workspace):
+        if not against(self._missions) or pause_of(self._workspace) or self._is_granted(path):
             return None
         missions = self._open_missions()
         # No fence judges a file that git ignores.
         if self._workspace.git.is_ignored(path) and not edit_policy.forbidding(
-            path, missions, self._own, self._metadata, ignores_case
+            path, missions, self.own_claims, self._metadata, ignores_case
         ):
             return None
         return against(missions)
 
+    def _work_here(self) -> str:
+        """Names the work that keeps this session to its own worktree, if any does."""
+        if self.own_claims:
+            return self.own_claims[0].owner.id
+        if self._workspace.git.layout.is_linked_worktree and self._inputs.checkout.isolated_work:
+            return self._inputs.checkout.tree.branch
+        return ""
+
     def _objection_elsewhere(self, there: Workspace, path: str, *, is_edit: bool) -> Objection | None:
         judge = EditHook(there, self._caller)
         is_a_sibling = any(storage.root == there.root for storage in self._workspace.every_storage())
-        if is_a_sibling and self._own and not judge._own and not pause_of(self._workspace):
-            return Objection(
-                f"{path} is in another worktree", f"You hold {self._own[0].owner.id} in {self._workspace.root}."
-            )
-        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge._session.seen else None
+        if is_a_sibling and not judge.own_claims and (work := self._work_here()) and not pause_of(self._workspace):
+            return Objection(f"{path} is in another worktree", f"You work on {work} in {self._workspace.root}.")
+        return judge._objection(path, is_edit=is_edit) if is_a_sibling or judge.knows_the_session else None
 
     def _objections(self, writes: Writes) -> Iterator[Objection | None]:
         if any(

@@ -40,7 +40,14 @@ RECORD_OBJECTION = Objection(
     "Only gatedeck writes under .mission/ledger/ and .mission/local/",
     'Use `gatedeck run`, `evidence` or `complete`; for a human\'s decision, `gatedeck ask "..."`.',
 )
-_WAY_OUT = 'If it must change, ask your human with `gatedeck ask "..."`. To undo an earlier edit, use `git restore`.'
+
+
+def ask_for_path(path: str) -> str:
+    return f'`gatedeck ask --allow {shell_word(path.removesuffix("/*"))} "why"`'
+
+
+def _way_out(path: str) -> str:
+    return f"If it must change, ask your human with {ask_for_path(path)}. To undo an earlier edit, use `git restore`."
 
 
 def _owners(claim: Claim) -> Sequence[Owner]:
@@ -65,7 +72,7 @@ def forbidding(
     owners: list[Owner] = [mission for mission in missions if mission.notes.is_permanent or not claims]
     owners += [owner for claim in claims for owner in _owners(claim)]
     found = next((owner for owner in owners if forbids(owner.forbidden_paths, path, metadata, ignores_case)), None)
-    return Objection(f"{path} is among the forbidden paths of {found.id}", _WAY_OUT) if found else None
+    return Objection(f"{path} is among the forbidden paths of {found.id}", _way_out(path)) if found else None
 
 
 def fencing(
@@ -76,7 +83,7 @@ def fencing(
     fences = (owner.fence or () for claim in claims for owner in _owners(claim))
     patterns = one_line(", ".join(dict.fromkeys(glob.text for fence in fences for glob in fence)), 300)
     held = join_first([claim.owner.id for claim in claims])
-    return Objection(f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else ""), _WAY_OUT)
+    return Objection(f"{path} is outside the fence of {held}" + (f" ({patterns})" if patterns else ""), _way_out(path))
 
 
 def open_missions(evaluation: Evaluation) -> list[Mission]:

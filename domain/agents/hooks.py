@@ -3,35 +3,32 @@
 from __future__ import annotations
 
 import math
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gatedeck.domain.agents import messages
-from gatedeck.domain.agents.claims import CLAIMS, Claim, ClaimNote, claims_here, claims_of
-from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, has_died, present, session_called
-from gatedeck.domain.evaluation.recorded_definitions import with_recorded
-from gatedeck.domain.ledger.reader import Ledger
+from gatedeck.domain.agents.claims import CLAIMS
+from gatedeck.domain.agents.repositories import register_repository
+from gatedeck.domain.agents.session_context import SessionContext
+from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES, has_died, lock_sessions, session_called
 from gatedeck.domain.model.agents import (
+    GAVE_UP,
     GONE,
     HELD,
     IDLE,
+    INTERRUPTED,
     WAITING,
     WORKING,
-    Question,
     Session,
     SessionLocation,
     StartingTree,
 )
-from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.model.paths import AGENTS
-from gatedeck.domain.sources.loader import load_missions
-from gatedeck.domain.system.pids import pid_space, serves_many_panes
-from gatedeck.domain.system.storage import lock_folder
-from gatedeck.domain.text import one_line
+from gatedeck.domain.system.pids import is_running, pid_space, serves_many_panes
+from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.text import literal, one_line
 from gatedeck.domain.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,48 +37,67 @@ if TYPE_CHECKING:
 
 _SHORT_BRIEF = 1900
 _MOST_SUBAGENTS = 50
+# Codex moves a longer reply to a file. What does not fit is told at the next hook.
+_MOST_NEWS_CHARACTERS = 6000
 # A hook that changes nothing else is written down this often.
 _HEARTBEAT_SECONDS = 30
 
 
 class Caller(NamedTuple):
-    """`launched` is when the hook's process began. `subagent` is the id by which one's own subagents know it."""
+    """`began` is when the hook's process did. `subagent` is the id by which one's own subagents know it."""
 
     location: SessionLocation
     agent: str
     pid: int = 0
-    launched: float = math.inf
+    began: float = math.inf
     subagent: str = ""
+    is_subagent: bool = False
+    # The id that `launch` gave the session, which its program has inherited.
+    launch_id: str = ""
 
 
-class SessionHooks:
+def _is_launched(caller: Caller, storage: Storage) -> bool:
+    """An agent that the launched one has started inherits its variables, and is a session of its own."""
+    if not caller.launch_id:
+        return False
+    launched = SESSIONS.get(storage, caller.launch_id)
+    if launched is None or launched.reported_id in ("", caller.location.session) or launched.pid == caller.pid:
+        return True
+    return not (launched.is_pid_sure and is_running(launched.pid))
+
+
+class SessionHooks(SessionContext):
     """For one hook of one session. `EditHook` adds the hook before a tool, and `StopHook` the one at a stop."""
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
-        self._workspace, self._storage, self._caller = workspace, workspace.storage, caller
-        self._evaluation: Evaluation | None = None
+        storage, self._caller = workspace.storage, caller
         self._now = now = time.time()
-        self._ledger_time = messages.ledger_time(self._storage)
-        name = caller.location.session
-        known = session_called(self._storage, name) if caller.subagent else SESSIONS.get(self._storage, name)
+        self._ledger_time = messages.ledger_time(storage)
+        self._is_launched = _is_launched(caller, storage)
+        name = caller.launch_id if self._is_launched else caller.location.session
+        known = session_called(storage, name) if caller.subagent else SESSIONS.get(storage, name)
         self._was_absent = known is None or known.state == GONE or has_died(known)
         is_same_process = known and known.pid == caller.pid and known.socket == caller.location.socket
         is_paneless = not known.pane if known and is_same_process else serves_many_panes(caller.agent, caller.pid)
         self._pane = "" if is_paneless else caller.location.pane
-        self._session = self._located(known or Session(name, caller.agent, now, now, 0))
+        super().__init__(workspace, self._located(known or Session(name, caller.agent, now, now, 0)))
+
+    @property
+    def knows_the_session(self) -> bool:
+        return bool(self._session.seen)
 
     @property
     def has_work(self) -> bool:
         """A hook that is installed for a user fires in every folder, and must leave no trace in most."""
-        return bool(self._session.seen) or self._workspace.is_in_use()
+        return self.knows_the_session or self._workspace.is_in_use()
 
     @contextmanager
     def _updating(self) -> Iterator[None]:
-        with lock_folder(os.path.dirname(self._storage.prepare(f"{AGENTS}/lock"))):
+        with lock_sessions(self._storage):
             before, pid = SESSIONS.get(self._storage, self._session.id) or self._session, self._caller.pid
-            self._session = self._located(before)._replace(
-                pid=pid, is_pid_sure=before.pid == pid > 1, pid_space=pid_space()
-            )
+            self._session = self._located(before)._replace(is_pid_sure=before.pid == pid > 1, pid_space=pid_space())
+            if self._is_launched and not self._caller.subagent:
+                self._session = self._session._replace(reported_id=self._caller.location.session)
             if (subagent := self._caller.subagent) and subagent not in before.subagents:
                 self._session = self._session._replace(subagents=[*before.subagents, subagent][-_MOST_SUBAGENTS:])
             yield
@@ -101,56 +117,36 @@ class SessionHooks:
             self._evaluation = self._workspace.evaluate(self._inputs)
         return self._evaluation
 
-    @cached_property
-    def _ledger(self) -> Ledger:
-        return self._evaluation.ledger if self._evaluation else self._workspace.ledger()
-
-    @cached_property
-    def _missions(self) -> Sequence[Mission]:
-        """Closed ones too. Unlike an evaluation, this asks git nothing."""
-        if self._evaluation:
-            return self._evaluation.definitions.missions
-        definitions = load_missions(self._storage, self._workspace.cache)
-        return with_recorded(definitions, self._ledger).missions
-
-    @cached_property
-    def _claim_notes(self) -> list[ClaimNote]:
-        return list(CLAIMS.all(self._storage))
-
-    @cached_property
-    def _claims(self) -> list[Claim]:
-        return claims_here(self._claim_notes, self._missions, self._ledger) if self._claim_notes else []
-
-    @cached_property
-    def _present_sessions(self) -> list[Session]:
-        session = self._session._replace(pid=self._caller.pid)
-        return [session, *(o for o in present(self._storage) if o.id != session.id and not o.gives_way_to(session))]
-
     def _located(self, session: Session) -> Session:
-        return session._replace(socket=self._caller.location.socket, pane=self._pane)
+        return session._replace(socket=self._caller.location.socket, pane=self._pane, pid=self._caller.pid)
 
-    @cached_property
-    def _own(self) -> list[Claim]:
-        return claims_of(self._session, self._present_sessions, self._claims)
-
-    def _questions(self) -> list[Question]:
-        return messages.questions_of(self._session, self._present_sessions, messages.QUESTIONS.all(self._storage))
+    def _where_its_claim_is(self) -> Self:
+        """An agent can work in another worktree without ever moving into it, and so can its subagents."""
+        if self.own_claims:
+            return self
+        for storage in self._workspace.every_storage(self._evaluation)[1:]:
+            if any(note.location[0] == self._session.id for note in CLAIMS.all(storage)):
+                there = type(self)(Workspace(storage.root), self._caller)
+                if there.own_claims:
+                    return there
+        return self
 
     def _news(self) -> str:
         """Each piece is told once."""
-        lines = []
-        for question in (question for question in self._questions() if question.answer):
-            lines.append(question.reply)
-            messages.QUESTIONS.remove(self._storage, question.id)
-        if (changed := self._ledger_time) != self._session.ledger_time:
-            found = dict(messages.refusals_for(self._session, self._storage, self._ledger, self._own, self._claims))
-            # A record of this very moment may yet be followed by one that leaves the folder's time as it is.
-            settled = changed if changed < (self._now - 1) * 10**9 else 0
-            self._session = self._session._replace(ledger_time=settled, heard=[*self._session.heard, *found])
-            lines += found.values()
+        unheard = self.unheard_news()
+        lines: list[str] = []
+        while unheard and (not lines or len("".join(lines)) + len(unheard[0].text) < _MOST_NEWS_CHARACTERS):
+            news = unheard.pop(0)
+            lines.append(f"gatedeck: {literal(news.text)[:_MOST_NEWS_CHARACTERS]}")
+            messages.QUESTIONS.remove(self._storage, news.id)
+            messages.MESSAGES.remove(self._storage, news.id)
+            self._session = self._session._replace(heard=[*self._session.heard, news.id])
+        # A record of this very moment may yet be followed by one that leaves the folder's time as it is.
+        is_settled = not unheard and self._ledger_time < (self._now - 1) * 10**9
+        self._session = self._session._replace(ledger_time=self._ledger_time if is_settled else 0, woken=0)
         if lines:
             self._session = self._session.counting_afresh(self._now)
-        return "\n".join(f"gatedeck: {one_line(line, 1700 // len(lines))}" for line in lines)
+        return "\n".join(lines)
 
     def _note_starting_tree(self, *, afresh: bool = False) -> None:
         """A session that is resumed, or whose context is compacted, keeps the one that it has."""
@@ -177,23 +173,42 @@ class SessionHooks:
         if not self._are_others_at_work:
             activity.agents_stopped(self._inputs, self._evaluation)
 
-    def on_start(self) -> str:
-        from gatedeck.domain import activity
+    def _brief(self) -> str:
         from gatedeck.domain.evaluation.current_work import work_in_hand_if_any
         from gatedeck.domain.reports.brief import brief
 
+        evaluation, own = self._evaluate(), self.own_claims
+        owner = evaluation.owner(own[0].owner.id) if own else work_in_hand_if_any(evaluation)
+        if owner and not own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):
+            owner = None
+        return brief(evaluation, owner, _SHORT_BRIEF).text
+
+    def on_start(self) -> str:
+        from gatedeck.domain import activity
+
         if self._was_absent:
             activity.session_opened(self._inputs, others_at_work=self._are_others_at_work)
-        evaluation = self._evaluate()
+            register_repository(self._workspace)
+        # A launched agent has its brief in its first prompt.
+        brief = "" if self._is_launched and not self._session.reported_id else self._brief()
         self._note_starting_tree()
-        owner = evaluation.owner(self._own[0].owner.id) if self._own else work_in_hand_if_any(evaluation)
-        if owner and not self._own and any(c.owner.id == owner.id and c.note.is_delegated for c in self._claims):
-            owner = None
         with self._updating():
             # It has not been prompted yet; unless this is a compaction, which leaves it as it was.
             if self._was_absent:
                 self._becomes(IDLE, is_clear=self._session.is_clear or not self._session.seen)
-            return "\n\n".join(filter(None, (self._news(), brief(evaluation, owner, _SHORT_BRIEF).text)))
+            return "\n\n".join(filter(None, (self._news(), brief)))
+
+    def on_launch(self, *, can_tell: bool) -> str:
+        """For the process that is about to start an agent's program. It stands in until that program's first hook."""
+        from gatedeck.domain import activity
+
+        activity.agent_prompted(self._inputs)
+        self._note_starting_tree()
+        with self._updating():
+            news = self._news() if can_tell else ""
+            self._session = self._session.counting_afresh(self._now)._replace(reported_id="")
+            self._becomes(WORKING)
+            return news
 
     def on_prompt(self, speaker: str, *, can_tell: bool) -> str:
         """Only a `human` ends a hold, whose words can come back as `gatedeck`'s. Its `program` answers nothing."""
@@ -207,10 +222,10 @@ class SessionHooks:
         with self._updating():
             if speaker == "human" or self._session.state != HELD:
                 # A human who speaks to an agent that stopped at its question has answered it there.
-                is_answered = self._session.state not in (WORKING, HELD) and speaker != "program"
+                is_answered = self._session.state not in (WORKING, HELD) and speaker in ("human", "unknown")
                 for question in (question for question in self._questions() if is_answered and not question.answer):
                     messages.QUESTIONS.remove(self._storage, question.id)
-                self._session = self._session.counting_afresh(self._now)
+                self._session = self._session.counting_afresh(self._now)._replace(woken=0)
                 self._becomes(WORKING)
             return self._news() if can_tell else ""
 
@@ -219,19 +234,32 @@ class SessionHooks:
         with self._updating():
             self._becomes(WORKING)
 
+    def on_idle_exit(self) -> None:
+        """For a launched agent whose program ends between turns. It keeps its state, and loses its process and pane."""
+        with self._updating():
+            pass
+
+    def on_subagent_end(self) -> None:
+        """For the worktree of one subagent. The session itself is elsewhere, so no note of it stays here."""
+        SESSIONS.remove(self._storage, self._session.id)
+
     def on_tool_end(self, *, can_tell: bool) -> str:
         """No hook tells that a permission was given, but this one that the tool has run."""
         # The tool may have moved here and made edits, so this is too late for an outset.
-        if not (self._session.seen or self._own):
+        if not (self._session.seen or self.own_claims):
             return ""
         with self._updating():
             if self._session.state == WAITING and not self._session.gates:
                 self._becomes(WORKING)
             return self._news() if can_tell else ""
 
-    def on_interrupt(self) -> None:
+    def on_interrupt(self, error: str = "") -> None:
+        """For a turn that its user has broken off, or that an error has."""
         with self._updating():
-            self._becomes(IDLE, "interrupted")
+            if error:
+                self._becomes(GAVE_UP, f"its turn ended on {one_line(error, 200)}")
+            else:
+                self._becomes(IDLE, INTERRUPTED)
         self._note_stopped()
 
     def on_notice(self, message: str, *, is_idle: bool) -> None:
@@ -241,6 +269,9 @@ class SessionHooks:
                 self._becomes(WAITING, one_line(message, 200) or "it asks for permission")
 
     def on_end(self) -> None:
+        # A launched agent's session outlasts its program.
+        if self._is_launched:
+            return
         with self._updating():
             self._becomes(GONE, gates=self._session.gates, is_clear=self._session.is_clear)
         self._note_stopped()

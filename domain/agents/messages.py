@@ -1,19 +1,31 @@
-"""What passes between an agent and its human: questions, answers, rejections and findings."""
+"""What passes between an agent and its human: messages, questions, answers, decisions and findings."""
 
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import is_located_at
 from gatedeck.domain.ledger.reader import Ledger
-from gatedeck.domain.model.agents import Question, Session, SessionLocation
+from gatedeck.domain.model.agents import Message, Question, Session, SessionLocation
+from gatedeck.domain.model.launch import LAUNCHED
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.records import EVIDENCE, REJECTION, REVIEW, WITHDRAWAL, Record
+from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.storage import Storage, lstat
 
 QUESTIONS = JsonStore("question", Question, {"location": "seat"})
+MESSAGES = JsonStore("message", Message)
+
+_DECISIONS = (APPROVAL, REJECTION, RISK, WITHDRAWAL, EVIDENCE, REVIEW)
+
+
+class News(NamedTuple):
+    """Something that a session is to be told. `id` is that of the message, the question or the record."""
+
+    id: str
+    text: str
 
 
 def questions_of(
@@ -32,7 +44,7 @@ def questions_of(
     return [question for question in questions if is_own(SessionLocation(*question.location))]
 
 
-def _message(record: Record) -> str:
+def _refusal(record: Record) -> str:
     """Words a refusal for the agent. A verdict that an agent gave on its own work is no news to it."""
     if record.kind == REVIEW:
         review = record.data_of(REVIEW)
@@ -50,6 +62,16 @@ def _message(record: Record) -> str:
     return ""
 
 
+def _consent(record: Record, session: Session) -> str:
+    """Words a yes that the session has stopped to wait for."""
+    if record.subject not in session.awaited:
+        return ""
+    # Whoever merges a launched agent's work also completes it. Only a plan can have kept that agent from working.
+    if session.id.startswith(LAUNCHED) and not record.terms:
+        return ""
+    return f"{record.subject}, which you waited for, is decided by {record.who}. Go on."
+
+
 def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bool:
     if own:
         return any(subject in (*claim.owner.subjects(), f"{claim.mission.id}/plan") for claim in own)
@@ -61,21 +83,34 @@ def ledger_time(storage: Storage) -> int:
     return found.st_mtime_ns if found else 0
 
 
-def refusals_for(
+def decisions_for(
     session: Session, storage: Storage, ledger: Ledger, own: Sequence[Claim], claims: Sequence[Claim]
-) -> Iterator[tuple[str, str]]:
-    """Gives the id and the message of each refusal of a session's work.
-
-    It leaves out those that were recorded before the session began, and those that the session has heard.
-    """
+) -> Iterator[News]:
+    """Leaves out those that were recorded before the session began, and those that a later one has replaced."""
     began = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(session.began)) + f"{session.began % 1:.6f}"[1:]
-    entries = (entry for kind in (REJECTION, WITHDRAWAL, EVIDENCE, REVIEW) for entry in ledger.everything(kind))
+    entries = (entry for kind in _DECISIONS for entry in ledger.everything(kind))
     fresh = (
         e for e in entries if e.id not in session.heard and os.stat(storage.path(e.path)).st_ctime > session.began - 1
     )
     for record in ledger.readable(fresh):
-        is_refusal = record.failed or record.kind == WITHDRAWAL
-        if not (is_refusal and record.time > began and _concerns(record.subject, own, claims)):
+        if record.time <= began:
             continue
-        if text := _message(record):
-            yield record.id, text
+        if not (record.failed or record.kind == WITHDRAWAL):
+            text = _consent(record, session)
+        elif _concerns(record.subject, own, claims) and not _is_overruled(record, ledger):
+            text = _refusal(record)
+        else:
+            continue
+        if text:
+            yield News(record.id, text)
+
+
+def _is_overruled(refusal: Record, ledger: Ledger) -> bool:
+    later = (entry for entry in ledger.entries(refusal.subject, *_DECISIONS) if entry.sequence > refusal.sequence)
+    return any(not record.failed and record.kind != WITHDRAWAL for record in ledger.readable(later))
+
+
+def post_message(storage: Storage, location: SessionLocation, text: str, claims: Sequence[str] = ()) -> Message:
+    message = Message(os.urandom(4).hex(), text, time.time(), location, claims)
+    MESSAGES.put(storage, message.id, message, durable=True)
+    return message

@@ -1,12 +1,16 @@
 """The human's queue: all that waits for them in any worktree, oldest first."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 
 from gatedeck.domain.agents.messages import QUESTIONS
 from gatedeck.domain.agents.room import Room
+from gatedeck.domain.agents.wake import WAKING_SECONDS
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.model.agents import GAVE_UP, GONE, IDLE, WAITING, Need
-from gatedeck.domain.model.board import FINISHED, PENDING, READY, GateStatus, needs_human
+from gatedeck.domain.model.agents import DONE, GAVE_UP, GONE, IDLE, IN_PLAN_MODE, WAITING, Agent, Need
+from gatedeck.domain.model.autopilot import NEEDS_YOU
+from gatedeck.domain.model.board import FINISHED, PENDING, READY, Board, GateStatus, needs_human
+from gatedeck.domain.model.launch import Launch
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import COMPLETION, RELEASE
 from gatedeck.domain.system.storage import lstat
@@ -41,37 +45,73 @@ def _gates(room: Room, home: str) -> Iterator[Need]:
             yield Need("gate", since, f"{status.id}: {one_line(status.gist)}", root, status)
 
 
+def _has_not_heard(agent: Agent) -> bool:
+    session = agent.session
+    is_stopped = not session.is_at_work and session.state != GONE
+    return bool(agent.undelivered) and is_stopped and time.time() - session.woken > WAKING_SECONDS
+
+
+def _done_text(name: str, branch: str, board: Board) -> str:
+    text = f"{name} is done on {branch}, and not merged"
+    if explained := [status.id for status in board.gates if status.is_explained]:
+        text += f"; {join_first(explained)} rests on the agent's word"
+    return text
+
+
+def _need_of_launched(agent: Agent, launch: Launch, evaluation: Evaluation) -> tuple[str, str] | None:
+    """Gives the kind and the text of what a launched agent that has stopped needs, where it differs from any other."""
+    name = f'"{one_line(launch.task, 50)}"' if launch.task else launch.work
+    if launch.problem:
+        return "abandoned", f"{name}: {launch.problem}"
+    if agent.has_autopilot:
+        return None
+    if agent.session.state == DONE:
+        return "merge", _done_text(name, agent.branch, evaluation.narrowed(evaluation.owner(launch.work)))
+    return "abandoned", f"{name}: {agent.name} has stopped; {agent.session.note}"
+
+
+def _need_of(agent: Agent, room: Room, asked_of_you: Collection[str]) -> tuple[str, str] | None:
+    """Gives the kind and the text of what an agent needs of its human, if anything."""
+    session = agent.session
+    if _has_not_heard(agent) and not agent.has_autopilot:
+        return "agent", f"{agent.name} has stopped, and has not heard your message; prompt it in its pane"
+    if agent.undelivered and session.state != GONE:
+        return None
+    # A question, or a gate that a human answers, is in the queue by itself.
+    is_listed = any(not one.answer for one in agent.questions) or any(gate in asked_of_you for gate in session.gates)
+    if session.state == WAITING:
+        return None if is_listed else ("agent", f"{agent.name} waits: {session.note}")
+    if agent.launch and not session.is_at_work:
+        return _need_of_launched(agent, agent.launch, room.evaluations[agent.worktree])
+    if session.state == GAVE_UP:
+        return "abandoned", f"{agent.name} gave up: {session.note}"
+    if session.state == GONE and agent.claims:
+        return "abandoned", f"{agent.name} is gone, and still holds {join_first(agent.claims)}"
+    if session.state == GONE and session.gates and not is_listed:
+        return "abandoned", f"{agent.name} is gone, and left {join_first(session.gates)} unmet"
+    if agent.unfinished and session.note != IN_PLAN_MODE:
+        return "abandoned", f"{agent.name} stopped without completing {join_first(agent.unfinished)}"
+    return None
+
+
 def _agents(room: Room) -> Iterator[Need]:
     asked_of_you = {status.id for status in room.board.gates if needs_human(status)}
     for agent in room.agents:
-        session = agent.session
-        # A question, or a gate that a human answers, is in the queue by itself.
-        is_listed = any(not one.answer for one in agent.questions) or asked_of_you.intersection(session.gates)
-        if session.state == WAITING and not is_listed:
-            yield Need("agent", session.since, f"{agent.name} waits: {session.note}", agent.worktree, agent)
-        elif session.state == GAVE_UP:
-            yield Need("abandoned", session.since, f"{agent.name} gave up: {session.note}", agent.worktree, agent)
-        elif session.state == GONE and (agent.claims or (session.gates and not is_listed)):
-            if agent.claims:
-                left = f"still holds {join_first(agent.claims)}"
-            else:
-                left = f"left {join_first(session.gates)} unmet"
-            yield Need("abandoned", session.since, f"{agent.name} is gone, and {left}", agent.worktree, agent)
-        elif session.state == IDLE and agent.questions:
-            yield Need(
-                "agent", session.since, f"{agent.name} is idle; prompt it to hear your answer", agent.worktree, agent
-            )
-        elif agent.unfinished:
-            text = f"{agent.name} stopped without completing {join_first(agent.unfinished)}"
-            yield Need("abandoned", session.since, text, agent.worktree, agent)
+        if found := _need_of(agent, room, asked_of_you):
+            yield Need(found[0], agent.session.since, found[1], agent.worktree, agent)
 
 
 def _unmerged(room: Room) -> Iterator[Need]:
     """Finds finished work that no other worktree has merged, in worktrees where no agent is busy."""
-    busy = {agent.worktree for agent in room.agents if agent.session.state not in (IDLE, GONE)}
+    busy = {agent.worktree for agent in room.agents if agent.session.state not in (IDLE, GONE) or agent.launch}
     for mission in room.board.missions:
+        if any(summary.mission == mission.id for summary in room.autopilots):
+            continue
         for unit in mission.with_subs:
             if not unit.worktree or unit.worktree in busy or unit.state not in FINISHED:
+                continue
+            # The parts on a mission's own branch are merged with it.
+            if unit is not mission and unit.worktree == mission.worktree:
                 continue
             there = room.evaluations[unit.worktree]
             done = there.ledger.last(unit.id, COMPLETION)
@@ -79,10 +119,23 @@ def _unmerged(room: Room) -> Iterator[Need]:
                 continue
             copies = sum(other.ledger.last(unit.id, COMPLETION) == done for other in room.evaluations.values())
             if copies == 1:
-                text = f"{unit.id} is done on {there.board.branch}, and not merged"
+                text = _done_text(unit.id, there.board.branch, there.narrowed(unit.owner))
                 if unit.recheck:
                     text += "; its gates no longer hold there"
                 yield Need("merge", _last_change(there, done[0].path), text, unit.worktree, unit)
+
+
+def _stuck_parts(room: Room) -> Iterator[Need]:
+    """Finds the parts that a running autopilot cannot go on with, and that have no agent to stand for them."""
+    units = {unit.id: unit for mission in room.board.missions for unit in mission.with_subs}
+    launched = {agent.work for agent in room.agents if agent.launch}
+    for summary in room.autopilots:
+        for part in summary.parts:
+            if part.state == NEEDS_YOU and not part.is_queued and part.id in units.keys() - launched:
+                unit = units[part.id]
+                yield Need(
+                    "abandoned", 0, f"{part.id}: {part.note}", unit.worktree or next(iter(room.evaluations)), unit
+                )
 
 
 def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
@@ -102,10 +155,11 @@ def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
 
 def needs(room: Room) -> list[Need]:
     home_root = next(iter(room.evaluations))
-    found = [*_gates(room, home_root), *_agents(room), *_unmerged(room)]
+    found = [*_gates(room, home_root), *_agents(room), *_unmerged(room), *_stuck_parts(room)]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
         for question in QUESTIONS.all(evaluation.checkout.storage):
             if not question.answer:
-                found.append(Need("question", question.time, f"{question.by} asks: {question.text}", root, question))
+                text = f"{question.by} asks: {question.wording}"
+                found.append(Need("question", question.time, text, root, question._replace(worktree=root)))
     return sorted(found, key=lambda need: need.since)

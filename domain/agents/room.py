@@ -1,27 +1,28 @@
 """Combines all worktrees: each piece of work as it stands where it was claimed, and the agents that work on it."""
 
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gatedeck.domain.agents.claims import CLAIMS, Claim, claims_here, claims_of
-from gatedeck.domain.agents.edit_policy import open_missions
-from gatedeck.domain.agents.messages import QUESTIONS, questions_of
+from gatedeck.domain.agents.claims import CLAIMS
 from gatedeck.domain.agents.pause import Pause, pause_of
-from gatedeck.domain.agents.sessions import SESSIONS, with_departures
+from gatedeck.domain.agents.sessions import SESSIONS
+from gatedeck.domain.agents.states import agents_in
+from gatedeck.domain.agents.summaries import running_autopilots
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.model.agents import GAVE_UP, GONE, HELD, IDLE, WAITING, WORKING, Agent, Question, Session
-from gatedeck.domain.model.board import CLOSED, FINISHED, RUNNING, Board, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.model.agents import GONE, Agent
+from gatedeck.domain.model.autopilot import Summary
+from gatedeck.domain.model.board import (
+    FINISHED,
+    Board,
+    GateStatus,
+    MissionStatus,
+    SubStatus,
+    needs_human,
+)
 from gatedeck.domain.model.paths import AGENTS
-from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace
-
-# How long an agent stays listed after it is gone.
-_LINGER_SECONDS = 600
-# The same, for an agent that left gates unmet.
-_ABANDONED_SECONDS = 86400
 
 
 class Room(NamedTuple):
@@ -34,6 +35,7 @@ class Room(NamedTuple):
     board: Board
     agents: Sequence[Agent]
     pause: Pause | None
+    autopilots: Sequence[Summary] = ()
 
     @property
     def home(self) -> Evaluation:
@@ -45,66 +47,24 @@ class Room(NamedTuple):
         return self.home.board.done and self.board.done
 
 
-def _updated_session(session: Session, evaluation: Evaluation, questions: Sequence[Question]) -> Session:
-    """Updates a session's state. What it waited for, or gave up on, may have been settled since its last hook."""
-    unanswered = [question for question in questions if not question.answer]
-    if session.state != GONE and unanswered:
-        return session.becomes(WAITING, unanswered[0].time, f"it asks: {unanswered[0].text}")
-    if session.state == IDLE and questions:
-        return session._replace(note="answered; it hears that when it is next prompted")
-    if not session.gates:
-        return session._replace(gates=[])
-    unmet = {status.id for status in evaluation.board.unmet}
-    if session.state in (WAITING, GAVE_UP, HELD) and unmet.isdisjoint(session.gates):
-        state = WORKING if session.state == HELD else IDLE
-        return session._replace(state=state, note="its gates are met now", gates=())
-    ended = [status.id for status in evaluation.board.unmet if status.id in session.gates and status.state != RUNNING]
-    if session.state == IDLE and ended:
-        return session._replace(state=GAVE_UP, note=f"it stopped before {join_first(ended)} had ended", gates=ended)
-    return session._replace(gates=[gate for gate in session.gates if gate in unmet])
+def _is_there(unit: MissionStatus | SubStatus, there: Evaluation, claim_notes: Mapping[str, str]) -> bool:
+    """Whether the work was claimed in that worktree, or is a mission that has its own branch there."""
+    if isinstance(unit, MissionStatus) and there.checkout.isolated_work == unit.id:
+        return True
+    if unit.id not in claim_notes:
+        return False
+    claim = there.context(unit.owner).work_state(unit.id).claim
+    return claim is not None and claim.id == claim_notes[unit.id]
 
 
-def _has_changes(evaluation: Evaluation, claim: Claim) -> bool:
-    context = evaluation.context(claim.owner)
-    return not context.work_state(claim.owner.id).damage and bool(context.changes.files(claim.owner.id))
-
-
-def _agents(evaluations: Mapping[str, Evaluation], closed_panes: Collection[tuple[str, str]]) -> Iterator[Agent]:
-    found = [(s, root) for root, evaluation in evaluations.items() for s in SESSIONS.all(evaluation.checkout.storage)]
-    # A session that moved is where it was last seen.
-    latest = {session.id: (session, root) for session, root in sorted(found, key=lambda pair: pair[0].seen)}
-    sessions = with_departures((session for session, _ in latest.values()), closed_panes)
-    for root, evaluation in evaluations.items():
-        here = [session for session in sessions if latest[session.id][1] == root]
-        if not here:
-            continue
-        storage = evaluation.checkout.storage
-        claims = claims_here(CLAIMS.all(storage), open_missions(evaluation), evaluation.ledger)
-        present_sessions = [session for session in here if session.state != GONE]
-        for session in sorted(here, key=lambda one: (one.state == GONE, -one.seen)):
-            own = claims_of(session, present_sessions or [session], claims)
-            claims = [claim for claim in claims if claim not in own]
-            questions = []
-            if session in present_sessions:
-                questions = questions_of(session, present_sessions, QUESTIONS.all(storage))
-            session = _updated_session(session, evaluation, questions)
-            listed_seconds = _ABANDONED_SECONDS if session.gates else _LINGER_SECONDS
-            if session.state != GONE or own or time.time() - session.seen < listed_seconds:
-                begun = [claim.owner.id for claim in own if session.state == IDLE and _has_changes(evaluation, claim)]
-                yield Agent(session, root, evaluation.board.branch, [claim.owner.id for claim in own], questions, begun)
-
-
-def _claimed_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[MissionStatus | SubStatus]:
-    """Finds the work that was claimed in another worktree, unless it is finished in this one."""
+def _work_there(home: Evaluation, root: str, there: Evaluation) -> Iterator[MissionStatus | SubStatus]:
+    """Finds the work that is being done in another worktree, unless it is finished in this one."""
     known = {unit.id: unit for mission in home.board.missions for unit in mission.with_subs}
     notes = {note.subject: note.record for note in CLAIMS.all(there.checkout.storage)}
-    for mission in there.board.missions:
+    for mission in there.open_missions:
         for unit in mission.with_subs:
-            if unit.id not in notes:
-                continue
-            claim = there.context(mission.mission).work_state(unit.id).claim
             is_finished_here = unit.id in known and known[unit.id].state in FINISHED
-            if claim and claim.id == notes[unit.id] and not is_finished_here and mission.state != CLOSED:
+            if _is_there(unit, there, notes) and not is_finished_here:
                 reason = f"on {there.board.branch or root}"
                 if unit.state in FINISHED:
                     reason += "; not merged"
@@ -118,14 +78,22 @@ def _in_worktree(root: str, status: GateStatus) -> GateStatus:
     return status._replace(worktree=root, step=step)
 
 
+def _is_asked_there(status: GateStatus, there: Evaluation) -> bool:
+    """Whether a gate that belongs to none of that worktree's work still asks a human about it."""
+    if status.traits.guards_definitions:
+        return True
+    return bool(there.checkout.isolated_work) and status.gate.owner == there.project.id and needs_human(status)
+
+
 def _combined_board(home: Evaluation, others: Mapping[str, Evaluation]) -> Board:
     missions = {status.id: status for status in home.board.missions}
     gates = {status.id: status for status in home.board.gates}
     extra: dict[object, GateStatus] = {}
-    for root, there in others.items():
+    # A mission's own worktree comes first, so that each part that is worked on elsewhere replaces its view of that.
+    for root, there in sorted(others.items(), key=lambda pair: pair[1].checkout.isolated_work not in missions):
         awaited = {gate for session in SESSIONS.all(there.checkout.storage) for gate in session.gates}
         owners = set()
-        for unit in _claimed_there(home, root, there):
+        for unit in _work_there(home, root, there):
             mission_id = there.context(unit.owner).mission.id
             if isinstance(unit, MissionStatus):
                 subs = [sub._replace(worktree=root) for sub in unit.sub_missions]
@@ -141,7 +109,7 @@ def _combined_board(home: Evaluation, others: Mapping[str, Evaluation]) -> Board
             is_alike = same and (same.state, same.bindings) == (status.state, status.bindings)
             if status.gate.owner in owners:
                 gates[status.id] = _in_worktree(root, status)
-            elif not (status.met() or is_alike) and (status.id in awaited or status.traits.guards_definitions):
+            elif not (status.met() or is_alike) and (status.id in awaited or _is_asked_there(status, there)):
                 extra.setdefault((status.id, status.state, *status.bindings), _in_worktree(root, status))
     return home.board._replace(missions=list(missions.values()), gates=[*gates.values(), *extra.values()])
 
@@ -163,7 +131,13 @@ def look_around(
             )
     evaluations = {workspace.root: home, **others}
     agents = sorted(
-        _agents(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)
+        agents_in(evaluations, closed_panes), key=lambda agent: (agent.session.state == GONE, agent.session.began)
     )
     board = _combined_board(home, others) if others else home.board
-    return Room(evaluations, board.with_conflicts(home.conflicts), agents, pause_of(workspace, home))
+    return Room(
+        evaluations,
+        board.with_conflicts(home.conflicts),
+        agents,
+        pause_of(workspace, home),
+        running_autopilots(workspace.git),
+    )

@@ -1,7 +1,9 @@
 """Tracks the sessions of agents, from what their hooks have reported."""
 
+import os
 import time
 from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
 
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import (
@@ -12,9 +14,10 @@ from gatedeck.domain.model.agents import (
     SessionLocation,
     StartingTree,
 )
+from gatedeck.domain.model.paths import AGENTS
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.pids import is_running, pid_space
-from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.system.storage import Storage, lock_folder
 from gatedeck.domain.vendors.registry import vendor_named
 
 # A working agent whose process cannot be seen from here counts as dead after this long without a hook.
@@ -29,6 +32,10 @@ def has_died(session: Session) -> bool:
 
 SESSIONS = JsonStore("session", Session)
 STARTING_TREES = JsonStore("outset", StartingTree)
+
+
+def lock_sessions(storage: Storage) -> AbstractContextManager[None]:
+    return lock_folder(os.path.dirname(storage.prepare(f"{AGENTS}/lock")))
 
 
 def session_called(storage: Storage, name: str) -> Session | None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.agents.claims import Claim
+from gatedeck.domain.agents.edit_policy import ask_for_path
 from gatedeck.domain.agents.sessions import SESSIONS, STARTING_TREES
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.recorded import failed_tests
@@ -100,7 +101,7 @@ def _is_turned_down(status: GateStatus) -> bool:
     return status.waiting_on == HUMAN and not needs_human(status)
 
 
-def _can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
+def can_meet(status: GateStatus, evaluation: Evaluation, changed: Collection[str]) -> bool:
     if status.traits.guards_paths and status.changed and not any(path in changed for path in status.changed):
         # Another's stray edit is not for it to undo, unless git ignores the file, and so nothing tells whose it is.
         return any(not evaluation.checkout.tree.entry(path) for path in status.changed)
@@ -174,6 +175,8 @@ def duties(
             for s in unmet
             if s.traits.names_offending_files and any(s.gate.owner == claim.mission.id for claim in own)
         }
+    elif evaluation.is_on_a_task_branch:
+        unmet, borrowed = evaluation.narrowed(evaluation.project).unmet, set()
     else:
         unmet, borrowed = [status for status in board.unmet if _is_touched(status, evaluation, changed)], set()
     unmet = [s for s in unmet if s.gate.owner not in held - not_theirs or s.id in borrowed]
@@ -184,7 +187,7 @@ def duties(
     def is_todo(status: GateStatus) -> bool:
         if topic := topic_of(status):
             return topic not in session.told
-        return _can_meet(status, evaluation, changed)
+        return can_meet(status, evaluation, changed)
 
     todo = list(filter(is_todo, unmet))
     open_items = sum(kind_of(s.gate).open_items(s, evaluation.context(s.gate)) for s in todo)
@@ -224,6 +227,8 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
             found = "".join(f"\n    {one_line(remark, 200)}" for remark in status.remarks[:_MOST_REMARKS])
             advice = f"`gatedeck why {status.id}` shows more. Undo that; or, if the task needs it, say why"
             return f"- {status.id} has found:{found}\n  {advice}: {status.next}"
+        elif status.traits.guards_paths and status.changed:
+            step = f"Undo that. If the task needs it: {ask_for_path(status.changed[0])}"
         elif status.state == FAILED and status.gate.is_runnable:
             step = f"Fix it, then: {status.next}"
         else:

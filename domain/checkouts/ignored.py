@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.paths import LOCAL
+from gatedeck.domain.vendors.registry import all_vendors
 
 # A cache that has no CACHEDIR.TAG is known by its name.
 _CACHE_FOLDERS = (
@@ -16,6 +17,7 @@ _CACHE_FILES = (
     *(".pyc", ".pyo", ".tsbuildinfo", "/.eslintcache", "/.stylelintcache", "/.DS_Store"),
     *("/.coverage", "/coverage.xml", "/coverage.out", "/junit.xml"),
 )
+_AGENTS_FILES = tuple(f"/{path}" for vendor in all_vendors() for path in vendor.generated_files)
 # The folders of coverage reports and of Java's builds are known by what is in them.
 _OUTPUT_MARKERS = {
     "coverage": ("lcov.info", "lcov-report", "coverage-final.json", "clover.xml", "tmp"),
@@ -39,7 +41,7 @@ def is_tagged_cache(path: str) -> bool:
 def is_made_by_a_tool(path: str) -> bool:
     """Whether an installer, a check or gatedeck makes this file or folder again by itself."""
     if not os.path.isdir(path):
-        return path.endswith(_CACHE_FILES)
+        return path.endswith(_CACHE_FILES + _AGENTS_FILES)
     if any(os.path.exists(f"{path}/{marker}") for marker in _OUTPUT_MARKERS.get(os.path.basename(path), ())):
         return True
     return path.endswith((*_CACHE_FOLDERS, f"/{LOCAL}")) or is_tagged_cache(path) or is_dependency_folder(path)

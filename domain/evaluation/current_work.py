@@ -15,7 +15,7 @@ def _candidates(evaluation: Evaluation) -> Sequence[MissionStatus | SubStatus]:
     The first of these that has any is used: the work claimed in this checkout, the work isolated on this branch, the
     active missions, and the open missions.
     """
-    missions = evaluation.board.missions
+    missions = [] if evaluation.is_on_a_task_branch else evaluation.board.missions
     everything = [status for mission in missions for status in mission.with_subs]
     claimed = [status for status in everything if status.claim and status.claim.checkout == evaluation.checkout.id]
     if claimed:

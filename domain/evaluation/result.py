@@ -7,7 +7,17 @@ from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.checkout_problems import checkout_problems
 from gatedeck.domain.evaluation.missions import judge_gates, judge_integrity, judge_mission
 from gatedeck.domain.evaluation.removed import folder_plan, removed_missions
-from gatedeck.domain.model.board import ACTIVE, CLOSED, READY, Board, Conflict, GateStatus, MissionStatus, SubStatus
+from gatedeck.domain.model.board import (
+    ACTIVE,
+    CLOSED,
+    FINISHED,
+    READY,
+    Board,
+    Conflict,
+    GateStatus,
+    MissionStatus,
+    SubStatus,
+)
 from gatedeck.domain.model.definitions import (
     NO_CHECKS,
     NO_DEFINITIONS,
@@ -83,6 +93,15 @@ class Evaluation:
     @property
     def project(self) -> Mission:
         return self.definitions.project
+
+    @property
+    def is_on_a_task_branch(self) -> bool:
+        """Whether this branch was made for a task without a mission, and no mission has been begun on it since."""
+        if self.checkout.isolated_work != PROJECT:
+            return False
+        units = (unit for mission in self.open_missions for unit in mission.with_subs)
+        is_claimed_here = any(unit.claim and unit.claim.checkout == self.checkout.id for unit in units)
+        return not is_claimed_here and all(one.id in self.inputs.base_missions for one in self.open_missions)
 
     @cached_property
     def conflicts(self) -> list[Conflict]:
@@ -193,7 +212,7 @@ class Evaluation:
             found = self.find(name, Mission, SubMission)
             assert not isinstance(found, Gate)
             return found
-        missions = self.open_missions
+        missions = [] if self.is_on_a_task_branch else self.open_missions
         if not missions and not self.board.errors and (self.board.gates or self.project.notes.format):
             return self.project
         missions = missions or list(self.board.missions)
@@ -226,6 +245,10 @@ class Evaluation:
         if mission:
             missions = [self.mission_status(self.owner(mission))]
         units = [unit for status in missions if not status.mission.broken for unit in status.units]
+        # In a branch that was made for one part, its siblings are for other branches.
+        units = [
+            unit for unit in units if self.context(unit.owner).isolation(unit.id) and unit.state not in FINISHED
+        ] or units
         return [unit for unit in units if unit.state == READY and not self.blocking_plan(unit.owner)]
 
     def covering(self, targets: Sequence[Target]) -> Board:
@@ -250,6 +273,9 @@ class Evaluation:
         if target is self.project:
             # The change is not done while it breaks the bounds or the plan of a mission that is open.
             offences = (one for one in self.board.unmet if one.traits.names_offending_files and one.changed)
+            # A task on a branch of its own is not the work of any sub-mission.
+            if self.is_on_a_task_branch:
+                offences = (one for one in offences if one.gate.owner not in self.context(one.gate).subs)
             gates += [status for status in offences if status not in gates]
         if self.workspace_context.statuses and mission.state != CLOSED:
             changes = None

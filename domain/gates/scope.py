@@ -8,6 +8,7 @@ from gatedeck.domain.model.board import ACCEPTED_RISK, AGENT, ERROR, FAILED, PAS
 from gatedeck.domain.model.changes import SUBMODULE, Change, Changes
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.next_step import NextStep
+from gatedeck.domain.model.patterns import matches
 from gatedeck.domain.model.policy import PathClass
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.traits import Traits
@@ -48,7 +49,8 @@ def _touched_ignored(gate: Gate, context: MissionContext) -> list[str] | None:
         if paths is None:
             return None
         touched.update(paths)
-    return sorted(touched)
+    granted = context.granted(gate.owner)
+    return sorted(path for path in touched if not matches(granted, path))
 
 
 def _completion_of_sub(gate: Gate, context: MissionContext) -> Record | None:
@@ -146,6 +148,8 @@ class ScopeKind(GateKind):
         if completion:
             return _at_completion(gate, completion)
         reason = f"nothing out of bounds since {base.name}"
+        if granted := context.granted(gate.owner):
+            reason += f"; a human granted {join_first([glob.text for glob in granted])}"
         if found.ignored is None:
             lists = context.policy(gate.owner).forbidden_lists
             if unjudged := [path for globs in lists for path in ignored_matching(context.checkout, globs)]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gatedeck.domain.digest import digest
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.absence import Absence
-from gatedeck.domain.git.branches import DEVELOP, Branches, TargetBranch
+from gatedeck.domain.git.branches import DEVELOP, ISOLATED_FOR, Branches, TargetBranch
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.config import case_setting
 from gatedeck.domain.git.links import behind_links
@@ -84,6 +84,11 @@ class Checkout:
         ):
             return develop
         return default
+
+    @property
+    def isolated_work(self) -> str:
+        """The id of the work that `isolate` made this branch for; empty if it did not make it here."""
+        return self.branches.setting(self.tree.branch, ISOLATED_FOR)
 
     @cached_property
     def target(self) -> TargetBranch:

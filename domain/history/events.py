@@ -59,6 +59,10 @@ def _sync(record: Record) -> str:
     return "; ".join([f"published {_by(record)}", *record.data_of(records.SYNC)["dropped"]])
 
 
+def _grant(record: Record) -> str:
+    return f"may change {join_first(record.data_of(records.GRANT)['paths'])}, granted {_by(record)}"
+
+
 def _closing(record: Record) -> str:
     if record.risks:
         return f"finished {_by(record)}, with its accepted risks"
@@ -86,6 +90,7 @@ WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     records.REJECTION: (FAILED, lambda record: f"rejected {_by(record)}"),
     records.RISK: (ACCEPTED_RISK, lambda record: f"risk accepted {_by(record)}"),
     records.WITHDRAWAL: (FAILED, lambda record: f"accepted risk withdrawn {_by(record)}"),
+    records.GRANT: (PASSED, _grant),
     records.START: (ACTIVE, _start),
     records.RELEASE: ("", lambda record: f"released {_by(record)}"),
     records.COMPLETION: (DONE, lambda record: f"completed, {record.data_of(records.COMPLETION)['outcome']}"),

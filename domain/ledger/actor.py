@@ -7,7 +7,7 @@ from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.model.channels import DASHBOARD, PROMPT
 from gatedeck.domain.system.location import current_location, named_sessions
-from gatedeck.domain.vendors.registry import agent_variables
+from gatedeck.domain.vendors.registry import LAUNCHED_AGENT, agent_variables
 
 
 def agent_variable() -> str:
@@ -35,7 +35,9 @@ class Actor(NamedTuple):
 
     @classmethod
     def here(cls, git: Git, channel: str = "api", name: str | None = None) -> Self:
-        actor = cls(name or "", channel, agent_variables().get(agent_variable(), ""), bool(name))
+        variable = agent_variable()
+        agent = os.environ[variable] if variable == LAUNCHED_AGENT else agent_variables().get(variable, "")
+        actor = cls(name or "", channel, agent, bool(name))
         # The dashboard's pane is no agent's.
         if channel != DASHBOARD:
             actor = actor._replace(location=current_location(), sessions=named_sessions())

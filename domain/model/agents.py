@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.text import age, one_line
+from gatedeck.domain.model.launch import Launch
+from gatedeck.domain.text import age, one_line, pluralize
 
 
 class SessionLocation(NamedTuple):
@@ -20,6 +21,12 @@ WAITING = "waiting for you"
 GAVE_UP = "gave up"
 IDLE = "idle"
 GONE = "gone"
+# Only a launched agent is shown so: it has stopped, and every gate of its work is met.
+DONE = "done"
+
+# The notes of an idle agent whose human has taken over.
+INTERRUPTED = "interrupted"
+IN_PLAN_MODE = "it is in plan mode, where it cannot edit"
 
 
 class Stop(NamedTuple):
@@ -72,6 +79,12 @@ class Session(NamedTuple):
     # The things that it is held for only once, and already has been: a check that fails on the base too, or its
     # edit of the project's rules.
     told: Sequence[str] = ()
+    # The gates that needed a human at its last stop.
+    awaited: Sequence[str] = ()
+    # For a launched agent: the id that its own program has given the session. It is empty until a hook reports it.
+    reported_id: str = ""
+    # When gatedeck last tried to wake it, until it has heard its news.
+    woken: float = 0
 
     def becomes(self, state: str, now: float, note: str = "", gates: Sequence[str] = ()) -> Self:
         since = self.since if state == self.state else now
@@ -114,10 +127,32 @@ class Question(NamedTuple):
     location: Sequence[str]
     answer: str = ""
     answered_by: str = ""
+    # The paths that it asks to change, and the id of the work that needs them.
+    paths: Sequence[str] = ()
+    work: str = ""
+    # In the queue: the worktree that it was asked in.
+    worktree: str = ""
+
+    @property
+    def wording(self) -> str:
+        if self.paths:
+            return f"May I change {', '.join(self.paths)}? {self.text}".strip()
+        return self.text
 
     @property
     def reply(self) -> str:
-        return f'{self.answered_by} answered your question "{one_line(self.text, 80)}": {self.answer}'
+        return f'{self.answered_by} answered your question "{one_line(self.wording, 80)}": {self.answer}'
+
+
+class Message(NamedTuple):
+    """Text for an agent. It is kept until one of the agent's hooks has delivered it."""
+
+    id: str
+    text: str
+    time: float
+    location: Sequence[str]
+    # A later session that owns one of these claims gets it too.
+    claims: Sequence[str] = ()
 
 
 class Agent(NamedTuple):
@@ -128,6 +163,14 @@ class Agent(NamedTuple):
     questions: Sequence[Question]
     # The claims under which files have changed.
     unfinished: Sequence[str] = ()
+    # The messages, answers and findings that it has not heard.
+    undelivered: Sequence[str] = ()
+    launch: Launch | None = None
+    # For a launched agent: whether its program is running, and whether a running autopilot looks after it.
+    is_running: bool = False
+    has_autopilot: bool = False
+    # In a view of several repositories: the name of its own.
+    repository: str = ""
 
     @property
     def id(self) -> str:
@@ -142,6 +185,20 @@ class Agent(NamedTuple):
     def age(self) -> str:
         return age(time.time() - self.session.since)
 
+    @property
+    def work(self) -> str:
+        """The id of what it works on; empty if that is not known."""
+        if self.launch:
+            return self.launch.work
+        return next(iter(self.claims), "")
+
+    @property
+    def note(self) -> str:
+        notes = [self.session.note]
+        if self.undelivered:
+            notes.insert(0, f"{pluralize(len(self.undelivered), 'message')} undelivered")
+        return "; ".join(filter(None, notes))
+
     def as_json(self) -> dict[str, Any]:
         session = self.session
         return {
@@ -155,6 +212,10 @@ class Agent(NamedTuple):
             "branch": self.branch,
             "claims": self.claims,
             "gates": session.gates,
+            "undelivered": self.undelivered,
+            "repository": self.repository or None,
+            "launched": self.launch is not None,
+            "cost": self.launch.cost if self.launch else None,
         }
 
 
@@ -169,6 +230,8 @@ class Need(NamedTuple):
     text: str
     worktree: str
     about: Question | GateStatus | Agent | SubStatus | MissionStatus
+    # In a view of several repositories: the name of its own.
+    repository: str = ""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -182,4 +245,5 @@ class Need(NamedTuple):
             "text": self.text,
             "worktree": self.worktree,
             "seconds": seconds,
+            "repository": self.repository or None,
         }

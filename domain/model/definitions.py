@@ -234,8 +234,9 @@ class MissionNotes(NamedTuple):
     external_checkpoints: Sequence[Sequence[Any]] = ()
     # Whether it stands for rules that never close, the project's or the folder gates', and not for a piece of work.
     is_permanent: bool = False
-    # For the project: how `finish` merges.
+    # For the project: how `finish` merges, and the agent that `launch` starts.
     merge_method: str = "merge"
+    default_agent: str = ""
     design_refs: Mapping[str, str] = {}
     design_refs_line: int | None = None
     lineage: Mapping[str, str] = {}
@@ -315,6 +316,8 @@ class Mission(NamedTuple):
 
 # The id of the mission that carries the project's own checks and rules.
 PROJECT = "project"
+# The project has a term that begins with this for each program under `agents:`.
+AGENT_TERM = "agent "
 Owner = Mission | SubMission
 Target = Mission | SubMission | Gate
 
@@ -341,6 +344,12 @@ class Definitions(NamedTuple):
     def setup(self) -> str:
         """The command that prepares a new checkout; empty if there is none."""
         return self.project.terms.get(self.project.id, {}).get("setup", "")
+
+    @property
+    def agent_commands(self) -> dict[str, str]:
+        """The shell command of each program under `agents:`, by its name."""
+        terms = self.project.terms.get(self.project.id, {})
+        return {name.removeprefix(AGENT_TERM): text for name, text in terms.items() if name.startswith(AGENT_TERM)}
 
     @property
     def work(self) -> tuple[Mission, ...]:

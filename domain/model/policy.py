@@ -25,6 +25,8 @@ class PathPolicy(NamedTuple):
     project: Mission
     mission: Mission
     sub: SubMission | None = None
+    # What a human has let this work change, whatever the rest says.
+    granted: Globs = ()
 
     @property
     def owners(self) -> list[Owner]:
@@ -36,6 +38,8 @@ class PathPolicy(NamedTuple):
         return [owner.forbidden_paths for owner in self.owners if owner.forbidden_paths]
 
     def forbidden_by(self, path: str, *, is_folder: bool = False) -> Owner | None:
+        if matches(self.granted, path):
+            return None
         for owner in self.owners:
             if is_folder and may_match_inside(owner.forbidden_paths, path):
                 return owner
@@ -52,7 +56,9 @@ class PathPolicy(NamedTuple):
             return PathClass.METADATA
         if contains(self.mission.shared_paths, path) or contains(self.project.shared_paths, path):
             return PathClass.SHARED
-        if all(owner.fence is None or contains(owner.fence, path) for owner in self.owners):
+        if matches(self.granted, path) or all(
+            owner.fence is None or contains(owner.fence, path) for owner in self.owners
+        ):
             return PathClass.OWN
         return PathClass.OUTSIDE
 

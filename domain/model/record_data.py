@@ -122,6 +122,13 @@ class RiskData(TypedDict):
     changed: Sequence[str] | None
 
 
+class GrantData(TypedDict):
+    paths: list[str]
+    # Why the agent asked, and what the human added.
+    asked: str
+    reason: str
+
+
 class WithdrawalData(TypedDict):
     reason: str
 

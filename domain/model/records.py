@@ -44,6 +44,8 @@ SYNC: "RecordKind[shapes.SyncData]" = RecordKind("sync")
 CHECKPOINT: "RecordKind[shapes.CheckpointData]" = RecordKind("checkpoint")
 ISOLATION: "RecordKind[shapes.IsolationData]" = RecordKind("isolation")
 CLOSING: "RecordKind[shapes.ClosingData]" = RecordKind("closing")
+# A human let a piece of work change paths that its fence or the forbidden paths keep it from.
+GRANT: "RecordKind[shapes.GrantData]" = RecordKind("grant")
 # A human changed the status of a decision record.
 RULING: "RecordKind[shapes.RulingData]" = RecordKind("ruling")
 # Gives the time of day to what is dated by the day alone: a revision, or a decision record.

@@ -167,9 +167,18 @@ def _workspace_parts(evaluation: Evaluation) -> Iterator[Part]:
     )
 
 
+def _forbidden_part(evaluation: Evaluation) -> Part:
+    patterns = [glob.text for glob in evaluation.project.forbidden_paths]
+    return Part("Forbidden paths", bullets(patterns), 0.1, evaluation.project.file)
+
+
 def brief(evaluation: Evaluation, owner: Owner | None, budget: int = DEFAULT_BUDGET) -> Brief:
     """Writes the brief of a mission or sub-mission, or of the whole workspace if `owner` is None."""
-    if owner is None:
+    if evaluation.is_on_a_task_branch and owner in (None, evaluation.project):
+        heading = "# Your task\nIt is done when `gatedeck complete` says so."
+        unmet = evaluation.narrowed(evaluation.project).unmet
+        parts = [_forbidden_part(evaluation), Part("Unmet gates", [*map(_gate_line, unmet)], 0.4, "gatedeck check")]
+    elif owner is None:
         work = bullets(
             f"{s.id} is {s.state}: {s.mission.title}" for s in evaluation.board.missions if s.state != CLOSED
         )
@@ -178,9 +187,8 @@ def brief(evaluation: Evaluation, owner: Owner | None, budget: int = DEFAULT_BUD
             heading += "`gatedeck context NAME` gives one mission's brief."
         else:
             heading += "Your work is done when `gatedeck complete` says so."
-        forbidden = [glob.text for glob in evaluation.project.forbidden_paths]
         parts = [
-            Part("Forbidden paths", bullets(forbidden), 0.1, evaluation.project.file),
+            _forbidden_part(evaluation),
             Part("Missions", work, 0.3, "gatedeck status"),
             Part("Unmet gates", [*map(_gate_line, evaluation.board.unmet)], 0.4, "gatedeck check"),
         ]

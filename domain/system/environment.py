@@ -4,6 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 
+# Every process that a gate's command or a launched agent starts inherits this variable, with a value of its own.
+MARKER = "GATEDECK_RUN"
+
 # Git sets these inside its hooks, where they would point our calls at another repository or index.
 _REPOSITORY_VARIABLES = (
     "GIT_DIR",
@@ -55,3 +58,11 @@ def gate_environment(variables: Mapping[str, str]) -> tuple[dict[str, str], list
                 del environment[name]
                 left_out.append(name)
     return environment, left_out
+
+
+def without_agent_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Leaves out what marks a process as one agent's, or as one gate's."""
+    from gatedeck.domain.vendors.registry import agent_variables, session_variables
+
+    marks = {*agent_variables(), *session_variables(), MARKER, "CLAUDE_CODE_ENTRYPOINT", "GATEDECK_PROMPT_FILE"}
+    return {name: value for name, value in environment.items() if name not in marks}

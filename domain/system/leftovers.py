@@ -5,9 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 
 import psutil
+from gatedeck.domain.system.environment import MARKER
 
-# Every process that a gate's command starts inherits this variable, with a value of that run's own.
-MARKER = "GATEDECK_RUN"
 # These serve any later build, and notice changed files by themselves.
 _BUILD_SERVERS = r"^bazel\(|GradleDaemon|KotlinCompileDaemon|mvnd|^(\S*/)?(sccache|watchman|gpg-agent)\b"
 

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
+from gatedeck.domain.system.environment import MARKER
 from gatedeck.domain.vendors.registry import all_vendors, vendor_named
 
 
@@ -38,12 +39,19 @@ def serves_many_panes(agent: str, pid: int) -> bool:
     return False
 
 
-def agent_process_in(folder: str) -> str:
-    """Names a process that may be an agent and that works in this folder; empty if there is none."""
+def agent_process_in(folder: str, except_marked: str = "") -> str:
+    """Names a process that may be an agent and that works in this folder; empty if there is none.
+
+    It leaves out the processes of the launch whose id is `except_marked`.
+    """
     import psutil
 
     names = {name for vendor in all_vendors() for name in vendor.process_names}
     for process in psutil.process_iter(["name", "cwd"]):
-        if process.info["name"] in names and f"{process.info['cwd']}/".startswith(f"{folder}/"):
-            return f"{process.info['name']} (process {process.pid})"
+        if process.info["name"] not in names or not f"{process.info['cwd']}/".startswith(f"{folder}/"):
+            continue
+        with suppress(psutil.NoSuchProcess):
+            marker = (process.as_dict(["environ"])["environ"] or {}).get(MARKER, "")
+            if not (except_marked and except_marked in marker):
+                return f"{process.info['name']} (process {process.pid})"
     return ""

@@ -12,7 +12,7 @@ from threading import Event
 from typing import IO, Any, NamedTuple
 
 from gatedeck.domain.model.metrics import read_number
-from gatedeck.domain.system.environment import gate_environment
+from gatedeck.domain.system.environment import MARKER, gate_environment
 from gatedeck.domain.system.logs import tail
 
 DEFAULT_TIMEOUT = 3600
@@ -101,7 +101,7 @@ def run_process(
 
     `own_variables` are set even if `gate_environment` would leave them out.
     """
-    from gatedeck.domain.system.leftovers import MARKER, end_leftovers, running_pids
+    from gatedeck.domain.system.leftovers import end_leftovers, running_pids
 
     began, marker, pids_before = time.monotonic(), os.urandom(8).hex(), running_pids()
     environment, left_out = gate_environment(variables)

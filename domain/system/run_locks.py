@@ -14,15 +14,17 @@ _TURNS = f"{STATE}/turns"
 _POLL_SECONDS = 0.05
 
 
+def is_locked(path: str) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as marker:
+        try:
+            fcntl.flock(marker, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def running_stems(storage: Storage) -> frozenset[str]:
-    locked = set()
-    for name in storage.names(RUN_LOCKS):
-        with suppress(FileNotFoundError), open(storage.path(f"{RUN_LOCKS}/{name}"), "rb") as marker:
-            try:
-                fcntl.flock(marker, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                locked.add(name)
-    return frozenset(locked)
+    return frozenset(name for name in storage.names(RUN_LOCKS) if is_locked(storage.path(f"{RUN_LOCKS}/{name}")))
 
 
 @contextmanager

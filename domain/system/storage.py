@@ -130,6 +130,12 @@ class Storage:
             os.unlink(self.contained(relative))
 
 
+def user_storage() -> Storage:
+    """Gives the folder for what gatedeck keeps about a user, and not about one repository."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return Storage(os.path.realpath(f"{state}/gatedeck"))
+
+
 @contextmanager
 def lock_folder(folder: str) -> Iterator[None]:
     """Locks a folder. The lock needs no write access, and ends with the process."""

@@ -3,27 +3,39 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.model.agents import GONE, Agent, Session
+from gatedeck.domain.system.environment import clean_environment, without_agent_variables
 from gatedeck.domain.system.location import current_location
 from gatedeck.domain.text import literal, one_line
 from gatedeck.domain.vendors.registry import vendor_named
 
 _TIMEOUT_SECONDS = 1
+_START_SECONDS = 10
+# A program takes an Enter that comes at once for a part of pasted text.
+_TYPING_PAUSE_SECONDS = 0.3
+_INPUT_BOX_LINES = 8
 _MESSAGE_MILLISECONDS = "4000"
 
 
-def _call(socket: str, *words: str, text: str = "") -> "subprocess.CompletedProcess[str] | None":
+def _call(
+    socket: str, *words: str, text: str = "", seconds: float = _TIMEOUT_SECONDS
+) -> "subprocess.CompletedProcess[str] | None":
+    """Without a socket, it calls the user's default server."""
+    server = ("-S", socket) if socket else ()
     try:
         return subprocess.run(
-            ["tmux", "-u", "-S", socket, *words],
+            ["tmux", "-u", *server, *words],
+            # A server that this call starts gives its variables to every later pane.
+            env=without_agent_variables(clean_environment()),
             input=text,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_TIMEOUT_SECONDS,
+            timeout=seconds,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
@@ -84,14 +96,59 @@ def _pane_of(agent: Agent) -> str:
     return panes.pop() if len(panes) == 1 else ""
 
 
-def screen_of(agent: Agent, lines: int = 40) -> str:
-    pane = _pane_of(agent)
-    if not pane:
-        return ""
-    shown = _call(agent.session.socket, "capture-pane", "-p", "-t", pane)
+def capture(socket: str, pane: str, lines: int = 40) -> str:
+    shown = _call(socket, "capture-pane", "-p", "-t", pane)
     if shown is None:
         return ""
     return "\n".join(shown.stdout.rstrip().split("\n")[-lines:])
+
+
+def screen_of(agent: Agent) -> str:
+    pane = _pane_of(agent)
+    return capture(agent.session.socket, pane) if pane else ""
+
+
+def type_into_empty_input(session: Session, empty_input: str, text: str) -> bool:
+    """Types a line, only if the pane shows its program's empty input box and no client has that pane in front."""
+    if not (empty_input and _has_pane(session)):
+        return False
+    target = ("-t", session.pane)
+    state = _call(session.socket, "display-message", "-p", *target, "#{pane_in_mode}#{synchronize-panes}#{pane_dead}")
+    clients = _call(session.socket, "list-clients", "-F", "#{pane_id}")
+    if not (state and clients) or state.stdout.strip() != "000" or session.pane in clients.stdout.split():
+        return False
+    if empty_input not in capture(session.socket, session.pane, _INPUT_BOX_LINES):
+        return False
+    _call(session.socket, "send-keys", *target, "-l", text)
+    time.sleep(_TYPING_PAUSE_SECONDS)
+    _call(session.socket, "send-keys", *target, "Enter")
+    return True
+
+
+def open_window(socket: str, session_name: str, title: str, command: Sequence[str]) -> tuple[str, str]:
+    """Runs a command of several words, without a shell, in a new window. Gives its server's socket and its session.
+
+    The window goes in this process's own session if it has one on that server, or else in the one of this name.
+    """
+    here = current_location()
+    session_name = re.sub(r"[^\w-]", "-", session_name)
+    session = f"={session_name}:"
+    if here.socket and socket in ("", here.socket):
+        socket = here.socket
+        shown = _call(socket, "display-message", "-p", *(("-t", here.pane) if here.pane else ()), "#{session_id}")
+        session = f"{shown.stdout.strip()}:" if shown and shown.stdout.strip() else session
+    # A word that ends in a semicolon would end tmux's command.
+    words = [re.sub(r";$", r"\\;", word) for word in (plain(title), *command)]
+    window = ("-d", "-P", "-F", "#{socket_path}\t#{session_name}", "-n", words[0], "--", *words[1:])
+    # Another launch may make the session in between, so the first way is tried again.
+    for way in (("new-window", "-t", session), ("new-session", "-s", session_name), ("new-window", "-t", session)):
+        opened = _call(socket, *way, *window, seconds=_START_SECONDS)
+        if opened is None:
+            raise RefusedError("tmux does not answer; with --headless, an agent needs no tmux")
+        if not opened.returncode:
+            socket, _, session_name = opened.stdout.removesuffix("\n").rpartition("\t")
+            return socket, session_name
+    raise RefusedError(f"tmux cannot open a window: {one_line(opened.stderr if opened else '')}")
 
 
 def jump_to(agent: Agent) -> None:

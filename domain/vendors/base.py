@@ -6,6 +6,9 @@ from typing import Any
 PayloadFields = Mapping[str, Any]
 HookReply = dict[str, Any]
 
+# `gatedeck hook wait` exits with this code to wake its session. An older gatedeck exits with 2 on that unknown event.
+WAKE_CODE = 75
+
 # Several agents read their rules from this file.
 SHARED_RULES_FILE = "AGENTS.md"
 
@@ -46,6 +49,12 @@ class Vendor:
     # The files for its hooks, in a project and in the home folder. Without them, `install` does not offer it.
     settings_file = ""
     user_settings_file = ""
+    # The variable that moves its folder out of the home folder, and the part of a path there that it replaces.
+    home_variable: tuple[str, str] | None = None
+    # If it has plugins in place of hooks: the file in this package that is installed as its `settings_file`.
+    plugin_source = ""
+    # The git-ignored files that it writes in a project by itself, and writes again if they are gone.
+    generated_files: tuple[str, ...] = ()
     skills_folder = ".agents/skills"
     # What the user must know after `install`.
     install_advice = ""
@@ -60,6 +69,8 @@ class Vendor:
     }
     # Whether an event lists groups of hooks. If not, it lists the hooks themselves, and the file has a version.
     has_nested_hooks = True
+    # What its hooks run if gatedeck fails or is missing. Some agents take a failed hook for a refusal.
+    hook_fallback = "true"
 
     def hook_options(self, event: str) -> dict[str, Any]:
         """Returns the keys, other than the command, of the hook for one of its events."""
@@ -72,8 +83,9 @@ class Vendor:
     shell_tools: tuple[str, ...] = ()
     # Patterns for the other tools at which it may wait for its user. The hook after a tool shows that the wait is over.
     prompting_tools: tuple[str, ...] = ()
-    # Tools that count as edits when a hook reports them, though `install` does not ask for them.
+    # Tools that count when a hook reports them, though `install` does not ask for them.
     other_edit_tools: tuple[str, ...] = ()
+    other_shell_tools: tuple[str, ...] = ()
     # Edit tools that search for a file which is not at the given path.
     searching_edit_tools: tuple[str, ...] = ()
 
@@ -85,6 +97,10 @@ class Vendor:
     interrupt_events: tuple[str, ...] = ()
     # Its types of notification that ask for a human.
     prompting_notifications: tuple[str, ...] = ()
+    # The variable in which its hooks get the folder that the session began in.
+    project_variable = ""
+    # What the path of a worktree has in it, if the agent made that for one subagent.
+    subagent_worktree = ""
 
     def has_sent(self, fields: PayloadFields) -> bool:
         """Returns whether a payload is surely this agent's, whichever agent the hook was installed for."""
@@ -110,10 +126,24 @@ class Vendor:
         denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": denial}
 
-    def context_reply(self, event: str, text: str) -> HookReply:
+    def context_reply(self, their_event: str, text: str) -> HookReply:
         """Returns the reply that adds text to the agent's context, for one of `context_events`."""
-        their_events = {ours: theirs for theirs, ours in self.events.items()}
-        return {"hookSpecificOutput": {"hookEventName": their_events[event], "additionalContext": text}}
+        return {"hookSpecificOutput": {"hookEventName": their_event, "additionalContext": text}}
+
+    # --- Waking a session that has stopped
+
+    # The event at which its hooks start `gatedeck hook wait`. A plugin starts that by itself.
+    wait_event = ""
+    # What its input box shows while that is empty and no dialog is open. With this in sight, typing is safe.
+    empty_input = ""
+
+    def can_wait(self) -> bool:
+        """Returns whether `gatedeck hook wait` runs in the background here, so that its exit wakes the session."""
+        return False
+
+    def wake_command(self, session_id: str, text: str) -> list[str]:
+        """Returns its own command that prompts a running session, if it has one."""
+        return []
 
     # --- What `export` writes
 

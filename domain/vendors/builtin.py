@@ -19,6 +19,7 @@ class Claude(Vendor):
 
     settings_file = ".claude/settings.json"
     user_settings_file = ".claude/settings.json"
+    home_variable = ("CLAUDE_CONFIG_DIR", ".claude/")
     skills_folder = ".claude/skills"
     install_advice = f"Claude Code {_TOP_FOLDER_ADVICE}."
     events = {
@@ -29,15 +30,26 @@ class Claude(Vendor):
         "SessionEnd": "end",
         "Notification": "notify",
         "PostToolUse": "tool-end",
+        "PostToolUseFailure": "tool-end",
+        "StopFailure": "stop",
+        "SubagentStop": "stop",
     }
 
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    shell_tools = ("Bash",)
+    shell_tools = ("Bash", "Monitor", "PowerShell")
     prompting_tools = ("WebFetch", "WebSearch", "AskUserQuestion", "ExitPlanMode", "mcp__.*")
     prompting_notifications = ("permission_prompt", "elicitation_dialog", "idle_prompt")
 
+    project_variable = "CLAUDE_PROJECT_DIR"
+    subagent_worktree = "/.claude/worktrees/agent-"
+    wait_event = "Stop"
+
     rules_file = "CLAUDE.md"
     project_marker = "CLAUDE.md"
+
+    def can_wait(self) -> bool:
+        # With `-p` and in the SDK, Claude Code waits for a background hook before it exits.
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
 
 
 class Codex(Vendor):
@@ -50,6 +62,7 @@ class Codex(Vendor):
 
     settings_file = ".codex/hooks.json"
     user_settings_file = ".codex/hooks.json"
+    home_variable = ("CODEX_HOME", ".codex/")
     install_advice = (
         "Codex skips new hooks until you trust the folder, and then the hooks: it asks, or open /hooks in it."
     )
@@ -84,6 +97,9 @@ class Codex(Vendor):
     def may_have_sent(self, fields: PayloadFields) -> bool:
         return "turn_id" in fields
 
+    def wake_command(self, session_id: str, text: str) -> list[str]:
+        return ["codex", "queue", f"--thread={session_id}", f"--message={text}"]
+
 
 class Gemini(Vendor):
     name = "gemini"
@@ -95,6 +111,7 @@ class Gemini(Vendor):
 
     settings_file = ".gemini/settings.json"
     user_settings_file = ".gemini/settings.json"
+    home_variable = ("GEMINI_CLI_HOME", "")
     install_advice = f"Gemini CLI {_TOP_FOLDER_ADVICE}; each worktree has to be trusted too."
     events = {
         "SessionStart": "start",
@@ -113,7 +130,10 @@ class Gemini(Vendor):
 
     recognition_order = 3
     prompting_notifications = ("ToolPermission",)
+    project_variable = "GEMINI_PROJECT_DIR"
     context_events = ("start", "prompt", "tool-end")
+
+    empty_input = "Type your message or @path/to/file"
 
     rules_file = "GEMINI.md"
     project_marker = "GEMINI.md"
@@ -141,6 +161,8 @@ class Cursor(Vendor):
 
     settings_file = ".cursor/hooks.json"
     user_settings_file = ".cursor/hooks.json"
+    # Cursor blocks a tool whose hook succeeds and prints no JSON.
+    hook_fallback = "echo '{}'"
     has_nested_hooks = False
     events = {
         "sessionStart": "start",
@@ -159,6 +181,8 @@ class Cursor(Vendor):
     # No other reply reaches Cursor between its start and its stop.
     gets_messages_by_denial = True
 
+    empty_input = "→ Add a follow-up"
+
     rules_file = ".cursor/rules/gatedeck.mdc"
     rules_front_matter = "---\ndescription: What done means here\nalwaysApply: true\n---\n"
     project_marker = ".cursor"
@@ -175,11 +199,13 @@ class Cursor(Vendor):
     def deny_tool_reply(self, reason: str) -> HookReply:
         return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
-    def context_reply(self, event: str, text: str) -> HookReply:
+    def context_reply(self, their_event: str, text: str) -> HookReply:
         return {"additional_context": text}
 
 
 class Copilot(Vendor):
+    """The CLI, and the agent in VS Code. They run the same hooks, and each reads its own keys of a reply."""
+
     name = "copilot"
     contributor_names = ("copilot",)
 
@@ -190,6 +216,7 @@ class Copilot(Vendor):
 
     settings_file = ".github/hooks/gatedeck.json"
     user_settings_file = ".copilot/hooks/gatedeck.json"
+    home_variable = ("COPILOT_HOME", ".copilot/")
     install_advice = "Copilot runs a repository's hooks only in a folder that you have trusted."
     has_nested_hooks = False
     events = {
@@ -205,6 +232,12 @@ class Copilot(Vendor):
     edit_tools = ("create", "edit", "str_replace_editor", "apply_patch")
     shell_tools = ("bash",)
     prompting_tools = ("web_fetch", "ask_user")
+    # VS Code calls a hook for every tool, whatever its matcher says.
+    other_edit_tools = (
+        *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),
+        *("insert_edit_into_file", "edit_notebook_file", "editFiles"),
+    )
+    other_shell_tools = ("run_in_terminal",)
 
     recognition_order = 2
     context_events = ("start", "tool", "tool-end")
@@ -219,22 +252,45 @@ class Copilot(Vendor):
         # Copilot adds a timestamp when it runs Claude's hooks, but Gemini's payloads have one too.
         return "timestamp" in fields and not Gemini().may_have_sent(fields)
 
-    def deny_tool_reply(self, reason: str) -> HookReply:
-        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    def block_stop_reply(self, reason: str) -> HookReply:
+        block = super().block_stop_reply(reason)
+        return block | {"hookSpecificOutput": {"hookEventName": "Stop", **block}}
 
-    def context_reply(self, event: str, text: str) -> HookReply:
-        return {"additionalContext": text}
+    def deny_tool_reply(self, reason: str) -> HookReply:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason} | super().deny_tool_reply(reason)
+
+    def context_reply(self, their_event: str, text: str) -> HookReply:
+        return {"additionalContext": text} | super().context_reply(their_event, text)
 
 
 class OpenCode(Vendor):
     name = "opencode"
-    variables = ("OPENCODE",)
+    # The plugin sets the first.
+    variables = ("OPENCODE_SESSION_ID", "OPENCODE")
+    session_variable = "OPENCODE_SESSION_ID"
+
+    settings_file = ".opencode/plugins/gatedeck.js"
+    user_settings_file = ".config/opencode/plugins/gatedeck.js"
+    home_variable = ("XDG_CONFIG_HOME", ".config/")
+    plugin_source = "opencode.js"
+    generated_files = tuple(
+        f".opencode/{name}" for name in (".gitignore", "package.json", "package-lock.json", "bun.lock")
+    )
+
+    edit_tools = ("edit", "write", "multiedit", "patch", "apply_patch")
+    shell_tools = ("bash",)
+    context_events = ("start", "prompt", "tool-end")
+
     rules_file = SHARED_RULES_FILE
     project_marker = ".opencode"
+
+    def can_wait(self) -> bool:
+        return True
 
 
 class Cline(Vendor):
     name = "cline"
+    variables = ("CLINE_ACTIVE",)
     rules_file = ".clinerules/gatedeck.md"
     # The rules may still be one file, where the folder would go.
     legacy_rules_file = ".clinerules"

@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gatedeck.domain.vendors.base import Vendor
+from gatedeck.domain.vendors.base import WAKE_CODE, Vendor
 
+_WEEK_SECONDS = 7 * 86400
 _OUR_COMMAND = r"gatedeck'? hook [a-z-]+ --agent "
 
 
@@ -84,11 +85,20 @@ def without_hooks(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if key != "hooks"}
 
 
+def _command(vendor: Vendor, our_event: str, program: str) -> str:
+    return f'{program} hook {our_event} --agent {vendor.name} --pid="$PPID"'
+
+
+def _waiting_hook(vendor: Vendor, program: str) -> dict[str, Any]:
+    """Returns the hook that runs in the background, and wakes the session by exiting with 2."""
+    command = f"{_command(vendor, 'wait', program)}; [ $? != {WAKE_CODE} ] || exit 2"
+    return {"type": "command", "timeout": _WEEK_SECONDS, "async": True, "asyncRewake": True, "command": command}
+
+
 def _entry(vendor: Vendor, event: str, program: str) -> dict[str, Any]:
     """Returns gatedeck's entry for one of a vendor's events."""
     our_event = vendor.events[event]
-    # Some agents take a failed hook for a refusal, and a colleague may not have gatedeck at all.
-    command = f'{program} hook {our_event} --agent {vendor.name} --pid="$PPID" || true'
+    command = f"{_command(vendor, our_event, program)} || {vendor.hook_fallback}"
     hook = {**vendor.hook_options(event), "command": command}
 
     entry: dict[str, Any] = {}
@@ -96,6 +106,8 @@ def _entry(vendor: Vendor, event: str, program: str) -> dict[str, Any]:
         entry["matcher"] = "|".join(vendor.edit_tools + vendor.shell_tools)
     elif our_event == "tool-end":
         entry["matcher"] = "|".join(vendor.edit_tools + vendor.shell_tools + vendor.prompting_tools)
+    if event == vendor.wait_event:
+        return {"hooks": [hook, _waiting_hook(vendor, program)]}
     if vendor.has_nested_hooks:
         return entry | {"hooks": [hook]}
     return entry | hook

@@ -20,8 +20,19 @@ VENDORS: tuple[Vendor, ...] = (
 DEFAULT_EXPORT = builtin.Codex.name
 # Other agents run this vendor's hooks too, so a hook that was installed for it does not show who calls.
 _DEFAULT_SENDER = builtin.Claude.name
+# `launch` sets these: the name of the agent, and the id that gatedeck has given its session.
+LAUNCHED_AGENT, LAUNCHED_SESSION = "GATEDECK_AGENT", "GATEDECK_SESSION"
+# Agents of which gatedeck knows only how they mark their shells.
+_OTHER_AGENTS = {
+    "ANTIGRAVITY_AGENT": "antigravity",
+    "AUGMENT_AGENT": "augment",
+    "GOOSE_TERMINAL": "goose",
+    "KIRO_SESSION_ID": "kiro",
+    "PI_CODING_AGENT": "pi",
+    "QWEN_CODE": "qwen",
+}
 # These mark a shell as an agent's, without saying whose.
-_GENERIC_VARIABLES = ("AI_AGENT", "AGENT")
+_GENERIC_VARIABLES = (LAUNCHED_AGENT, "AI_AGENT", "AGENT")
 
 
 def all_vendors() -> tuple[Vendor, ...]:
@@ -51,13 +62,13 @@ def agent_variables() -> dict[str, str]:
     """Returns the variables that mark an agent's shell, each with the agent's name. The most reliable come first."""
     strong = {variable: vendor.name for vendor in VENDORS for variable in vendor.variables}
     weak = {variable: vendor.name for vendor in VENDORS for variable in vendor.weak_variables}
-    return strong | weak | dict.fromkeys(_GENERIC_VARIABLES, "agent")
+    return strong | _OTHER_AGENTS | weak | dict.fromkeys(_GENERIC_VARIABLES, "agent")
 
 
 def session_variables() -> list[str]:
     """Returns the variables that hold the id of an agent's session. The most reliable come first."""
     ordered = sorted(VENDORS, key=lambda vendor: vendor.session_variable_is_for_hooks)
-    return [vendor.session_variable for vendor in ordered if vendor.session_variable]
+    return [LAUNCHED_SESSION, *(vendor.session_variable for vendor in ordered if vendor.session_variable)]
 
 
 def sender_of(fields: PayloadFields, installed_for: str) -> Vendor:

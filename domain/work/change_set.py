@@ -147,7 +147,7 @@ class ChangeSet:
         def is_a_siblings(path: str, entry: str) -> bool:
             if self._authors.get((path, entry), 0) & ~bit & self._agreed_subs:
                 return True
-            fences = context.fences.containing(path)
+            fences = context.claims_to(path)
             return bool(fences & siblings) and not fences & bit and not matches(context.mission.forbidden_paths, path)
 
         own = {path: pair for path, pair in changes.items() if not is_a_siblings(path, pair[1])}

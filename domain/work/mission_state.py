@@ -9,9 +9,10 @@ from gatedeck.domain.ledger.quorum import reviewers_in_force, with_quorum
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.ledger.work_state import WorkState, read_work_state
 from gatedeck.domain.model.board import GateStatus
-from gatedeck.domain.model.definitions import Gate, Mission, Owner
+from gatedeck.domain.model.definitions import PROJECT, Gate, Globs, Mission, Owner, SubMission
+from gatedeck.domain.model.patterns import literal_glob, matches, may_match_inside
 from gatedeck.domain.model.policy import PathPolicy
-from gatedeck.domain.model.records import APPROVAL, BINDING_LENGTH, ISOLATION, PLAN_SNAPSHOT, Record
+from gatedeck.domain.model.records import APPROVAL, BINDING_LENGTH, GRANT, ISOLATION, PLAN_SNAPSHOT, Record
 from gatedeck.domain.model.reviewers import Reviewers
 from gatedeck.domain.model.scope import Fences, Scope, SubMissionScope
 from gatedeck.domain.work.inputs import Inputs
@@ -54,7 +55,52 @@ class MissionState:
             self.inputs.definitions.project,
             self.mission,
             self.subs.get(owner_id),
+            self.granted(owner_id),
         )
+
+    # Paths that a human has granted
+
+    @cached_property
+    def _grants(self) -> list[Record]:
+        """A grant to a mission lasts as long as that does. As to the project's rules, it lasts for one change."""
+        if not self.ledger.has_kind(GRANT):
+            return []
+        subjects = {record.subject for record in self.ledger.readable(self.ledger.everything(GRANT))}
+        if not self.mission.notes.is_permanent:
+            subjects &= {PROJECT, self.mission.id, *self.subs}
+        records = (self.ledger.open(entry) for one in sorted(subjects) for entry in self.valid_decisions(one, GRANT))
+        return [
+            record
+            for record in records
+            if not (
+                (self.mission.notes.is_permanent or record.subject == PROJECT) and self.inputs.is_in_base(record.id)
+            )
+        ]
+
+    def granted(self, owner_id: str) -> Globs:
+        """A sub-mission gets nothing from a grant to its sibling."""
+        records = (
+            one
+            for one in self._grants
+            if owner_id not in self.subs or one.subject == owner_id or one.subject not in self.subs
+        )
+        return tuple(literal_glob(path) for record in records for path in record.data_of(GRANT)["paths"])
+
+    def claims_to(self, path: str) -> int:
+        """Gives the bits of the sub-missions whose fence contains the path, or that were granted it."""
+        granted = {
+            one.subject for one in self._grants if one.subject in self.subs and matches(self.granted(one.subject), path)
+        }
+        return self.fences.containing(path) | sum(self.bits[sub_id] for sub_id in granted)
+
+    def _seen_fences(self, sub: SubMission) -> str:
+        """Gives the bits of the fences that a sub-mission's gates see: also those that it was granted a path in."""
+        bits = int(sub.upstream, 16)
+        for glob in self.granted(sub.id):
+            for other in self.subs.values():
+                if matches(other.fence or (), glob.text) or may_match_inside(other.fence or (), glob.text):
+                    bits |= self.bits[other.id]
+        return f"{bits:x}"
 
     # The state of the work
 
@@ -150,7 +196,9 @@ class MissionState:
         if key not in self._scopes:
             scope = self.checkout.gate_scope(gate.paths, gate.exclude_paths)
             if sub:
-                scope = SubMissionScope(self.checkout.metadata, self.fences, sub.upstream, scope.exclude_paths)
+                scope = SubMissionScope(
+                    self.checkout.metadata, self.fences, self._seen_fences(sub), scope.exclude_paths
+                )
             self._scopes[key] = scope
         return self._scopes[key]
 

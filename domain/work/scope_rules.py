@@ -67,6 +67,7 @@ def fence_in_words(context: MissionContext, owner: Owner) -> str:
     lists = {
         "allowed": "" if owner.fence is None else _patterns(owner.fence) or "nothing",
         "shared": _patterns(context.mission.shared_paths),
+        "granted": _patterns(context.granted(owner.id)),
         "forbidden": ", ".join(map(_patterns, context.policy(owner.id).forbidden_lists)),
     }
     return "\n".join(f"{name}: {patterns}" for name, patterns in lists.items() if patterns)

@@ -23,6 +23,8 @@ class Step(NamedTuple):
 
     act: Callable[[str, Mapping[str, str]], str]
     form: Form | None = None
+    # Whether it is a human's decision that takes one key, with no dialog to read first.
+    is_instant_decision: bool = False
 
 
 def not_done(board: api.Board) -> RefusedError:
@@ -39,8 +41,11 @@ class KeyActions:
         evaluation: api.Evaluation,
         item: Item | None,
         options: api.RunOptions,
-        marked: Sequence[str] = (),
+        marked: Sequence[str],
+        own_workspace: api.Workspace,
     ) -> None:
+        """`workspace` is that of the item, and `own_workspace` is the dashboard's."""
+        self._own_workspace = own_workspace
         self._workspace = workspace
         self._evaluation = evaluation
         self._options = options
@@ -67,8 +72,8 @@ class KeyActions:
         raise RefusedError(cause)
 
     def _owner_id(self) -> str:
-        if isinstance(self._item, Agent) and self._item.claims:
-            return self._item.claims[0]
+        if isinstance(self._item, Agent) and self._item.work:
+            return self._item.work
         if self._target is None:
             return self._evaluation.owner(None).id
         if isinstance(self._target, Gate):

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.app.dashboard.details import gate_headline
+from gatedeck.app.dashboard.selection import question_of
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.agents import Agent, Question
@@ -74,19 +75,25 @@ class DecideKeys(KeyActions):
         return Step(act, form)
 
     def _answer(self, item: Question | Agent) -> Step:
-        if isinstance(item, Question):
-            question = item
-        else:
-            unanswered = [question for question in item.questions if not question.answer]
-            if not unanswered:
-                raise RefusedError("This agent has put no question. Enter goes to its pane.")
-            question = unanswered[0]
+        question = question_of(item)
+        if question is None:
+            raise RefusedError("This agent has put no question. m sends it a message.")
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             api.answer(self._workspace, values["Answer"], question.id, actor=self._actor)
-            return f"Answered. {question.by} hears it at its next hook."
+            return f"Answered {question.by}."
 
-        return Step(act, Form(f"Answer {question.by}", [Field("Answer")], ["Answer"], [Section("", question.text)]))
+        choice = "Refuse" if question.paths else "Answer"
+        return Step(act, Form(f"Answer {question.by}", [Field("Answer")], [choice], [Section("", question.wording)]))
+
+    def _grant(self, question: Question) -> Step:
+        if not question.paths:
+            raise RefusedError("This question asks for no path. e answers it.")
+
+        def act(choice: str, values: Mapping[str, str]) -> str:
+            return api.event_of(api.grant(self._workspace, question.id, actor=self._actor, seen=question.paths)).summary
+
+        return Step(act, is_instant_decision=True)
 
     def pause(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
@@ -123,11 +130,15 @@ class DecideKeys(KeyActions):
     def approve(self) -> Step:
         if self._decision:
             return self._rule_on(self._decision, "Accept")
+        if question := question_of(self._item):
+            return self._grant(question)
         return self._verdict(["Approve", "Reject"])
 
     def reject(self) -> Step:
         if self._decision:
             return self._rule_on(self._decision, "Deprecate")
+        if question := question_of(self._item):
+            return self._answer(question)
         return self._verdict(["Reject"])
 
     def accept_risk(self) -> Step:

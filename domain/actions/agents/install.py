@@ -1,18 +1,20 @@
 """Puts gatedeck's hooks and skills where an agent, or git, reads them; and takes them out again."""
 
 import hashlib
+import json
 import os
 import re
-import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from typing import NamedTuple
 
+from gatedeck.domain.actions.agents import git_hook
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import stem
-from gatedeck.domain.system.storage import Storage
+from gatedeck.domain.system.own_program import own_program
+from gatedeck.domain.system.storage import Storage, user_storage
 from gatedeck.domain.text import hunks, shell_word
 from gatedeck.domain.vendors.base import Vendor
 from gatedeck.domain.vendors.hook_settings import (
@@ -25,8 +27,7 @@ from gatedeck.domain.vendors.hook_settings import (
 from gatedeck.domain.vendors.registry import vendor_named, vendors_with_hooks
 from gatedeck.domain.workspace import Workspace
 
-_GIT_BLOCK = rb"(?ms)^# gatedeck:begin.*?^# gatedeck:end\r?\n"
-_NEW_SCRIPT = b"#!/bin/sh\n"
+_PLUGIN_MARKER = b"`gatedeck hook`"
 # The digests of the skills that earlier releases installed. Nobody has edited such a file, so it may be replaced.
 _RELEASED_SKILLS = ("17b47e3309b14c7e", "d02092c7f47a1ff2", "af7c7c642e3cc050")
 
@@ -64,14 +65,6 @@ def _content(path: str) -> bytes | None:
     return Storage(os.path.dirname(path)).content(os.path.basename(path))
 
 
-def _program() -> str:
-    """Gives the command for a file that is not shared: this installation, whether or not it is on the PATH."""
-    path = os.path.join(sysconfig.get_path("scripts"), "gatedeck")
-    if os.access(path, os.X_OK):
-        return shell_word(path)
-    return "gatedeck"
-
-
 def _original_path(path: str) -> str:
     return f"{STATE}/originals/{stem(path[-60:] + path)}"
 
@@ -80,22 +73,27 @@ class _Places:
     def __init__(self, workspace: Workspace, for_user: bool) -> None:
         self._workspace = workspace
         self._for_user = for_user
-        if for_user:
-            state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-            self.originals = Storage(os.path.realpath(f"{state}/gatedeck"))
-        else:
-            self.originals = workspace.storage
+        self.originals = user_storage() if for_user else workspace.storage
 
-    def path(self, relative: str) -> str:
-        if self._for_user:
-            return os.path.realpath(os.path.expanduser(f"~/{relative}"))
-        return self._workspace.storage.contained(relative)
+    def path(self, vendor: Vendor, relative: str) -> str:
+        if not self._for_user:
+            return self._workspace.storage.contained(relative)
+        variable, replaced = vendor.home_variable or ("", "")
+        if os.environ.get(variable) and relative.startswith(replaced):
+            return os.path.realpath(f"{os.environ[variable]}/{relative.removeprefix(replaced)}")
+        return os.path.realpath(os.path.expanduser(f"~/{relative}"))
 
     def settings(self, vendor: Vendor) -> str:
-        return self.path(vendor.user_settings_file if self._for_user else vendor.settings_file)
+        return self.path(vendor, vendor.user_settings_file if self._for_user else vendor.settings_file)
 
     def has_hooks(self, vendor: Vendor) -> bool:
-        return f" --agent {vendor.name} --pid".encode() in (_content(self.settings(vendor)) or b"")
+        if self._for_user:
+            path = self.settings(vendor)
+        else:
+            # The agent reads its settings through a link, though `install` writes through none.
+            path = os.path.realpath(self._workspace.storage.path(vendor.settings_file))
+        marker = _PLUGIN_MARKER if vendor.plugin_source else f" --agent {vendor.name} --pid".encode()
+        return marker in (_content(path) or b"")
 
 
 def installed(workspace: Workspace) -> list[str]:
@@ -105,7 +103,7 @@ def installed(workspace: Workspace) -> list[str]:
         for name, vendor in vendors_with_hooks().items()
         if any(_Places(workspace, for_user).has_hooks(vendor) for for_user in (False, True))
     ]
-    if re.search(_GIT_BLOCK, _content(_git_hook(workspace)) or b""):
+    if git_hook.has_block(_content(git_hook.script_path(workspace))):
         found.append("git")
     return found
 
@@ -122,10 +120,34 @@ def _settings_edit(places: _Places, vendor: Vendor, program: str, remove: bool) 
         if remove and original is not None and without_hooks(with_hooks(parse_settings(original), vendor)) == wanted:
             return FileEdit(path, before, original)
     except MalformedError as error:
-        raise GatedeckError(f"{path} is left as it is: {error}; fix it, and try again") from None
+        remedy = "fix it, and try again"
+        # Some agents allow comments, which a rewrite of the file would lose.
+        if not remove and re.search(rb"(^|\s)/[/*]", before or b""):
+            hooks = json.dumps(with_hooks({}, vendor, program), indent=2)
+            remedy = f"if its comments are the cause, add this by hand:\n{hooks}"
+        raise GatedeckError(f"{path} is left as it is: {error}; {remedy}") from None
     if wanted.keys() <= {"version"}:
         return FileEdit(path, before, None)
     return FileEdit(path, before, format_settings(wanted, before))
+
+
+def _plugin_edit(places: _Places, vendor: Vendor, program: str, remove: bool) -> FileEdit:
+    path = places.settings(vendor)
+    before = _content(path)
+    if before is not None and not places.has_hooks(vendor):
+        raise RefusedError(f"{path} is left as it is, as gatedeck did not write it")
+    if remove:
+        return FileEdit(path, before, None)
+    source = files("gatedeck.domain.vendors").joinpath(vendor.plugin_source).read_text(encoding="utf-8")
+    return FileEdit(path, before, source.replace('"gatedeck"', json.dumps(program)).encode())
+
+
+def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> FileEdit:
+    path = git_hook.script_path(workspace)
+    before = _content(path)
+    if remove:
+        return FileEdit(path, before, git_hook.without_block(before))
+    return FileEdit(path, before, git_hook.with_block(workspace, path, before, staged=staged))
 
 
 def _skill_digest(content: bytes) -> str:
@@ -145,7 +167,7 @@ def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[File
         source = skill.joinpath("SKILL.md")
         if not source.is_file():
             continue
-        path = places.path(f"{folder}/{skill.name}/SKILL.md")
+        path = places.path(vendor, f"{folder}/{skill.name}/SKILL.md")
         text = source.read_bytes()
         before = _content(path)
         is_current = before is not None and before.splitlines() == text.splitlines()
@@ -154,34 +176,6 @@ def _skill_edits(places: _Places, vendor: Vendor, remove: bool) -> Iterator[File
             yield FileEdit(path, before, None)
         elif not remove and not is_current and (before is None or is_released):
             yield FileEdit(path, before, text)
-
-
-def _git_hook(workspace: Workspace) -> str:
-    found = workspace.git.run("rev-parse", "--git-path", "hooks/pre-commit").removesuffix("\n")
-    return os.path.realpath(os.path.join(workspace.root, found))
-
-
-def _git_edit(workspace: Workspace, staged: bool, remove: bool) -> FileEdit:
-    path = _git_hook(workspace)
-    before = _content(path)
-    script = before or _NEW_SCRIPT
-    rest = re.sub(_GIT_BLOCK, b"", script)
-    if remove:
-        if rest == script:
-            return FileEdit(path, before, before)
-        if rest == _NEW_SCRIPT:
-            return FileEdit(path, before, None)
-        return FileEdit(path, before, rest)
-    layout = workspace.git.layout
-    is_private = path.startswith(os.path.realpath(layout.common_dir))
-    program = _program() if is_private else "gatedeck"
-    subcommand = "check --staged" if staged else "hook commit"
-    call = f"{program} -C {shell_word(layout.prefix or '.')} {subcommand}"
-    shebang = re.match(rb"#![^\n]*\b(ba|da|z)?sh\b[^\n]*\n", rest)
-    if not shebang or (before is not None and not os.access(path, os.X_OK)):
-        raise RefusedError(f"{path} is left as it is, as it is no shell script that git runs; have it call `{call}`")
-    block = f"# gatedeck:begin\nif command -v {program} >/dev/null; then {call} || exit 1; fi\n# gatedeck:end\n"
-    return FileEdit(path, before, shebang[0] + os.fsencode(block) + rest[shebang.end() :])
 
 
 def plan_installation(
@@ -195,9 +189,13 @@ def plan_installation(
     if target == "git":
         edits = [_git_edit(workspace, staged, remove)]
     else:
-        program = _program() if for_user else "gatedeck"
+        program = own_program() if for_user else "gatedeck"
         vendor = vendor_named(target)
-        edits = [_settings_edit(places, vendor, program, remove), *_skill_edits(places, vendor, remove)]
+        if vendor.plugin_source:
+            hooks = _plugin_edit(places, vendor, program, remove)
+        else:
+            hooks = _settings_edit(places, vendor, shell_word(program), remove)
+        edits = [hooks, *_skill_edits(places, vendor, remove)]
     return Installation([edit for edit in edits if edit.before != edit.after], places.originals, remove, workspace)
 
 
@@ -207,7 +205,7 @@ def _remove_empty(folder: str) -> None:
     for vendor in vendors_with_hooks().values():
         for path in (vendor.settings_file, vendor.user_settings_file, vendor.skills_folder):
             own_folders.add(re.escape(path.partition("/")[0]))
-    removable = rf"/({'|'.join(own_folders)})(/(hooks|skills)(/gatedeck-\w+)?)?$"
+    removable = rf"/({'|'.join(own_folders)})(/(hooks|plugins|skills)(/gatedeck-\w+)?)?$"
     with suppress(OSError):
         while re.search(removable, folder):
             os.rmdir(folder)
@@ -219,7 +217,7 @@ def install(installation: Installation) -> None:
         raise ChangedError("a file changed while you were reading; nothing is written")
     for path, before, after in installation.edits:
         folder, name = os.path.split(path)
-        if not installation.is_removal and before is not None and not re.search(rb"gatedeck'? hook ", before):
+        if not installation.is_removal and before is not None and not re.search(rb"gatedeck'? hook\b", before):
             installation.originals.write(_original_path(path), before)
         if after is None:
             os.unlink(path)

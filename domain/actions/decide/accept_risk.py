@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from gatedeck.domain.actions.decide.common import as_human, prepare_decision, required_text
+from gatedeck.domain.actions.decide.common import as_human, prepare_decision, required_text, wakes_agents
 from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.gates.accepted_risk import dated_binding, risk_bindings
@@ -14,6 +14,7 @@ from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
 
+@wakes_agents
 def accept_risk(
     workspace: Workspace,
     name: str,

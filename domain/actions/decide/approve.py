@@ -7,6 +7,7 @@ from gatedeck.domain.actions.decide.common import (
     prepare_decision,
     record_decision,
     record_verdict,
+    wakes_agents,
 )
 from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
@@ -19,6 +20,7 @@ from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
 
+@wakes_agents
 def approve(
     workspace: Workspace,
     name: str | None = None,

@@ -3,10 +3,12 @@
 Throughout, `seen` is the binding that was on screen. A decision covers only that content.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from functools import wraps
+from typing import ParamSpec, TypeVar, cast
 
+from gatedeck.domain.agents.wake import wake_everywhere
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
@@ -34,6 +36,19 @@ from gatedeck.domain.work.terms import plan_binding
 from gatedeck.domain.workspace import Workspace
 
 V = TypeVar("V", bound=VerdictData)
+P = ParamSpec("P")
+
+
+def wakes_agents(action: Callable[P, Record]) -> Callable[P, Record]:
+    """Makes a decision wake the agents that have stopped, and to which it is news."""
+
+    @wraps(action)
+    def decide_and_wake(*arguments: P.args, **options: P.kwargs) -> Record:
+        record = action(*arguments, **options)
+        wake_everywhere(cast(Workspace, arguments[0] if arguments else options["workspace"]))
+        return record
+
+    return decide_and_wake
 
 
 def decided_gate(evaluation: Evaluation, name: str | None) -> Gate:

@@ -8,6 +8,7 @@ from gatedeck.domain.actions.decide.common import (
     record_decision,
     record_verdict,
     required_text,
+    wakes_agents,
     withdraw_risks,
 )
 from gatedeck.domain.activity import evaluate_to_act
@@ -21,6 +22,7 @@ from gatedeck.domain.text import shell_word
 from gatedeck.domain.workspace import Workspace
 
 
+@wakes_agents
 def reject(
     workspace: Workspace, name: str | None = None, *, reason: str, actor: Actor | None = None, seen: str | None = None
 ) -> Record:

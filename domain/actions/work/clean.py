@@ -1,10 +1,11 @@
 """Removes the worktrees and branches whose work has landed. Whatever exists nowhere else keeps its worktree."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.agents.sessions import present
+from gatedeck.domain.agents.launches import LaunchFiles
+from gatedeck.domain.agents.sessions import SESSIONS, present
 from gatedeck.domain.checkouts.removal import preparation_of, unsaved_files
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.git.branches import DEVELOP
@@ -13,6 +14,7 @@ from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.merge import Merger, require_merges
 from gatedeck.domain.git.operations import operation_in_progress, operation_on_branch
 from gatedeck.domain.git.reflog import has_had_own_commits
+from gatedeck.domain.system.location import named_sessions
 from gatedeck.domain.system.pids import agent_process_in
 from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
@@ -36,14 +38,27 @@ class Cleanup(NamedTuple):
         return f"{'Would remove' if dry_run else 'Removed'} {what}: {self.into} has its work ({self.commit[:12]})."
 
 
+def _idle_launched_agent(storage: Storage) -> str:
+    """Gives the id of an agent that gatedeck started here and that has stopped. It ends with its worktree."""
+    if not os.path.isdir(storage.root):
+        return ""
+    files = LaunchFiles(Git(storage.root))
+    launch = files.read()
+    if launch is None or launch.id in named_sessions():
+        return ""
+    session = SESSIONS.get(storage, launch.id)
+    return "" if files.is_running and (session is None or session.is_at_work) else launch.id
+
+
 def _reason_to_keep(git: Git, top: str, tops: Sequence[str], landed: str) -> str:
     """`tops` are those of all the worktrees, with the main one first."""
     if top == tops[0]:
         return "it is checked out in the main worktree; switch to another branch"
     storage, git_dir = Storage(os.path.normpath(f"{top}/{git.layout.prefix}")), Git(top).layout.git_dir
-    if sessions := present(storage):
+    idle_id = _idle_launched_agent(storage)
+    if sessions := [session for session in present(storage) if session.id != idle_id]:
         return f"{sessions[0].agent} is {sessions[0].state} there"
-    if process := agent_process_in(top):
+    if process := agent_process_in(top, except_marked=idle_id):
         return f"{process} is running there"
     if running_stems(storage):
         return "a check is running there"
@@ -74,6 +89,8 @@ def remove_landed(git: Git, cleanup: Cleanup, landed: str, *, dry_run: bool = Fa
             reason = "it has newer commits"
         if reason or dry_run:
             return cleanup._replace(kept_because=reason)
+        if top and os.path.isdir(root := os.path.normpath(f"{top}/{git.layout.prefix}")):
+            LaunchFiles(Git(root)).stop()
         if top:
             main.run("worktree", "remove", "--force", top)
         main.run("branch", "--quiet", "-D", "--", cleanup.branch)
@@ -98,16 +115,19 @@ def _landed_branches(checkout: Checkout) -> Iterator[tuple[Cleanup, str]]:
             break
 
 
-def clean(workspace: Workspace, *, dry_run: bool = False, keep_this_one: bool = False) -> list[Cleanup]:
+def clean(
+    workspace: Workspace, *, dry_run: bool = False, keep_this_one: bool = False, only: Collection[str] | None = None
+) -> list[Cleanup]:
     """Work has landed if its target, here or on a remote, has had all of it: by a merge, a rebase or a squash.
 
-    With `keep_this_one`, the workspace's own branch and worktree stay.
+    With `keep_this_one`, the workspace's own branch and worktree stay. `only` names the branches to look at.
     """
     require_merges(workspace.git)
     checkout = workspace.checkout()
     landed = [
         pair for pair in _landed_branches(checkout) if not keep_this_one or pair[0].branch != checkout.tree.branch
     ]
+    landed = [pair for pair in landed if only is None or pair[0].branch in only]
     # The folder that this runs in may be one of those that go.
     git = Git(next(iter(root for root, _ in workspace.git.worktrees() if os.path.isdir(root))))
     return [remove_landed(git, cleanup, commit, dry_run=dry_run) for cleanup, commit in landed]

@@ -6,6 +6,7 @@ from gatedeck.domain.actions.decide.common import (
     as_human,
     prepare_decision,
     record_verdict,
+    wakes_agents,
 )
 from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import RefusedError
@@ -25,6 +26,7 @@ def is_for_a_human(gate: Gate, adopt: bool) -> bool:
     return adopt or gate.spec.get("judge") == HUMAN
 
 
+@wakes_agents
 def give_evidence(
     workspace: Workspace,
     name: str,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gatedeck.domain.actions.decide.common import as_human, record_verdict
+from gatedeck.domain.actions.decide.common import as_human, record_verdict, wakes_agents
 from gatedeck.domain.activity import evaluate_to_act
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation, valid_context
@@ -70,6 +70,7 @@ def _did_the_work(context: MissionContext, owner_id: str, actor: Actor) -> bool:
     )
 
 
+@wakes_agents
 def review(
     workspace: Workspace,
     name: str | None = None,

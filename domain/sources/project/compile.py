@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from gatedeck.domain.model.definitions import PROJECT, Definitions, Problem
+from gatedeck.domain.model.definitions import AGENT_TERM, PROJECT, Definitions, Problem
 from gatedeck.domain.sources.common.build import assemble
 from gatedeck.domain.sources.common.reader import Reader
 from gatedeck.domain.sources.common.schema import AnyCase, Document, FormatVersion, Schema, Text, Texts
@@ -62,9 +62,12 @@ def compile_source(reader: Reader, path: str) -> Definitions:
         )
     draft, extras = draft_mission(document, _as_mission_entry(loaded.project), reader)
     checks = tuple(gate._replace(notes=gate.notes._replace(is_project_check=True)) for gate in draft.gates)
-    draft = draft._replace(
-        gates=checks, notes=draft.notes._replace(is_permanent=True, merge_method=loaded.project.merge)
+    entry = loaded.project
+    notes = draft.notes._replace(is_permanent=True, merge_method=entry.merge, default_agent=entry.agent.strip())
+    # These are run with the user's rights, so a change to one is a change to the plan.
+    commands = {f"{AGENT_TERM}{name}": agent.run.strip() for name, agent in entry.agents.items()}
+    commands["setup"] = entry.setup.strip()
+    project = assemble(
+        draft._replace(gates=checks, notes=notes), problems, extras._replace(terms=extras.terms | commands)
     )
-    # `setup` is run with the user's rights, so a change to it is a change to the plan.
-    project = assemble(draft, problems, extras._replace(terms=extras.terms | {"setup": loaded.project.setup.strip()}))
     return Definitions((project,), (), tuple(problems))

@@ -24,7 +24,7 @@ class Hook(Command):
         args = self.args
         if args.event == "commit":
             return self._before_commit()
-        return answer(args.event, args.agent, args.pid, args.directory, args.launched)
+        return answer(args.event, args.agent, args.pid, args.directory, args.began)
 
     def _before_commit(self) -> int:
         objections = api.check_commit(self.workspace)

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser
 
 from gatedeck.app.cli.board_options import add_target, warn_of_other_worktrees
-from gatedeck.app.cli.command import Command
+from gatedeck.app.cli.command import Command, add_all
 from gatedeck.app.cli.render import print_status
+from gatedeck.domain.errors import GatedeckError
 
 
 class Status(Command):
@@ -14,8 +15,22 @@ class Status(Command):
     def arguments(parser: ArgumentParser) -> None:
         add_target(parser)
         parser.add_argument("--line", action="store_true", help="one line on every worktree, for tmux's status bar")
+        add_all(parser)
+
+    def _run_for_all(self) -> int:
+        from gatedeck.app.cli.commands.agents.agents import Agents
+        from gatedeck.app.cli.status_line import status_line_of_all
+
+        if self.args.target:
+            raise GatedeckError("--all is about every repository, so it takes no target")
+        if not self.args.line:
+            return Agents(self.args, self.terminal).run()
+        self.out.line(status_line_of_all(self.workspaces))
+        return 0
 
     def run(self) -> int:
+        if self.args.all:
+            return self._run_for_all()
         if self.args.line:
             from gatedeck.app.cli.status_line import status_line
 

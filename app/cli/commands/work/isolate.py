@@ -8,10 +8,21 @@ from argparse import ArgumentParser
 from gatedeck.app.cli.command import Command, add_holder
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import run_options
+from gatedeck.app.cli.terminal import Printer
 from gatedeck.domain import api
 from gatedeck.domain.model.definitions import PROJECT
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.widgets.symbols import BUSY, DIM, WARN
+
+
+def print_preparation(err: Printer, made: api.Isolation) -> None:
+    if made.copied:
+        err.line((f"Copied {join_first(made.copied, 5)}", DIM))
+    if made.missing_submodules:
+        missing = join_first(made.missing_submodules, 5)
+        err.line((f"These submodules could not be fetched, and are empty: {missing}", WARN))
+    if made.left_behind:
+        err.line((f"These uncommitted edits stay here: {join_first(made.left_behind, 5)}", WARN))
 
 
 class Isolate(Command):
@@ -47,11 +58,5 @@ class Isolate(Command):
             f"{'The work' if made.subject == PROJECT else made.subject} is on the branch {made.branch}",
             *ending,
         )
-        if made.copied:
-            self.terminal.err.line((f"Copied {join_first(made.copied, 5)}", DIM))
-        if made.missing_submodules:
-            missing = join_first(made.missing_submodules, 5)
-            self.terminal.err.line((f"These submodules could not be fetched, and are empty: {missing}", WARN))
-        if made.left_behind:
-            self.terminal.err.line((f"These uncommitted edits stay here: {join_first(made.left_behind, 5)}", WARN))
+        print_preparation(self.terminal.err, made)
         return 0

@@ -8,23 +8,29 @@ from threading import Event
 from typing import NamedTuple
 
 from gatedeck.domain.actions.work.complete import complete
-from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, close, gates_to_meet
+from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, ConflictError, close, gates_to_meet
 from gatedeck.domain.actions.work.finish.locate import Request, locate
 from gatedeck.domain.actions.work.finish.queue import FinishResult, MergeQueue, refused
 from gatedeck.domain.actions.work.finish.tidy import lasting_workspace, tidy_up
 from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
 from gatedeck.domain.activity import evaluate_to_act
+from gatedeck.domain.agents.conflicts import conflict_message
+from gatedeck.domain.agents.states import agents_in
+from gatedeck.domain.agents.wake import tell
 from gatedeck.domain.checkouts.update import checkout_of
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.merge import require_merges
 from gatedeck.domain.ledger.actor import Actor
+from gatedeck.domain.model.agents import GONE
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, PASSED, Board
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.outcome import WAITING, Outcome, step_of_project
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
+from gatedeck.domain.system.location import named_sessions
 from gatedeck.domain.system.run_locks import lock_file, wait_for_lock
 from gatedeck.domain.system.storage import Storage
 from gatedeck.domain.workspace import Workspace
@@ -90,9 +96,9 @@ def _turn_to_merge(workspace: Workspace, options: RunOptions) -> Iterator[None]:
     """Waits until no other `finish` is at work in the repository."""
     path = Storage(workspace.git.layout.common_dir).prepare("gatedeck/finish.lock")
     step, cancel = step_of_project("merge"), options.cancel or Event()
-    tell = partial(options.tell, Outcome(step, WAITING, "another `finish` is at work"))
+    on_wait = partial(options.tell, Outcome(step, WAITING, "another `finish` is at work"))
     with ExitStack() as lock:
-        has_waited = wait_for_lock(lock, partial(lock_file, path, wait=False), cancel, tell)
+        has_waited = wait_for_lock(lock, partial(lock_file, path, wait=False), cancel, on_wait)
         if cancel.is_set():
             raise RefusedError("cancelled; nothing is merged")
         if has_waited:
@@ -143,6 +149,21 @@ def _merge_into(
     return queue.results
 
 
+def _hand_over_conflict(workspace: Workspace, result: FinishResult) -> FinishResult:
+    """Tells the agent that works on the branch of its conflict, if there is such an agent."""
+    if not isinstance(result.error, ConflictError) or not (root := checkout_of(workspace.git, result.branch)):
+        return result
+    agents = [agent for agent in agents_in({root: Workspace(root).evaluate()}) if agent.session.state != GONE]
+    # The agent that calls `finish` reads the error itself.
+    if len(agents) != 1 or agents[0].id in named_sessions():
+        return result
+    [agent] = agents
+    can_begin = agent.launch is not None and not agent.session.is_at_work
+    tell(agent, conflict_message(Git(root), result.into, result.error.paths, can_begin=can_begin))
+    remedy = f"{agent.name} is told to resolve that; finish again when it is done"
+    return result._replace(error=ConflictError(result.error.paths, remedy))
+
+
 def _targets_in_order(requests: Sequence[Request]) -> list[str]:
     """A branch gets the work that goes into it before it is merged itself."""
     order: TopologicalSorter[str] = TopologicalSorter()
@@ -163,12 +184,14 @@ def finish_all(
     commit: str = "",
     with_risks: bool = False,
     keep: bool = False,
+    tell_agents: bool = True,
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
 ) -> list[FinishResult]:
     """Finishes missions, sub-missions or branches, and gives a result for each branch. One that fails stops no other.
 
-    `commit` is the message for uncommitted work, and `with_risks` is a human's say-so.
+    `commit` is the message for uncommitted work, and `with_risks` is a human's say-so. With `tell_agents`, a
+    conflict is handed to the agent that works on the branch.
     """
     choices = Choices(actor or Actor.here(workspace.git), verify, commit, with_risks, keep)
     evaluation = evaluate_to_act(workspace, actor)
@@ -192,7 +215,10 @@ def finish_all(
                 group = [request for request in merges if request.into == target]
                 by_branch = _merge_into(anchor, group, choices, options)
                 results |= {request: by_branch[request.branch] for request in group}
-    return [results[request]._replace(into=request.into) for request in requests]
+    finished = [results[request]._replace(into=request.into) for request in requests]
+    if merges and tell_agents:
+        return [_hand_over_conflict(anchor, result) for result in finished]
+    return finished
 
 
 def finish(

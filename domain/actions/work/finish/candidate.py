@@ -14,11 +14,14 @@ from gatedeck.domain.actions.work.finish.uncommitted import (
     metadata_entries,
     uncommitted_work,
 )
+from gatedeck.domain.agents.conflicts import unresolved_files
+from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.checkouts.private import private_checkout
 from gatedeck.domain.checkouts.update import checkout_of, refuse_if_busy
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.merge import Merger
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import ACCEPTED_RISK, CLOSED, Board, GateStatus
@@ -45,6 +48,14 @@ class UncommittedError(RefusedError):
 
     def __init__(self, paths: Sequence[str]) -> None:
         super().__init__(f"commit the work first: {join_first(paths)}; or finish with --commit MESSAGE")
+        self.paths = paths
+
+
+class ConflictError(RefusedError):
+    """Git cannot merge a branch into its target by itself."""
+
+    def __init__(self, paths: Sequence[str], remedy: str) -> None:
+        super().__init__(f"cannot merge: they conflict in {join_first(paths)}; {remedy}")
         self.paths = paths
 
 
@@ -93,11 +104,14 @@ class Candidate:
         self._workspace, self._choices = workspace, choices
         self.branch, self.into = request.branch, request.into
         git = workspace.git
+        root = checkout_of(git, self.branch)
+        # gatedeck begins a merge for a launched agent, whose sandbox may keep it from committing that.
+        if root and LaunchFiles(Git(root)).read() and (unresolved := unresolved_files(Git(root), self.into)):
+            raise ConflictError(unresolved, f"resolve that in {root}, and finish again")
         for name in (self.branch, self.into):
             refuse_if_busy(git, name)
         if not git.resolve(f"refs/heads/{self.into}"):
             raise RefusedError(f"there is no local branch '{self.into}'; name the target with --into")
-        root = checkout_of(git, self.branch)
         # The user's checkout of the branch, if there is one.
         self.source = Workspace(root) if root else None
         if self.source:

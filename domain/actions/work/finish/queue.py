@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, Verdict
+from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, ConflictError, Verdict
 from gatedeck.domain.actions.work.finish.checks import MergeChecker, MergedChecks
 from gatedeck.domain.actions.work.finish.tidy import tidy_up
 from gatedeck.domain.checkouts.prepare import SetupError
@@ -99,7 +99,7 @@ class MergeQueue:
             try:
                 if conflicts:
                     remedy = f"merge {self._into} into {candidate.branch} yourself, and finish again"
-                    raise RefusedError(f"cannot merge: they conflict in {join_first(conflicts)}; {remedy}")
+                    raise ConflictError(conflicts, remedy)
                 trial = merger.commit(tree, [commit, candidate.commit], f"Merge {candidate.branch}")
                 refuse_if_in_the_way(self._git, self._into, target, trial, self._copied([*merged, candidate]))
             except RefusedError as error:

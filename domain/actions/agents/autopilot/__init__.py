@@ -1,0 +1,1 @@
+"""Carries a whole mission through its agents, with nobody watching."""
