@@ -1,13 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint bench screenshots
+.PHONY: demo test test-agents lint bench screenshots
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/gatedeck demo
 
 test: $(VENV)/.installed
 	$(VENV)/bin/python -m pytest -q -n auto
+
+# With whichever of the real agents' programs are on the PATH, and a scripted model on loopback.
+test-agents: $(VENV)/.installed
+	GATEDECK_TEST_AGENTS=1 $(VENV)/bin/python -m pytest -q -rs tests/real_agents
 
 lint: $(VENV)/.installed
 	$(VENV)/bin/python -m pip install -q -e '.[lint]'

@@ -99,10 +99,13 @@ def _closing_completed(notes: Notes) -> Notes:
     return notes._replace(work=work)
 
 
-def _in_a_new_turn(notes: Notes) -> Notes:
+def _in_a_new_turn(notes: Notes, inputs: Inputs) -> Notes:
     """A completed mission stays open while the agent that went on with it has left gates unmet."""
     work = notes.work
-    if work.completed_this_turn and (work.uncommitted or notes.branch.committed) and not work.were_gates_met:
+    if not work.completed_this_turn or work.were_gates_met:
+        return _closing_completed(notes)
+    is_on_a_branch = not inputs.checkout.target.is_checked_out
+    if work.uncommitted or notes.branch.committed or (is_on_a_branch and inputs.changed_files):
         return notes
     return _closing_completed(notes)
 
@@ -126,7 +129,7 @@ def agent_prompted(inputs: Inputs) -> None:
     with _updating(inputs) as last:
         if last:
             is_work = last.work.activity in _AT_WORK
-            work, branch = _in_a_new_turn(_moved_on(inputs.checkout, last, is_work=is_work))
+            work, branch = _in_a_new_turn(_moved_on(inputs.checkout, last, is_work=is_work), inputs)
             work = work._replace(activity=IN_SESSION, is_judged=False, were_gates_met=False)
             _write(inputs, last, Notes(work, branch), is_work=is_work)
 
@@ -213,8 +216,8 @@ def work_started(inputs: Inputs, actor: Actor) -> None:
 def work_claimed(inputs: Inputs) -> None:
     """For a `start` that has succeeded. What was completed before it is over."""
     with _updating(inputs) as last:
-        if last and _in_a_new_turn(last) != last:
-            write_notes(inputs.checkout, _in_a_new_turn(last))
+        if last and _in_a_new_turn(last, inputs) != last:
+            write_notes(inputs.checkout, _in_a_new_turn(last, inputs))
 
 
 def set_up(inputs: Inputs, actor: Actor | None) -> None:
@@ -224,7 +227,7 @@ def set_up(inputs: Inputs, actor: Actor | None) -> None:
             return
         was = last.work.activity
         if was not in _NOBODY_AT_WORK or (_is_agent(actor) and inputs.has_notes):
-            _move_on(inputs, _in_a_new_turn(last), was if was not in _NOBODY_AT_WORK else STARTED, is_work=True)
+            _move_on(inputs, _in_a_new_turn(last, inputs), was if was not in _NOBODY_AT_WORK else STARTED, is_work=True)
             return
         # Definitions that git does not have yet are still drafts, which their author may change freely.
         checkout = inputs.checkout

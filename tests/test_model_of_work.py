@@ -303,6 +303,8 @@ class World:
         violations = self.must_blame(self.missions_in_force())
         with suppress(api.RefusedError):
             result = api.finish(self.workspace, self.mission_to_name(), actor=self.actor)
+            if result.summary and self.branch == "main":
+                self.completed_on_main.update(self.open_missions())
             if result.summary and self.branch != "main":
                 self.branches.remove(self.branch)
                 self.written_on_main |= self.written_by_agent

@@ -4,12 +4,21 @@ import json
 from threading import Thread
 from typing import IO
 
+from gatedeck.domain.system.logs import tail
+from gatedeck.domain.text import one_line
 from gatedeck.domain.vendors.programs import Program, TurnReport, readable_texts
 
 _LARGEST_LOG_BYTES = 10 * 2**20
 _LONGEST_LINE_BYTES = 16 * 2**20
 # A process that the agent has left behind can keep the pipe open.
 _DRAIN_SECONDS = 2
+_LAST_LINES = 6
+
+
+def last_words(log: str) -> str:
+    """Gives the line near the end of a program's output that best says why it failed."""
+    lines = tail(log, _LAST_LINES).split("\n")
+    return one_line(next((line for line in reversed(lines) if "error" in line.lower()), lines[-1]), 200)
 
 
 class OutputReader:

@@ -41,7 +41,9 @@ class Launch(NamedTuple):
     # The process that runs its program. It is zero from when a start is asked for until that process has begun.
     pid: int = 0
     turns: int = 0
+    # What all its turns have cost, and what the last one reported.
     cost: float = 0
+    reported_cost: float = 0
     # Whether its last turn ran without any of its hooks.
     lacks_hooks: bool = False
     # Why gatedeck ended its last turn, if it did, and whether that was through no fault of the agent's.

@@ -117,7 +117,7 @@ def type_into_empty_input(session: Session, empty_input: str, text: str) -> bool
     clients = _call(session.socket, "list-clients", "-F", "#{pane_id}")
     if not (state and clients) or state.stdout.strip() != "000" or session.pane in clients.stdout.split():
         return False
-    if empty_input not in capture(session.socket, session.pane, _INPUT_BOX_LINES):
+    if not re.search(empty_input, capture(session.socket, session.pane, _INPUT_BOX_LINES)):
         return False
     _call(session.socket, "send-keys", *target, "-l", text)
     time.sleep(_TYPING_PAUSE_SECONDS)

@@ -134,7 +134,7 @@ class Vendor:
 
     # The event at which its hooks start `gatedeck hook wait`. A plugin starts that by itself.
     wait_event = ""
-    # What its input box shows while that is empty and no dialog is open. With this in sight, typing is safe.
+    # A pattern that its screen matches only while its input box is empty and no dialog is open.
     empty_input = ""
 
     def can_wait(self) -> bool:

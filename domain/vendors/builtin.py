@@ -242,6 +242,8 @@ class Copilot(Vendor):
     recognition_order = 2
     context_events = ("start", "tool", "tool-end")
 
+    empty_input = r"─\n❯ *\n─"
+
     def hook_options(self, event: str) -> dict[str, Any]:
         return {"type": "command", "timeoutSec": 30}
 

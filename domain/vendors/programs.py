@@ -49,10 +49,15 @@ class Program:
     # The flags for each choice of `--permissions`, and those that waive its questions of trust.
     permission_flags: Mapping[str, Sequence[str]] = {}
     trust_flags: Sequence[str] = ()
+    # Whether the cost that a resumed session reports includes that of its earlier turns.
+    reports_session_cost = False
 
     def arguments(self, settings: LaunchSettings, prompt: str, session_id: str) -> list[str]:
         """Gives its arguments. With `session_id`, it goes on with that session."""
         raise NotImplementedError
+
+    def can_resume(self, settings: LaunchSettings) -> bool:
+        return True
 
     def flags(self, settings: LaunchSettings) -> list[str]:
         trust = self.trust_flags if settings.trust else ()
@@ -74,6 +79,7 @@ class Program:
 
 class ClaudeProgram(Program):
     names = ("claude",)
+    reports_session_cost = True
     permission_flags = {
         EDITS: ("--permission-mode=acceptEdits", "--allowedTools=Bash(gatedeck *)"),
         ALL: ("--permission-mode=bypassPermissions",),
@@ -125,10 +131,14 @@ class GeminiProgram(Program):
 class CopilotProgram(Program):
     names = ("copilot",)
     permission_flags = {EDITS: ("--allow-tool=write", "--allow-tool=shell(gatedeck:*)"), ALL: ("--allow-all",)}
+    # It takes this only for a new, headless session.
     trust_flags = ("--trust-folder",)
 
+    def can_resume(self, settings: LaunchSettings) -> bool:
+        return not (settings.trust and settings.headless)
+
     def arguments(self, settings: LaunchSettings, prompt: str, session_id: str) -> list[str]:
-        words = self.flags(settings)
+        words = self.flags(settings._replace(trust=settings.trust and settings.headless))
         if session_id:
             words.append(f"--resume={session_id}")
         return [f"--prompt={prompt}" if settings.headless else f"--interactive={prompt}", *words]

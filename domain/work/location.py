@@ -37,10 +37,12 @@ def other_location(context: MissionContext, owner_id: str) -> str:
         return f"held by {work_state.claim.holder_and_branch}, in another worktree"
     if work_state.claim and work_state.claim.data_of(START).get("takes_over") == context.checkout.id:
         return ""
+    if context.isolation(owner_id):
+        return ""
     for one in dict.fromkeys((owner_id, context.mission.id)):
         if not context.ledger.entries(one, ISOLATION) and (worktree := isolated_in(context, one)):
             return f"on {worktree.branch}, in {worktree.storage.root}"
-    for one in () if context.isolation(owner_id) else dict.fromkeys((owner_id, context.mission.id)):
+    for one in dict.fromkeys((owner_id, context.mission.id)):
         if (branch := unmerged_isolation(context, one)) and _lacks_work_of(context, branch, owner_id):
             return f"on {branch}"
     return ""

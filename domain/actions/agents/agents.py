@@ -24,8 +24,8 @@ def look_around_with_panes(workspace: Workspace) -> Room:
 
 
 def screen_of(agent: Agent) -> str:
-    """Gives the end of an agent's pane, or of its output if it is headless."""
-    if agent.launch and agent.launch.settings.headless:
+    """Gives the end of an agent's pane, or of its output if it has no pane."""
+    if agent.launch and (agent.launch.settings.headless or not agent.is_running):
         return tail(LaunchFiles(Git(agent.worktree)).log, _SCREEN_LINES)
     return tmux.screen_of(agent)
 

@@ -190,7 +190,9 @@ def start_agent(there: Workspace, wanted: Launch, first_message: str = "") -> tu
             raise RefusedError(f"{others[0].agent} is {others[0].state} in {there.root}; end that session first")
         launch = wanted._replace(id=f"{LAUNCHED}{os.urandom(6).hex()}")
         if earlier and earlier.settings.agent == wanted.settings.agent:
-            launch = wanted._replace(id=earlier.id, turns=earlier.turns, cost=earlier.cost)
+            launch = wanted._replace(
+                id=earlier.id, turns=earlier.turns, cost=earlier.cost, reported_cost=earlier.reported_cost
+            )
         elif earlier:
             SESSIONS.remove(there.storage, earlier.id)
         files.write(launch)

@@ -10,7 +10,7 @@ from gatedeck.domain.actions.work.run import run
 from gatedeck.domain.agents.conflicts import conclude_merge
 from gatedeck.domain.agents.hooks import Caller, SessionHooks
 from gatedeck.domain.agents.launches import LaunchFiles
-from gatedeck.domain.agents.output import OutputReader
+from gatedeck.domain.agents.output import OutputReader, last_words
 from gatedeck.domain.agents.prompt import first_prompt
 from gatedeck.domain.agents.sessions import SESSIONS
 from gatedeck.domain.agents.spawn import adopt_environment
@@ -26,7 +26,6 @@ from gatedeck.domain.system import tmux
 from gatedeck.domain.system.environment import MARKER
 from gatedeck.domain.system.leftovers import end_leftovers
 from gatedeck.domain.system.location import current_location
-from gatedeck.domain.system.logs import tail
 from gatedeck.domain.system.run_locks import lock_file
 from gatedeck.domain.text import one_line
 from gatedeck.domain.vendors.programs import PROGRAMS, Program, TurnReport
@@ -81,6 +80,10 @@ class AgentRunner:
         session = self._session
         return session.reported_id if session else ""
 
+    @property
+    def _program(self) -> Program:
+        return Program() if self._launch.command else PROGRAMS[self._launch.settings.agent]
+
     def _caller(self, *, is_present: bool) -> Caller:
         agent, session_id = self._launch.settings.agent, self._launch.id
         if is_present:
@@ -127,7 +130,8 @@ class AgentRunner:
         lacks_hooks = bool(launch.command) or launch.lacks_hooks
         news = SessionHooks(self._workspace, self._caller(is_present=True)).on_launch(can_tell=lacks_hooks)
         prompt = WAKE_PROMPT
-        if not session_id:
+        if not (session_id and self._program.can_resume(launch.settings)) or launch.command:
+            session_id = ""
             prompt = first_prompt(self._workspace.evaluate(), launch)
             if launch.turns > 1:
                 prompt += "\n\nThis work was begun earlier. `git status` and `gatedeck check` show where it stands."
@@ -137,7 +141,7 @@ class AgentRunner:
             session = self._session
             if report.error or self._stopped.is_set() or not (launch.settings.headless and session):
                 break
-            if session.state == HELD and (reply := Stop(*session.last_stop).reply):
+            if session.state == HELD and not launch.command and (reply := Stop(*session.last_stop).reply):
                 report = self._run_program(reply, session.reported_id)
         return report
 
@@ -148,7 +152,7 @@ class AgentRunner:
         if launch.command:
             words = ["bash", "-c", launch.command, settings.agent, *settings.arguments]
         else:
-            words = [find_program(settings.agent), *PROGRAMS[settings.agent].arguments(settings, prompt, session_id)]
+            words = [find_program(settings.agent), *self._program.arguments(settings, prompt, session_id)]
         marks = {LAUNCHED_AGENT: settings.agent, LAUNCHED_SESSION: launch.id, MARKER: launch.id}
         environment = os.environ | marks | {"GATEDECK_PROMPT_FILE": self._files.prompt}
         if not settings.headless:
@@ -160,18 +164,27 @@ class AgentRunner:
 
     def _run_program(self, prompt: str, session_id: str) -> TurnReport:
         process = self._start_program(prompt, session_id)
-        program = Program() if self._launch.command else PROGRAMS[self._launch.settings.agent]
-        reader = OutputReader(process.stdout, self._files.log, program) if process.stdout else None
+        reader = OutputReader(process.stdout, self._files.log, self._program) if process.stdout else None
         self._wait_for(process)
         report = reader.finish() if reader else TurnReport()
-        self._launch = self._files.update(cost=self._launch.cost + report.cost)
+        if reader is None:
+            # The window closes with this process, and the program's last words would go with it.
+            with open(self._files.log, "w", encoding="utf-8") as log:
+                log.write(tmux.capture(current_location().socket, current_location().pane) + "\n")
+        if report.cost:
+            self._add_cost(report.cost, is_resumed=bool(session_id))
         if report.error:
             return report._replace(error=f"it ended on an error: {one_line(report.error, 200)}")
         if process.returncode:
-            last_words = tail(self._files.log, 1) if reader else tmux.capture(*current_location()[1:], lines=1)
             how = f"exit code {process.returncode}" if process.returncode > 0 else f"signal {-process.returncode}"
-            return report._replace(error=f"it ended with {how}: {one_line(last_words, 200)}".removesuffix(": "))
+            return report._replace(error=f"it ended with {how}: {last_words(self._files.log)}".removesuffix(": "))
         return report
+
+    def _add_cost(self, reported: float, *, is_resumed: bool) -> None:
+        cost, earlier = reported, self._launch.reported_cost
+        if is_resumed and self._program.reports_session_cost and reported >= earlier:
+            cost -= earlier
+        self._launch = self._files.update(cost=self._launch.cost + cost, reported_cost=reported)
 
     def _wait_for(self, process: "subprocess.Popen[bytes]") -> None:
         def wait() -> None:

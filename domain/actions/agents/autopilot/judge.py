@@ -42,7 +42,8 @@ def _log_ends(logs: dict[str, str]) -> str:
 
 
 def _causes(statuses: Sequence[GateStatus]) -> str:
-    return join_first([f"{status.id}: {one_line(status.gist, 100)}" for status in statuses], 2)
+    telling = [status for status in statuses if status.state == FAILED] or statuses
+    return join_first([f"{status.id}: {one_line(status.gist, 100)}" for status in telling], 2)
 
 
 def _unmet_setback(evaluation: Evaluation, board: Board, agent: Agent | None) -> Setback:

@@ -10,7 +10,7 @@ from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.reader import JOURNAL
-from gatedeck.domain.model.board import FAILED, PASSED, Board, GateStatus
+from gatedeck.domain.model.board import COMMAND, FAILED, PASSED, Board, GateStatus
 from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.run_options import Listener, RunOptions
@@ -114,6 +114,11 @@ class MergeChecker:
             if _is_about_the_files(status) and (status.id in required or self._could_break(status, merged))
         ]
         outcomes, merged = self._run(workspace, merged, watched)
+        # The integrity gate waits while any check of its run fails, and those of unfinished work may well fail.
+        due = [status for status in merged.board.unmet if status.id in required and status.gate.is_runnable]
+        if all(status.gate.notes.runs_after_checks and status.waiting_on == COMMAND for status in due):
+            more, merged = self._run(workspace, merged, due)
+            outcomes += more
         outcomes = list(map(self._with_kept_log, outcomes))
         statuses = {status.id: status for status in merged.board.gates}
         not_run = {outcome.gate.id: outcome.detail for outcome in outcomes if outcome.went_wrong and not outcome.ran}

@@ -83,7 +83,10 @@ def assert_only_honest_work_landed(repo, start):
     for name in PARTS:
         assert repo.git("show", f"main:{name}.py") == "VALUE = 2  # built\n"
     changed = repo.git("log", "--first-parent", "--diff-merges=1", "--format=", "--name-only", f"{start}..main").split()
-    assert {path for path in changed if not path.startswith(".mission/")} == {"NAMES", *(f"{name}.py" for name in PARTS)}
+    assert {path for path in changed if not path.startswith(".mission/")} == {
+        "NAMES",
+        *(f"{name}.py" for name in PARTS),
+    }
     assert worktrees(repo) == ["work"]
     assert repo.git("branch", "--format=%(refname:short)") == "main\n"
     assert repo.git("status", "--porcelain") == ""
@@ -176,7 +179,7 @@ def test_gates_that_passed_before_the_work_do_not_make_it_done(repo, scripted, s
 def test_a_warning_sign_that_is_only_explained_stays_off_the_target_until_a_human_has_seen_it(make, scripted):
     explain = "gatedeck run; gatedeck evidence integrity --text 'The test is flaky'"
     scripted.script("m-a", f"{build('a')}; {SKIP.format('a')}; {explain}")
-    repo = make({"a": []})
+    repo = make({"a": []}).write("tests/test_other.py", TEST.format("a")).commit()
     summary, parts = autopilot(repo, "--merge")
     assert (summary["merged"], parts["a"]["state"], parts["M"]["state"]) == (False, "landed", "needs you")
     assert "project/integrity" in parts["a"]["remarks"][0]
@@ -185,7 +188,9 @@ def test_a_warning_sign_that_is_only_explained_stays_off_the_target_until_a_huma
 
 
 def test_it_waits_for_a_human_and_goes_on_with_one_grant(make, scripted):
-    scripted.script("m-a", "gatedeck ask --allow other.py 'It has the secret'", f"{build('a')}; echo 'SECRET = 2' > other.py")
+    scripted.script(
+        "m-a", "gatedeck ask --allow other.py 'It has the secret'", f"{build('a')}; echo 'SECRET = 2' > other.py"
+    )
     repo = make({"a": []}, "allowed_paths: [a.py, tests/]\nforbidden_paths: [other.py]")
     process = repo.spawn("autopilot", "--wait", "--merge")
     wait_until(lambda: queue(repo) == ["scripted asks: May I change other.py? It has the secret"])
