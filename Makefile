@@ -4,7 +4,7 @@ VENV ?= .venv
 .PHONY: demo test test-agents lint bench screenshots
 
 demo: $(VENV)/.installed
-	$(VENV)/bin/gatedeck demo
+	$(VENV)/bin/gatedeck demo --autopilot
 
 test: $(VENV)/.installed
 	$(VENV)/bin/python -m pytest -q -n auto

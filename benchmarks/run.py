@@ -10,6 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import agents
 import integrity
 import merging
 import screen
@@ -136,6 +137,8 @@ _IN_ORDER = (
     dag,
     peers,
     screen.dashboard,
+    agents.agents,
+    agents.repositories,
 )
 GROUPS = {group.__name__: group for group in _IN_ORDER}
 
@@ -148,4 +151,5 @@ if __name__ == "__main__":
     for group in sys.argv[1:] or GROUPS:
         with tempfile.TemporaryDirectory(prefix="gatedeck-bench-") as folder:
             os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+            os.environ["XDG_STATE_HOME"] = f"{folder}/state"
             GROUPS[group](Path(folder))

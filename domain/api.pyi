@@ -52,14 +52,14 @@ from gatedeck.domain.history.timeline import history as history
 from gatedeck.domain.ledger.actor import Actor as Actor
 from gatedeck.domain.model.agents import Agent as Agent
 from gatedeck.domain.model.agents import Need as Need
-from gatedeck.domain.model.autopilot import Limits as Limits
 from gatedeck.domain.model.board import Board as Board
 from gatedeck.domain.model.board import GateStatus as GateStatus
 from gatedeck.domain.model.board import MissionStatus as MissionStatus
 from gatedeck.domain.model.board import SubStatus as SubStatus
 from gatedeck.domain.model.definitions import NewSubMission as NewSubMission
 from gatedeck.domain.model.definitions import Problem as Problem
-from gatedeck.domain.model.launch import LaunchSettings as LaunchSettings
+from gatedeck.domain.model.launching.autopilot import Limits as Limits
+from gatedeck.domain.model.launching.launch import LaunchSettings as LaunchSettings
 from gatedeck.domain.model.outcome import Outcome as Outcome
 from gatedeck.domain.model.records import Record as Record
 from gatedeck.domain.model.run_options import RunOptions as RunOptions
@@ -109,7 +109,8 @@ from gatedeck.domain.actions.records.decide import DECISION_ACTIVE as DECISION_A
 from gatedeck.domain.actions.records.decide import DECISION_DEPRECATED as DECISION_DEPRECATED
 from gatedeck.domain.actions.records.decide import decision_context as decision_context
 from gatedeck.domain.actions.records.prune import DEFAULT_LOG_DAYS as DEFAULT_LOG_DAYS
-from gatedeck.domain.actions.setup.demo import build_demo as build_demo
+from gatedeck.domain.actions.setup.demo.build import build_autopilot_demo as build_autopilot_demo
+from gatedeck.domain.actions.setup.demo.build import build_demo as build_demo
 from gatedeck.domain.actions.setup.doctor import Finding as Finding
 from gatedeck.domain.actions.setup.doctor import doctor as doctor
 from gatedeck.domain.actions.work.clean import Cleanup as Cleanup

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from gatedeck.app.cli.registry import COMMANDS
+from gatedeck.app.cli.registry import COMMANDS, INTERNAL
 from gatedeck.app.dashboard.keys import every_key
 from gatedeck.app.settings import read_settings, settings_file
 from repo import GATEDECK, wait_until
@@ -108,7 +108,7 @@ def test_every_key_is_listed():
 def test_every_command_is_listed_with_options_that_it_has(repo):
     rows = re.findall(r"(?m)^\| (`[a-z].*?) \|.*\| (.*?) ?\|$", (PROJECT / "docs/commands.md").read_text())
     listed = {name: options for names, options in rows for name in re.findall(r"`([a-z-]+)", names)}
-    assert listed.keys() == COMMANDS.keys()
+    assert listed.keys() == COMMANDS.keys() - set(INTERNAL)
     for name, options in listed.items():
         told = repo(name, "--help").out
         assert [option for option in re.findall("`(.*?)`", options) if option not in told] == [], name

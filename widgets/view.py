@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatedeck.domain.model.agents import Agent, Need, Question
-from gatedeck.domain.model.autopilot import Summary
 from gatedeck.domain.model.board import Board, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import Problem, Task
+from gatedeck.domain.model.launching.autopilot import Summary
 from gatedeck.domain.model.views import Decision, Event
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gatedeck.domain.model.launch import DEFAULT, PERMISSIONS, LaunchSettings
+from gatedeck.domain.model.launching.launch import DEFAULT, PERMISSIONS, LaunchSettings
 
 
 def add_launch_options(parser: ArgumentParser) -> None:

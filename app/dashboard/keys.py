@@ -21,7 +21,7 @@ KEYS: list[BindingType] = [
     key("X", "perform('decide.reject')", "reject", "Reject one of those, or withdraw an accepted risk"),
     key("x", "perform('decide.accept_risk')", "accept risk", "Go on despite the selected gate"),
     key("L", "perform('agents.launch')", "launch", "Launch an agent on the selected work, or on a task"),
-    key("m", "perform('agents.send')", "message", "Send a message to the selected agent, or to the work's"),
+    key("t", "perform('agents.send')", "message", "Send a message to the selected agent, or to the work's"),
     key("A", "perform('agents.autopilot')", "autopilot", "Start the mission's autopilot, or stop it"),
     key("s", "perform('work.start')", "start", "Start the selected work, or take it over"),
     key("u", "perform('work.release')", "release", "Release the selected work's claim"),

@@ -11,7 +11,7 @@ from typing import Any
 
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.launch import Launch, LaunchSettings
+from gatedeck.domain.model.launching.launch import Launch, LaunchSettings
 from gatedeck.domain.model.records import stem
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.run_locks import is_locked

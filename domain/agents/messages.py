@@ -9,7 +9,7 @@ from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import is_located_at
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.agents import Message, Question, Session, SessionLocation
-from gatedeck.domain.model.launch import LAUNCHED
+from gatedeck.domain.model.launching.launch import LAUNCHED
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record
 from gatedeck.domain.system.json_store import JsonStore

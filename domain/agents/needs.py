@@ -8,9 +8,9 @@ from gatedeck.domain.agents.room import Room
 from gatedeck.domain.agents.wake import WAKING_SECONDS
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import DONE, GAVE_UP, GONE, IDLE, IN_PLAN_MODE, WAITING, Agent, Need
-from gatedeck.domain.model.autopilot import NEEDS_YOU
 from gatedeck.domain.model.board import FINISHED, PENDING, READY, Board, GateStatus, needs_human
-from gatedeck.domain.model.launch import Launch
+from gatedeck.domain.model.launching.autopilot import NEEDS_YOU
+from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import COMPLETION, RELEASE
 from gatedeck.domain.system.storage import lstat

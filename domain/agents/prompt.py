@@ -1,7 +1,7 @@
 """Writes the first prompt of a launched agent."""
 
 from gatedeck.domain.evaluation.result import Evaluation
-from gatedeck.domain.model.launch import Launch
+from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.reports.brief import brief
 from gatedeck.domain.text import shell_word
 

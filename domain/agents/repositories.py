@@ -1,6 +1,7 @@
 """Keeps the list of the repositories in which this user works with gatedeck, for `--all`."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,9 +14,14 @@ from gatedeck.domain.workspace import Workspace
 
 class _Repository(NamedTuple):
     root: str
+    used: float
 
 
 _FOLDER = "repositories"
+_DAY_SECONDS = 86400
+_LISTED_DAYS = 30
+# A repository that has this file in its git folder is never listed, as a demo should not be.
+UNLISTED = "gatedeck/unlisted"
 _REPOSITORIES = JsonStore("repository", _Repository, folder=_FOLDER)
 
 
@@ -29,15 +35,19 @@ def main_root(workspace: Workspace) -> str:
 def register_repository(workspace: Workspace) -> None:
     # An agent's sandbox may not write to the home folder.
     with suppress(OSError, GatedeckError):
+        if os.path.exists(f"{workspace.git.layout.common_dir}/{UNLISTED}"):
+            return
         root, storage = main_root(workspace), user_storage()
-        if not _REPOSITORIES.get(storage, root):
-            _REPOSITORIES.put(storage, root, _Repository(root))
+        known = _REPOSITORIES.get(storage, root)
+        if known is None or time.time() - known.used > _DAY_SECONDS:
+            _REPOSITORIES.put(storage, root, _Repository(root, time.time()))
 
 
 def repositories_in_use() -> list[Workspace]:
-    """Leaves out those that are gone, or on a disk that is not mounted now."""
+    """Gives those that were used in the last 30 days, and that are there now."""
+    since = time.time() - _LISTED_DAYS * _DAY_SECONDS
     workspaces = []
-    for root in sorted(repository.root for repository in _REPOSITORIES.all(user_storage())):
+    for root in sorted(repository.root for repository in _REPOSITORIES.all(user_storage()) if repository.used > since):
         with suppress(OSError, GatedeckError):
             if os.path.isdir(root) and Workspace(root).is_in_use():
                 workspaces.append(Workspace(root))

@@ -12,7 +12,6 @@ from gatedeck.domain.agents.summaries import running_autopilots
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import GONE, Agent
-from gatedeck.domain.model.autopilot import Summary
 from gatedeck.domain.model.board import (
     FINISHED,
     Board,
@@ -21,6 +20,7 @@ from gatedeck.domain.model.board import (
     SubStatus,
     needs_human,
 )
+from gatedeck.domain.model.launching.autopilot import Summary
 from gatedeck.domain.model.paths import AGENTS
 from gatedeck.domain.workspace import Workspace
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.launch import Launch
+from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.system import tmux
 from gatedeck.domain.system.background import start_in_background
 from gatedeck.domain.system.environment import clean_environment, without_agent_variables

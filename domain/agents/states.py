@@ -27,7 +27,7 @@ from gatedeck.domain.model.agents import (
     Session,
 )
 from gatedeck.domain.model.board import RUNNING, needs_human
-from gatedeck.domain.model.launch import LAUNCHED, Launch
+from gatedeck.domain.model.launching.launch import LAUNCHED, Launch
 from gatedeck.domain.system.run_locks import is_locked
 from gatedeck.domain.text import join_first
 from gatedeck.domain.workspace import Workspace

@@ -4,7 +4,7 @@ from typing import Any
 
 from gatedeck.domain.agents.launches import AUTOPILOT_FOLDER, autopilot_lock
 from gatedeck.domain.git.client import Git
-from gatedeck.domain.model.autopilot import PartReport, Summary
+from gatedeck.domain.model.launching.autopilot import PartReport, Summary
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.run_locks import is_locked
 from gatedeck.domain.system.storage import Storage

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from gatedeck.domain.model.board import GateStatus, MissionStatus, SubStatus
-from gatedeck.domain.model.launch import Launch
+from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.text import age, one_line, pluralize
 
 

@@ -1,6 +1,6 @@
 """Keeps the results of each gate's latest run. Their messages can hold secrets, so they stay out of git."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gatedeck.domain.system.json_store import JsonStore
@@ -32,3 +32,11 @@ def stored_results(storage: Storage, gate_id: str, binding: str) -> list[TestRes
         return [TestResult(*fields) for fields in stored.results]
     except TypeError:
         return None
+
+
+def results_files(storages: Iterable[Storage], gate_id: str, binding: str) -> dict[str, bytes]:
+    """Gives the file that has a run's results, from the first checkout that has it, to copy it with that run."""
+    for storage in storages:
+        if stored_results(storage, gate_id, binding) is not None:
+            return {_STORE.path(gate_id): storage.read(_STORE.path(gate_id))}
+    return {}

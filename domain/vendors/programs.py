@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gatedeck.domain.model.launch import ALL, EDITS, LaunchSettings
+from gatedeck.domain.model.launching.launch import ALL, EDITS, LaunchSettings
 
 Event = Mapping[str, Any]
 

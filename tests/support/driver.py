@@ -61,8 +61,8 @@ class Driver:
 
 
 @contextlib.asynccontextmanager
-async def dashboard(repo, size=(120, 36)):
-    app = Dashboard(str(repo.root), read_settings())
+async def dashboard(repo, size=(120, 36), of_all=False):
+    app = Dashboard(str(repo.root), read_settings(), of_all=of_all)
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(app, pilot)
         await driver.see("? help")

@@ -8,9 +8,9 @@ from gatedeck.app.dashboard.actions.base import KeyActions, Step
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.agents import Agent, Question
-from gatedeck.domain.model.autopilot import Limits
 from gatedeck.domain.model.board import FINISHED, MissionStatus, SubStatus
-from gatedeck.domain.model.launch import DEFAULT, PERMISSIONS, LaunchSettings
+from gatedeck.domain.model.launching.autopilot import Limits
+from gatedeck.domain.model.launching.launch import DEFAULT, PERMISSIONS, LaunchSettings
 from gatedeck.domain.model.views import Section
 from gatedeck.widgets.form_dialog import Field, Form
 

@@ -77,7 +77,7 @@ class DecideKeys(KeyActions):
     def _answer(self, item: Question | Agent) -> Step:
         question = question_of(item)
         if question is None:
-            raise RefusedError("This agent has put no question. m sends it a message.")
+            raise RefusedError("This agent has put no question. t sends it a message.")
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             api.answer(self._workspace, values["Answer"], question.id, actor=self._actor)

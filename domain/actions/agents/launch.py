@@ -23,7 +23,7 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.model.board import FINISHED
 from gatedeck.domain.model.definitions import Owner, SubMission
-from gatedeck.domain.model.launch import LAUNCHED, PERMISSIONS, Launch, LaunchSettings
+from gatedeck.domain.model.launching.launch import LAUNCHED, PERMISSIONS, Launch, LaunchSettings
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.text import shell_word, slug
 from gatedeck.domain.vendors.programs import PROGRAMS

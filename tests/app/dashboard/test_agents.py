@@ -40,7 +40,7 @@ def pair(repo):
 async def test_work_shows_as_it_stands_where_it_is_held_and_a_decision_lands_there(pair):
     home, there, agent = pair
     async with dashboard(home, (140, 40)) as ui:
-        await ui.see("● a active claude", "on there", "claude one working")
+        await ui.see("● a active claude", "on there", "a working")
         await ui.select("a/unit")
         await ui.press("r")
         await ui.see("✓ a/unit passed @there")
@@ -81,7 +81,7 @@ async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
         monkeypatch.setattr(ui.app, "bell", lambda: rings.append(1))
         await ui.see("0 Needs you · 1")
         agent("ask", "May I [/x] touch b?")
-        await ui.see("0 Needs you · 2", "claude one waiting")
+        await ui.see("0 Needs you · 2", "a waiting")
         await ui.press("w")
         await ui.see("Tidy?")
         await ui.press("w")
@@ -173,7 +173,7 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     tmux.see("✗ left/scope failed @codex outside the fence: top/f")
     third.run("echo nearly > right/f")
     assert "gatedeck run M/right/unit" in third.hook("stop")
-    tmux.see(f"■ gemini {third.pane} held")
+    tmux.see("■ right held", f"gemini {third.pane}")
 
     third.hook("notify", notification_type="ToolPermission", message="Run the tests?")
     third.run("echo on-its-screen > /dev/tty")
@@ -190,7 +190,7 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     assert "Started M/end" in first.run("git merge -q --no-edit codex gemini; gatedeck next --claim")
     first.deliver("end")
     tmux("kill-pane", "-t", third.pane)
-    tmux.see(f"gemini {third.pane} gone")
+    tmux.see("– gemini gone")
     repo.git("merge", "-q", "claude")
     repo.ok("complete")
     tmux.see("✓ done")

@@ -119,8 +119,10 @@ def test_a_question_outlasts_a_prompt_that_is_no_humans(agent, shop):
     assert agent.stop()
 
 
-def test_an_idle_agent_with_an_answer_waits_to_be_prompted(agent, shop):
+def test_an_agent_that_does_not_wake_to_its_answer_waits_to_be_prompted(agent, shop, monkeypatch):
     agent("ask", "Which?")
     agent.stop()
     shop.ok("answer", "The first")
+    assert queue(shop) == []
+    monkeypatch.setattr("gatedeck.domain.agents.needs.WAKING_SECONDS", 0)
     assert "prompt it" in queue(shop)[0]

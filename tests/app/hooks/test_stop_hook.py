@@ -17,7 +17,12 @@ SHAPES = {
     "claude": (CONTEXT, {"hookSpecificOutput": {"hookEventName": "PreToolUse", **DENIAL}}, HOLD),
     "codex": (CONTEXT, {"hookSpecificOutput": {"hookEventName": "PreToolUse", **DENIAL}}, HOLD),
     "gemini": (CONTEXT, {"decision": "deny", "reason": ANY}, HOLD),
-    "copilot": ({"additionalContext": ANY}, DENIAL, HOLD),
+    # The CLI reads the keys at the top, and VS Code those inside.
+    "copilot": (
+        {"additionalContext": ANY, "hookSpecificOutput": {"hookEventName": "sessionStart", "additionalContext": ANY}},
+        {**DENIAL, "hookSpecificOutput": {"hookEventName": "PreToolUse", **DENIAL}},
+        {**HOLD, "hookSpecificOutput": {"hookEventName": "Stop", **HOLD}},
+    ),
     "cursor": (
         {"additional_context": ANY},
         {"permission": "deny", "agent_message": ANY, "user_message": ANY},
@@ -118,9 +123,7 @@ def test_a_long_reply_is_cut_to_size(repo):
     assert "more; `gatedeck check`" in reason
 
 
-@pytest.mark.parametrize(
-    "more", [{"background_tasks": [{"id": "1"}]}, {"session_crons": [{"id": "1"}]}, {"status": "aborted"}]
-)
+@pytest.mark.parametrize("more", [{"background_tasks": [{"type": "subagent"}]}, {"status": "aborted"}])
 def test_a_stop_that_is_no_claim_of_done_is_let_go(agent, more):
     assert agent.stop(**more) == ""
     assert agent.stop()

@@ -87,11 +87,13 @@ def test_export_writes_a_new_vendors_rules_file(shop):
 
 
 def test_the_most_reliable_variables_come_first():
-    assert list(registry.agent_variables())[-4:] == ["OPENCODE", "CLAUDECODE", "AI_AGENT", "AGENT"]
+    assert list(registry.agent_variables())[-4:] == ["CLAUDECODE", "GATEDECK_AGENT", "AI_AGENT", "AGENT"]
     assert registry.session_variables() == [
+        "GATEDECK_SESSION",
         "CLAUDE_CODE_SESSION_ID",
         "CODEX_THREAD_ID",
         "COPILOT_AGENT_SESSION_ID",
+        "OPENCODE_SESSION_ID",
         "GEMINI_SESSION_ID",
     ]
 

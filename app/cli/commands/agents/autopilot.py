@@ -15,7 +15,7 @@ from gatedeck.app.cli.running_command import positive_integer
 from gatedeck.app.cli.terminal import Printer
 from gatedeck.app.notify import notify_in_background
 from gatedeck.domain import api
-from gatedeck.domain.model.autopilot import NEEDS_YOU, WAITING, Limits, PartReport, Summary
+from gatedeck.domain.model.launching.autopilot import NEEDS_YOU, WAITING, Limits, PartReport, Summary
 from gatedeck.domain.text import join_first, shell_word
 from gatedeck.widgets.symbols import BOLD, BUSY, DIM, WARN
 

@@ -21,10 +21,10 @@ from gatedeck.domain.git.branches import ISOLATED_FOR
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.git.merge import require_merges
 from gatedeck.domain.ledger.actor import Actor
-from gatedeck.domain.model.autopilot import LANDED, Limits, Summary
 from gatedeck.domain.model.board import CLOSED
 from gatedeck.domain.model.definitions import Mission
-from gatedeck.domain.model.launch import Launch, LaunchSettings
+from gatedeck.domain.model.launching.autopilot import LANDED, Limits, Summary
+from gatedeck.domain.model.launching.launch import Launch, LaunchSettings
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.system.run_locks import lock_file
 from gatedeck.domain.text import shell_word

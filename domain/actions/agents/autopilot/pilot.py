@@ -16,10 +16,10 @@ from gatedeck.domain.agents.wake import tell, wake_agents
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.model.agents import WAITING
-from gatedeck.domain.model.autopilot import LANDED, NEEDS_YOU, WORKING, Limits, PartReport
-from gatedeck.domain.model.autopilot import WAITING as NOT_BEGUN
 from gatedeck.domain.model.board import BLOCKED, MissionStatus, SubStatus
-from gatedeck.domain.model.launch import Launch, LaunchSettings
+from gatedeck.domain.model.launching.autopilot import LANDED, NEEDS_YOU, WORKING, Limits, PartReport
+from gatedeck.domain.model.launching.autopilot import WAITING as NOT_BEGUN
+from gatedeck.domain.model.launching.launch import Launch, LaunchSettings
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
 from gatedeck.domain.workspace import Workspace

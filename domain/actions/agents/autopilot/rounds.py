@@ -13,9 +13,9 @@ from gatedeck.domain.agents.summaries import write_summary
 from gatedeck.domain.checkouts.removal import uncommitted_paths
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.client import NO_HOOKS, Git, path_lines
-from gatedeck.domain.model.autopilot import LANDED, NEEDS_YOU, WAITING, WORKING, PartReport, Summary
 from gatedeck.domain.model.board import FINISHED, MissionStatus
 from gatedeck.domain.model.definitions import Mission
+from gatedeck.domain.model.launching.autopilot import LANDED, NEEDS_YOU, WAITING, WORKING, PartReport, Summary
 from gatedeck.domain.model.paths import AGENTS, LEDGER
 from gatedeck.domain.model.records import COMPLETION
 from gatedeck.domain.system.storage import lstat

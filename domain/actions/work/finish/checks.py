@@ -15,6 +15,7 @@ from gatedeck.domain.model.outcome import Outcome
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.run_options import Listener, RunOptions
 from gatedeck.domain.runner.scheduler import run_targets
+from gatedeck.domain.testing.store import results_files
 from gatedeck.domain.workspace import Workspace
 
 
@@ -132,6 +133,10 @@ class MergeChecker:
         passes = _contents(workspace, in_ledger)
         local_passes = _contents(workspace, [f"{JOURNAL}/{run.file_name}" for run in runs])
 
+        # Without them, the integrity gate would word a finding anew on the target, and ask about it again.
+        storages = [workspace.storage, *(one.source.storage for one in self._batch if one.source)]
+        for run in runs:
+            local_passes |= results_files(storages, run.subject, run.binding)
         unmet = [status for status in shown.values() if not status.met()]
         others = {status.id for status in unmet if status.id not in required}
         # Whether a project's check fails on the target too only matters once the branch at fault is known.

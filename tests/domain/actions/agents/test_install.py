@@ -138,3 +138,50 @@ def test_the_plugin_has_the_same_hooks_and_well_formed_skills(repo):
     for hook in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text()):
         assert hook["stages"] == ["pre-commit"]
         assert repo.mission("gates: {f: {file: mission.yaml}}").commit().ok(*hook["entry"].split()[1:]).err == ""
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "file"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("copilot", "COPILOT_HOME", "hooks/gatedeck.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/gatedeck.js"),
+    ],
+)
+def test_user_hooks_go_where_the_agent_is_told_to_read(repo, tmp_path, monkeypatch, agent, variable, file):
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    repo.mission("gates: {t: ls}").ok("install", agent, "--user", "--confirm")
+    assert "gatedeck" in (tmp_path / "moved" / file).read_text()
+    assert agent in repo("doctor").out
+    repo.ok("uninstall", agent, "--user", "--confirm")
+    assert not (tmp_path / "moved" / file).exists()
+
+
+def test_settings_with_comments_are_left_alone_and_the_hooks_are_printed(repo):
+    text = '{\n  // Mine\n  "ui": {}\n}\n'
+    result = repo.write(".gemini/settings.json", text)("install", "gemini", "--confirm")
+    assert json.loads(result.err[result.err.index("{\n") :])["hooks"]["AfterAgent"]
+    assert (repo / ".gemini/settings.json").read_text() == text
+
+
+def test_under_husky_gits_hook_goes_in_the_projects_own_script(repo):
+    repo.write(".husky/pre-commit", "npm test\n").write(".husky/_/pre-commit", "#!/bin/sh\n")
+    repo.git("config", "core.hooksPath", ".husky/_")
+    repo.ok("install", "git", "--confirm")
+    assert "gatedeck -C . hook commit" in (repo / ".husky/pre-commit").read_text()
+    repo.ok("uninstall", "git", "--confirm")
+    assert (repo / ".husky/pre-commit").read_text() == "npm test\n"
+
+
+def test_hooks_that_other_repositories_share_get_no_check_that_would_fail_there(repo, tmp_path):
+    repo.git("config", "--global", "core.hooksPath", tmp_path / "hooks")
+    assert "other repositories" in repo("install", "git", "--staged", "--confirm").err
+    assert not (tmp_path / "hooks").exists()
+
+
+def test_cursor_gets_json_where_gatedeck_is_missing(repo):
+    repo.ok("install", "cursor", "--confirm")
+    line = json.loads((repo / ".cursor/hooks.json").read_text())["hooks"]["preToolUse"][0]["command"]
+    assert subprocess.run(["/bin/sh", "-c", line], env={"PATH": "/none"}, capture_output=True).stdout == b"{}\n"

@@ -1,0 +1,1 @@
+"""The data of launched agents, and of autopilot."""
