@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 
 _SETTLE_SECONDS = 0.02
 _TICK_SECONDS = 0.2
+_LONGEST_TICK_SECONDS = 0.5
 _PANE_SECONDS = 5
 # When the watches see everything, polling is only a fallback. It takes this share of the time, within these limits.
 _FALLBACK_SHARE = 1 / 300
 _SHORTEST_POLL = 5
-_LONGEST_POLL = 60
+_LONGEST_POLL = 300
 # When they may miss a change, polling takes a larger share, and the shortest wait is shorter.
 _POLLING_SHARE = 1 / 15
 _SHORTEST_FAST_POLL = 0.5
@@ -125,7 +126,7 @@ class Loader:
     def _tick(self) -> None:
         stamps = self._poll_stamps()
         next_pane_check = 0.0
-        while not self._stopped.wait(_TICK_SECONDS):
+        while not self._stopped.wait(min(_LONGEST_TICK_SECONDS, _TICK_SECONDS * self._loaders)):
             before = stamps
             stamps = self._poll_stamps()
             differences = stamps.items() ^ before.items()
@@ -204,6 +205,9 @@ class Loader:
         if self._watcher.follow([evaluation.checkout for evaluation in room.evaluations.values()]):
             self.reload()
         wait = min(_LONGEST_POLL, max(_SHORTEST_POLL, seconds_to_load / _FALLBACK_SHARE))
+        # A message that stays undelivered joins the queue by the clock.
+        if any(agent.undelivered and agent.session.woken for agent in room.agents):
+            wait = _SHORTEST_POLL
         # A runner that is killed changes no file.
         if not self._watcher.sees_everything or any(status.state == RUNNING for status in room.board.gates):
             wait = max(_SHORTEST_FAST_POLL, seconds_to_load / _POLLING_SHARE)
