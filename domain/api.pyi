@@ -36,7 +36,10 @@ from gatedeck.domain.actions.work.finish.action import finish as finish
 from gatedeck.domain.actions.work.finish.action import finish_all as finish_all
 from gatedeck.domain.actions.work.isolate import isolate as isolate
 from gatedeck.domain.actions.work.release import release as release
+from gatedeck.domain.actions.work.review import reply as reply
 from gatedeck.domain.actions.work.review import review as review
+from gatedeck.domain.actions.work.review_sitting import land as land
+from gatedeck.domain.actions.work.review_sitting import review_page as review_page
 from gatedeck.domain.actions.work.run import run as run
 from gatedeck.domain.actions.work.start import claim_next as claim_next
 from gatedeck.domain.actions.work.start import start as start
@@ -62,6 +65,7 @@ from gatedeck.domain.model.launching.autopilot import Limits as Limits
 from gatedeck.domain.model.launching.launch import LaunchSettings as LaunchSettings
 from gatedeck.domain.model.outcome import Outcome as Outcome
 from gatedeck.domain.model.records import Record as Record
+from gatedeck.domain.model.review import Comment as Comment
 from gatedeck.domain.model.run_options import RunOptions as RunOptions
 from gatedeck.domain.model.run_options import RunReport as RunReport
 from gatedeck.domain.model.views import Event as Event
@@ -121,7 +125,13 @@ from gatedeck.domain.actions.work.finish.candidate import UncommittedError as Un
 from gatedeck.domain.actions.work.finish.queue import FinishResult as FinishResult
 from gatedeck.domain.actions.work.isolate import Isolation as Isolation
 from gatedeck.domain.actions.work.isolate import suggested_branch as suggested_branch
+from gatedeck.domain.actions.work.review import read_comment as read_comment
 from gatedeck.domain.actions.work.review import review_status as review_status
+from gatedeck.domain.actions.work.review_sitting import pass_page as pass_page
+from gatedeck.domain.actions.work.review_sitting import save_review_draft as save_review_draft
+from gatedeck.domain.actions.work.review_sitting import send_back as send_back
+from gatedeck.domain.actions.work.review_sitting import title_of_work as title_of_work
+from gatedeck.domain.actions.work.review_sitting import where_the_work_is as where_the_work_is
 from gatedeck.domain.actions.work.sync import plan_sync as plan_sync
 from gatedeck.domain.actions.work.verify import read_base_branch as read_base_branch
 from gatedeck.domain.agents.edit_hook import EditHook as EditHook
@@ -141,6 +151,8 @@ from gatedeck.domain.agents.sessions import has_died as has_died
 from gatedeck.domain.agents.stop_hook import StopHook as StopHook
 from gatedeck.domain.agents.summaries import running_autopilots as running_autopilots
 from gatedeck.domain.agents.wait_hook import WaitHook as WaitHook
+from gatedeck.domain.agents.wake import wake_everywhere as wake_everywhere
+from gatedeck.domain.agents.wake import without_waking as without_waking
 from gatedeck.domain.evaluation.result import Evaluation as Evaluation
 from gatedeck.domain.gates.completion import lacks_gates as lacks_gates
 from gatedeck.domain.gates.sections import comment_section as comment_section

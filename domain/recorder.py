@@ -12,7 +12,6 @@ from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.ledger.reader import JOURNAL
 from gatedeck.domain.ledger.signatures import sign, signed_text
 from gatedeck.domain.model.board import GateStatus
-from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.pending_merge import PendingRecord
@@ -20,6 +19,7 @@ from gatedeck.domain.model.record_data import PlanData, ReopeningData, ResultDat
 from gatedeck.domain.model.records import (
     APPROVAL,
     COMPLETION,
+    DASHBOARD,
     PLAN_SNAPSHOT,
     REOPENING,
     RUN,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gatedeck.app.dashboard.app import Dashboard
 from gatedeck.app.settings import Settings
-from gatedeck.domain.actions.setup.demo import build_demo
+from gatedeck.domain.actions.setup.demo.build import build_demo
 from gatedeck.domain.api import Actor, give_evidence
 from gatedeck.domain.system.environment import gate_environment
 from gatedeck.domain.workspace import Workspace

@@ -13,7 +13,7 @@ _WIDEST_WORK = 18
 
 
 def _state_word(agent: Agent) -> str:
-    return "waiting" if agent.session.state == WAITING else agent.session.state
+    return "waiting" if agent.session.state == WAITING else symbol_of(agent.session.state).word
 
 
 def _work(agent: Agent) -> str:

@@ -1,5 +1,6 @@
 """A dialog that asks for a decision or some text, and shows what the question is about."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from gatedeck.domain.model.views import DIFF, IMAGE, LOG, TEXT, Section
 from gatedeck.domain.text import hunks, literal
 from gatedeck.widgets.detail_pane import DetailPane
 from gatedeck.widgets.gates_pane import gate_key
+from gatedeck.widgets.keys import READING_SECONDS
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -26,6 +28,8 @@ class Field(NamedTuple):
     hint: str = ""
     value: str = ""
     is_long: bool = False
+    # Whether the form's first choice does without it.
+    is_optional: bool = False
 
 
 class Form(NamedTuple):
@@ -112,7 +116,7 @@ class Answer(NamedTuple):
     values: Mapping[str, str]
 
 
-class _LineInput(Input):
+class LineInput(Input):
     def on_paste(self, event: events.Paste) -> None:
         """Joins the pasted lines, because an Input would keep only the first."""
         event.text = " ".join(filter(None, map(str.strip, event.text.splitlines())))
@@ -134,6 +138,7 @@ class FormDialog(ModalScreen[Answer]):
     def __init__(self, form: Form) -> None:
         super().__init__()
         self.form = form
+        self._opened = time.monotonic()
 
     def compose(self) -> ComposeResult:
         form = self.form
@@ -151,7 +156,7 @@ class FormDialog(ModalScreen[Answer]):
                     continue
                 with Horizontal(classes="field"):
                     yield Label(field.name)
-                    yield _LineInput(
+                    yield LineInput(
                         literal(field.value), literal(field.hint), name=field.name, compact=True, select_on_focus=False
                     )
             with Horizontal(classes="choices"):
@@ -198,9 +203,13 @@ class FormDialog(ModalScreen[Answer]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         first = self.query(Input).first()
-        # The first field is required, so that an accidental Enter decides nothing.
-        if first.value.strip():
+        # An accidental Enter must decide nothing.
+        if first.value.strip() or (
+            self.form.fields[0].is_optional and time.monotonic() - self._opened > READING_SECONDS
+        ):
             self.action_answer(self.form.choices[0])
+        elif self.form.fields[0].is_optional:
+            self.complain("Read this first; that Enter came as it was shown.")
         else:
             first.focus()
             self.complain(f"Fill in the {(first.name or '').lower()} first.")

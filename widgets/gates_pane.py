@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 
 from gatedeck.domain.model.board import ACCEPTED_RISK, BLOCKED, ERROR, FAILED, GateStatus, needs_human
-from gatedeck.domain.model.definitions import Problem
+from gatedeck.domain.model.definitions import NO_DEFINITIONS, Problem
 from gatedeck.widgets.keys import key
 from gatedeck.widgets.row_list import Row, RowList, fixed, padded
 from gatedeck.widgets.symbols import BAD, BOLD, DIM, WARN, gate_symbol
@@ -98,6 +98,8 @@ class GatesPane(RowList):
         return " · ".join(filter(None, notes))
 
     def when_empty(self, view: View) -> str:
+        if NO_DEFINITIONS in view.board.errors:
+            return "Nothing says yet what done means here. i drafts the checks."
         return "No open gates."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
@@ -130,7 +132,7 @@ class GatesPane(RowList):
                 (note, DIM),
             ]
 
-        yield from map(_problem_row, board.errors)
+        yield from (_problem_row(error) for error in board.errors if error != NO_DEFINITIONS)
         for status in statuses:
             yield Row(gate_key(status), partial(draw, status), status)
         if narrowing.subjects is None:

@@ -17,13 +17,13 @@ _MEANINGS = {
     "needs you": "only a human can answer it",
     "stale": "its files or its definition changed since",
     "failed": "failed, or was rejected, on today's files",
-    "pending": "nothing is recorded",
+    "pending": "not run or answered yet",
     "running": "a live process is running it",
     "accepted-risk": "unmet, and a human chose to go on",
     "unconfirmed": "another tool says that it passed",
     "error": "it cannot be judged",
     "blocked": "waits for another sub-mission",
-    "held": "an agent that tried to stop, and was sent back",
+    "sent back": "an agent that tried to stop with gates unmet",
     "gave up": "an agent that was let go with gates unmet",
 }
 

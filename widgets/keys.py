@@ -6,6 +6,9 @@ from gatedeck.domain.text import slug
 from textual.binding import Binding, BindingType
 from textual.keys import format_key
 
+# A key that comes sooner after something was shown cannot have been meant for it.
+READING_SECONDS = 0.4
+
 
 def key(keys: str, action: str, word: str, meaning: str = "") -> Binding:
     """Makes a binding. Its name in the user's settings is `word`, with hyphens for spaces."""

@@ -1,5 +1,6 @@
 """Lists the missions, each with the graph of its sub-missions and its tasks."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 
@@ -33,12 +34,17 @@ def _graph_layout(graph: tuple[tuple[str, tuple[str, ...]], ...]) -> list[dag_la
     return dag_layout.draw([SubMission(sub_id, "", "", "", None, depends_on) for sub_id, depends_on in graph])
 
 
+def _without_markdown(text: str) -> str:
+    """Leaves out the marks of bold text, code and links. The details show the text as it is written."""
+    return re.sub(r"\*\*(.+?)\*\*|`([^`]+)`|\[([^\]]+)\]\([^)]*\)", r"\1\2\3", one_line(text, 200))
+
+
 def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
     for task in mission.mission.tasks:
         if hides_finished and task.done:
             continue
         indent = "  " * (1 + min(task.depth, _MAX_TASK_DEPTH))
-        text = one_line(task.text, 200)
+        text = _without_markdown(task.text)
         if task.done:
             draw = fixed((indent, ""), ("✓ ", GOOD), (text, DIM))
         else:
@@ -46,14 +52,19 @@ def _task_rows(mission: MissionStatus, hides_finished: bool) -> Iterator[Row]:
         yield Row(f"{mission.id}:{task.line}", draw, MissionTask(mission, task))
 
 
-def _mission_spans(status: MissionStatus, is_folded: bool) -> list[Span]:
+def _mission_spans(status: MissionStatus, is_folded: bool, name_width: int, word_width: int) -> list[Span]:
     shape, word, style = work_symbol(status)
     parts = [task.done for task in status.mission.tasks] + [sub.state in FINISHED for sub in status.sub_missions]
-    note = work_note(status) or one_line(status.mission.title)
+    note = work_note(status) or _without_markdown(status.mission.title)
     if parts:
         arrow = "▸" if is_folded else "▾"
         note = f"{arrow} {sum(parts)}/{len(parts)}  {note}"
-    return [(f"{shape} ", style), (status.id, BOLD), (f"  {word}", style), (f"  {note}", DIM)]
+    return [
+        (f"{shape} ", style),
+        (padded(status.id, name_width), BOLD),
+        (f"  {word:{word_width}}", style),
+        (f"  {note}", DIM),
+    ]
 
 
 def _graph_spans(row: dag_layout.Row, width: int, highlighted: Collection[int], symbol: Span) -> list[Span]:
@@ -212,9 +223,14 @@ class PlanPane(RowList):
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
         if len(view.board.missions) > 1:
             yield Row("*", fixed(("All missions", BOLD)))
-        for status in view.board.missions:
+        missions = view.board.missions
+        name_width = max((cell_len(status.id) for status in missions), default=0)
+        if len(missions) > 1:
+            name_width = min(name_width, max(self.size.width, _MIN_PANE_WIDTH) // 2)
+        word_width = min(_WIDEST_WORD, max((len(status.state) for status in missions), default=0))
+        for status in missions:
             is_folded = (self._is_folded(status, view) and not self.filter) or status.state == CLOSED
-            yield Row(status.id, partial(_mission_spans, status, is_folded), status)
+            yield Row(status.id, partial(_mission_spans, status, is_folded, name_width, word_width), status)
             if not is_folded:
                 yield from self._graph_rows(status)
                 yield from _task_rows(status, self._should_hide_finished(status) and not self.filter)
@@ -231,7 +247,7 @@ class PlanPane(RowList):
             shown = [sub for sub in subs if sub.state not in FINISHED]
         note = f"{len(subs) - len(shown)} finished"
         if to_recheck := sum(sub.recheck for sub in subs):
-            note += f", {to_recheck} to recheck"
+            note += f", {to_recheck} changed since"
         return shown, note
 
     def _graph_rows(self, mission: MissionStatus) -> Iterator[Row]:
@@ -267,7 +283,7 @@ class PlanPane(RowList):
             name = names[status.id]
             note = work_note(status)
             if not note and status.sub.title != name:
-                note = one_line(status.sub.title)
+                note = _without_markdown(status.sub.title)
             margin, name_style = "  ", ""
             if status.id in critical:
                 margin, name_style = f"{CRITICAL} ", BOLD

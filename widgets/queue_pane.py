@@ -12,7 +12,7 @@ from gatedeck.widgets.view import Narrowing, Span, View
 
 
 def _draw(need: Need) -> list[Span]:
-    symbol = ("✗ ", BAD) if need.kind == "abandoned" else ("◆ ", YOU)
+    symbol = ("✗ ", BAD) if need.kind in ("abandoned", "target") else ("◆ ", YOU)
     waited = ""
     if need.since:
         waited = age(time.time() - need.since)
@@ -22,6 +22,7 @@ def _draw(need: Need) -> list[Span]:
 class QueuePane(RowList):
     def __init__(self) -> None:
         super().__init__("Needs you", 0)
+        self._places: dict[object, int] = {}
 
     def inputs(self, view: View) -> object:
         return view.needs
@@ -33,7 +34,10 @@ class QueuePane(RowList):
         return "Nothing waits for you."
 
     def rows(self, view: View, narrowing: Narrowing) -> Iterator[Row]:
-        return (Row("\0".join(need.key), partial(_draw, need), need.about) for need in view.needs)
+        # A row keeps its place, and a new one goes below the others, so that none moves under the cursor.
+        in_order = sorted(view.needs, key=lambda need: self._places.get(need.key, len(self._places)))
+        self._places = {need.key: place for place, need in enumerate(in_order)}
+        return (Row("\0".join(need.key), partial(_draw, need), need.about) for need in in_order)
 
     def go_to_next(self, *, from_the_top: bool) -> None:
         self.action_jump(0 if from_the_top else self._cursor + 1)

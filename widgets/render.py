@@ -77,43 +77,45 @@ def _lexer(name: str) -> "Lexer | None":
     return found() if found else None
 
 
-def _printable(line: str) -> str:
+def lexer_for(path: str) -> "Lexer | None":
+    name = path.rpartition("/")[2]
+    # Files with the same extension share one cached lexer.
+    return _lexer(f"file.{name.rpartition('.')[2]}" if "." in name else name)
+
+
+def printable(line: str) -> str:
     shown = literal(line[:_MAX_LINE_LENGTH].rstrip("\r")).expandtabs(4)
     if len(line) > _MAX_LINE_LENGTH:
         shown += f"… ({len(line) - _MAX_LINE_LENGTH:,} more characters)"
     return shown
 
 
-def _chopped(line: str, width: int) -> list[str]:
+def chopped(line: str, width: int) -> list[str]:
     return [line] if cell_len(line) <= width else chop_cells(line, width)
 
 
 def _diff(body: str, width: int) -> Iterator[Line]:
     lexer = None
-    for line in map(_printable, body.split("\n")):
+    for line in map(printable, body.split("\n")):
         if line.startswith("diff "):
-            name = line.rpartition("/")[2].removeprefix("diff ")
-            if "." in name:
-                # Files with the same extension share one cached lexer.
-                name = f"file.{name.rpartition('.')[2]}"
-            lexer = _lexer(name)
-            for part in _chopped(line.removeprefix("diff "), width):
+            lexer = lexer_for(line.removeprefix("diff "))
+            for part in chopped(line.removeprefix("diff "), width):
                 yield Line([(part, BOLD)], "heading", begins_part=True)
         elif line[:1] in _DIFF_STYLES:
             background, style = _DIFF_STYLES[line[0]]
             margin = (line[0], style)
-            for part in _chopped(line[1:], width - 1):
+            for part in chopped(line[1:], width - 1):
                 yield Line([margin, (part, "")], background, lexer)
                 margin = ("↪", DIM)
         else:
             style = BUSY if line.startswith("@") else DIM
-            for part in _chopped(line, width):
+            for part in chopped(line, width):
                 yield Line([(part, style)])
 
 
 def _log(body: str, width: int) -> Iterator[Line]:
     for line in body.split("\n"):
-        for part in _chopped(_printable(line), width):
+        for part in chopped(printable(line), width):
             yield Line([(part, "")])
 
 
@@ -183,7 +185,7 @@ def _prose_style(line: str) -> str:
 
 
 def _prose(body: str, console: Console) -> Iterator[Line]:
-    for line in map(_printable, body.split("\n")):
+    for line in map(printable, body.split("\n")):
         style = _prose_style(line)
         for part in _wrapped(line, console):
             yield Line([(part, style)])
@@ -195,7 +197,7 @@ def typeset(sections: Sequence[Section], width: int) -> Iterator[Line]:
         if title:
             if index:
                 yield Line([])
-            yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(_printable(title), console))
+            yield from (Line([(part, BOLD)], begins_part=True) for part in _wrapped(printable(title), console))
         if form == DIFF:
             yield from _diff(body, width)
         elif form == LOG:

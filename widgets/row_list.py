@@ -137,8 +137,11 @@ class RowList(Lines):
         stays_on_top = self._cursor == 0 and not self.has_class("-current")
         if stays_on_top or not selected:
             self._cursor = 0
+        elif (position := self._position(selected.key)) is not None:
+            self._cursor = position
         else:
-            self._cursor = self._position(selected.key) or 0
+            self._cursor = 0
+        self.set_class(not rows, "-empty")
         self._update_title(self._view)
         self.virtual_size = Size(0, len(self._rows))
         if was_in_view:

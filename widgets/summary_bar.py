@@ -1,6 +1,7 @@
 """Draws the top line: the mission's name, its progress, and whether it needs its human."""
 
 from gatedeck.domain.model.board import ACCEPTED_RISK, RUNNING
+from gatedeck.domain.model.definitions import NO_DEFINITIONS
 from gatedeck.domain.text import one_line, pluralize
 from gatedeck.widgets.lines import Lines
 from gatedeck.widgets.symbols import BAD, BOLD, BUSY, DIM, GOOD, WARN, YOU
@@ -27,7 +28,9 @@ def _status_spans(view: View) -> list[Span]:
     spans = _progress_spans(view)
     if view.is_done:
         spans.append(("  ✓ done", GOOD))
-    if board.errors:
+    if board.errors == [NO_DEFINITIONS]:
+        spans.append(("  not set up; i drafts the checks", YOU))
+    elif board.errors:
         spans.append((f"  ! {pluralize(len(board.errors), 'error')}", BAD))
     if view.needs:
         verb = "needs" if len(view.needs) == 1 else "need"

@@ -40,7 +40,7 @@ SYMBOLS = {
         ("⊘", "blocked", DIM),
         ("!", "error", BAD),
         ("●", "working", BUSY),
-        ("■", "held", WARN),
+        ("■", "sent back", WARN),
         ("◆", "waiting for you", YOU),
         ("✗", "gave up", BAD),
         ("○", "idle", ""),
@@ -49,6 +49,8 @@ SYMBOLS = {
         ("○", "waiting", DIM),
     )
 }
+# "held" is the state's name in JSON. People read what it means.
+SYMBOLS["held"] = SYMBOLS["sent back"]
 
 
 def symbol_of(state: str) -> Symbol:
@@ -64,7 +66,7 @@ def gate_symbol(status: GateStatus) -> Symbol:
 def work_symbol(status: SubStatus | MissionStatus) -> Symbol:
     symbol = symbol_of(status.state)
     if status.recheck:
-        return Symbol(symbol.shape, f"{symbol.word}, recheck", WARN)
+        return Symbol(symbol.shape, f"{symbol.word}, changed since", WARN)
     return symbol
 
 

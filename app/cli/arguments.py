@@ -7,11 +7,12 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from gatedeck.app.cli.command import Command, add_all
-from gatedeck.app.cli.registry import COMMANDS, GROUPS, INTERNAL
+from gatedeck.app.cli.registry import COMMANDS, DAILY, GROUPS, INTERNAL
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.text import shell_word
 
+_WIDTH = 80
 _ABOUT = """\
 Is the work really done, and what needs me?
 
@@ -20,8 +21,8 @@ Without a command, gatedeck opens its dashboard; with --no-ui, or in a pipe, it 
 _CLOSING = """\
 Examples:
   gatedeck demo                     try it on a sample project
-  gatedeck init "Add coupons"       draft a mission for this repository
-  gatedeck run && gatedeck complete
+  gatedeck init                     draft the checks of this repository
+  gatedeck launch "Add coupons"     set an agent to work, in a worktree
   gatedeck check --json             for scripts
 
 Exit codes: 0 done; 1 not done, failed or refused; 2 bad usage or a broken file; 70 a bug.
@@ -31,7 +32,7 @@ Exit codes: 0 done; 1 not done, failed or refused; 2 bad usage or a broken file;
 class _Formatter(RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         # With a width given, argparse does not import shutil to ask for one.
-        super().__init__(prog, max_help_position=26, width=80)
+        super().__init__(prog, max_help_position=26, width=_WIDTH)
 
 
 class _Parser(ArgumentParser):
@@ -67,11 +68,15 @@ def add_common(parser: ArgumentParser) -> None:
 
 
 def _overview() -> str:
-    lines = [_ABOUT]
+    lines = [_ABOUT, "Every day:", *(f"  {name:11}{COMMANDS[name].summaries[name]}" for name in DAILY), "", "The rest:"]
     for group in GROUPS:
-        lines.append(f"{group.title}:")
-        lines += [f"  {name:18}{summary}" for name, summary in group.summaries.items() if name not in INTERNAL]
-        lines.append("")
+        line = f"  {group.title:11}"
+        for name in (name for name in group.summaries if name not in (*DAILY, *INTERNAL)):
+            if len(line) + len(name) >= _WIDTH:
+                lines.append(line.rstrip())
+                line = " " * 13
+            line += f"{name} "
+        lines.append(line.rstrip())
     return "\n".join(lines)
 
 

@@ -24,5 +24,5 @@ def warn_of_other_worktrees(command: Command, board: Board) -> None:
         if root := roots.get(claim.branch):
             there = f"gatedeck -C {shell_word(root)} {command.args.command} {shell_word(claim.subject)}"
             command.terminal.err.line(
-                (f"{claim.subject} is held in another worktree; to judge it there: {there}", WARN)
+                (f"{claim.subject} is claimed in another worktree; to judge it there: {there}", WARN)
             )

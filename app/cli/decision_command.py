@@ -8,9 +8,8 @@ from gatedeck.app.cli.command import Command, add_confirmation
 from gatedeck.app.cli.render import print_sections, state_span
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.model.channels import PROMPT
 from gatedeck.domain.model.definitions import Gate
-from gatedeck.domain.model.records import EVIDENCE, REVIEW, RISK, Record
+from gatedeck.domain.model.records import EVIDENCE, PROMPT, REVIEW, RISK, Record
 from gatedeck.widgets.symbols import BOLD, WARN
 
 NOBODY_TO_ASK = "this asks first, and there is no terminal to ask at; add --confirm"

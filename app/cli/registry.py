@@ -13,12 +13,12 @@ class Group(NamedTuple):
 
 GROUPS = (
     Group(
-        "Look (these run nothing and change nothing)",
+        "Look",
         "look",
         {
             "status": "the whole board",
             "check": "only what is unmet, each with the command that meets it",
-            "why": "a gate's definition, scope, changes and past results",
+            "why": "a gate's definition, the files that it covers, and its past results",
             "validate": "problems in definitions and records",
             "plan": "order, levels, critical path and overlaps",
             "next": "what is ready to start; --claim takes it",
@@ -52,16 +52,16 @@ GROUPS = (
             "baseline": "freeze the metrics' values before the work",
             "run": "run the unmet command gates",
             "evidence": "answer a judgment",
-            "review": "give a verdict on what the work changed",
+            "review": "read what the work changed; comment on it, or give a verdict",
             "sync": "publish a change's delta specs",
-            "complete": "run what is unmet, and close the work if nothing remains",
-            "finish": "verify the merged result, then merge and close",
+            "complete": "run what is unmet, and mark the work as done; it merges nothing",
+            "finish": "check the work merged with its target, then merge it and clean up",
             "clean": "remove the worktrees and branches whose work has landed",
             "verify": "judge a branch against its base, trusting no recorded run",
         },
     ),
     Group(
-        "Decide (for humans)",
+        "Decide",
         "decide",
         {
             "approve": "approve a plan",
@@ -70,7 +70,7 @@ GROUPS = (
         },
     ),
     Group(
-        "Keep the record",
+        "Records",
         "records",
         {
             "decide": "draft a decision record (MDR); accept, supersede or deprecate one",
@@ -94,12 +94,14 @@ GROUPS = (
             "agents": "each agent's state, and all that needs you",
             "ask": "put a question to the human",
             "answer": "answer an agent's question",
-            "pause": "stop holding and refusing agents, or begin again",
+            "pause": "stop sending agents back and refusing their edits, or begin again",
             "hook": "answer one of an agent's hooks",
             "export": "write the contract where agents read their rules",
         },
     ),
 )
+# `--help` leads with these.
+DAILY = ("init", "install", "launch", "autopilot", "agents", "check", "review", "finish")
 # Only gatedeck itself calls these, so `--help` leaves them out.
 INTERNAL = ("run-agent",)
 COMMANDS = {name: group for group in GROUPS for name in group.summaries}

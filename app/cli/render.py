@@ -145,4 +145,4 @@ def print_sections(out: Printer, sections: "Sequence[Section]") -> None:
 
 def state_span(state: str) -> Span:
     mark = symbol_of(state)
-    return f"{mark.shape} {state}", mark.tone
+    return f"{mark.shape} {mark.word}", mark.tone

@@ -29,7 +29,7 @@ def _activity(rooms: Sequence[api.Room], need_count: int) -> list[str]:
         parts.append(f"◆ {pluralize(need_count, 'needs', 'need')} you")
     for state in (WORKING, HELD):
         if states[state]:
-            parts.append(f"{symbol_of(state).shape} {states[state]} {state}")
+            parts.append(f"{symbol_of(state).shape} {states[state]} {symbol_of(state).word}")
     if any(room.autopilots for room in rooms):
         parts.append("autopilot")
     if any(room.pause for room in rooms):

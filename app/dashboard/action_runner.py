@@ -13,6 +13,7 @@ from gatedeck.app.dashboard.selection import target_of, worktree_of
 from gatedeck.domain import api
 from gatedeck.domain.errors import ChangedError, GatedeckError, RefusedError
 from gatedeck.domain.model.board import GateStatus
+from gatedeck.domain.model.review import LAND
 from gatedeck.domain.model.views import Section
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.view import Item
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 # The keys that answer all the marked gates at once.
 _BULK_ANSWERS = ("decide.evidence", "decide.approve", "decide.reject", "decide.accept_risk")
-_CHANGED = "It, or a file in its scope, changed while you were deciding. This is how it stands now."
+_CHANGED = "It, or a file that it covers, changed while you were deciding. This is how it stands now."
 
 
 class ActionRunner:
@@ -127,6 +128,18 @@ class ActionRunner:
         title = f"{forms[0].verb} {pluralize(len(marked), 'gate')}"
         return Step(act, forms[0]._replace(title=title, choices=choices, sections=sections, covers=covers))
 
+    def _end_review(self, name: str, item: Item | None, step: Step, cancel: Event, choice: str | None) -> None:
+        def act(cancel: Event) -> None:
+            try:
+                self._app.later(self._app.tell, step.act(choice or "", {}))
+            except ChangedError:
+                self._app.later(self.perform, name, item, _CHANGED)
+
+        if choice == LAND:
+            self._app.tell("Landing it, once its checks pass on the merged files…")
+        if choice:
+            self.in_thread(act, cancel)
+
     def _begin(
         self, name: str, item: Item | None, marked: Sequence[GateStatus], complaint: str, was_shown: bool, cancel: Event
     ) -> None:
@@ -150,6 +163,9 @@ class ActionRunner:
         if step.is_instant_decision and not was_shown:
             app.later(app.type_ahead.discard)
             raise RefusedError("Read it first; that key came before this row was shown.")
+        if step.review:
+            app.later(app.open_review, *step.review, complaint, partial(self._end_review, name, item, step, cancel))
+            return
         if step.form is None:
             app.later(app.type_ahead.replay)
             if complaint:

@@ -18,7 +18,7 @@ from gatedeck.app.dashboard.detail_loader import DetailLoader
 from gatedeck.app.dashboard.footer import footer_bindings
 from gatedeck.app.dashboard.keys import KEYS, every_key, help_groups
 from gatedeck.app.dashboard.panes import Panes
-from gatedeck.app.dashboard.selection import agent_of, worktree_of
+from gatedeck.app.dashboard.selection import agent_of, awaits_review, worktree_of
 from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.app.settings import Settings, bad_settings
 from gatedeck.domain import api
@@ -29,13 +29,15 @@ from gatedeck.domain.text import literal
 from gatedeck.widgets.colours import Colours
 from gatedeck.widgets.detail_pane import DetailPane
 from gatedeck.widgets.key_bar import KeyBar
-from gatedeck.widgets.keys import key_names, remapped
+from gatedeck.widgets.keys import READING_SECONDS, key_names, remapped
+from gatedeck.widgets.message_bar import MessageBar
 from gatedeck.widgets.row_list import RowList
 from gatedeck.widgets.summary_bar import SummaryBar
 from gatedeck.widgets.view import View
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
+from textual.geometry import Size
 from textual.screen import Screen
 
 # The dashboard draws its first frame before it imports the evaluation code.
@@ -43,16 +45,16 @@ if TYPE_CHECKING:
     from gatedeck.app.dashboard.all_loader import AllLoader
     from gatedeck.app.dashboard.details import Detail
     from gatedeck.app.dashboard.loader import Loader
+    from gatedeck.domain.model.review import ReviewDraft, ReviewPage
     from gatedeck.widgets.form_dialog import Answer, Form
 
 _FIRST_VIEW_SECONDS = 0.15
 _LIVE_SECONDS = 0.25
 _AGE_SECONDS = 5
 _QUIT_SECONDS = 8
-_NOTICE_SECONDS = 3
-_WARNING_SECONDS = 8
 _TWO_COLUMN_WIDTH = 80
-READING_SECONDS = 0.4
+# A terminal with fewer lines shows either the queue and the agents, or the mission's panes.
+_ALL_PANES_HEIGHT = 34
 
 
 def _jump_provider() -> Any:
@@ -65,7 +67,7 @@ class Dashboard(App[None]):
     CSS_PATH = os.path.join(os.path.dirname(styles.__file__), "dashboard.tcss")
     BINDINGS = KEYS
     COMMANDS = App.COMMANDS | {_jump_provider}
-    ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, KeyBar"
+    ALLOW_IN_MAXIMIZED_VIEW = "SummaryBar, MessageBar, KeyBar"
     AUTO_FOCUS = "#gates"
     TITLE = "gatedeck"
 
@@ -89,6 +91,7 @@ class Dashboard(App[None]):
         self._evaluations: Mapping[str, api.Evaluation] = {}
         self._panes = Panes()
         self._summary = SummaryBar()
+        self._messages = MessageBar()
         self._key_bar = KeyBar()
         self.type_ahead = TypeAhead(self._key_bar, self.post_message)
         self._loader: Loader | AllLoader | None = None
@@ -100,10 +103,11 @@ class Dashboard(App[None]):
         yield Colours()
         yield self._summary
         yield from self._panes.compose()
+        yield self._messages
         yield self._key_bar
 
     def on_mount(self) -> None:
-        self._fit(self.size.width)
+        self._fit(self.size)
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
         self._live_timer = self.set_interval(_LIVE_SECONDS, self._load_details, pause=True)
@@ -146,13 +150,14 @@ class Dashboard(App[None]):
         return self._first_workspace
 
     def on_resize(self, event: events.Resize) -> None:
-        self._fit(event.size.width)
+        self._fit(event.size)
 
-    def _fit(self, width: int) -> None:
-        """Fits the layout to a width. Textual's breakpoints apply only after the first frame, and restyle it all."""
-        is_narrow = width < _TWO_COLUMN_WIDTH
+    def _fit(self, size: Size) -> None:
+        """Fits the layout to a size. Textual's breakpoints apply only after the first frame, and restyle it all."""
+        is_narrow = size.width < _TWO_COLUMN_WIDTH
         if self.screen_stack:
             self.screen_stack[0].set_class(is_narrow, "-narrow")
+            self.screen_stack[0].set_class(size.height < _ALL_PANES_HEIGHT, "-short")
         for pane in self._panes.lists:
             pane.border_subtitle = "0-5 other panes" if is_narrow else None
 
@@ -199,6 +204,8 @@ class Dashboard(App[None]):
             self._announce([need for need in view.needs if need.key not in known])
         self._summary.show(view)
         self._panes.show(view)
+        if before.board == Board() and view.agents:
+            self.action_focus_pane("needs-you" if view.needs else "agents")
         self._selection_changed()
         self._warn_of_changes()
 
@@ -263,11 +270,12 @@ class Dashboard(App[None]):
     # Actions and dialogs
 
     def tell(self, message: str, is_bad: bool = False) -> None:
+        if bars := self.screen.query(MessageBar):
+            bars.first().show(message, is_bad=is_bad)
+            return
+        # A dialog has no bar of its own.
         self.clear_notifications()
-        if is_bad:
-            self.notify(literal(message), severity="warning", timeout=_WARNING_SECONDS, markup=False)
-        else:
-            self.notify(literal(message), severity="information", timeout=_NOTICE_SECONDS, markup=False)
+        self.notify(literal(message), severity="warning" if is_bad else "information", markup=False)
 
     async def on_event(self, event: events.Event) -> None:
         is_early_quit = (
@@ -284,9 +292,23 @@ class Dashboard(App[None]):
                 complaint=form.complaint or "Read this first; an Enter from before it was shown does not count."
             )
         dialog = FormDialog(form)
-        self.clear_notifications()
+        self._messages.clear()
         await self.push_screen(dialog, on_answer)
         dialog.call_after_refresh(self.type_ahead.replay)
+
+    async def open_review(
+        self,
+        page: ReviewPage,
+        save_draft: Callable[[ReviewDraft], None],
+        complaint: str,
+        on_choice: Callable[[str | None], None],
+    ) -> None:
+        from gatedeck.widgets.review.screen import ReviewScreen
+
+        screen = ReviewScreen(page, save_draft, complaint)
+        self._messages.clear()
+        await self.push_screen(screen, on_choice)
+        screen.call_after_refresh(self.type_ahead.replay)
 
     @property
     def marked(self) -> list[GateStatus]:
@@ -301,8 +323,11 @@ class Dashboard(App[None]):
         self._panes.gates.unmark(status)
 
     def action_perform(self, name: str) -> None:
+        item = self._panes.current.item
+        if name in ("decide.approve", "decide.reject") and awaits_review(item) and not self.marked:
+            name = "review.review"
         if not self.type_ahead.is_discarding:
-            self._action_runner.perform(name, self._panes.current.item)
+            self._action_runner.perform(name, item)
 
     async def action_quit(self) -> None:
         warning = ""
@@ -369,6 +394,9 @@ class Dashboard(App[None]):
         self._panes.queue.go_to_next(from_the_top=not is_there)
 
     def action_enter(self) -> None:
+        if self._panes.current is self._panes.queue and awaits_review(self._panes.queue.item):
+            self.action_perform("review.review")
+            return
         agent = agent_of(self._panes.current.item, self.view)
         if agent is None or (agent.launch and not agent.session.pane):
             self.action_focus_pane("detail")

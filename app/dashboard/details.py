@@ -79,11 +79,12 @@ def _screen_sections(screen: str) -> list[Section]:
 
 def _agent_detail(agent: Agent, evaluation: api.Evaluation | None, screen: str) -> Detail:
     session = agent.session
-    state = f"{symbol_of(session.state).shape} {session.state}"
+    shape, word, _ = symbol_of(session.state)
+    state = f"{shape} {word}"
     if agent.note:
         state += f": {agent.note}"
     lines = [state, f"{agent.worktree}, on {agent.branch or 'no branch'}"]
-    lines += [f"holds {claim}" for claim in agent.claims]
+    lines += [f"has claimed {claim}" for claim in agent.claims]
     if agent.launch and agent.launch.problem:
         lines.append(f"autopilot cannot go on: {agent.launch.problem}")
     if agent.launch and agent.launch.cost:
@@ -97,7 +98,7 @@ def _agent_detail(agent: Agent, evaluation: api.Evaluation | None, screen: str) 
         sections += _unmet_sections([status for status in evaluation.board.unmet if status.id in session.gates])
     sections += _screen_sections(screen)
     # An agent asks its questions at the end of its screen, so the end stays in view while it works.
-    return Detail(f"{agent.name}, {session.state}", sections, follow=bool(screen) and session.is_at_work)
+    return Detail(f"{agent.name}, {word}", sections, follow=bool(screen) and session.is_at_work)
 
 
 def _index_after_comment(sections: Sequence[Section], status: GateStatus) -> int:

@@ -6,7 +6,7 @@ A key is written as its name, or as `name=label` to show it under another label.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gatedeck.app.dashboard.selection import assets_of, question_of
+from gatedeck.app.dashboard.selection import assets_of, awaits_review, question_of
 from gatedeck.domain.model.agents import DONE, Agent, Question
 from gatedeck.domain.model.board import ACCEPTED_RISK, HUMAN, RUNNING, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.views import Decision
@@ -43,7 +43,7 @@ def _agent_keys(agent: Agent) -> list[str]:
     if question := question_of(agent):
         names = _question_keys(question)
     elif agent.session.state == DONE:
-        names = ["finish", "message"]
+        names = ["review", "finish", "message"]
     if not agent.launch or (agent.is_running and not agent.launch.settings.headless):
         names.insert(0, "enter=go to its pane")
     if agent.claims:
@@ -64,7 +64,7 @@ def _mission_keys(status: MissionStatus, view: View) -> list[str]:
 
 def _sub_mission_keys(status: SubStatus) -> list[str]:
     if status.worktree and status.state in _READY_TO_FINISH:
-        return ["finish", "review", "run"]
+        return ["review", "finish", "run"]
     claim_keys = ["message", "release"] if status.claim else ["launch", "start"]
     return [*claim_keys, "run", "complete", "neighbours", "fold-finished"]
 
@@ -72,6 +72,8 @@ def _sub_mission_keys(status: SubStatus) -> list[str]:
 def _selection_keys(item: Item | None, view: View, pane_id: str) -> list[str]:
     if pane_id == "detail":
         return ["to-the-list=back", "next-file", "filter=search", "next-match", "bottom=end", "zoom"]
+    if pane_id == "needs-you" and awaits_review(item):
+        return ["enter=review", *([] if isinstance(item, GateStatus) else ["finish"]), "message", "needs-you=next"]
     if isinstance(item, Agent):
         return _agent_keys(item)
     if isinstance(item, Question):

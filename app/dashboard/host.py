@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from gatedeck.app.dashboard.type_ahead import TypeAhead
 from gatedeck.domain import api
 from gatedeck.domain.model.board import GateStatus
+from gatedeck.domain.model.review import ReviewDraft, ReviewPage
 from gatedeck.widgets.view import View
 
 if TYPE_CHECKING:
@@ -35,6 +36,14 @@ class Host(Protocol):
     def tell(self, message: str, is_bad: bool = False) -> None: ...
 
     def ask(self, form: Form, on_answer: Callable[[Answer | None], None]) -> Awaitable[None]: ...
+
+    def open_review(
+        self,
+        page: ReviewPage,
+        save_draft: Callable[[ReviewDraft], None],
+        complaint: str,
+        on_choice: Callable[[str | None], None],
+    ) -> Awaitable[None]: ...
 
     def go_to(self, name: str, row_key: str) -> None: ...
 

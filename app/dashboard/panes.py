@@ -13,6 +13,8 @@ from gatedeck.widgets.view import Narrowing, View
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+_OTHER_PANES = "1 plan · 2 gates · 3 history · 4 decisions"
+
 
 class Panes:
     def __init__(self) -> None:
@@ -24,15 +26,18 @@ class Panes:
         self.decisions = DecisionsPane()
         self.repositories = RepositoriesPane()
         self.lists = (self.plan, self.gates, self.history, self.decisions, self.agents, self.queue, self.repositories)
+        self._top_lists = (self.queue, self.agents, self.repositories)
         self.detail = DetailPane("detail")
         # The list that last had the focus. The details and the action keys follow its selection.
         self.current: RowList = self.gates.add_class("-current", update=False)
-        self._container = Horizontal(id="panes", classes="-on-the-right")
+        self._container = Vertical(id="panes", classes="-on-the-right")
 
     def compose(self) -> ComposeResult:
         with self._container:
-            yield Vertical(self.repositories, self.plan, self.history, self.decisions, self.agents, id="left")
-            yield Vertical(self.queue, self.gates, self.detail, id="right")
+            yield from self._top_lists
+            with Horizontal(id="columns"):
+                yield Vertical(self.plan, self.history, self.decisions, id="left")
+                yield Vertical(self.gates, self.detail, id="right")
 
     def named(self, name: str) -> RowList | DetailPane:
         """Returns the list with this id. Any other name gives the detail pane."""
@@ -59,4 +64,6 @@ class Panes:
         if pane is not self.current:
             self.current.remove_class("-current").refresh()
             self.current = pane.add_class("-current")
-            self._container.set_class(pane in (self.gates, self.queue), "-on-the-right")
+            self._container.set_class(pane is self.gates, "-on-the-right")
+            self._container.set_class(pane in self._top_lists, "-on-top")
+            self.detail.border_subtitle = _OTHER_PANES if pane in self._top_lists else None

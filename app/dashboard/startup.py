@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import codecs
 import gc
 import os
 import pickle
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from gatedeck.app.settings import read_settings
 from gatedeck.domain import api
-from gatedeck.domain.errors import BUG
+from gatedeck.domain.errors import BUG, GatedeckError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -71,6 +72,11 @@ def _evaluate_in_child(directory: str) -> Future[View | None]:
 
 
 def open_dashboard(directory: str, *, of_all: bool = False) -> int:
+    if codecs.lookup(sys.stdout.encoding).name != "utf-8":
+        raise GatedeckError(
+            f"the dashboard needs UTF-8, and this terminal is set to {sys.stdout.encoding}; "
+            "set LANG to a UTF-8 locale, or add --no-ui"
+        )
     settings = read_settings()
     first_view = None if of_all else _evaluate_in_child(directory)
     # A key press waits this long for a busy thread, each time that it needs the GIL.

@@ -29,6 +29,8 @@ def merge_target(git: Git, target: str) -> bool:
 
 def conflict_message(git: Git, target: str, paths: Sequence[str], *, can_begin: bool) -> str:
     """With `can_begin`, it begins the merge for the agent, whose sandbox may keep it from that."""
+    if git.is_ancestor(f"refs/heads/{target}", "HEAD"):
+        return f"conflict markers are left in {join_first(paths, 20)}. Resolve them, and keep what both sides meant."
     opening = f"your branch conflicts with {target} in {join_first(paths, 20)}."
     closing = "Keep what both sides meant, and see that your gates still pass."
     if can_begin and merge_target(git, target):
@@ -36,7 +38,7 @@ def conflict_message(git: Git, target: str, paths: Sequence[str], *, can_begin: 
     return f"{opening} Run `git merge {shell_word(target)}`, resolve the conflict, and commit. {closing}"
 
 
-def _has_markers(path: str) -> bool:
+def has_markers(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
@@ -46,10 +48,10 @@ def _has_markers(path: str) -> bool:
 def _is_unresolved(path: str, began: os.stat_result) -> bool:
     # Git marks no conflict in a binary file, or in one that the other side has deleted.
     found = lstat(path)
-    return _has_markers(path) or (found is not None and found.st_ctime_ns <= began.st_ctime_ns)
+    return has_markers(path) or (found is not None and found.st_ctime_ns <= began.st_ctime_ns)
 
 
-def conclude_merge(git: Git) -> list[str]:
+def _conclude_merge(git: Git) -> list[str]:
     """Commits a merge that is under way, if each of its conflicts is resolved. Gives the files in which one is not."""
     began = _merge_head(git)
     if began is None:
@@ -63,12 +65,22 @@ def conclude_merge(git: Git) -> list[str]:
     return []
 
 
+def _has_taken_in(git: Git, ref: str) -> bool:
+    """Whether the branch has merged its target, or was rebased. Elsewhere, a marker is a file's own text."""
+    rows = [row.split() for row in git.run("rev-list", "--parents", f"{ref}..HEAD", "--").splitlines()]
+    own = {row[0] for row in rows}
+    if any(parent not in own for row in rows for parent in row[2:]):
+        return True
+    steps = git.query("reflog", "show", "--format=%gs", "HEAD", "--") or ""
+    return bool(re.search(r"(?m)^(rebase|cherry-pick|commit \(cherry-pick\)|pull)", steps))
+
+
 def unresolved_files(git: Git, target: str) -> list[str]:
     """Concludes a merge if it can. Gives the files that still have a conflict, also if the agent has committed them."""
-    if unresolved := conclude_merge(git):
+    if unresolved := _conclude_merge(git):
         return unresolved
     top, ref = Git(git.top), f"refs/heads/{target}"
-    if not top.query("rev-list", "-1", "--merges", f"{ref}..HEAD", "--"):
+    if not (top.resolve(ref) and _has_taken_in(top, ref)):
         return []
     listed = top.run("diff", "--name-only", "-z", "-G^(<<<<<<<|>>>>>>>) ", "--merge-base", ref, "--").split("\0")[:-1]
-    return [path for path in listed if _has_markers(f"{top.root}/{path}")]
+    return [path for path in listed if has_markers(f"{top.root}/{path}")]

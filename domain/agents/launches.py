@@ -73,7 +73,7 @@ class LaunchFiles:
         """Starts the agent, or starts it again. Gives the name of the tmux session of its window, if it has one."""
         from gatedeck.domain.agents.spawn import spawned_runner
 
-        launch = self.update(pid=0, problem="", stop_reason="", is_excused=False, denied=())
+        launch = self.update(pid=0, problem="", stop_reason="", is_excused=False, denied=(), is_merged=False)
         with spawned_runner(self._git, launch, self.log) as (socket, session_name):
             deadline = time.monotonic() + _START_SECONDS
             while not (self.read() or launch).pid:

@@ -9,11 +9,14 @@ from gatedeck.domain.agents.claims import Claim
 from gatedeck.domain.agents.sessions import is_located_at
 from gatedeck.domain.ledger.reader import Ledger
 from gatedeck.domain.model.agents import Message, Question, Session, SessionLocation
+from gatedeck.domain.model.definitions import PROJECT
 from gatedeck.domain.model.launching.launch import LAUNCHED
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.records import APPROVAL, EVIDENCE, REJECTION, REVIEW, RISK, WITHDRAWAL, Record
+from gatedeck.domain.model.review import Comment
 from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.storage import Storage, lstat
+from gatedeck.domain.text import shell_word
 
 QUESTIONS = JsonStore("question", Question, {"location": "seat"})
 MESSAGES = JsonStore("message", Message)
@@ -44,17 +47,27 @@ def questions_of(
     return [question for question in questions if is_own(SessionLocation(*question.location))]
 
 
+def _failed_review(record: Record) -> str:
+    review = record.data_of(REVIEW)
+    message = f"{record.who} failed the review {record.subject}."
+    if findings := "; ".join(f"{name}: {text}" if text else name for name, text in review["findings"].items()):
+        message += f" Findings: {findings}."
+    if record.comment:
+        message += f" Summary: {record.comment}"
+    lines = [Comment.from_stored(stored).wording for stored in review.get("comments", ())]
+    if still_open := review.get("still_open"):
+        lines.append(f"These earlier comments are open still: {', '.join(still_open)}.")
+    if not lines:
+        return message
+    command = f"gatedeck review {shell_word(record.subject.rpartition('/')[0])}"
+    advice = f'`{command}` shows each comment where its line is now. To answer one, add `--reply ID --text "..."`.'
+    return "\n".join([f"{message} {advice}", *lines])
+
+
 def _refusal(record: Record) -> str:
     """Words a refusal for the agent. A verdict that an agent gave on its own work is no news to it."""
     if record.kind == REVIEW:
-        review = record.data_of(REVIEW)
-        if review["self_review"]:
-            return ""
-        findings = "; ".join(f"{name}: {text}" if text else name for name, text in review["findings"].items())
-        message = f"{record.who} failed the review {record.subject}. Findings: {findings}"
-        if record.comment:
-            message += f". Summary: {record.comment}"
-        return message
+        return "" if record.data_of(REVIEW)["self_review"] else _failed_review(record)
     if record.kind == WITHDRAWAL:
         return f"{record.who} withdrew the accepted risk of {record.subject}: {record.comment}"
     if record.kind == REJECTION or record.by_human:
@@ -74,7 +87,9 @@ def _consent(record: Record, session: Session) -> str:
 
 def _concerns(subject: str, own: Sequence[Claim], claims: Sequence[Claim]) -> bool:
     if own:
-        return any(subject in (*claim.owner.subjects(), f"{claim.mission.id}/plan") for claim in own)
+        return subject.startswith(f"{PROJECT}/") or any(
+            subject in (*claim.owner.subjects(), f"{claim.mission.id}/plan") for claim in own
+        )
     return not any(subject in claim.owner.subjects() for claim in claims if claim.note.is_delegated)
 
 

@@ -1,20 +1,36 @@
 """The human's queue: all that waits for them in any worktree, oldest first."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from gatedeck.domain.agents.messages import QUESTIONS
 from gatedeck.domain.agents.room import Room
+from gatedeck.domain.agents.states import has_changes
 from gatedeck.domain.agents.wake import WAKING_SECONDS
 from gatedeck.domain.evaluation.result import Evaluation
+from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.model.agents import DONE, GAVE_UP, GONE, IDLE, IN_PLAN_MODE, WAITING, Agent, Need
-from gatedeck.domain.model.board import FINISHED, PENDING, READY, Board, GateStatus, needs_human
+from gatedeck.domain.model.board import (
+    COMMAND,
+    FAILED,
+    FINISHED,
+    PENDING,
+    READY,
+    Board,
+    GateStatus,
+    MissionStatus,
+    needs_human,
+)
 from gatedeck.domain.model.launching.autopilot import NEEDS_YOU
 from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.records import COMPLETION, RELEASE
+from gatedeck.domain.model.records import COMPLETION, RELEASE, REVIEW
+from gatedeck.domain.model.traits import Approval
+from gatedeck.domain.reports.review_page import decisions_beside
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.system.storage import lstat
 from gatedeck.domain.text import join_first, one_line
+from gatedeck.domain.work.pull_requests import current_pull_request
 
 
 def _last_change(evaluation: Evaluation, *paths: str) -> float:
@@ -22,12 +38,34 @@ def _last_change(evaluation: Evaluation, *paths: str) -> float:
     return max((one.st_mtime for one in found if one), default=0)
 
 
-def _is_early(status: GateStatus, evaluation: Evaluation) -> bool:
-    """Tells whether it is too early to judge a gate, because its sub-mission is blocked or nobody has begun it."""
+def _judges_the_work(status: GateStatus) -> bool:
+    return status.gate.kind == REVIEW or status.traits.approval is Approval.VERDICT
+
+
+def _is_offered(owner_id: str, evaluation: Evaluation, agents: Sequence[Agent]) -> bool:
+    """Whether there is work to judge: it has changed files, no agent is busy with it, and its checks pass."""
+    owner = evaluation.owner(owner_id)
+    if any(agent.session.is_at_work and owner_id in (agent.work, *agent.claims) for agent in agents):
+        return False
+    status = evaluation.owner_status(owner)
+    if isinstance(status, MissionStatus) and status.finished_subs < len(status.sub_missions):
+        return False
+    for check in evaluation.narrowed(owner).unmet:
+        # Landing runs an integrity gate that nobody has run yet.
+        is_left_for_landing = check.gate.notes.runs_after_checks and check.waiting_on == COMMAND
+        if check.gate.is_runnable and not (needs_human(check) or is_left_for_landing):
+            return False
+    return has_changes(evaluation, owner_id)
+
+
+def _is_early(status: GateStatus, evaluation: Evaluation, agents: Sequence[Agent]) -> bool:
+    """Tells whether it is too early for a human to decide on a gate. `agents` are those of its worktree."""
     context = evaluation.context(status.gate)
     owner_id = status.gate.owner
     if owner_id in context.blocked:
         return True
+    if _judges_the_work(status) and not status.is_escalated:
+        return not _is_offered(owner_id, evaluation, agents)
     if owner_id not in context.subs:
         return False
     work_state = context.work_state(owner_id)
@@ -35,14 +73,49 @@ def _is_early(status: GateStatus, evaluation: Evaluation) -> bool:
     return status.state == PENDING and not is_begun
 
 
+def _is_decided_with(status: GateStatus, review: GateStatus) -> bool:
+    """Whether the page of that review asks about this gate too."""
+    is_of_the_work = status.gate.owner == review.gate.owner or status.traits.approval is Approval.FINDINGS
+    is_beside = not status.traits.blocks_work and bool(decisions_beside([status]))
+    return status.worktree == review.worktree and is_of_the_work and is_beside
+
+
 def _gates(room: Room, home: str) -> Iterator[Need]:
+    due = []
     for status in filter(needs_human, room.board.gates):
         root = status.worktree or home
-        evaluation = room.evaluations[root]
-        waits = [a.session.since for a in room.agents if a.worktree == root and status.id in a.session.gates]
-        if waits or not _is_early(status, evaluation):
+        evaluation, agents = room.evaluations[root], [agent for agent in room.agents if agent.worktree == root]
+        waits = [agent.session.since for agent in agents if status.id in agent.session.gates]
+        if waits or not _is_early(status, evaluation, agents):
             since = min(waits, default=_last_change(evaluation, status.gate.file, *(status.changed or ())[:20]))
-            yield Need("gate", since, f"{status.id}: {one_line(status.gist)}", root, status)
+            due.append((status, root, since))
+    reviews = [status for status, _, _ in due if status.gate.kind == REVIEW]
+    for status, root, since in due:
+        if not any(_is_decided_with(status, review) for review in reviews):
+            text = kind_of(status.gate).request(status, room.evaluations[root].context(status.gate))
+            yield Need("gate", since, one_line(text, 200), root, status)
+
+
+def _red_targets(room: Room, home: str) -> Iterator[Need]:
+    """Finds the project's checks that fail on a target branch, with no work of anybody's to blame."""
+    found: dict[tuple[str, str], Need] = {}
+    for root, evaluation in room.evaluations.items():
+        target, checkout = evaluation.checkout.target, evaluation.checkout
+        is_busy = any(agent.worktree == root and agent.session.is_at_work for agent in room.agents)
+        is_the_target = (
+            target.is_checked_out and not is_busy and all(p in checkout.metadata for p in checkout.tree.dirty)
+        )
+        # The target may have been fixed since the work began.
+        is_up_to_date = evaluation.inputs.base.commit in (checkout.tree.head, *target.commits)
+        for status in evaluation.project_gates:
+            if not (status.gate.command and status.state == FAILED and status.record):
+                continue
+            if is_the_target or (status.fails_on_base and is_up_to_date):
+                text = f"Fix {target.name or 'the base'}: {status.id} fails there, so no work can pass it"
+                since = _last_change(evaluation, log_path(status.id))
+                shown = status if root == home else status._replace(worktree=root)
+                found.setdefault((target.name, status.id), Need("target", since, text, root, shown))
+    return iter(found.values())
 
 
 def _has_not_heard(agent: Agent) -> bool:
@@ -63,7 +136,7 @@ def _need_of_launched(agent: Agent, launch: Launch, evaluation: Evaluation) -> t
     name = f'"{one_line(launch.task, 50)}"' if launch.task else launch.work
     if launch.problem:
         return "abandoned", f"{name}: {launch.problem}"
-    if agent.has_autopilot:
+    if agent.has_autopilot or launch.is_merged:
         return None
     if agent.session.state == DONE:
         return "merge", _done_text(name, agent.branch, evaluation.narrowed(evaluation.owner(launch.work)))
@@ -74,7 +147,8 @@ def _need_of(agent: Agent, room: Room, asked_of_you: Collection[str]) -> tuple[s
     """Gives the kind and the text of what an agent needs of its human, if anything."""
     session = agent.session
     if _has_not_heard(agent) and not agent.has_autopilot:
-        return "agent", f"{agent.name} has stopped, and has not heard your message; prompt it in its pane"
+        remedy = "send it another" if agent.launch and not agent.is_running else "prompt it in its pane"
+        return "agent", f"{agent.name} has stopped, and has not heard your message; {remedy}"
     if agent.undelivered and session.state != GONE:
         return None
     # A question, or a gate that a human answers, is in the queue by itself.
@@ -86,7 +160,7 @@ def _need_of(agent: Agent, room: Room, asked_of_you: Collection[str]) -> tuple[s
     if session.state == GAVE_UP:
         return "abandoned", f"{agent.name} gave up: {session.note}"
     if session.state == GONE and agent.claims:
-        return "abandoned", f"{agent.name} is gone, and still holds {join_first(agent.claims)}"
+        return "abandoned", f"{agent.name} is gone, and has not released {join_first(agent.claims)}"
     if session.state == GONE and session.gates and not is_listed:
         return "abandoned", f"{agent.name} is gone, and left {join_first(session.gates)} unmet"
     if agent.unfinished and session.note != IN_PLAN_MODE:
@@ -155,7 +229,10 @@ def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
 
 def needs(room: Room) -> list[Need]:
     home_root = next(iter(room.evaluations))
-    found = [*_gates(room, home_root), *_agents(room), *_unmerged(room), *_stuck_parts(room)]
+    found = [*_gates(room, home_root), *_red_targets(room, home_root), *_agents(room)]
+    found += [*_unmerged(room), *_stuck_parts(room)]
+    # Its pull request is where it waits now.
+    found = [n for n in found if n.kind != "merge" or not current_pull_request(room.evaluations[n.worktree].checkout)]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
         for question in QUESTIONS.all(evaluation.checkout.storage):

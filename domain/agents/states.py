@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from gatedeck.domain.agents.claims import CLAIMS, Claim, claims_here, claims_of
+from gatedeck.domain.agents.conflicts import has_markers
 from gatedeck.domain.agents.edit_policy import open_missions
 from gatedeck.domain.agents.launches import LaunchFiles, autopilot_lock
 from gatedeck.domain.agents.messages import QUESTIONS, questions_of
@@ -41,6 +42,16 @@ _ABANDONED_SECONDS = 86400
 def has_changes(evaluation: Evaluation, owner_id: str) -> bool:
     context = evaluation.context(evaluation.owner(owner_id))
     return not context.work_state(owner_id).damage and bool(context.changes.files(owner_id))
+
+
+def is_completed_as_it_is(evaluation: Evaluation, owner_id: str) -> bool:
+    """Whether the work is completed, and has not been edited since."""
+    context = evaluation.context(evaluation.owner(owner_id))
+    completion = context.work_state(owner_id).completion
+    if completion is None:
+        return False
+    files = context.changes.files(owner_id) or {}
+    return all(path in completion.changes and completion.changes[path][1] == new for path, (_, new) in files.items())
 
 
 def _waiting_for(session: Session, gate_ids: Sequence[str]) -> Session:
@@ -96,11 +107,14 @@ def _with_its_process(session: Session, launch: Launch, is_running: bool) -> Ses
 def _with_its_result(session: Session, launch: Launch, evaluation: Evaluation) -> Session:
     """Says what came of a launched agent's turn. Only the gates can call it done."""
     owner = evaluation.owner(launch.work)
-    is_completed = evaluation.context(owner).work_state(owner.id).done
     has_crashed = session.state == GAVE_UP and not session.gates
     is_cut_short = has_crashed or session.note in (INTERRUPTED, IN_PLAN_MODE)
-    if not (session.state == IDLE or has_crashed) or (is_cut_short and not is_completed):
+    if not (session.state == IDLE or has_crashed) or (is_cut_short and not is_completed_as_it_is(evaluation, owner.id)):
         return session
+    if launch.is_merged:
+        return session._replace(state=DONE, note="its work is merged")
+    if marked := [path for path in launch.conflicts if has_markers(f"{evaluation.checkout.git.top}/{path}")]:
+        return session._replace(note=f"conflict markers are left in {join_first(marked)}")
     board = evaluation.narrowed(owner)
     if not has_changes(evaluation, owner.id):
         return session._replace(note=launch.denial if launch.denied else "it has changed nothing")
@@ -119,6 +133,8 @@ def _agents_of_worktree(root: str, evaluation: Evaluation, sessions: Sequence[Se
     is_running = launch is not None and files.is_running
     # The runner records the end of a turn before it ends, so the session is read after the runner's lock.
     if launch and (launched := SESSIONS.get(storage, launch.id)):
+        # And its next turn may have begun in between.
+        is_running = is_running or (launched.is_at_work and files.is_running)
         sessions = [_with_its_process(launched, launch, is_running), *sessions]
     claims = claims_here(CLAIMS.all(storage), open_missions(evaluation), evaluation.ledger)
     present = [session for session in sessions if session.state != GONE]

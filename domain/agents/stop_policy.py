@@ -223,6 +223,8 @@ def stop_message(todo: Sequence[GateStatus], own: Sequence[Claim], elsewhere: st
             step = f"Undo that, unless the task needs it. If it does, tell your human to run `{status.next}`."
         elif _is_turned_down(status):
             step = "Change it, and a human looks again."
+            if status.traits.judges_whole_work and status.remarks:
+                step += f" `{status.next}` shows the comments, and `--reply ID --text TEXT` answers one."
         elif status.state == FAILED and status.remarks:
             found = "".join(f"\n    {one_line(remark, 200)}" for remark in status.remarks[:_MOST_REMARKS])
             advice = f"`gatedeck why {status.id}` shows more. Undo that; or, if the task needs it, say why"

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.agents.messages import post_message
@@ -21,6 +23,7 @@ WAKE_PROMPT = "gatedeck: there is a message for you. If you do not see it yet, e
 WAKING_SECONDS = 30
 
 _COMMAND_SECONDS = 10
+_is_waking_off = ContextVar("is_waking_off", default=False)
 
 
 def _prompt(session: Session, folder: str) -> bool:
@@ -74,8 +77,20 @@ def wake_agents(workspace: Workspace) -> None:
                 _wake(workspace, session)
 
 
+@contextmanager
+def without_waking() -> Iterator[None]:
+    """For decisions on work that is about to be merged, so that its agent has nothing more to do."""
+    token = _is_waking_off.set(True)
+    try:
+        yield
+    finally:
+        _is_waking_off.reset(token)
+
+
 def wake_everywhere(workspace: Workspace) -> None:
-    """For a decision on a plan, which is recorded in several worktrees."""
+    """For a decision, which may be recorded in several worktrees."""
+    if _is_waking_off.get():
+        return
     for storage in workspace.every_storage():
         if os.path.isdir(storage.root):
             wake_agents(Workspace(storage.root))

@@ -72,6 +72,20 @@ def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
     return owner._replace(gates=tuple(kept + gates))
 
 
+def _with_open_review(project: Mission, ledger: Ledger) -> Mission:
+    """A task that a review has sent back needs another, though the project asks for none. The next task does not."""
+    from gatedeck.domain.gates import review
+    from gatedeck.domain.sources.common.review_gate import review_gate
+
+    unasked = review_gate(project)
+    reviews = list(ledger.readable(ledger.entries(unasked.id, REVIEW)))
+    last = next((one for one in reversed(reviews) if one.failed or one.by_human), None)
+    is_open = last is not None and last.failed and (last.by_human or last is reviews[-1])
+    if review.KIND.gate_of(project) or not is_open:
+        return project
+    return project._replace(gates=(*project.gates, unasked))
+
+
 def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
     missions = {mission.id: mission for mission in definitions.work}
     for start in ledger.readable(entry for entry in ledger.everything(START) if entry.binding == DIRECT):
@@ -86,4 +100,5 @@ def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:
         for mission in missions.values():
             subs = tuple(_extended(sub, ledger) for sub in mission.sub_missions)
             missions[mission.id] = _extended(mission._replace(sub_missions=subs), ledger)
+        project = _with_open_review(project, ledger)
     return definitions._replace(missions=(project, *missions.values()))

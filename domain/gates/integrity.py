@@ -126,6 +126,9 @@ class IntegrityKind(GateKind):
         status = context.statuses[gate.id]
         return finding_sections(status, standings(status.record, context), context)
 
+    def request(self, status: GateStatus, context: MissionContext) -> str:
+        return f"Approve a changed check on {context.tree.branch or 'this checkout'}: {status.reason}"
+
     def open_items(self, status: GateStatus, context: MissionContext) -> int:
         return len(_undecided(status, context))
 

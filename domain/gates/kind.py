@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.model.board import ERROR, GateStatus
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate, Glob, Owner, Problem
 from gatedeck.domain.model.traits import DEFAULT_TRAITS
 from gatedeck.domain.text import join_first
@@ -112,6 +113,14 @@ class GateKind:
         """Digests what a human who decides on the gate now would have seen."""
         bindings = context.statuses[gate.id].bindings
         return bindings[0] if bindings else ""
+
+    def judged_changes(self, gate: Gate, context: MissionContext) -> Changes:
+        """Gives the edits that a verdict on the gate is about. There are none if it is about the files as they are."""
+        return {}
+
+    def request(self, status: GateStatus, context: MissionContext) -> str:
+        """Says what a human is asked to do about the gate, and why."""
+        return f"Decide on {status.id}: {status.gist}"
 
     def decision_data(self, status: GateStatus, context: MissionContext, reason: str) -> DecisionData:
         """Gives the record of a human's decision, where that is no decision on a plan and no evidence."""

@@ -9,6 +9,7 @@ from gatedeck.domain.gates.recorded import lacking_signatures
 from gatedeck.domain.ledger.reader import Entry
 from gatedeck.domain.model.amendments import Amendment, differences
 from gatedeck.domain.model.board import AGENT, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import ExternalResult, Gate, Terms, canonical_text
 from gatedeck.domain.model.next_step import NextStep
 from gatedeck.domain.model.records import APPROVAL, PLAN_SNAPSHOT, REJECTION, Record, unsuperseded
@@ -56,9 +57,40 @@ def _approvals(gate: Gate, context: MissionContext) -> list[Record]:
     return [context.ledger.open(entry) for entry in entries if entry.kind == APPROVAL]
 
 
+def _approval_in_force(gate: Gate, context: MissionContext) -> Record | None:
+    approvals = _approvals(gate, context)
+    if len(approvals) < 2:
+        return next(iter(approvals), None)
+    from gatedeck.domain.work.approved_terms import combined_approval
+
+    snapshots = context.ledger.records(gate.id, PLAN_SNAPSHOT)
+    return combined_approval(approvals, snapshots[0].terms if snapshots else None)
+
+
 def recorded_plans(gate: Gate, context: MissionContext) -> list[Record]:
-    """Gives the plan's last approval, or else the snapshots of how it stood as the work went on."""
-    return _approvals(gate, context)[-1:] or unsuperseded(context.ledger.records(gate.id, PLAN_SNAPSHOT))
+    """Gives the plan as it is approved, or else the snapshots of how it stood as the work went on."""
+    if approval := _approval_in_force(gate, context):
+        return [approval]
+    return unsuperseded(context.ledger.records(gate.id, PLAN_SNAPSHOT))
+
+
+def protected_changes(context: MissionContext) -> Changes:
+    protected = context.mission.protected_paths
+    if not protected:
+        return {}
+    scope = context.checkout.scope(protected)
+    return {path: pair for path, pair in context.inputs.known_changes.items() if path in scope}
+
+
+def _without_approved_edits(changes: Sequence[Amendment], gate: Gate, context: MissionContext) -> list[Amendment]:
+    """Leaves out each protected file whose edit is approved, and that differs only by what the target brought."""
+    if not any(change.protected_path for change in changes):
+        return list(changes)
+    from gatedeck.domain.git.diff import edit_digests
+
+    approved = {pair for approval in _new_approvals(gate, context) for pair in approval.patches.items()}
+    digests = edit_digests(context.checkout, protected_changes(context)) if approved else {}
+    return [one for one in changes if (one.protected_path, digests.get(one.protected_path)) not in approved]
 
 
 def _checks_left_out(context: MissionContext) -> dict[str, str]:
@@ -83,32 +115,36 @@ def _weakened_since_base(context: MissionContext) -> list[Amendment]:
     return sorted(weakened, key=lambda one: not one.name.startswith("gate "))
 
 
-def _new_approval(gate: Gate, context: MissionContext) -> Record | None:
-    """Gives the last approval, unless the base already has it.
+def _new_approvals(gate: Gate, context: MissionContext) -> list[Record]:
+    """Gives the latest approvals, less those that the base already has.
 
     An approval in the base cannot excuse going back to the plan that it was for.
     """
-    last = _approvals(gate, context)[-1:]
-    if last and not context.inputs.is_in_base(last[0].id):
-        return last[0]
-    return None
+    from gatedeck.domain.work.approved_terms import latest_approvals
+
+    return [one for one in latest_approvals(_approvals(gate, context)) if not context.inputs.is_in_base(one.id)]
+
+
+def _is_newly_approved(amendment: Amendment, approvals: Sequence[Record]) -> bool:
+    return any(one.terms.get(amendment.owner, {}).get(amendment.name, "") == amendment.after for one in approvals)
 
 
 def amendments(gate: Gate, context: MissionContext) -> list[Amendment]:
     """Gives the changes to the plan that a human has yet to see."""
     weakened = _weakened_since_base(context)
-    if weakened and (approval := _new_approval(gate, context)):
-        weakened = [one for one in weakened if approval.terms.get(one.owner, {}).get(one.name, "") != one.after]
+    if weakened and (approvals := _new_approvals(gate, context)):
+        weakened = [one for one in weakened if not _is_newly_approved(one, approvals)]
     if context.mission.notes.is_permanent:
         # An old approval says nothing of these rules, which humans go on editing between tasks.
-        return weakened
+        return _without_approved_edits(weakened, gate, context)
     found = {}
     for record in recorded_plans(gate, context):
         if record.binding != plan_binding(context):
             for one in _amendments_since(record, context):
                 if record.kind == APPROVAL or _weakens_plan(one, record.terms):
                     found[one.owner, one.name] = one
-    return list(({(one.owner, one.name): one for one in weakened} | found).values())
+    found = {(one.owner, one.name): one for one in weakened} | found
+    return _without_approved_edits(list(found.values()), gate, context)
 
 
 def _blocked_sub_missions(changes: Sequence[Amendment], context: MissionContext) -> frozenset[str] | None:
@@ -188,10 +224,19 @@ def _judge_rules(gate: Gate, context: MissionContext) -> GateStatus | None:
         return None
     standing = _standing(gate, context)
     changes = amendments(gate, context)
-    approval = _new_approval(gate, context)
+    approval = next(reversed(_new_approvals(gate, context)), None)
     if approval and not changes and not standing.rejection:
         return _approved(gate, approval, standing.bindings)
     return _unmet(gate, context, standing, changes, approval)
+
+
+def _is_restored(context: MissionContext, standing: _Standing) -> bool:
+    """Whether only edits of this branch's were rejected, and the plan is now as its target has it."""
+    at_base = context.inputs.base_missions.get(context.mission.id)
+    if standing.rejection or context.checkout.target.is_checked_out or at_base is None:
+        return False
+    is_all_rejected = all(one.kind == REJECTION and not context.inputs.is_in_base(one.id) for one in standing.decisions)
+    return is_all_rejected and at_base.digest == context.mission.digest
 
 
 def _judge_plan(gate: Gate, context: MissionContext) -> GateStatus | None:
@@ -216,7 +261,7 @@ def _judge_plan(gate: Gate, context: MissionContext) -> GateStatus | None:
     if external and external.passed and not changes:
         reason = f"approved in {external.tool}: {one_line(external.detail)}"
         return GateStatus(gate, PASSED, reason, bindings=standing.bindings)
-    if not (changes or is_asked_for or standing.decisions):
+    if not (changes or is_asked_for) and (not standing.decisions or _is_restored(context, standing)):
         return None
     if missing := mission.notes.missing_documents:
         reason = f"a planned change needs {' and '.join(missing)}"
@@ -238,6 +283,11 @@ class PlanKind(GateKind):
 
     def decision_binding(self, gate: Gate, context: MissionContext) -> str:
         return plan_binding(context)
+
+    def request(self, status: GateStatus, context: MissionContext) -> str:
+        if context.mission.notes.is_permanent:
+            return f"Approve a change to the rules of {status.gate.owner}: {status.reason}"
+        return f"Approve the plan of {status.gate.owner}: {status.reason}"
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator["Section"]:
         from gatedeck.domain.gates.plan_text import amendment_section, plan_sections

@@ -9,22 +9,24 @@ from gatedeck.domain.model.board import ERROR, FAILED, HUMAN, PASSED, PENDING, S
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, ExternalResult, Gate
 from gatedeck.domain.model.next_step import NextStep
-from gatedeck.domain.model.records import RUN, Record, Snapshot, unsuperseded
+from gatedeck.domain.model.records import REVIEW, RUN, Record, Snapshot, unsuperseded
 from gatedeck.domain.sources.registry import format_named
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.decided_edits import edited_since
 
 if TYPE_CHECKING:
     from gatedeck.domain.testing.results import TestResult
 
 LOCAL_ONLY = "; only this checkout has the record, and `gatedeck run` shares it"
+_NOT_YET: dict[str, str] = {RUN: "not run yet", REVIEW: "not reviewed yet"}
 
 
 def empty_scope(gate: Gate, context: MissionContext) -> GateStatus | None:
     if context.tree.fingerprint(context.scope(gate)).files:
         return None
     patterns = join_first([glob.text for glob in gate.paths]) or "the workspace"
-    return GateStatus(gate, ERROR, f"no file in its scope ({patterns})", step=NextStep("why", gate.id))
+    return GateStatus(gate, ERROR, f"it covers no file: nothing matches {patterns}", step=NextStep("why", gate.id))
 
 
 def absent_files(gate: Gate, context: MissionContext) -> GateStatus | None:
@@ -71,7 +73,7 @@ def judge_recorded(
 ) -> GateStatus:
     if error := empty_scope(gate, context):
         return error
-    unmet = GateStatus(gate, PENDING, "nothing recorded", waiting_on, step, (), bindings)
+    unmet = GateStatus(gate, PENDING, _NOT_YET.get(kinds[0], "not answered yet"), waiting_on, step, (), bindings)
     entries = context.ledger.entries(gate.id, *kinds, bound_to=None if context.shared else bindings)
     entries = entries or context.ledger.last(gate.id, *kinds)
     if HUMAN in (gate.spec.get("judge"), gate.spec.get("by")) and entries:
@@ -165,6 +167,16 @@ def changes_since_snapshot(then: Snapshot | None, gate: Gate, context: MissionCo
     return {path: pair for path, pair in changes.items() if path in scope and not (path in unnamed and not pair[0])}
 
 
+def changes_since_result(record: Record, gate: Gate, context: MissionContext) -> Changes | None:
+    """Gives what has changed since a result. For a verdict on the work's edits, it leaves out what others changed."""
+    work = context.changes.files(gate.owner) if record.patches else None
+    if work is None:
+        return changes_since_snapshot(record.snapshot, gate, context)
+    work = {path: pair for path, pair in work.items() if path in context.scope(gate)}
+    then, paths = record.changes, edited_since(record, work, context)
+    return {path: (then[path][1] if path in then else work[path][0], context.tree.entry(path)) for path in paths}
+
+
 def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStatus:
     if last.task is not None:
         since = "since its task was set"
@@ -172,13 +184,13 @@ def _stale(unmet: GateStatus, last: Record, context: MissionContext) -> GateStat
         since = "since it failed"
     else:
         since = "since it passed"
-    changes = changes_since_snapshot(last.snapshot, unmet.gate, context)
+    changes = changes_since_result(last, unmet.gate, context)
     if last.result.get("definition") != unmet.gate.digest[:16]:
         reason = f"its definition changed {since}"
     elif changes:
         reason = f"{pluralize(len(changes), 'file')} changed {since}"
     else:
         changes = None
-        reason = f"its scope changed {since}"
+        reason = f"the files that it covers changed {since}"
     changed = None if changes is None else list(changes)
     return unmet._replace(state=STALE, reason=reason, changed=changed, record=last)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gatedeck.domain.gates.kind import GateKind
-from gatedeck.domain.gates.recorded import checked_result, judge_recorded
+from gatedeck.domain.gates.recorded import changes_since_result, checked_result, judge_recorded
 from gatedeck.domain.model.board import AGENT, ERROR, FAILED, HUMAN, PASSED, PENDING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import CheckedResult, Gate
@@ -17,6 +17,7 @@ from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.decided_edits import with_same_edits
 from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def describe(review: Record) -> str:
     if data["self_review"]:
         who += " (self-review)"
     findings = join_first(data["findings"]) if review.failed else ""
-    said = "; ".join(filter(None, (findings, one_line(review.comment))))
+    count = len(data.get("comments", ())) + len(data.get("still_open", ()))
+    said = "; ".join(filter(None, (findings, pluralize(count, "comment") if count else "", one_line(review.comment))))
     return f"{who}: {said}" if said else who
 
 
@@ -88,6 +90,25 @@ def _with_external_review(unmet: GateStatus, review: CheckedResult, context: Mis
     if unmet.gate.spec["by"] != "anyone" or not context.trusts_other_tools:
         return unmet._replace(reason=f"{said}, but not who gave it")
     return unmet._replace(state=PASSED, reason=said, waiting_on=None, step=None)
+
+
+def _with_comments(status: GateStatus, context: MissionContext) -> GateStatus:
+    """Open comments keep the review unmet. It goes back to its reviewer once the work changes, or all are answered."""
+    from gatedeck.domain.work.comments import open_comments
+
+    comments = open_comments(status.gate, context)
+    was_sent_back = status.state == FAILED and status.record is not None and status.record.kind == REVIEW
+    if was_sent_back and status.record:
+        review = status.record.data_of(REVIEW)
+        if not review["findings"] and all(comment.is_answered for comment in comments):
+            reason = "each comment is answered" if comments else "each comment is resolved"
+            status = status._replace(state=PENDING, reason=reason)
+    if not comments:
+        return status
+    if status.state == PASSED:
+        status = status._replace(state=PENDING, reason=f"{pluralize(len(comments), 'comment')} still open")
+    status = status._replace(step=NextStep("review", status.gate.owner), remarks=[one.wording for one in comments])
+    return status._replace(waiting_on=HUMAN if any(one.by_human for one in comments) else status.waiting_on or AGENT)
 
 
 class ReviewKind(GateKind):
@@ -107,11 +128,12 @@ class ReviewKind(GateKind):
         bases: Sequence[str] = list(
             dict.fromkeys(["", *(context.ledger.open(entry).data_of(REVIEW).get("base", "") for entry in last)])
         )
+        bindings = [review_binding(gate, context, base) for base in bases]
         status = judge_recorded(
             gate,
             context,
             kinds=(REVIEW,),
-            bindings=[review_binding(gate, context, base) for base in bases],
+            bindings=with_same_edits(bindings, gate, REVIEW, under_review(gate, context), context),
             waiting_on=HUMAN if gate.spec["by"] == HUMAN else AGENT,
             step=NextStep("review", gate.owner, _PASS),
             describe=describe,
@@ -119,6 +141,8 @@ class ReviewKind(GateKind):
         )
         if not last and status.bindings and (external := checked_result(gate, context)):
             status = _with_external_review(status._replace(state=PENDING), external, context)
+        if last and status.bindings:
+            status = _with_comments(status, context)
         if status.state == PASSED or not status.bindings:
             return status
         if stuck := stuck_findings(gate, context):
@@ -127,12 +151,24 @@ class ReviewKind(GateKind):
             return status._replace(state=FAILED, reason=reason, waiting_on=HUMAN, step=step, is_escalated=True)
         return status
 
+    def judged_changes(self, gate: Gate, context: MissionContext) -> Changes:
+        return under_review(gate, context)
+
+    def request(self, status: GateStatus, context: MissionContext) -> str:
+        work = status.gate.owner if not context.mission.notes.is_permanent else context.tree.branch or "the change"
+        if status.is_escalated:
+            return f"Decide how {work} goes on: {status.reason}"
+        if status.record:
+            return f"Review {work} again: {status.reason}"
+        return f"Review {work}: {pluralize(len(under_review(status.gate, context)), 'file')} changed, and it is ready"
+
     def needs_someone_else(self, status: GateStatus) -> bool:
         return status.gate.spec["by"] == "another" and status.state != FAILED
 
     def explain(self, gate: Gate, context: MissionContext, log_lines: int) -> Iterator[Section]:
         from gatedeck.domain.git.diff import patch
         from gatedeck.domain.model.views import DIFF, Section
+        from gatedeck.domain.work.comments import at_its_current_place, open_comments
 
         earlier = list(context.ledger.readable(context.ledger.entries(gate.id, REVIEW)))
         if earlier:
@@ -145,6 +181,13 @@ class ReviewKind(GateKind):
                 line += f": {texts[finding]}"
             lines.append(line)
         yield Section("Open findings", "\n".join(lines))
+        comments = (at_its_current_place(comment, context) for comment in open_comments(gate, context))
+        yield Section("Open comments", "\n".join(line for one in comments for line in (one.wording, *one.replies)))
+        status = context.statuses.get(gate.id)
+        if status and status.state == STALE and status.record and status.record.patches and status.changed:
+            since = changes_since_result(status.record, gate, context) or {}
+            yield Section("Changed since that review", patch(context.checkout, since), DIFF)
+            return
         changes = under_review(gate, context) or published_specs(gate, context)
         yield Section("To review", patch(context.checkout, changes), DIFF)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gatedeck.domain.gates.recorded import changes_since_snapshot, failed_tests
+from gatedeck.domain.gates.recorded import changes_since_result, failed_tests
 from gatedeck.domain.git.diff import patch
 from gatedeck.domain.model.board import FAILED, RUNNING, STALE, GateStatus
 from gatedeck.domain.model.changes import Changes
@@ -42,7 +42,7 @@ def result(
     if gate.spec.get("ask"):
         yield Section("Question", gate.spec["ask"])
     if status.state == STALE and record:
-        changes = changes_since_snapshot(record.snapshot, gate, context)
+        changes = changes_since_result(record, gate, context)
         yield Section("Changed since", patch(context.checkout, changes or {}), DIFF)
     elif work:
         yield Section("Changed by this work", patch(context.checkout, work), DIFF)
@@ -79,7 +79,7 @@ def definition(gate: Gate) -> Iterator[Section]:
 
 def scope(gate: Gate, context: MissionContext) -> Iterator[Section]:
     files = context.tree.files(context.scope(gate))
-    title = f"Scope, {pluralize(len(files), 'file')}: {scope_in_words(gate, context)}"
+    title = f"Covers {pluralize(len(files), 'file')}: {scope_in_words(gate, context)}"
     yield Section(title, first_lines(files, MOST_FILES) or "no file matches")
     hidden = hidden_counts(gate, context)
     yield Section("Left out", "\n".join(f"{pluralize(count, 'file')} by {rule}" for rule, count in hidden.items()))

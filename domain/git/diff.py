@@ -17,6 +17,8 @@ from gatedeck.domain.system.storage import lstat
 OBJECTS = f"{STATE}/objects"
 _LARGEST_KEPT_FILE = 2**20
 
+_MOST_REMEMBERED_EDITS = 20_000
+
 
 def _store(checkout: Checkout, paths: Iterable[str], environment: dict[str, str]) -> None:
     files = []
@@ -94,6 +96,50 @@ def patch(checkout: Checkout, changes: Changes) -> str:
     # Shorten git's four header lines to one. No line of content can match, because each starts with a sign.
     text = re.sub(r"(?m)^index .*\n(--- .*\n\+\+\+ .*\n)?", "", text)
     return re.sub(r"(?m)^diff --git a/(.*) b/\1$", r"diff \1", text).rstrip("\n")
+
+
+def diffs_by_file(checkout: Checkout, changes: Changes, *options: str) -> dict[str, str] | None:
+    """Gives each file's diff without its first line, or None if only another checkout has some of the content.
+
+    A renamed file goes by its new path.
+    """
+    output = _compare(checkout, changes, "-z", "--raw", "--patch", "--no-textconv", "--full-index", *options)
+    if output is None:
+        return None
+    listing, _, text = output.partition("\0\0")
+    fields, sections = iter(listing.split("\0")), iter(re.split(r"(?m)^diff --git .*\n", text)[1:])
+    diffs = {}
+    for modes in filter(None, fields):
+        status, path = modes.rpartition(" ")[2], next(fields)
+        if status.startswith("R"):
+            path = next(fields)
+        # Git shows a file that has become a link as removed, and then as added.
+        diffs[path] = next(sections, "") + (next(sections, "") if status == "T" else "")
+    for path, (before, after) in changes.items():
+        if before.startswith(SUBMODULE) or after.startswith(SUBMODULE):
+            diffs[path] = f"submodule: {before or 'none'} is now {after or 'none'}\n{diffs.get(path, '')}"
+    return diffs
+
+
+def _edit_digest(diff: str) -> str:
+    if "\n@@" in diff:
+        diff = re.sub(r"(?m)^(index |@@ ).*\n", "", diff)
+    return digest(diff)[:16]
+
+
+def edit_digests(checkout: Checkout, changes: Changes) -> dict[str, str]:
+    """Digests the edit to each file, so that the digest stays the same when others edit the file elsewhere.
+
+    One line on either side is part of the edit. That tells it from the same lines in another place, and no clean merge
+    changes it, since git calls adjacent edits a conflict. A file whose content this clone lacks is left out.
+    """
+    memo = checkout.memo("edits")
+    memo.keep_last(_MOST_REMEMBERED_EDITS)
+    keys = {path: digest(path, pair)[:24] for path, pair in changes.items()}
+    if unknown := {path: pair for path, pair in changes.items() if memo.get(keys[path]) is None}:
+        for path, diff in (diffs_by_file(checkout, unknown, "--no-renames", "--unified=1") or {}).items():
+            memo.put(keys[path], _edit_digest(diff))
+    return {path: memo.get(key) for path, key in keys.items() if memo.get(key)}
 
 
 def _count_lines(checkout: Checkout, changes: Changes) -> tuple[int, int] | None:

@@ -13,7 +13,7 @@ from gatedeck.domain.text import join_first, one_line
 # The keys that an evaluation needs of a record or a revision, and that a reader does not.
 INTERNAL_KEYS = {"snapshot", "terms", "changes", "checkout", "seen", "signature", "carried", "task_text", "definition"}
 INTERNAL_KEYS |= {"counts", "rewrites", "manifest", "position", "wants_commits", "sequence", "meaning", "takes_over"}
-INTERNAL_KEYS |= {"fenced_content", "covers", "checks"}
+INTERNAL_KEYS |= {"fenced_content", "covers", "checks", "patches", "after", "still_open"}
 
 
 def _by(record: Record, text: str = "") -> str:
@@ -63,6 +63,11 @@ def _grant(record: Record) -> str:
     return f"may change {join_first(record.data_of(records.GRANT)['paths'])}, granted {_by(record)}"
 
 
+def _reply(record: Record) -> str:
+    reply = record.data_of(records.REPLY)
+    return f"comment {reply['to']} {'resolved' if reply['resolves'] else 'answered'} {_by(record)}"
+
+
 def _closing(record: Record) -> str:
     if record.risks:
         return f"finished {_by(record)}, with its accepted risks"
@@ -97,6 +102,7 @@ WORDING: dict[str, tuple[str, Callable[[Record], str]]] = {
     records.REOPENING: (FAILED, lambda record: f"reopened by {record.data_of(records.REOPENING)['gate']}"),
     records.PLAN_SNAPSHOT: ("", lambda record: "gates and fences noted"),
     records.REVIEW: (PASSED, lambda record: f"{_verdict(record)} by {review.describe(record)}"),
+    records.REPLY: ("", _reply),
     records.CHOICE: ("", _choice),
     records.SYNC: (PASSED, _sync),
     records.CHECKPOINT: ("", lambda record: f"checkpoint {_by(record, record.data_of(records.CHECKPOINT)['next'])}"),

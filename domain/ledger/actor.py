@@ -1,11 +1,12 @@
 """Tells who is acting, and whether they can be taken for a human."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 from gatedeck.domain.git.client import Git
 from gatedeck.domain.model.agents import SessionLocation
-from gatedeck.domain.model.channels import DASHBOARD, PROMPT
+from gatedeck.domain.model.records import DASHBOARD, PROMPT
 from gatedeck.domain.system.location import current_location, named_sessions
 from gatedeck.domain.vendors.registry import LAUNCHED_AGENT, agent_variables
 
@@ -59,4 +60,11 @@ class Actor(NamedTuple):
 
 
 def user_name(git: Git) -> str:
-    return git.query("config", "user.name") or os.environ.get("USER") or "unknown"
+    if name := git.query("config", "user.name") or os.environ.get("GIT_AUTHOR_NAME"):
+        return name
+    import getpass
+
+    # A container's user may have no name at all.
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return "unknown"

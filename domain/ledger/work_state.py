@@ -58,7 +58,12 @@ def read_work_state(owner: Owner, ledger: Ledger, elsewhere: Sequence[Worktree])
     for branch, theirs, _ in () if completion else elsewhere:
         seen = list(theirs.readable(theirs.entries(owner.id, *kinds)))
         claims |= {record.id: record for record in seen if record.kind in (START, RELEASE)}
-        if seen and _completion(owner, [*records, *seen])[0]:
+        # Every branch that is cut after the work has landed has its record too.
+        if (
+            seen
+            and (found := _completion(owner, [*records, *seen])[0])
+            and (not completed_on or found.branch == branch)
+        ):
             completed_on = branch
     every_claim = sorted(claims.values(), key=lambda record: (record.sequence, record.id))
 

@@ -222,7 +222,7 @@ class Agent(NamedTuple):
 class Need(NamedTuple):
     """Something that waits for the human.
 
-    `kind` is `question`, `gate`, `agent`, `abandoned` or `merge`. `about` is what to look at.
+    `kind` is `question`, `gate`, `target`, `agent`, `abandoned` or `merge`. `about` is what to look at.
     """
 
     kind: str

@@ -82,6 +82,9 @@ class VerdictData(ResultData):
     text: str
     assets: NotRequired[list[StoredAsset]]
     by_human: NotRequired[bool]
+    # For a verdict on some work: the files that it had changed, and a digest of the edit to each.
+    changes: NotRequired[StoredChanges]
+    patches: NotRequired[Mapping[str, str]]
 
 
 class EvidenceData(VerdictData):
@@ -91,7 +94,28 @@ class EvidenceData(VerdictData):
     covers: NotRequired[list[str]]
 
 
+class StoredComment(TypedDict):
+    id: str
+    path: str
+    # The first and the last line, in the version of the file that `entry` names. Zero stands for the whole file.
+    line: int
+    last_line: int
+    entry: str
+    is_on_removed: bool
+    text: str
+
+
+class ReplyData(TypedDict):
+    to: str
+    text: str
+    resolves: bool
+    by_human: bool
+
+
 class ReviewData(VerdictData):
+    comments: NotRequired[list[StoredComment]]
+    # The ids of the earlier comments that were open still.
+    still_open: NotRequired[list[str]]
     findings: dict[str, str]
     self_review: bool
     since: str
@@ -109,6 +133,9 @@ class DecisionData(PlanData):
 
     reason: str
     amended: list[str]
+    # For an approval of a plan: the ids of the approvals before it, and a digest of the edit to each protected file.
+    after: NotRequired[list[str]]
+    patches: NotRequired[Mapping[str, str]]
     # The keys of the integrity gate's findings that it decides.
     covers: NotRequired[list[str]]
 

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 FORMAT = 1
 BINDING_LENGTH = 32
 
+# The channels through which somebody acts, as records name them.
+PROMPT = "prompt"
+DASHBOARD = "dashboard"
+RELAY = "relay"
+
 D = TypeVar("D")
 
 
@@ -38,6 +43,8 @@ REOPENING: "RecordKind[shapes.ReopeningData]" = RecordKind("reopening")
 PLAN_SNAPSHOT: "RecordKind[shapes.PlanData]" = RecordKind("goalposts")
 BASELINE: "RecordKind[shapes.BaselineData]" = RecordKind("baseline")
 REVIEW: "RecordKind[shapes.ReviewData]" = RecordKind("review")
+# An answer to a comment of a review, which may resolve it.
+REPLY: "RecordKind[shapes.ReplyData]" = RecordKind("reply")
 # A command that `--verify` added.
 CHOICE: "RecordKind[shapes.ChoiceData]" = RecordKind("choice")
 SYNC: "RecordKind[shapes.SyncData]" = RecordKind("sync")
@@ -157,9 +164,14 @@ class Record(NamedTuple):
 
     @property
     def changes(self) -> Changes:
-        """The files that the work changed, as a completion or a release has them."""
+        """The files that the work changed, as a completion, a release or a verdict has them."""
         stored: shapes.StoredChanges = self._shared("changes", {})
         return {path: (old, new) for path, (old, new) in stored.items()}
+
+    @property
+    def patches(self) -> Mapping[str, str]:
+        """For a decision on some work: a digest of the edit to each file that it covers."""
+        return self._shared("patches", {})
 
     @property
     def holder(self) -> str:
@@ -188,7 +200,7 @@ class Record(NamedTuple):
     @property
     def who(self) -> str:
         name = self.actor.get("name", "someone")
-        if self.actor.get("channel") == "relay":
+        if self.actor.get("channel") == RELAY:
             return f"{name} (relayed by {self.actor['agent']})"
         return name
 

@@ -32,10 +32,11 @@ def junit(board: Board, output: Mapping[str, str]) -> str:
             verdict = ""
         seconds = status.run.get("seconds", 0)
         element = case(status.gate.owner, status.id, verdict, f"{status.state}: {status.reason}", seconds)
+        # GitLab shows the text, and not the message.
         if verdict:
-            element.text = _xml_text(output.get(status.id, ""))
+            element.text = _xml_text(f"{status.reason}\n\n{output.get(status.id, '')}".strip())
     for problem in board.errors:
-        case("definitions", problem.place, "error", problem.message)
+        case("definitions", problem.place, "error", problem.message).text = _xml_text(str(problem))
     for attribute, tag in (("tests", "."), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
     suites = ElementTree.Element("testsuites")

@@ -48,7 +48,7 @@ def explain_owner(evaluation: Evaluation, owner: Owner) -> list[Section]:
         if overview:
             purpose = Section(owner.notes.overview_file, overview, MARKDOWN)
     sections = [
-        Section("Held by", f"{claim.holder_and_branch}, for {claim.age}" if claim else ""),
+        Section("Claimed by", f"{claim.holder_and_branch}, for {claim.age}" if claim else ""),
         Section("Checkpoint", "".join(f"next: {saved.next}" for saved in checkpoints(context, owner.id)[:1])),
         purpose,
     ]

@@ -191,7 +191,7 @@ def _mission_blocks(status: MissionStatus, context: MissionContext, board: Board
     for sub in status.sub_missions:
         state = sub.state
         if sub.recheck:
-            state += ", recheck"
+            state += ", changed since"
         subs.append((sub.id, state, sub.sub.title, sub.reason))
     yield from _section(3, "Sub-missions", ("Sub-mission", "State", "Title", "Note"), subs)
     gates = [gate for gate in board.gates if gate.id in context.statuses]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Gate, Mission
 from gatedeck.domain.work.change_set import ChangeSet, OtherWork, other_work
 from gatedeck.domain.work.inputs import Inputs
@@ -14,13 +15,18 @@ class MissionContext(MissionState):
         super().__init__(mission, inputs)
         self.changes = ChangeSet(self, work_of_missions)
 
+    def decided_changes(self, gate: Gate) -> Changes | None:
+        """A human decides on the work. So once it has started, a decision is about only what the work changed."""
+        changes = None if gate.paths or not self.start_of(gate.owner) else self.changes.files(gate.owner)
+        if changes is None:
+            return None
+        return {path: pair for path, pair in changes.items() if path in self.scope(gate)}
+
     def decision_bindings(self, gate: Gate) -> list[str]:
-        """A human decides on the work. So once it has started, a decision is bound only to what the work changed."""
-        start = None if gate.paths else self.start_of(gate.owner)
-        changes = self.changes.files(gate.owner) if start else None
-        if start is None or changes is None:
+        changes = self.decided_changes(gate)
+        if changes is None or (start := self.start_of(gate.owner)) is None:
             return [self.content_binding(gate)]
-        changed = {path: after for path, (_, after) in changes.items() if path in self.scope(gate)}
+        changed = {path: after for path, (_, after) in changes.items()}
         return [binding(gate.digest, start.id, changed), self.content_binding(gate)]
 
 

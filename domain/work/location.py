@@ -34,7 +34,7 @@ def other_location(context: MissionContext, owner_id: str) -> str:
     if work_state.completed_on:
         return f"done on {work_state.completed_on}"
     if work_state.claim and work_state.claim != work_state.held_here:
-        return f"held by {work_state.claim.holder_and_branch}, in another worktree"
+        return f"claimed by {work_state.claim.holder_and_branch}, in another worktree"
     if work_state.claim and work_state.claim.data_of(START).get("takes_over") == context.checkout.id:
         return ""
     if context.isolation(owner_id):

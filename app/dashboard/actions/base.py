@@ -11,8 +11,9 @@ from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.model.agents import Agent
 from gatedeck.domain.model.board import GateStatus
-from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate, Mission
+from gatedeck.domain.model.records import DASHBOARD
+from gatedeck.domain.model.review import ReviewDraft, ReviewPage
 from gatedeck.domain.model.views import Decision
 from gatedeck.widgets.form_dialog import Field, Form
 from gatedeck.widgets.view import Item, MissionTask
@@ -25,6 +26,8 @@ class Step(NamedTuple):
     form: Form | None = None
     # Whether it is a human's decision that takes one key, with no dialog to read first.
     is_instant_decision: bool = False
+    # For a review: the page that is shown in place of a form, and what keeps the reviewer's draft.
+    review: tuple[ReviewPage, Callable[[ReviewDraft], None]] | None = None
 
 
 def not_done(board: api.Board) -> RefusedError:

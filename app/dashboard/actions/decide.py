@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step
-from gatedeck.app.dashboard.details import gate_headline
 from gatedeck.app.dashboard.selection import question_of
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
@@ -100,7 +99,7 @@ class DecideKeys(KeyActions):
             should_pause = api.pause_of(self._workspace) is None
             api.pause(self._workspace, should_pause, actor=self._actor)
             if should_pause:
-                return "Paused: no agent is held or refused."
+                return "Paused: no agent is sent back or refused."
             return "Agents are supervised again."
 
         return Step(act)
@@ -118,7 +117,10 @@ class DecideKeys(KeyActions):
         """Asks for a verdict on the selected gate if it takes one, and otherwise on its mission's plan."""
         name = self._verdict_subject(choices[0])
         gate = api.decided_gate(self._evaluation, name)
-        form, seen = self._form(choices[0], gate, [Field("Reason", "why; it stays on the record")], choices)
+        reason = Field("Reason", "why; it stays on the record")
+        if choices[0] == "Approve":
+            reason = Field("Reason", "optional for an approval; it stays on the record", is_optional=True)
+        form, seen = self._form(choices[0], gate, [reason], choices)
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             action = api.approve if choice == "Approve" else api.reject
@@ -223,27 +225,3 @@ class DecideKeys(KeyActions):
             return f"Drafted {draft.id}. In pane 4, e edits it."
 
         return Step(act, Form("Draft a decision record", fields, ["Draft"]))
-
-    def review(self) -> Step:
-        status = api.review_status(self._evaluation, self._owner_id())
-        fields = [
-            Field("Summary", "what you read, and what you found"),
-            Field("Findings", "for a fail: `id: text`, with ; between"),
-        ]
-        covers = [status._replace(worktree=getattr(self._item, "worktree", ""))]
-        sections = [gate_headline(status._replace(step=None)), *api.explain_gate(self._evaluation, status.gate)]
-
-        def act(choice: str, values: Mapping[str, str]) -> str:
-            record = api.review(
-                self._workspace,
-                status.gate.owner,
-                passed=choice == "Pass",
-                text=values["Summary"],
-                findings=values["Findings"].split(";") if values["Findings"] else (),
-                adjudicate=status.is_escalated,
-                actor=self._actor,
-                seen=status.bindings[0] if status.bindings else "",
-            )
-            return api.event_of(record).summary
-
-        return Step(act, Form(f"Review {status.gate.owner}", fields, ["Pass", "Fail"], sections, covers=covers))

@@ -53,10 +53,10 @@ class SetupKeys(KeyActions):
 
     def direct(self) -> Step:
         def act(choice: str, values: Mapping[str, str]) -> str:
-            record = api.start_direct(self._workspace, values["Name"], values["Scope"], actor=self._actor)
+            record = api.start_direct(self._workspace, values["Name"], values["Goal"], actor=self._actor)
             return api.event_of(record).summary
 
-        fields = [Field("Name", "one short word"), Field("Scope", "what it is to do")]
+        fields = [Field("Name", "one short word"), Field("Goal", "what it is to do")]
         return Step(act, Form("Start a direct change", fields, ["Start"]))
 
     def record(self) -> Step:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
 from gatedeck.domain.errors import RefusedError
-from gatedeck.domain.model.channels import DASHBOARD
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.metrics import read_number
+from gatedeck.domain.model.records import DASHBOARD
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.form_dialog import Field, Form
 
@@ -51,7 +51,7 @@ class WorkKeys(KeyActions):
 
         if claim is None:
             return Step(act)
-        title = f"Take {owner.id} over from {claim.holder_and_branch}, who has held it for {claim.age}"
+        title = f"Take {owner.id} over from {claim.holder_and_branch}, who claimed it {claim.age} ago"
         return Step(act, Form(title, [Field("Holder", "the new holder's name")], ["Take over"]))
 
     def release(self) -> Step:
@@ -63,7 +63,7 @@ class WorkKeys(KeyActions):
 
         if claim is None or (claim.actor["role"] == "human" and claim.holder == self._actor.name):
             return Step(act)
-        title = f"Take {owner.id} from {claim.holder_and_branch}, who has held it for {claim.age}"
+        title = f"Take {owner.id} from {claim.holder_and_branch}, who claimed it {claim.age} ago"
         return Step(act, Form(title, [], ["Release"]))
 
     def complete(self) -> Step:

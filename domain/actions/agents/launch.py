@@ -19,11 +19,12 @@ from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.branches import ISOLATED_FOR
 from gatedeck.domain.git.client import Git
+from gatedeck.domain.git.operations import branch_being_rebased, operation_on_branch
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import SessionLocation
 from gatedeck.domain.model.board import FINISHED
 from gatedeck.domain.model.definitions import Owner, SubMission
-from gatedeck.domain.model.launching.launch import LAUNCHED, PERMISSIONS, Launch, LaunchSettings
+from gatedeck.domain.model.launching.launch import LAUNCH, LAUNCHED, PERMISSIONS, Launch, LaunchSettings
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.text import shell_word, slug
 from gatedeck.domain.vendors.programs import PROGRAMS
@@ -72,9 +73,15 @@ def choose_agent(workspace: Workspace, evaluation: Evaluation, settings: LaunchS
 
 def worktree_of(evaluation: Evaluation, owner_id: str) -> Workspace | None:
     """Gives the checkout of the branch that was made for a mission or sub-mission, if there is one."""
+    git = evaluation.checkout.git
     for branch in evaluation.checkout.branches.with_setting(ISOLATED_FOR, owner_id):
-        if root := checkout_of(evaluation.checkout.git, branch):
+        if root := checkout_of(git, branch):
             return Workspace(root)
+        # In the middle of a rebase, its checkout is on no branch.
+        if operation_on_branch(git, branch):
+            for root in filter(os.path.isdir, [root for root, _ in git.worktrees()]):
+                if branch_being_rebased(Git(root).layout.git_dir) == branch:
+                    return Workspace(root)
     return None
 
 
@@ -171,9 +178,7 @@ def _claim(there: Workspace, launch: Launch) -> None:
         return
     name, claim = launch.settings.agent, evaluation.context(owner).work_state(owner.id).claim
     is_anothers = claim is not None and (claim.holder, claim.checkout) != (name, evaluation.checkout.id)
-    start(
-        there, owner.id, actor=Actor(name, "launch", name, location=SessionLocation(launch.id)), take_over=is_anothers
-    )
+    start(there, owner.id, actor=Actor(name, LAUNCH, name, location=SessionLocation(launch.id)), take_over=is_anothers)
 
 
 def start_agent(there: Workspace, wanted: Launch, first_message: str = "") -> tuple[Launch, str]:

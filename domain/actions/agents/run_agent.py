@@ -7,7 +7,7 @@ from contextlib import suppress
 from threading import Event, Thread
 
 from gatedeck.domain.actions.work.run import run
-from gatedeck.domain.agents.conflicts import conclude_merge
+from gatedeck.domain.agents.conflicts import unresolved_files
 from gatedeck.domain.agents.hooks import Caller, SessionHooks
 from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.agents.output import OutputReader, last_words
@@ -21,6 +21,7 @@ from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import HELD, Session, SessionLocation, Stop
 from gatedeck.domain.model.board import FAILED
+from gatedeck.domain.model.launching.launch import LAUNCH
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.system import tmux
 from gatedeck.domain.system.environment import MARKER
@@ -34,6 +35,8 @@ from gatedeck.domain.workspace import Workspace
 
 _FIRST_HOOK_SECONDS = 15
 _TERMINATE_SECONDS = 5
+# The prompt, with the news, is one argument of the program's.
+_MOST_NEWS_CHARACTERS = 20_000
 _NO_HOOK = "none of its hooks has run; it may be asking you to log in, or to trust the folder or the hooks"
 
 
@@ -96,6 +99,9 @@ class AgentRunner:
             report = self._run_turns()
         except (GatedeckError, OSError, ValueError) as error:
             report = TurnReport(error=f"it could not be started: {one_line(str(error), 300)}")
+        # Its worktree may have been removed, and writing the session would make the folder again.
+        if not os.path.exists(f"{self._workspace.git.top}/.git"):
+            return False
         session, has_hooks = self._session, bool(self._reported_id)
         launch = self._files.update(lacks_hooks=not (self._launch.command or has_hooks))
         if self._stopped.is_set():
@@ -116,10 +122,11 @@ class AgentRunner:
         """Runs what the agent has not. It may know nothing of gatedeck, or its sandbox may have kept it from that."""
         launch = self._launch
         with suppress(GatedeckError):
-            conclude_merge(self._workspace.git)
+            target = self._workspace.checkout().target.name
+            self._files.update(conflicts=unresolved_files(self._workspace.git, target))
             evaluation = self._workspace.evaluate()
             if has_changes(evaluation, launch.work):
-                actor = Actor(launch.settings.agent, "launch", launch.settings.agent)
+                actor = Actor(launch.settings.agent, LAUNCH, launch.settings.agent)
                 options = RunOptions(skip=lambda status: status.state == FAILED, cancel=self._stopped)
                 run(self._workspace, launch.work, actor=actor, options=options)
             else:
@@ -132,6 +139,8 @@ class AgentRunner:
         prompt = WAKE_PROMPT
         if not (session_id and self._program.can_resume(launch.settings)) or launch.command:
             session_id = ""
+            news = f"{launch.unhandled_news}\n{news}".strip()[-_MOST_NEWS_CHARACTERS:]
+            self._files.update(unhandled_news=news)
             prompt = first_prompt(self._workspace.evaluate(), launch)
             if launch.turns > 1:
                 prompt += "\n\nThis work was begun earlier. `git status` and `gatedeck check` show where it stands."
@@ -143,6 +152,8 @@ class AgentRunner:
                 break
             if session.state == HELD and not launch.command and (reply := Stop(*session.last_stop).reply):
                 report = self._run_program(reply, session.reported_id)
+        if not (report.error or self._stopped.is_set()):
+            self._files.update(unhandled_news="")
         return report
 
     def _start_program(self, prompt: str, session_id: str) -> "subprocess.Popen[bytes]":

@@ -1,5 +1,6 @@
 """Sends a message to an agent."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from gatedeck.domain.errors import GatedeckError, RefusedError
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.agents import GONE, Agent
 from gatedeck.domain.text import join_first
+from gatedeck.domain.vendors.registry import LAUNCHED_AGENT
 from gatedeck.domain.workspace import Workspace
 
 LONGEST_MESSAGE = 5000
@@ -51,6 +53,9 @@ def send(workspace: Workspace, target: str, text: str, *, wait: float = 0, actor
             f"a message has from 1 to {LONGEST_MESSAGE:,} characters; put more in a file, and name that"
         )
     actor = actor or Actor.here(workspace.git)
+    # Two of them could wake each other without end, past every limit on attempts and cost.
+    if not actor.is_human and os.environ.get(LAUNCHED_AGENT):
+        raise RefusedError('a launched agent sends no messages; `gatedeck ask "..."` reaches your human')
     agent = find_agent(look_around_with_panes(workspace).agents, target)
     there = Workspace(agent.worktree)
     if actor.is_human and agent.launch:

@@ -14,15 +14,16 @@ from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
 from gatedeck.domain.gates.registry import kind_of
+from gatedeck.domain.git.diff import edit_digests
 from gatedeck.domain.ledger.actor import Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
-from gatedeck.domain.model.channels import RELAY
 from gatedeck.domain.model.definitions import Gate, Target
 from gatedeck.domain.model.record_data import DecisionData, VerdictData, WithdrawalData
 from gatedeck.domain.model.records import (
     APPROVAL,
     REJECTION,
+    RELAY,
     RISK,
     WITHDRAWAL,
     Record,
@@ -121,6 +122,10 @@ def _decide_plan_here(
     data = DecisionData(reason=reason, amended=[change.summary(context.mission.id) for change in amended])
     plan_keys = plan_data(context)
     data["file"], data["terms"] = plan_keys["file"], plan_keys["terms"]
+    if kind == APPROVAL:
+        data["after"] = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL)]
+        if protected := plan.protected_changes(context):
+            data["patches"] = edit_digests(context.checkout, protected)
     return append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
 
 
@@ -198,6 +203,8 @@ def record_verdict(
     record_plan_snapshot(context, actor)
     data["assets"] = stored
     data["by_human"] = by_human
+    if "base" not in data and (changes := kind_of(gate).judged_changes(gate, context)):
+        data["changes"], data["patches"] = changes, edit_digests(context.checkout, changes)
     record = append_result(context, kind, status, actor, data)
     if record.failed and by_human:
         withdraw_risks(context, status, actor, data["text"])

@@ -1,13 +1,14 @@
 """Removes the worktrees and branches whose work has landed. Whatever exists nowhere else keeps its worktree."""
 
 import os
+import shutil
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.agents.sessions import SESSIONS, present
 from gatedeck.domain.checkouts.removal import preparation_of, unsaved_files
-from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.errors import GatedeckError, GitError
 from gatedeck.domain.git.branches import DEVELOP
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.client import Git
@@ -73,6 +74,16 @@ def _reason_to_keep(git: Git, top: str, tops: Sequence[str], landed: str) -> str
     return ""
 
 
+def _remove_worktree(main: Git, top: str) -> None:
+    try:
+        main.run("worktree", "remove", "--force", top)
+    except GitError:
+        # The last hook of an agent that is ending can write its cache while git empties the folder.
+        if os.path.exists(f"{top}/.git") or any(other == top for other, _ in main.worktrees()):
+            raise
+        shutil.rmtree(top)
+
+
 def remove_landed(git: Git, cleanup: Cleanup, landed: str, *, dry_run: bool = False) -> Cleanup:
     """Removes a branch that is still at `cleanup.commit`, and its worktree. `landed` is a commit that has its work."""
     try:
@@ -92,7 +103,7 @@ def remove_landed(git: Git, cleanup: Cleanup, landed: str, *, dry_run: bool = Fa
         if top and os.path.isdir(root := os.path.normpath(f"{top}/{git.layout.prefix}")):
             LaunchFiles(Git(root)).stop()
         if top:
-            main.run("worktree", "remove", "--force", top)
+            _remove_worktree(main, top)
         main.run("branch", "--quiet", "-D", "--", cleanup.branch)
     except (GatedeckError, OSError) as error:
         return cleanup._replace(kept_because=one_line(str(error), 300))

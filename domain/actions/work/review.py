@@ -1,5 +1,6 @@
 """Records a reviewer's verdict on what the work changed."""
 
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
@@ -12,11 +13,15 @@ from gatedeck.domain.gates.review import KIND, published_specs, review_binding, 
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import CLOSED, HUMAN, GateStatus
 from gatedeck.domain.model.definitions import Gate, Owner
-from gatedeck.domain.model.record_data import ReviewData
-from gatedeck.domain.model.records import REVIEW, Record
+from gatedeck.domain.model.record_data import ReplyData, ReviewData, StoredComment
+from gatedeck.domain.model.records import REPLY, REVIEW, Record
+from gatedeck.domain.model.review import LONGEST_COMMENT, Comment
+from gatedeck.domain.recorder import append
 from gatedeck.domain.sources.common.review_gate import review_gate
 from gatedeck.domain.text import join_first, shell_word, slug
+from gatedeck.domain.work.comments import open_comments
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.mission_state import binding
 from gatedeck.domain.workspace import Workspace
 
 
@@ -26,11 +31,51 @@ def review_status(evaluation: Evaluation, name: str | None) -> GateStatus:
     owner: Owner = evaluation.owner(target.owner) if isinstance(target, Gate) else target
     if evaluation.mission_status(owner).state == CLOSED:
         raise RefusedError(f"{owner.id} is closed")
-    if owner is evaluation.project and not KIND.gate_of(owner):
-        raise RefusedError(f"no mission is open, and {owner.file} asks for no review; add `review: mission` to it")
     gate = KIND.gate_of(owner) or review_gate(owner)
     context = valid_context(evaluation, owner)
+    if owner is evaluation.project and not under_review(gate, context):
+        raise RefusedError("no file has changed, so there is nothing to review")
     return context.statuses.get(gate.id) or own_status(gate, context)
+
+
+def _stored_comments(comments: Sequence[Comment], gate: Gate, context: MissionContext) -> list[StoredComment]:
+    """Checks that each comment has its place, and numbers it."""
+    reviews = context.ledger.records(gate.id, REVIEW)
+    number = sum(len(record.data_of(REVIEW).get("comments", ())) for record in reviews)
+    changes, stored = context.inputs.known_changes, []
+    for comment in comments:
+        path, line, last_line = comment.path, comment.line, max(comment.line, comment.last_line)
+        entry = comment.entry
+        if path and not entry:
+            entry = changes.get(path, ("", ""))[0] if comment.is_on_removed else context.tree.entry(path)
+        if path and not (entry or path in changes):
+            raise GatedeckError(f"there is no file {path} to comment on")
+        if not 0 < len(comment.text.strip()) <= LONGEST_COMMENT:
+            raise GatedeckError(f"a comment has from 1 to {LONGEST_COMMENT:,} characters")
+        is_current = entry.startswith("100") and entry == context.tree.entry(path)
+        if is_current and last_line > len(context.checkout.storage.read(path).splitlines()):
+            raise GatedeckError(f"{path} has no line {last_line}")
+        number += 1
+        stored.append(
+            StoredComment(
+                id=f"c{number}",
+                path=path,
+                line=line,
+                last_line=last_line,
+                entry=entry,
+                is_on_removed=comment.is_on_removed,
+                text=comment.text.strip(),
+            )
+        )
+    return stored
+
+
+def read_comment(text: str) -> Comment:
+    """Reads a comment that is written as `FILE:LINE: TEXT`, `FILE:FIRST-LAST: TEXT` or `FILE: TEXT`."""
+    found = re.fullmatch(r"(?s)(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?)?:\s+(.*)", text.strip())
+    if not found:
+        raise GatedeckError("write a comment as 'FILE:LINE: TEXT', 'FILE:FIRST-LAST: TEXT' or 'FILE: TEXT'")
+    return Comment(posixpath.normpath(found[1]), int(found[2] or 0), int(found[3] or found[2] or 0), found[4])
 
 
 def read_findings(texts: Sequence[str]) -> dict[str, str]:
@@ -78,6 +123,7 @@ def review(
     passed: bool,
     text: str = "",
     findings: Sequence[str] = (),
+    comments: Sequence[Comment] = (),
     assets: Sequence[str] = (),
     base: str = "",
     adjudicate: bool = False,
@@ -98,19 +144,20 @@ def review(
         raise RefusedError(f"{gate.id} cannot be judged: {status.reason}")
     if seen is not None and seen != status.bindings[0]:
         raise ChangedError(f"{gate.id} changed while you were reviewing; look at it again")
-    if not findings and not passed:
+    still_open = open_comments(gate, context)
+    if not (findings or comments or still_open or passed):
         findings = [text]
     found = _with_earlier_ids(read_findings(findings), context, gate)
-    if passed and found:
-        raise GatedeckError("a passing review has no finding")
-    if not passed and not found:
-        raise GatedeckError("say what must be fixed, with --finding")
+    if passed and (found or comments):
+        raise GatedeckError("a passing review has no finding and no comment")
+    if not (passed or found or comments or still_open):
+        raise GatedeckError("say what must be fixed, with --finding or --comment")
 
     actor = actor or Actor.here(workspace.git)
     stuck = stuck_findings(gate, context)
     if stuck and not adjudicate:
         raise RefusedError(f"{join_first(stuck)} failed three reviews, so a human decides: {status.next}")
-    if stuck or (passed and gate.spec["by"] == HUMAN):
+    if stuck or (passed and (gate.spec["by"] == HUMAN or any(comment.by_human for comment in still_open))):
         actor = as_human(context, actor, f"review {shell_word(gate.owner)} --verdict ...")
     is_own = _did_the_work(context, gate.owner, actor)
     if passed and is_own and gate.spec["by"] == "another":
@@ -125,7 +172,37 @@ def review(
     }
     if commit:
         data["base"] = commit
+    if comments:
+        data["comments"] = _stored_comments(comments, gate, context)
+    if still_open and not passed:
+        data["still_open"] = [comment.id for comment in still_open]
     if stuck:
         data["adjudicates"] = True
     bindings = list(dict.fromkeys([review_binding(gate, context, commit), *status.bindings]))
     return record_verdict(context, REVIEW, status._replace(bindings=bindings), actor, data, assets)
+
+
+def reply(
+    workspace: Workspace,
+    name: str | None,
+    comment_id: str,
+    text: str = "",
+    *,
+    resolve: bool = False,
+    actor: Actor | None = None,
+) -> Record:
+    """Answers an open comment. With `resolve`, it closes the comment, which for a human's only a human may do."""
+    evaluation = evaluate_to_act(workspace, actor)
+    gate = review_status(evaluation, name).gate
+    context, actor = evaluation.context(evaluation.owner(gate.owner)), actor or Actor.here(workspace.git)
+    comments = {comment.id: comment for comment in open_comments(gate, context)}
+    if comment_id not in comments:
+        raise RefusedError(
+            f"{gate.owner} has no open comment {comment_id}; the open ones are: {join_first(comments, 8) or 'none'}"
+        )
+    if len(text) > LONGEST_COMMENT or not (text.strip() or resolve):
+        raise GatedeckError(f"a reply has from 1 to {LONGEST_COMMENT:,} characters; give it with --text")
+    if resolve and comments[comment_id].by_human:
+        actor = as_human(context, actor, f"review {shell_word(gate.owner)} --resolve {comment_id}")
+    data = ReplyData(to=comment_id, text=text.strip(), resolves=resolve, by_human=actor.is_human or actor.decides)
+    return append(context, REPLY, gate.id, actor, data, bound_to=binding(gate.id, comment_id))

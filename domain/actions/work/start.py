@@ -57,7 +57,7 @@ def claim_work(evaluation: Evaluation, owner: Owner, actor: Actor, take_over: bo
             return note_claim(context.checkout.storage, held, actor)
         remedy = f"if it is abandoned, `gatedeck start {shell_word(owner.id)} --take-over`"
         remedy = f"if that is you, carry on; {remedy}" if is_the_same else remedy
-        raise RefusedError(f"{owner.id} is held by {held.holder_and_branch}, since {held.age} ago; {remedy}")
+        raise RefusedError(f"{owner.id} is claimed by {held.holder_and_branch}, since {held.age} ago; {remedy}")
 
     record_plan_snapshot(context, actor, starting=True)
     data: StartData = {"holder": actor.name, "checkout": context.checkout.id}
@@ -81,14 +81,16 @@ def start(
 def start_direct(workspace: Workspace, name: str, scope: str, *, actor: Actor | None = None) -> Record:
     """Begin a small change that has no file of its own: this record defines it."""
     if not is_name(name) or not scope.strip():
-        raise GatedeckError("a direct change needs a name of letters, digits, `-`, `_` and `.`, and a scope in words")
+        raise GatedeckError(
+            "a direct change needs a name of letters, digits, `-`, `_` and `.`, and its goal in words, as --scope"
+        )
     actor = actor or Actor.here(workspace.git)
     with _starting(workspace, actor) as evaluation:
         ledgers = [evaluation.ledger, *(worktree.ledger for worktree in evaluation.inputs.elsewhere)]
         taken = [PROJECT, *(status.id for status in evaluation.board.missions)]
         if name in taken or any(ledger.entries(name) for ledger in ledgers):
             raise RefusedError(
-                f"{name} exists, and its scope cannot be changed; start it without --scope, or choose another name"
+                f"{name} exists, and its goal cannot be changed; start it without --scope, or choose another name"
             )
         context = evaluation.context_for(direct_change(name, scope.strip()))
         record_plan_snapshot(context, actor, starting=True)

@@ -9,6 +9,8 @@ PERMISSIONS = (DEFAULT, EDITS, ALL)
 
 # The id of a launched agent's session begins with this.
 LAUNCHED = "launch-"
+# The channel of the records that gatedeck writes for a launched agent.
+LAUNCH = "launch"
 
 
 class LaunchSettings(NamedTuple):
@@ -55,6 +57,12 @@ class Launch(NamedTuple):
     retries: Sequence[float] = ()
     # Why autopilot cannot go on with it without a human.
     problem: str = ""
+    # What it was told for a turn that did not end well. Its next fresh prompt has that again.
+    unhandled_news: str = ""
+    # The files in which its last turn left a conflict.
+    conflicts: Sequence[str] = ()
+    # Whether its work is merged, and it has had no turn since.
+    is_merged: bool = False
 
     @property
     def denial(self) -> str:

@@ -114,7 +114,7 @@ class RecordedChange:
         fields = {key: value for key, value in found.items() if key != "hash"}
         body = json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         if found and found.get("hash") != _sha(body.encode(errors="replace")):
-            self._damaged(file, "it does not match its seal")
+            self._damaged(file, "it was edited after it was written: its checksum does not match")
             return {}
         return found
 

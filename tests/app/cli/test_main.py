@@ -19,7 +19,7 @@ def small(repo):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help_with_examples_and_does_nothing_else(small, name):
-    assert (f"\n  {name} " in small.ok("--help").out) == (name not in INTERNAL)
+    assert (name in small.ok("--help").out.partition("arguments:")[0].split()) == (name not in INTERNAL)
     assert f"Examples:\n  gatedeck {name}" in small.ok(name, "--help").out
     assert not (small / ".mission").exists()
 

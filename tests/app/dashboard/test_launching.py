@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from driver import dashboard
-from gatedeck.app.dashboard.app import READING_SECONDS
 from gatedeck.app.settings import settings_file
+from gatedeck.widgets.keys import READING_SECONDS
 from repo import Repo, wait_until
 from stand_in import StandIn
 

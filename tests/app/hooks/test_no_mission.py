@@ -56,7 +56,7 @@ def test_an_agent_cannot_weaken_a_check_but_a_human_can(project, file, old, new)
     assert (agent("run").code, agent("complete").code) == (1, 1)
     assert "Undo that, unless the task needs it" in agent.stop()
     assert agent.stop() == ""
-    assert "project/plan" in queue(project)[0]
+    assert "Approve a change to the rules of project" in queue(project)[0]
     assert StandIn(project, session="two")("complete").code == 1
     project.approve("project").ok("complete")
 
@@ -110,7 +110,8 @@ def test_a_check_that_fails_on_the_base_is_never_done_and_holds_once(project, is
     assert "it fails on the base too" in agent("complete").out
     assert "If fixing it is not your task" in agent.stop()
     assert agent.stop() == ""
-    assert (queue(project), project("check").code) == ([], 1)
+    assert queue(project) == ["Fix main: project/tests fails there, so no work can pass it"]
+    assert project("check").code == 1
 
 
 def test_a_failure_that_the_work_caused_is_not_put_down_to_the_base(project):
@@ -171,7 +172,7 @@ def test_a_new_failure_does_not_hide_behind_an_old_one(project, monkeypatch, mak
     assert "but in another way" in agent("run").out
     assert "See that you added no failure" in agent.stop()
     assert agent.stop() == ""
-    assert "cannot meet project/tests" in queue(project)[0]
+    assert any("cannot meet project/tests" in text for text in queue(project))
 
 
 @pytest.mark.parametrize("python", [".venv/bin/python", 'PATH="$PWD/.venv/bin:$PATH" python'])
@@ -227,7 +228,10 @@ def test_nothing_is_complete_in_the_middle_of_a_conflict(project):
 
 
 def test_a_review_that_the_project_does_not_ask_for_binds_no_later_task(project):
-    assert "asks for no review" in project.write("src/a", "2")("review", "--verdict", "pass", "--text", "Fine").err
+    project.write("src/a", "good 2").ok("review", "--verdict", "pass", "--text", "Fine")
+    project.commit().ok("complete")
+    project.write("src/a", "good 3").ok("complete")
+    assert "project/review" not in project.gates()
 
 
 def test_a_new_prompt_does_not_close_a_mission_whose_fence_was_broken_after_its_completion(project):

@@ -169,7 +169,7 @@ def test_junit_and_annotations(repo, out, monkeypatch):
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert suite.find("testcase[@name='M/bad']/failure").text.splitlines()[-1] == "<&\\x01"
     assert "::error file=mission.yaml,line=7,title=M/bad%3A failed::exit 1" in shown
-    assert "(50%25,/**)" in shown
+    assert "matches 50%25,/**" in shown
     assert repo("check", "--json", "--junit", out / "gates.xml").json["done"] is False
 
 

@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from gatedeck.app.cli.decision_command import HumanCommand
 from gatedeck.domain import api
 
-PAUSED = "The supervisor is paused: no agent is held or refused. `gatedeck pause --off` ends that."
+PAUSED = "The supervisor is paused: no agent is sent back or refused. `gatedeck pause --off` ends that."
 
 
 class Pause(HumanCommand):

@@ -13,7 +13,7 @@ class Context(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", help="default: what is held in this checkout")
+        parser.add_argument("target", nargs="?", help="default: what is claimed in this checkout")
         parser.add_argument("--budget", type=int, metavar="CHARACTERS", help="default: just under 8,000")
 
     def run(self) -> int:

@@ -17,7 +17,7 @@ class Resume(Command):
 
     @staticmethod
     def arguments(parser: ArgumentParser) -> None:
-        parser.add_argument("target", nargs="?", help="default: what is held in this checkout")
+        parser.add_argument("target", nargs="?", help="default: what is claimed in this checkout")
 
     def run(self) -> int:
         where = api.resume(self.workspace, self.args.target)

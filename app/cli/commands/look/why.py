@@ -22,7 +22,7 @@ class Why(Command):
     def arguments(parser: ArgumentParser) -> None:
         parser.add_argument("gate", help="its id, or any tail of it that is unambiguous")
         parser.add_argument(
-            "files", nargs="*", metavar="FILE", help="say only which rule puts these in or out of scope"
+            "files", nargs="*", metavar="FILE", help="say only whether the gate covers these, and by which rule"
         )
 
     def run(self) -> int:
@@ -46,7 +46,6 @@ class Why(Command):
         gate, rules = api.scope_rules(self.workspace, self.args.gate, paths)
         lines = []
         for path, inside, rule in rules:
-            where = "in" if inside else "out of"
-            lines.append(f"{path} is {where} the scope of {gate.id}: {rule}")
+            lines.append(f"{gate.id} {'covers' if inside else 'does not cover'} {path}: {rule}")
         self.terminal.result({"id": gate.id, "files": [rule._asdict() for rule in rules]}, "\n".join(lines))
         return 0

@@ -8,7 +8,7 @@ from gatedeck.app.cli.command import add_holder
 from gatedeck.app.cli.decision_command import NOBODY_TO_ASK, DecisionCommand
 from gatedeck.domain import api
 from gatedeck.domain.errors import GatedeckError, RefusedError
-from gatedeck.domain.model.channels import PROMPT
+from gatedeck.domain.model.records import PROMPT
 
 
 class Decide(DecisionCommand):

@@ -10,7 +10,7 @@ from gatedeck.app.cli.render import exit_code, print_unmet
 from gatedeck.app.cli.run_progress import RunProgress
 from gatedeck.app.cli.running_command import RunningCommand, add_verify, run_json
 from gatedeck.domain import api
-from gatedeck.domain.model.channels import PROMPT
+from gatedeck.domain.model.records import PROMPT
 from gatedeck.domain.text import join_first
 from gatedeck.widgets.symbols import BAD
 
@@ -29,13 +29,14 @@ def _not_merged(result: api.FinishResult) -> str:
 
 def _as_json(result: api.FinishResult) -> dict[str, object]:
     facts = {"finished": bool(result.summary), "merge": result.merge or None, "branch": result.branch}
+    facts["pull_request"] = result.pull_request or None
     return run_json(result.outcomes, result.board) | facts | {"done": bool(result.summary)}
 
 
 class Finish(RunningCommand):
     examples = (
         "gatedeck finish gift-notes",
-        "gatedeck finish SHOP/routes --into release --keep",
+        "gatedeck finish SHOP/routes --pr",
         "gatedeck finish models routes docs",
     )
 
@@ -45,12 +46,13 @@ class Finish(RunningCommand):
         parser.add_argument("--into", default="", metavar="BRANCH", help="default: where it was isolated from")
         parser.add_argument("--commit", default="", metavar="MESSAGE", help="commit the uncommitted work first")
         parser.add_argument("--keep", action="store_true", help="keep the branch and its worktree")
+        parser.add_argument("--pr", action="store_true", help="push the branch, and open or update a pull request")
         add_verify(parser)
         add_confirmation(parser, "as a human, merge it with its accepted risks")
         RunningCommand.arguments(parser)
 
     def _attempt(self, names: Sequence[str | None], channel: str = "command") -> list[api.FinishResult]:
-        choices = {key: getattr(self.args, key) for key in ("into", "verify", "commit", "keep")}
+        choices = {key: getattr(self.args, key) for key in ("into", "verify", "commit", "keep", "pr")}
         with RunProgress(self.terminal.err) as progress:
             actor, options = self.actor(channel), self.options(progress)
             return api.finish_all(

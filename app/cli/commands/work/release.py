@@ -19,5 +19,5 @@ class Release(Command):
     def run(self) -> int:
         record = api.release(self.workspace, self.args.target, actor=self.actor())
         shown = {"released": record.subject, "holder": record.holder, "record": record.id}
-        self.terminal.result(shown, f"Released {record.subject}, which {record.holder} held.")
+        self.terminal.result(shown, f"Released {record.subject}, which {record.holder} had claimed.")
         return 0

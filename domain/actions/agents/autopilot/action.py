@@ -89,6 +89,8 @@ def _home_of(
     if home is None:
         workable_context(evaluation, mission)
         home = Workspace(isolate_in_worktree(workspace, evaluation, mission.id, actor, options).root)
+    elif not home.git.layout.is_linked_worktree:
+        raise RefusedError(f"the branch of {mission.id} is checked out in {home.root}; switch to another one there")
     if not LaunchFiles(home.git).read():
         commit_metadata(home, f"Record the plan of {mission.id}")
     return home

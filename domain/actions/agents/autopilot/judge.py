@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gatedeck.domain.actions.work.complete import complete
 from gatedeck.domain.actions.work.finish.queue import FinishResult
 from gatedeck.domain.agents.conflicts import merge_target
-from gatedeck.domain.agents.states import has_changes
+from gatedeck.domain.agents.states import has_changes, is_completed_as_it_is
 from gatedeck.domain.agents.stop_policy import can_meet, stop_message, topic_of
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
@@ -69,7 +69,7 @@ def judge(there: Workspace, owner_id: str, agent: Agent | None, options: RunOpti
     if errors := evaluation.board.errors:
         return Setback(str(errors[0]), f"nothing can be checked until you fix this: {errors[0]}")
     owner = evaluation.owner(owner_id)
-    is_completed = evaluation.context(owner).work_state(owner_id).done
+    is_completed = is_completed_as_it_is(evaluation, owner_id)
     # Gates that passed before the work began would pass on half of it too.
     if agent and agent.session.state == GAVE_UP and not agent.session.gates and not is_completed:
         is_excused = bool(agent.launch and agent.launch.is_excused)

@@ -2,11 +2,13 @@
 
 import time
 
+from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
 from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.agents.states import agents_in
 from gatedeck.domain.agents.wake import WAKING_SECONDS
 from gatedeck.domain.model.agents import HELD, IN_PLAN_MODE, INTERRUPTED, WAITING, WORKING, Agent
 from gatedeck.domain.model.board import MissionStatus, SubStatus
+from gatedeck.domain.text import join_first, shell_word
 from gatedeck.domain.workspace import Workspace
 
 
@@ -38,4 +40,20 @@ class Part:
         session = self.agent.session
         if (session.state == WAITING and not session.gates) or session.note in (INTERRUPTED, IN_PLAN_MODE):
             return session.note
+        return ""
+
+    @property
+    def others_work(self) -> str:
+        """Says whose work is in its checkout, if that is not its agent's. Autopilot neither edits nor commits that."""
+        if self.there is None:
+            return ""
+        if self.launch:
+            evaluation = self.there.evaluate()
+            claim = evaluation.context(evaluation.owner(self.id)).work_state(self.id).claim
+            if claim and claim.actor["role"] == "human":
+                return f"{claim.holder} has taken it over; `gatedeck release {shell_word(self.id)}` gives it back"
+        elif not self.there.git.layout.is_linked_worktree:
+            return f"its branch is checked out in {self.there.root}; switch to another one there"
+        elif paths := uncommitted_work(self.there):
+            return f"{self.there.root} has uncommitted work ({join_first(paths)}); commit it, or put it aside"
         return ""

@@ -19,7 +19,7 @@ from gatedeck.domain.model.agents import WAITING
 from gatedeck.domain.model.board import BLOCKED, MissionStatus, SubStatus
 from gatedeck.domain.model.launching.autopilot import LANDED, NEEDS_YOU, WORKING, Limits, PartReport
 from gatedeck.domain.model.launching.autopilot import WAITING as NOT_BEGUN
-from gatedeck.domain.model.launching.launch import Launch, LaunchSettings
+from gatedeck.domain.model.launching.launch import LAUNCH, Launch, LaunchSettings
 from gatedeck.domain.model.run_options import RunOptions
 from gatedeck.domain.text import join_first, one_line, pluralize, shell_word
 from gatedeck.domain.workspace import Workspace
@@ -97,7 +97,7 @@ class Pilot:
         if part.files and part.launch:
             part.files.update(problem="" if setback.is_queued else setback.cause)
 
-    def _send_back(self, part: Part, setback: Setback, evaluation: Evaluation) -> None:
+    def _send_back(self, part: Part, into: str, setback: Setback, evaluation: Evaluation) -> None:
         if not setback.message:
             self._needs_human(part, setback)
             return
@@ -108,7 +108,7 @@ class Pilot:
         retries, stop = part.launch.retries, part.agent.session.seen
         is_new = setback.is_its_fault and stop not in retries
         if is_new and len(retries) + 1 >= self._limits.attempts:
-            self._needs_human(part, Setback(f"{pluralize(len(retries) + 1, 'attempt')} failed; {setback.cause}"))
+            self._refuse(part, into, Setback(f"{pluralize(len(retries) + 1, 'attempt')} failed; {setback.cause}"))
             return
         if not self._takes_a_job(part):
             return
@@ -122,6 +122,7 @@ class Pilot:
 
     def _watch(self, part: Part) -> None:
         was = self.reports[part.id]
+        self._refused_at.pop(part.id, None)
         self.report(part.id, state=WORKING, note=was.note if was.state == WORKING else "its agent goes on")
         session = part.agent.session if part.agent else None
         if part.files and session and time.time() - session.counted_from > self._limits.minutes * 60:
@@ -156,7 +157,7 @@ class Pilot:
             except RefusedError as error:
                 setback = Setback(str(error), f"a hook of git's refuses your work. Fix this: {error}")
         if setback:
-            self._send_back(part, setback, evaluation)
+            self._send_back(part, into, setback, evaluation)
         return setback is None
 
     def _advance(self, part: Part, into: str, evaluation: Evaluation) -> bool:
@@ -166,6 +167,8 @@ class Pilot:
             part.files.update(autopilot=self._template.autopilot)
         if part.is_busy:
             self._watch(part)
+        elif obstacle := part.others_work:
+            self._needs_human(part, Setback(obstacle))
         elif part.awaited:
             self._needs_human(
                 part, Setback(part.awaited, is_queued=agent is not None and agent.session.state == WAITING)
@@ -215,8 +218,8 @@ class Pilot:
         self._needs_human(part, setback)
         self._refused_at[part.id] = self._standing(part, into)
 
-    def merge(self, parts: Sequence[Part], into: str, evaluation: Evaluation) -> None:
-        """Puts complete parts through the merge queue."""
+    def merge(self, parts: Sequence[Part], into: str, evaluation: Evaluation) -> bool:
+        """Puts complete parts through the merge queue. Gives whether any has landed."""
         ids = [part.id for part in parts]
         results = finish_all(self._home, ids, into=into, tell_agents=False, actor=AUTOPILOT, options=self._options)
         for part, result in zip(parts, results, strict=True):
@@ -232,9 +235,10 @@ class Pilot:
             else:
                 setback = merge_setback(part.there, result)
             if setback.message:
-                self._send_back(part, setback, evaluation)
+                self._send_back(part, into, setback, evaluation)
             else:
                 self._refuse(part, into, setback)
+        return any(result.summary for result in results)
 
 
 def _others_claim(status: SubStatus | MissionStatus, evaluation: Evaluation) -> str:
@@ -242,7 +246,8 @@ def _others_claim(status: SubStatus | MissionStatus, evaluation: Evaluation) -> 
     work_state = evaluation.context(status.owner).work_state(status.id)
     if work_state.completed_on:
         return f"it is done on {work_state.completed_on}; `gatedeck finish {shell_word(status.id)}` merges it"
-    if work_state.claim:
+    # A launched agent's claim outlasts its worktree if its part has landed and is opened again.
+    if work_state.claim and work_state.claim.actor.get("channel") != LAUNCH:
         return (
             f"{work_state.claim.holder_and_branch} has claimed it; `gatedeck release {shell_word(status.id)}` frees it"
         )

@@ -1,25 +1,29 @@
 """Takes a mission through its rounds, and keeps its summary."""
 
+import os
 from collections.abc import Callable, Sequence
 from glob import escape, glob
 
 from gatedeck.domain.actions.agents.autopilot.part import Part
 from gatedeck.domain.actions.agents.autopilot.pilot import Pilot
 from gatedeck.domain.actions.agents.launch import worktree_of
+from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
 from gatedeck.domain.agents.conflicts import merge_target
 from gatedeck.domain.agents.launches import LAUNCH_FOLDER, LaunchFiles
 from gatedeck.domain.agents.repositories import main_root
 from gatedeck.domain.agents.summaries import write_summary
 from gatedeck.domain.checkouts.removal import uncommitted_paths
+from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.client import NO_HOOKS, Git, path_lines
+from gatedeck.domain.git.operations import operation_in_progress
 from gatedeck.domain.model.board import FINISHED, MissionStatus
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.launching.autopilot import LANDED, NEEDS_YOU, WAITING, WORKING, PartReport, Summary
 from gatedeck.domain.model.paths import AGENTS, LEDGER
 from gatedeck.domain.model.records import COMPLETION
 from gatedeck.domain.system.storage import lstat
-from gatedeck.domain.text import shell_word
+from gatedeck.domain.text import join_first, one_line, shell_word
 from gatedeck.domain.workspace import Workspace
 
 Listener = Callable[[PartReport], None]
@@ -29,10 +33,14 @@ def commit_metadata(home: Workspace, message: str) -> None:
     """Commits the mission's definition and records on its own branch, so that each part is cut from them."""
     metadata, prefix = home.metadata(), home.git.layout.prefix
     paths = [path for path in uncommitted_paths(home.git.top) if path.removeprefix(prefix) in metadata]
-    if paths:
+    if paths and not operation_in_progress(home.git.layout.git_dir):
         git = Git(home.git.top, NO_HOOKS)
         git.run("update-index", "--add", "--remove", "--stdin", stdin=path_lines(paths))
-        git.run("commit", "--quiet", f"--message={message}")
+        # Whatever else is staged there stays staged.
+        only = b"\0".join(os.fsencode(f":(literal){path}") for path in paths)
+        git.run(
+            "commit", "--quiet", f"--message={message}", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=only
+        )
 
 
 def _remarks(status: MissionStatus, evaluation: Evaluation, owner_id: str) -> list[str]:
@@ -47,6 +55,11 @@ def _remarks(status: MissionStatus, evaluation: Evaluation, owner_id: str) -> li
             remarks.append(f"on the agent's word, {gate['id']}: {gate.get('reading', 'passed')}")
     if data["outcome"] == "unchecked":
         remarks.append("it has no gate of its own")
+    if owner_id == status.id and status.sub_missions:
+        context = evaluation.context(status.mission)
+        of_parts = {path for sub in status.sub_missions for path in context.changes.files(sub.id) or ()}
+        if others := [path for path in context.changes.files(owner_id) or () if path not in of_parts]:
+            remarks.append(f"changed outside its parts: {join_first(others, 8)}")
     return remarks
 
 
@@ -87,6 +100,8 @@ class Rounds:
         git, tip = self._home.git, self._home.git.resolve(f"refs/heads/{self.summary.target}")
         if not tip or tip == self._merged_target or git.is_ancestor(tip, "HEAD"):
             return False
+        if operation_in_progress(git.layout.git_dir) or LaunchFiles(git).is_running or uncommitted_work(self._home):
+            return False
         self._merged_target, before = tip, git.commit("HEAD")
         merge_target(git, self.summary.target)
         # A conflict is left for the end, when the mission's own agent can resolve it.
@@ -96,8 +111,8 @@ class Rounds:
     def _parts_round(self, status: MissionStatus, evaluation: Evaluation) -> bool:
         open_subs = [sub for sub in status.sub_missions if sub.state not in FINISHED]
         self._parts = [Part(sub, worktree_of(evaluation, sub.id)) for sub in open_subs]
-        if complete := self._pilot.advance(self._parts, self.summary.branch, evaluation):
-            self._pilot.merge(complete, self.summary.branch, evaluation)
+        complete = self._pilot.advance(self._parts, self.summary.branch, evaluation)
+        if complete and self._pilot.merge(complete, self.summary.branch, evaluation):
             return True
         return not self.has_work and self._take_in_target()
 
@@ -123,6 +138,16 @@ class Rounds:
 
     def go_round(self, merge: bool) -> bool:
         """Gives whether another round is due at once."""
+        try:
+            return self._go_round(merge)
+        except GatedeckError as error:
+            for part in self._parts:
+                if not (part.files and part.files.is_running) and self._pilot.reports[part.id].state == WORKING:
+                    self._pilot.report(part.id, state=WAITING, note="for the plan to be readable")
+            self._pilot.report(self.summary.mission, state=NEEDS_YOU, note=one_line(str(error), 400), is_queued=False)
+            return False
+
+    def _go_round(self, merge: bool) -> bool:
         evaluation = self._home.evaluate()
         mission_id = self.summary.mission
         status = evaluation.mission_status(evaluation.owner(mission_id))
@@ -133,6 +158,9 @@ class Rounds:
                 note = was.note if was and was.state == LANDED else ""
                 self._pilot.report(sub.id, state=LANDED, note=note, remarks=_remarks(status, evaluation, sub.id))
         if status.finished_subs == len(status.sub_missions):
+            # The target may have gained a gate or a part for this mission.
+            if self._take_in_target():
+                return True
             self._mission_round(status, evaluation, merge)
             return False
         self._pilot.report(mission_id, state=WAITING, note="for its parts")
@@ -150,9 +178,10 @@ class Rounds:
         return [(path, found.st_mtime_ns) for path in paths if (found := lstat(path))]
 
     def stop_agents(self) -> None:
-        """Ends the headless agents. One in a window is in its human's sight, and goes on."""
-        evaluation = self._home.evaluate()
-        for there in filter(None, (worktree_of(evaluation, part_id) for part_id in self._ids)):
-            files = LaunchFiles(there.git)
-            if (launch := files.read()) and launch.settings.headless:
+        """Ends the mission's headless agents. One in a window is in its human's sight, and goes on."""
+        for root in filter(os.path.isdir, [root for root, _ in self._git.worktrees()]):
+            files = LaunchFiles(Git(root))
+            launch = files.read()
+            if launch and launch.autopilot == self.summary.mission and launch.settings.headless and files.is_running:
                 files.stop("it was stopped with autopilot")
+                self._pilot.report(launch.work, state=WAITING, note="for autopilot to be started again")

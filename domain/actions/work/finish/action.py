@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gatedeck.domain.actions.work.complete import complete
 from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, ConflictError, close, gates_to_meet
 from gatedeck.domain.actions.work.finish.locate import Request, locate
+from gatedeck.domain.actions.work.finish.pull_request import finish_by_pull_request, goes_by_pull_request
 from gatedeck.domain.actions.work.finish.queue import FinishResult, MergeQueue, refused
 from gatedeck.domain.actions.work.finish.tidy import lasting_workspace, tidy_up
 from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
@@ -120,8 +121,6 @@ def _admit(home: Workspace, request: Request, choices: Choices) -> Candidate | F
         raise RefusedError(
             f"{candidate.owner.id} is closed already; `gatedeck finish` on {branch} merges the later work"
         )
-    if candidate.evaluation.project.notes.merge_method == "pull-request":
-        raise RefusedError(f"this project merges by pull request; complete the work, and push {branch}")
     verdict = candidate.judge(None)
     if verdict.completion is None:
         not_run = [status for status in verdict.board.gates if not status.gate.is_runnable]
@@ -184,6 +183,7 @@ def finish_all(
     commit: str = "",
     with_risks: bool = False,
     keep: bool = False,
+    pr: bool = False,
     tell_agents: bool = True,
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
@@ -191,16 +191,20 @@ def finish_all(
     """Finishes missions, sub-missions or branches, and gives a result for each branch. One that fails stops no other.
 
     `commit` is the message for uncommitted work, and `with_risks` is a human's say-so. With `tell_agents`, a
-    conflict is handed to the agent that works on the branch.
+    conflict is handed to the agent that works on the branch. With `pr`, each gets a pull request in place of a merge.
     """
     choices = Choices(actor or Actor.here(workspace.git), verify, commit, with_risks, keep)
     evaluation = evaluate_to_act(workspace, actor)
     # What a name means is settled before any waiting, since another `finish` may switch this checkout meanwhile.
     requests = list(dict.fromkeys(locate(workspace, evaluation, name, into) for name in names))
     results: dict[Request, FinishResult] = {}
-    for request in (one for one in requests if one.branch == one.into):
+    for request in requests:
+        is_on_target = request.branch == request.into
         try:
-            results[request] = _finish_on_target(workspace, request, choices, options)
+            if pr or (not is_on_target and goes_by_pull_request(evaluation, request.into)):
+                results[request] = finish_by_pull_request(workspace, request, choices, options)
+            elif is_on_target:
+                results[request] = _finish_on_target(workspace, request, choices, options)
         except GatedeckError as error:
             results[request] = refused(request.branch, error)
     merges = [request for request in requests if request not in results]
@@ -230,6 +234,7 @@ def finish(
     commit: str = "",
     with_risks: bool = False,
     keep: bool = False,
+    pr: bool = False,
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
 ) -> FinishResult:
@@ -242,6 +247,7 @@ def finish(
         commit=commit,
         with_risks=with_risks,
         keep=keep,
+        pr=pr,
         actor=actor,
         options=options,
     )

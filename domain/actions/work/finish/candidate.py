@@ -91,6 +91,15 @@ def gates_to_meet(evaluation: Evaluation, owner: Owner) -> Board:
     return board._replace(gates=list({one.id: one for one in (*board.gates, *touched, *weakened)}.values()))
 
 
+def commit_or_refuse(source: Workspace, message: str) -> None:
+    paths = uncommitted_work(source)
+    if paths and message.strip():
+        commit_work(source.git, paths, message)
+        paths = uncommitted_work(source)
+    if paths:
+        raise UncommittedError(paths)
+
+
 class Verdict(NamedTuple):
     """`completion` is None if the work may not be merged; `board.unmet` then says why."""
 
@@ -107,7 +116,7 @@ class Candidate:
         root = checkout_of(git, self.branch)
         # gatedeck begins a merge for a launched agent, whose sandbox may keep it from committing that.
         if root and LaunchFiles(Git(root)).read() and (unresolved := unresolved_files(Git(root), self.into)):
-            raise ConflictError(unresolved, f"resolve that in {root}, and finish again")
+            raise ConflictError(unresolved, f"resolve that in {root}, leave no conflict marker, and finish again")
         for name in (self.branch, self.into):
             refuse_if_busy(git, name)
         if not git.resolve(f"refs/heads/{self.into}"):
@@ -115,21 +124,13 @@ class Candidate:
         # The user's checkout of the branch, if there is one.
         self.source = Workspace(root) if root else None
         if self.source:
-            self._commit_or_refuse(self.source)
+            commit_or_refuse(self.source, choices.commit)
         self.tip = git.commit(f"refs/heads/{self.branch}")
         # The tip with the uncommitted metadata that goes into the merge.
         self.commit = self.tip
         self.ignored_files = ignored_metadata(self.source or workspace)
         with self._opened() as there:
             self._read(there, request.owner_id)
-
-    def _commit_or_refuse(self, source: Workspace) -> None:
-        paths = uncommitted_work(source)
-        if paths and self._choices.commit.strip():
-            commit_work(source.git, paths, self._choices.commit)
-            paths = uncommitted_work(source)
-        if paths:
-            raise UncommittedError(paths)
 
     @contextmanager
     def _opened(self) -> Iterator[Workspace]:

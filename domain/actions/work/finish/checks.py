@@ -1,11 +1,13 @@
 """Checks a merged result in a private checkout."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gatedeck.domain.actions.work.finish.candidate import Candidate, gates_to_meet
 from gatedeck.domain.checkouts.private import PrivateCheckout
 from gatedeck.domain.checkouts.removal import has_code_outside_git, preparation_of
+from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.ledger.actor import Actor
@@ -85,6 +87,19 @@ class MergeChecker:
         folders, changed = merged.workspace_context, merged.inputs.changed_files
         return ids | {s.id for s in folders.statuses.values() if any(path in folders.scope(s.gate) for path in changed)}
 
+    def _gained_from_target(self, merged: Evaluation) -> set[str]:
+        """Gives the ids of the work's gates that the target has added or changed since the work left it."""
+        ids: set[str] = set()
+        for candidate in self._batch:
+            judged = {status.id: status.gate.digest for status in candidate.evaluation.board.gates}
+            # The target may have taken the work out of its plan.
+            with suppress(GatedeckError):
+                owner = merged.owner(candidate.owner.id)
+                if merged.context(owner).mission.digest != candidate.mission.digest:
+                    gates = merged.narrowed(owner).gates
+                    ids |= {status.id for status in gates if judged.get(status.id) != status.gate.digest}
+        return ids
+
     def _could_break(self, status: GateStatus, merged: Evaluation) -> bool:
         """Whether the merge changes what a gate of other work sees."""
         if not status.gate.is_runnable or (merged.checkout.content_above and not status.gate.paths):
@@ -108,11 +123,13 @@ class MergeChecker:
         """The required gates must be met. Any other gate must not start to fail."""
         workspace, merged = self._check_out(commit)
         committed = set(workspace.storage.names(LEDGER))
-        required = self._required(merged)
+        gained = self._gained_from_target(merged)
+        required = self._required(merged) | gained
         watched = [
             status
             for status in merged.board.gates
-            if _is_about_the_files(status) and (status.id in required or self._could_break(status, merged))
+            if status.id in gained
+            or (_is_about_the_files(status) and (status.id in required or self._could_break(status, merged)))
         ]
         outcomes, merged = self._run(workspace, merged, watched)
         # The integrity gate waits while any check of its run fails, and those of unfinished work may well fail.
@@ -152,6 +169,9 @@ class MergeChecker:
                 del shown[status.id]
             elif status.id in others:
                 shown[status.id] = status._replace(reason=f"{status.reason}, with the merge; it passes on {into}")
+            elif status.id in gained:
+                remedy = f"{into} has changed this gate, so merge {into} into the branch"
+                shown[status.id] = status._replace(reason=f"{status.reason}; {remedy}", step=None)
             elif status.id in checks and on_target.get(status.id) == FAILED:
                 shown[status.id] = status._replace(
                     reason=f"{status.reason}; it fails on {into} too", fails_on_base=True

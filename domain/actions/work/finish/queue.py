@@ -35,6 +35,8 @@ class FinishResult(NamedTuple):
     branch: str = ""
     error: GatedeckError | None = None
     into: str = ""
+    # The address of its pull request, if it went by one.
+    pull_request: str = ""
 
 
 def refused(branch: str, error: GatedeckError) -> FinishResult:
@@ -153,7 +155,7 @@ class MergeQueue:
         """Makes the target's next commit, in the way that the project's `merge` asks for."""
         method, tree = candidate.evaluation.project.notes.merge_method, merger.merge(target, work).tree
         title = "" if candidate.mission.notes.is_permanent else " ".join(candidate.owner.title.split())
-        if method == "merge":
+        if method in ("merge", "pull-request"):
             return merger.commit(tree, [target, work], ": ".join(filter(None, [f"Merge {candidate.branch}", title])))
         if method == "rebase":
             rebased = merger.rebase(work, target)

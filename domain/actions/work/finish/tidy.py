@@ -7,6 +7,7 @@ from contextlib import suppress
 from gatedeck.domain.actions.work.clean import Cleanup, remove_landed
 from gatedeck.domain.actions.work.finish.candidate import Candidate
 from gatedeck.domain.activity import work_merged
+from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.checkouts.update import checkout_of, move_branch, switch_branch
 from gatedeck.domain.errors import GatedeckError
 from gatedeck.domain.ledger.reader import JOURNAL
@@ -85,6 +86,10 @@ def tidy_up(
             said = _remove(home, candidate, landed, is_on_it=is_on_it)
     except (GatedeckError, OSError) as error:
         said = f"{candidate.branch} is kept: {one_line(str(error), 300)}."
+    if source and os.path.isdir(source.root):
+        with suppress(GatedeckError, OSError):
+            if (files := LaunchFiles(source.git)).read():
+                files.update(is_merged=True)
     # A branch that stays gets the records, so that its checkout shows the work as finished.
     with suppress(GatedeckError, OSError):
         if work and work != candidate.tip and home.git.resolve(f"refs/heads/{candidate.branch}") == candidate.tip:

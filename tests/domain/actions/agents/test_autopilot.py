@@ -294,3 +294,135 @@ def test_a_part_that_somebody_else_has_is_left_to_them_and_counts_once_it_is_on_
     theirs.write("a.py", "VALUE = 2  # built\n").commit()
     repo.ok("finish", "a")
     assert autopilot(repo, "--merge")[0]["merged"]
+
+
+def while_its_agent_works(repo, scripted, act, *words):
+    """Runs autopilot, and acts while the agent of `top` is in its first turn."""
+    process = repo.spawn("autopilot", "--json", *words)
+    wait_until(lambda: scripted.is_paused("top"))
+    act()
+    scripted.release("top")
+    summary = json.loads(process.communicate(timeout=240)[0])
+    return summary, {part["id"].rpartition("/")[2]: part for part in summary["parts"]}
+
+
+def test_a_gate_that_the_target_gains_meanwhile_holds_the_mission(make, scripted):
+    repo = make({"top": []})
+    scripted.script("m-top", f"{scripted.pause('top')}; {build('top')}")
+
+    def add_gate():
+        repo.replace("mission.yaml", "top.py}}", "top.py, more: grep -q extra top.py}}").commit()
+
+    summary, _ = while_its_agent_works(repo, scripted, add_gate, "--merge", "--attempts", "1")
+    assert not summary["done"]
+    assert repo.git("show", "main:top.py") == "VALUE = 1\n"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "    other: {allowed_paths: [other.py], gates: {unit: grep -q built other.py}}\n",
+        "    other: {allowed_paths: [other.py]}\n",
+        "  forbidden_paths: [NAMES]\n",
+        "  gates: {look: {ask: Is it right, by: human}}\n",
+    ],
+)
+def test_finish_judges_a_mission_by_the_rules_that_its_target_has_gained(make, scripted, rule):
+    repo = make({"top": []})
+    scripted.script("m-top", f"{build('top')}; echo top >> NAMES")
+    assert autopilot(repo)[0]["done"]
+    repo.write("mission.yaml", (repo / "mission.yaml").read_text() + rule).commit()
+    assert not repo.problems("error")
+    result = repo("finish", "M")
+    assert result.code == 1
+    assert "merge main into the branch" in result.text
+    assert repo.git("show", "main:top.py") == "VALUE = 1\n"
+
+
+def test_an_edit_after_a_completion_does_not_land_if_the_turn_crashes(make, scripted):
+    repo = make({"top": []})
+    scripted.script("m-top", f"{build('top')}; gatedeck complete top; echo '# half' >> top.py; exit 1")
+    summary, parts = autopilot(repo, "--merge", "--attempts", "1")
+    assert not summary["done"]
+    assert "exit code 1" in parts["top"]["note"]
+
+
+def test_it_leaves_the_uncommitted_work_of_a_human_alone(make, scripted):
+    repo = make({"top": []})
+    repo.ok("isolate", "top", "--worktree")
+    theirs = Repo(f"{repo.root}-m-top").write("top.py", "hours of work\n")
+    scripted.script("m-top", build("top"))
+    _, parts = autopilot(repo, "--merge")
+    assert "has uncommitted work (top.py)" in parts["top"]["note"]
+    assert (theirs / "top.py").read_text() == "hours of work\n"
+    assert scripted.turns("m-top") == 0
+
+
+def test_it_does_not_work_in_the_main_checkout(make):
+    repo = make({"top": []})
+    repo.ok("isolate", "M")
+    repo.write("notes.md").git("add", "notes.md")
+    assert "switch to another one" in repo("autopilot").err
+    assert "A  notes.md" in repo.git("status", "--short")
+
+
+def test_it_leaves_a_part_to_the_human_who_took_it_over(make, scripted):
+    repo = make({"top": []})
+    scripted.script("m-top", "echo '# soon' >> top.py")
+    autopilot(repo, "--attempts", "1")
+    theirs = Repo(f"{repo.root}-m-top")
+    theirs.ok("start", "top", "--take-over")
+    theirs.write("top.py", "VALUE = 2  # built, in part\n")
+    summary, parts = autopilot(repo, "--merge")
+    assert not summary["done"]
+    assert "has taken it over" in parts["top"]["note"]
+
+
+def test_it_does_not_abort_a_merge_that_a_human_has_begun(make, scripted):
+    repo = make({"top": [], "left": []})
+    scripted.script("m-top", f"{build('top')}; echo top >> NAMES")
+    autopilot(repo, "--attempts", "1")
+    repo.write("NAMES", "names:\nmain\n").commit()
+    home = Repo(f"{repo.root}-m")
+    subprocess.run(["git", "merge", "main"], cwd=home.root, capture_output=True)
+    home.write("NAMES", "resolved with care\n").git("add", "NAMES")
+    autopilot(repo, "--attempts", "1")
+    assert (home / "NAMES").read_text() == "resolved with care\n"
+
+
+def test_work_that_fails_only_in_the_merge_queue_ends_with_its_attempts(make, scripted):
+    repo = make({"top": []}).replace("mission.yaml", "grep -q built top.py", "bash -c '. ./helper.sh'")
+    repo.write(".gitignore", "helper.sh\n").commit()
+    scripted.script("m-top", f"{build('top')}; echo true > helper.sh")
+    summary, parts = autopilot(repo, "--attempts", "2")
+    assert not summary["done"]
+    assert "2 attempts failed" in parts["top"]["note"]
+
+
+def test_markers_that_a_rebase_leaves_do_not_land(make, scripted):
+    repo = make({"top": [], "left": []})
+    careless = "git merge --abort; git rebase m; sleep 1; git add -A; GIT_EDITOR=true git rebase --continue"
+    for name in ("top", "left"):
+        scripted.script(f"m-{name}", f"{build(name)}; echo {name} >> NAMES", careless, "true")
+    summary, _ = autopilot(repo, "-j", "2", "--attempts", "2")
+    assert not summary["done"]
+    assert "<<<<<<<" not in repo.git("show", "m:NAMES")
+    [agent] = repo.ok("agents", "--json").json["agents"]
+    assert agent["state"] != "done"
+    assert "conflict markers are left in NAMES" in str(agent)
+
+
+def test_launched_agents_cannot_keep_each_other_running(make, scripted):
+    repo = make({"top": []})
+    scripted.script("m-top", f"gatedeck send top again 2> $SCRIPTS/said; {build('top')}")
+    assert autopilot(repo)[0]["done"]
+    assert scripted.turns("m-top") == 1
+    assert "sends no messages" in (scripted.folder / "said").read_text()
+
+
+def test_a_message_is_told_again_after_a_turn_that_crashed(make, scripted):
+    repo = make({"top": []})
+    scripted.script("m-top", f"{scripted.pause('top')}; echo '# soon' >> top.py", "exit 1", build("top"))
+    summary, _ = while_its_agent_works(repo, scripted, lambda: repo.ok("send", "top", "Use tabs"))
+    assert summary["done"]
+    assert "Use tabs" in scripted.prompt("m-top", 3)

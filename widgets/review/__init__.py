@@ -1,0 +1,1 @@
+"""The screen on which a human reviews a piece of work."""
