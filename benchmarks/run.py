@@ -137,6 +137,7 @@ _IN_ORDER = (
     dag,
     peers,
     screen.dashboard,
+    screen.review,
     agents.agents,
     agents.repositories,
 )

@@ -135,7 +135,7 @@ def _room(pane: Pane, root: Path) -> None:
     row("demo: a stray edit in another worktree shows", stray, 1, "the goal")
     pane.drain(1)
     stop = json.dumps({"session_id": "early", "cwd": str(there)}).encode()
-    held = pane.time(lambda: subprocess.run([GATEDECK, "hook", "stop"], input=stop, capture_output=True), "2 held")
+    held = pane.time(lambda: subprocess.run([GATEDECK, "hook", "stop"], input=stop, capture_output=True), "sent back")
     row("demo: an early stop in another worktree shows, its hook's time included", held, 1, "the goal")
 
 
@@ -175,3 +175,36 @@ def dashboard(scratch: Path) -> None:
         pane.open(root, GATEDECK, "all met")
         pane.idle(label)
         _stale(pane, root, label)
+
+
+def review(scratch: Path) -> None:
+    """The review screen, on a diff of 20,000 lines over 300 files."""
+    root, files = scratch / "work", [f"pkg{number % 10}/module{number}.py" for number in range(300)]
+
+    def write_all(word: str) -> None:
+        for path in files:
+            lines = (f"value_{line} = compute({word}, {line}, '{path}')\n" for line in range(34))
+            workspaces.write(root / path, "".join(lines))
+
+    write_all("before")
+    workspaces.write(root / "gatedeck.yaml", "project: {checks: {tests: ls}}")
+    workspaces.shell(root, "git", "init")
+    workspaces.commit(root)
+    write_all("after")
+    with Pane() as pane:
+        pane.open(root, GATEDECK, "unmet")
+        pane.drain(1)
+        row("review: opening it", pane.time(lambda: pane.send("send-keys v"), "seen"), 1, "a second")
+        for label, keys in (("a line", "j"), ("a page", "Space"), ("the next file", "n"), ("marking a file", "m")):
+            pane.send("send-keys n")
+            pane.drain(0.3)
+            times = []
+            for _ in range(60):
+                times.append(pane.time(lambda keys=keys: pane.send(f"send-keys {keys}"), "▌"))
+                pane.drain(0.06)
+            row(
+                f"review: key to paint, {label}, 95th percentile",
+                statistics.quantiles(times, n=20)[-1],
+                0.05,
+                "the goal",
+            )

@@ -140,6 +140,7 @@ from gatedeck.domain.agents.hooks import Caller as Caller
 from gatedeck.domain.agents.hooks import SessionHooks as SessionHooks
 from gatedeck.domain.agents.launches import AUTOPILOT_FOLDER as AUTOPILOT_FOLDER
 from gatedeck.domain.agents.launches import LAUNCH_FOLDER as LAUNCH_FOLDER
+from gatedeck.domain.agents.needs import with_early_gates as with_early_gates
 from gatedeck.domain.agents.notified import take_new_needs as take_new_needs
 from gatedeck.domain.agents.pause import pause_of as pause_of
 from gatedeck.domain.agents.repositories import by_name as by_name
@@ -153,6 +154,7 @@ from gatedeck.domain.agents.summaries import running_autopilots as running_autop
 from gatedeck.domain.agents.wait_hook import WaitHook as WaitHook
 from gatedeck.domain.agents.wake import wake_everywhere as wake_everywhere
 from gatedeck.domain.agents.wake import without_waking as without_waking
+from gatedeck.domain.checkouts.landing import landing as landing
 from gatedeck.domain.evaluation.result import Evaluation as Evaluation
 from gatedeck.domain.gates.completion import lacks_gates as lacks_gates
 from gatedeck.domain.gates.sections import comment_section as comment_section

@@ -21,7 +21,7 @@ def _sort_group(status: GateStatus, blocked: Collection[str]) -> int:
         return _RISK_ACCEPTED if status.state == ACCEPTED_RISK else _MET
     if status.gate.owner in blocked:
         return _BLOCKED
-    if needs_human(status):
+    if needs_human(status) and not status.is_early:
         return _NEEDS_HUMAN
     if status.state in (ERROR, FAILED):
         return _FAILING

@@ -13,10 +13,12 @@ class MessageBar(Static):
     _timer: Timer | None = None
 
     def show(self, message: str, *, is_bad: bool = False) -> None:
+        """A message that ends in an ellipsis is about work in progress, and stays until the next one."""
         self.clear()
         self.update(Content(literal(message)))
         self.set_class(is_bad, "-bad").add_class("-shown")
-        self._timer = self.set_timer(_WARNING_SECONDS if is_bad else _NOTICE_SECONDS, self.clear)
+        if is_bad or not message.endswith("…"):
+            self._timer = self.set_timer(_WARNING_SECONDS if is_bad else _NOTICE_SECONDS, self.clear)
 
     def clear(self) -> None:
         if self._timer:

@@ -89,6 +89,10 @@ class RowList(Lines):
         return self._rows[self._selectable[self._cursor]]
 
     @property
+    def is_empty(self) -> bool:
+        return not self._selectable
+
+    @property
     def item(self) -> Item | None:
         return self._row.item if self._row else None
 
@@ -141,7 +145,6 @@ class RowList(Lines):
             self._cursor = position
         else:
             self._cursor = 0
-        self.set_class(not rows, "-empty")
         self._update_title(self._view)
         self.virtual_size = Size(0, len(self._rows))
         if was_in_view:

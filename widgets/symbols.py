@@ -58,7 +58,7 @@ def symbol_of(state: str) -> Symbol:
 
 
 def gate_symbol(status: GateStatus) -> Symbol:
-    if needs_human(status):
+    if needs_human(status) and not status.is_early:
         return SYMBOLS["needs you"]
     return symbol_of(status.state)
 

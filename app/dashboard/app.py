@@ -53,8 +53,6 @@ _LIVE_SECONDS = 0.25
 _AGE_SECONDS = 5
 _QUIT_SECONDS = 8
 _TWO_COLUMN_WIDTH = 80
-# A terminal with fewer lines shows either the queue and the agents, or the mission's panes.
-_ALL_PANES_HEIGHT = 34
 
 
 def _jump_provider() -> Any:
@@ -157,7 +155,7 @@ class Dashboard(App[None]):
         is_narrow = size.width < _TWO_COLUMN_WIDTH
         if self.screen_stack:
             self.screen_stack[0].set_class(is_narrow, "-narrow")
-            self.screen_stack[0].set_class(size.height < _ALL_PANES_HEIGHT, "-short")
+        self._panes.fit(size.height)
         for pane in self._panes.lists:
             pane.border_subtitle = "0-5 other panes" if is_narrow else None
 

@@ -40,7 +40,7 @@ Listener = Callable[[View, Mapping[str, api.Evaluation]], object]
 
 def view_of(room: api.Room) -> View:
     return View(
-        room.board,
+        api.with_early_gates(room),
         room.is_done,
         agents=room.agents,
         needs=api.needs(room),

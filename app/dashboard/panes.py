@@ -13,6 +13,8 @@ from gatedeck.widgets.view import Narrowing, View
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+# A terminal with fewer lines shows either the queue and the agents, or the mission's panes.
+_ALL_PANES_HEIGHT = 34
 _OTHER_PANES = "1 plan · 2 gates · 3 history · 4 decisions"
 
 
@@ -30,6 +32,7 @@ class Panes:
         self.detail = DetailPane("detail")
         # The list that last had the focus. The details and the action keys follow its selection.
         self.current: RowList = self.gates.add_class("-current", update=False)
+        self._is_short = False
         self._container = Vertical(id="panes", classes="-on-the-right")
 
     def compose(self) -> ComposeResult:
@@ -53,6 +56,7 @@ class Panes:
         for pane in (self.plan, self.agents, self.queue, self.decisions, self.repositories):
             pane.show(view, Narrowing())
         self.narrow(view)
+        self._collapse()
 
     def narrow(self, view: View) -> None:
         """Limits the gates and the history to the node that is selected in the plan."""
@@ -67,3 +71,15 @@ class Panes:
             self._container.set_class(pane is self.gates, "-on-the-right")
             self._container.set_class(pane in self._top_lists, "-on-top")
             self.detail.border_subtitle = _OTHER_PANES if pane in self._top_lists else None
+            self._collapse()
+
+    def fit(self, height: int) -> None:
+        self._is_short = height < _ALL_PANES_HEIGHT
+        self._container.set_class(self._is_short, "-short")
+        self._collapse()
+
+    def _collapse(self) -> None:
+        """A list shrinks to its title if it is empty, or if the mission's panes need its room."""
+        for pane in (*self._top_lists, self.decisions):
+            gives_way = self._is_short and pane in self._top_lists and self.current not in self._top_lists
+            pane.set_class(pane is not self.current and (pane.is_empty or gives_way), "-collapsed")

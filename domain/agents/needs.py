@@ -7,6 +7,7 @@ from gatedeck.domain.agents.messages import QUESTIONS
 from gatedeck.domain.agents.room import Room
 from gatedeck.domain.agents.states import has_changes
 from gatedeck.domain.agents.wake import WAKING_SECONDS
+from gatedeck.domain.checkouts.landing import is_landing
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.model.agents import DONE, GAVE_UP, GONE, IDLE, IN_PLAN_MODE, WAITING, Agent, Need
@@ -80,15 +81,22 @@ def _is_decided_with(status: GateStatus, review: GateStatus) -> bool:
     return status.worktree == review.worktree and is_of_the_work and is_beside
 
 
+def _due_since(status: GateStatus, room: Room, home: str) -> float | None:
+    """Gives the time since which a gate has waited for a human, or None if it is too early for them."""
+    root = status.worktree or home
+    evaluation, agents = room.evaluations[root], [agent for agent in room.agents if agent.worktree == root]
+    if waits := [agent.session.since for agent in agents if status.id in agent.session.gates]:
+        return min(waits)
+    if _is_early(status, evaluation, agents):
+        return None
+    return _last_change(evaluation, status.gate.file, *(status.changed or ())[:20])
+
+
 def _gates(room: Room, home: str) -> Iterator[Need]:
     due = []
     for status in filter(needs_human, room.board.gates):
-        root = status.worktree or home
-        evaluation, agents = room.evaluations[root], [agent for agent in room.agents if agent.worktree == root]
-        waits = [agent.session.since for agent in agents if status.id in agent.session.gates]
-        if waits or not _is_early(status, evaluation, agents):
-            since = min(waits, default=_last_change(evaluation, status.gate.file, *(status.changed or ())[:20]))
-            due.append((status, root, since))
+        if (since := _due_since(status, room, home)) is not None:
+            due.append((status, status.worktree or home, since))
     reviews = [status for status, _, _ in due if status.gate.kind == REVIEW]
     for status, root, since in due:
         if not any(_is_decided_with(status, review) for review in reviews):
@@ -227,12 +235,25 @@ def _given_back(root: str, evaluation: Evaluation) -> Iterator[Need]:
                 yield Need("abandoned", since, f"{record.who} gave {sub.id} back unfinished", root, sub)
 
 
+def _awaits_merge(evaluation: Evaluation) -> bool:
+    return not (is_landing(evaluation.checkout.git) or current_pull_request(evaluation.checkout))
+
+
+def with_early_gates(room: Room) -> Board:
+    """Gives the room's board, on which each gate is marked that a human cannot usefully decide yet."""
+    home = next(iter(room.evaluations))
+    gates = [
+        status._replace(is_early=True) if needs_human(status) and _due_since(status, room, home) is None else status
+        for status in room.board.gates
+    ]
+    return room.board._replace(gates=gates)
+
+
 def needs(room: Room) -> list[Need]:
     home_root = next(iter(room.evaluations))
     found = [*_gates(room, home_root), *_red_targets(room, home_root), *_agents(room)]
     found += [*_unmerged(room), *_stuck_parts(room)]
-    # Its pull request is where it waits now.
-    found = [n for n in found if n.kind != "merge" or not current_pull_request(room.evaluations[n.worktree].checkout)]
+    found = [need for need in found if need.kind != "merge" or _awaits_merge(room.evaluations[need.worktree])]
     for root, evaluation in room.evaluations.items():
         found += _given_back(root, evaluation)
         for question in QUESTIONS.all(evaluation.checkout.storage):

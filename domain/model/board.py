@@ -58,6 +58,8 @@ class GateStatus(NamedTuple):
     blocked_subs: frozenset[str] | None = None
     # On a board of every worktree: the worktree that this status comes from, if it is not this one.
     worktree: str = ""
+    # On the dashboard's board: whether it waits for a human, but the work is not ready for them yet.
+    is_early: bool = False
     # For one of the project's checks: whether it failed on the base too, and whether in the same way.
     fails_on_base: bool = False
     is_old_failure: bool = False

@@ -29,7 +29,11 @@ class ReviewKeys(KeyActions):
         def act(choice: str, values: Mapping[str, str]) -> str:
             if choice == SEND_BACK:
                 return api.event_of(api.send_back(workspace, page.work, seen=page.binding, actor=self._actor)).summary
-            api.pass_page(workspace, page.work, page.binding, wake=choice != LAND, actor=self._actor)
-            return land() if choice == LAND else f"{page.work} has passed your review."
+            if choice != LAND:
+                api.pass_page(workspace, page.work, page.binding, wake=True, actor=self._actor)
+                return f"{page.work} has passed your review."
+            with api.landing(workspace.git):
+                api.pass_page(workspace, page.work, page.binding, wake=False, actor=self._actor)
+                return land()
 
         return Step(act, review=(page, partial(api.save_review_draft, workspace, page.work)))
