@@ -188,7 +188,6 @@ def review(scratch: Path) -> None:
 
     write_all("before")
     workspaces.write(root / "gatedeck.yaml", "project: {checks: {tests: ls}}")
-    workspaces.shell(root, "git", "init")
     workspaces.commit(root)
     write_all("after")
     with Pane() as pane:

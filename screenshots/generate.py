@@ -9,7 +9,8 @@ from pathlib import Path
 from gatedeck.app.dashboard.app import Dashboard
 from gatedeck.app.settings import Settings
 from gatedeck.domain.actions.setup.demo.build import build_demo
-from gatedeck.domain.api import Actor, give_evidence
+from gatedeck.domain.api import Actor, give_evidence, save_review_draft
+from gatedeck.domain.model.review import Comment, ReviewDraft
 from gatedeck.domain.system.environment import gate_environment
 from gatedeck.domain.workspace import Workspace
 
@@ -36,8 +37,16 @@ async def main() -> None:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as folder:
         workspace = build_demo(folder)
-        await shoot(workspace, "dashboard", (110, 32), "j", "j")
-        await shoot(workspace, "light", (110, 32), "1", "j", "j", theme="textual-light")
+        await shoot(workspace, "dashboard", (110, 40), "2", "j", "j")
+        await shoot(workspace, "queue", (80, 24))
+        comment = Comment("shop/routes.py", 5, 5, "A price has two decimals.")
+        save_review_draft(
+            workspace,
+            "SHOP/routes",
+            ReviewDraft([comment._replace(entry=workspace.checkout().tree.entry(comment.path))]),
+        )
+        await shoot(workspace, "review", (100, 36), "1", "j", "j", "v", "n", "n", "m")
+        await shoot(workspace, "light", (110, 40), "1", "j", "j", theme="textual-light")
         await shoot(workspace, "narrow", (60, 20), "1", "j", "j")
         give_evidence(workspace, "integrity", text="The test is flaky.", actor=Actor("agent-2", "demo", "demo"))
         await shoot(workspace, "approval", (100, 30), "2", "slash", *"integrity", "enter", "a")

@@ -11,7 +11,6 @@ from gatedeck.domain.model.agents import DONE, Agent, Question
 from gatedeck.domain.model.board import FINISHED, GateStatus, MissionStatus, SubStatus
 from gatedeck.domain.model.definitions import Problem, Target
 from gatedeck.domain.model.paths import ASSETS
-from gatedeck.domain.model.records import REVIEW
 from gatedeck.domain.model.views import Decision, Event
 from gatedeck.widgets.view import Item, MissionTask, View
 
@@ -36,7 +35,7 @@ def worktree_of(item: Item | None) -> str:
 def awaits_review(item: Item | None) -> bool:
     """Whether the human's next step with this row is to read the work."""
     if isinstance(item, GateStatus):
-        return item.gate.kind == REVIEW and not item.met() and not item.is_escalated
+        return item.traits.is_review and not item.met() and not item.is_escalated
     if isinstance(item, Agent):
         return item.session.state == DONE and not (item.launch and item.launch.is_merged)
     return isinstance(item, SubStatus | MissionStatus) and bool(item.worktree) and item.state in FINISHED

@@ -25,7 +25,7 @@ from gatedeck.domain.model.board import (
 from gatedeck.domain.model.launching.autopilot import NEEDS_YOU
 from gatedeck.domain.model.launching.launch import Launch
 from gatedeck.domain.model.paths import LEDGER
-from gatedeck.domain.model.records import COMPLETION, RELEASE, REVIEW
+from gatedeck.domain.model.records import COMPLETION, RELEASE
 from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.reports.review_page import decisions_beside
 from gatedeck.domain.system.logs import log_path
@@ -40,23 +40,36 @@ def _last_change(evaluation: Evaluation, *paths: str) -> float:
 
 
 def _judges_the_work(status: GateStatus) -> bool:
-    return status.gate.kind == REVIEW or status.traits.approval is Approval.VERDICT
+    return status.traits.is_review or status.traits.approval is Approval.VERDICT
 
 
-def _is_offered(owner_id: str, evaluation: Evaluation, agents: Sequence[Agent]) -> bool:
-    """Whether there is work to judge: it has changed files, no agent is busy with it, and its checks pass."""
+def _is_offered(gate: GateStatus, evaluation: Evaluation, agents: Sequence[Agent]) -> bool:
+    """Whether there is work for this gate to judge, no agent is busy with it, and its checks pass."""
+    owner_id = gate.gate.owner
     owner = evaluation.owner(owner_id)
     if any(agent.session.is_at_work and owner_id in (agent.work, *agent.claims) for agent in agents):
         return False
     status = evaluation.owner_status(owner)
     if isinstance(status, MissionStatus) and status.finished_subs < len(status.sub_missions):
         return False
-    for check in evaluation.narrowed(owner).unmet:
+    unmet = evaluation.narrowed(owner).unmet
+    if any(gate.id in check.gate.spec.get("needs", ()) for check in unmet):
+        return True
+    for check in unmet:
         # Landing runs an integrity gate that nobody has run yet.
         is_left_for_landing = check.gate.notes.runs_after_checks and check.waiting_on == COMMAND
         if check.gate.is_runnable and not (needs_human(check) or is_left_for_landing):
             return False
-    return has_changes(evaluation, owner_id)
+    if gate.traits.is_review:
+        return has_changes(evaluation, owner_id)
+    if gate.state != PENDING or has_changes(evaluation, owner_id):
+        return True
+    # Some work changes no file, and some was committed on the target before any claim.
+    context = evaluation.context(owner)
+    if any(context.work_state(one).claims for one in (owner_id, context.mission.id)):
+        return True
+    owners_of_checks = {one.gate.owner for one in evaluation.board.gates if one.gate.command}
+    return owner_id in owners_of_checks or not (owners_of_checks or owner_id in context.subs)
 
 
 def _is_early(status: GateStatus, evaluation: Evaluation, agents: Sequence[Agent]) -> bool:
@@ -66,7 +79,7 @@ def _is_early(status: GateStatus, evaluation: Evaluation, agents: Sequence[Agent
     if owner_id in context.blocked:
         return True
     if _judges_the_work(status) and not status.is_escalated:
-        return not _is_offered(owner_id, evaluation, agents)
+        return not _is_offered(status, evaluation, agents)
     if owner_id not in context.subs:
         return False
     work_state = context.work_state(owner_id)
@@ -97,7 +110,7 @@ def _gates(room: Room, home: str) -> Iterator[Need]:
     for status in filter(needs_human, room.board.gates):
         if (since := _due_since(status, room, home)) is not None:
             due.append((status, status.worktree or home, since))
-    reviews = [status for status, _, _ in due if status.gate.kind == REVIEW]
+    reviews = [status for status, _, _ in due if status.traits.is_review]
     for status, root, since in due:
         if not any(_is_decided_with(status, review) for review in reviews):
             text = kind_of(status.gate).request(status, room.evaluations[root].context(status.gate))

@@ -73,17 +73,14 @@ def _extended(owner: AnyOwner, ledger: Ledger) -> AnyOwner:
 
 
 def _with_open_review(project: Mission, ledger: Ledger) -> Mission:
-    """A task that a review has sent back needs another, though the project asks for none. The next task does not."""
+    """A task that a review has sent back needs another, though the project asks for none."""
     from gatedeck.domain.gates import review
     from gatedeck.domain.sources.common.review_gate import review_gate
 
     unasked = review_gate(project)
-    reviews = list(ledger.readable(ledger.entries(unasked.id, REVIEW)))
-    last = next((one for one in reversed(reviews) if one.failed or one.by_human), None)
-    is_open = last is not None and last.failed and (last.by_human or last is reviews[-1])
-    if review.KIND.gate_of(project) or not is_open:
+    if review.KIND.gate_of(project) or not ledger.entries(unasked.id, REVIEW):
         return project
-    return project._replace(gates=(*project.gates, unasked))
+    return project._replace(gates=(*project.gates, unasked._replace(notes=GateNotes(is_only_after_failure=True))))
 
 
 def with_recorded(definitions: Definitions, ledger: Ledger) -> Definitions:

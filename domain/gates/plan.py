@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gatedeck.domain.digest import digest
 from gatedeck.domain.gates import command
 from gatedeck.domain.gates.kind import GateKind
 from gatedeck.domain.gates.recorded import lacking_signatures
@@ -17,6 +18,7 @@ from gatedeck.domain.model.traits import Approval, Traits
 from gatedeck.domain.sources.registry import FORMATS
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.decided_edits import edited_since
 from gatedeck.domain.work.terms import base_terms, current_terms, is_folder_term, plan_binding, replaced_missions
 
 if TYPE_CHECKING:
@@ -86,11 +88,12 @@ def _without_approved_edits(changes: Sequence[Amendment], gate: Gate, context: M
     """Leaves out each protected file whose edit is approved, and that differs only by what the target brought."""
     if not any(change.protected_path for change in changes):
         return list(changes)
-    from gatedeck.domain.git.diff import edit_digests
-
-    approved = {pair for approval in _new_approvals(gate, context) for pair in approval.patches.items()}
-    digests = edit_digests(context.checkout, protected_changes(context)) if approved else {}
-    return [one for one in changes if (one.protected_path, digests.get(one.protected_path)) not in approved]
+    now, approved = protected_changes(context), set[str]()
+    rejections = context.valid_decisions(gate.id, REJECTION)
+    for approval in _new_approvals(gate, context):
+        if not any(rejection.sequence > approval.sequence for rejection in rejections):
+            approved |= now.keys() - set(edited_since(approval, now, context))
+    return [one for one in changes if one.protected_path not in approved]
 
 
 def _checks_left_out(context: MissionContext) -> dict[str, str]:
@@ -122,18 +125,42 @@ def _new_approvals(gate: Gate, context: MissionContext) -> list[Record]:
     """
     from gatedeck.domain.work.approved_terms import latest_approvals
 
-    return [one for one in latest_approvals(_approvals(gate, context)) if not context.inputs.is_in_base(one.id)]
+    rejections = context.valid_decisions(gate.id, REJECTION)
+    return [
+        one
+        for one in latest_approvals(_approvals(gate, context))
+        if not context.inputs.is_in_base(one.id)
+        and not any(later.binding == one.binding and later.sequence > one.sequence for later in rejections)
+    ]
 
 
-def _is_newly_approved(amendment: Amendment, approvals: Sequence[Record]) -> bool:
-    return any(one.terms.get(amendment.owner, {}).get(amendment.name, "") == amendment.after for one in approvals)
+def _replaced_term(amendment: Amendment) -> str:
+    return digest(amendment.owner, amendment.name, amendment.before)[:16]
+
+
+def replaced_terms(context: MissionContext) -> list[str]:
+    """Digests the target's terms that an approval of the current plan gives up."""
+    return list(map(_replaced_term, _weakened_since_base(context)))
+
+
+def _not_newly_approved(weakened: Sequence[Amendment], gate: Gate, context: MissionContext) -> list[Amendment]:
+    """An approval on a branch does not cover the loss of a term that the target has gained since."""
+    new = [one for one in _approvals(gate, context) if not context.inputs.is_in_base(one.id)]
+    replaced = {term for one in new for term in one.data_of(APPROVAL).get("replaces", ())}
+
+    def covers(approval: Record, amendment: Amendment) -> bool:
+        was_seen = "replaces" not in approval.data or _replaced_term(amendment) in replaced
+        return was_seen and approval.terms.get(amendment.owner, {}).get(amendment.name, "") == amendment.after
+
+    approvals = _new_approvals(gate, context)
+    return [amendment for amendment in weakened if not any(covers(one, amendment) for one in approvals)]
 
 
 def amendments(gate: Gate, context: MissionContext) -> list[Amendment]:
     """Gives the changes to the plan that a human has yet to see."""
     weakened = _weakened_since_base(context)
-    if weakened and (approvals := _new_approvals(gate, context)):
-        weakened = [one for one in weakened if not _is_newly_approved(one, approvals)]
+    if weakened:
+        weakened = _not_newly_approved(weakened, gate, context)
     if context.mission.notes.is_permanent:
         # An old approval says nothing of these rules, which humans go on editing between tasks.
         return _without_approved_edits(weakened, gate, context)
@@ -251,7 +278,7 @@ def _judge_plan(gate: Gate, context: MissionContext) -> GateStatus | None:
     standing = _standing(gate, context)
     if standing.current and not standing.rejection:
         approval = standing.current[-1]
-        if not (weakened and context.inputs.is_in_base(approval.id)):
+        if not (weakened and _not_newly_approved(weakened, gate, context)):
             return _approved(gate, approval, standing.bindings)
     changes = amendments(gate, context)
     approvals = _approvals(gate, context)

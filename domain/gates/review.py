@@ -17,7 +17,7 @@ from gatedeck.domain.model.records import APPROVAL, REVIEW, Record, Snapshot
 from gatedeck.domain.model.traits import Traits
 from gatedeck.domain.text import join_first, one_line, pluralize
 from gatedeck.domain.work.context import MissionContext
-from gatedeck.domain.work.decided_edits import with_same_edits
+from gatedeck.domain.work.decided_edits import records_of_this_work, with_same_edits
 from gatedeck.domain.work.mission_state import binding
 
 if TYPE_CHECKING:
@@ -111,9 +111,16 @@ def _with_comments(status: GateStatus, context: MissionContext) -> GateStatus:
     return status._replace(waiting_on=HUMAN if any(one.by_human for one in comments) else status.waiting_on or AGENT)
 
 
+def _is_sent_back(gate: Gate, context: MissionContext) -> bool:
+    """An agent's pass does not undo a human's failure."""
+    reviews = records_of_this_work(gate, context, REVIEW)
+    last = next((one for one in reversed(reviews) if one.failed or one.by_human), None)
+    return last is not None and last.failed and (last.by_human or last is reviews[-1])
+
+
 class ReviewKind(GateKind):
     name = "review"
-    traits = Traits(actions=("review",), judges_whole_work=True)
+    traits = Traits(actions=("review",), judges_whole_work=True, is_review=True)
     consent_is_for = "another review"
 
     def judge(self, gate: Gate, context: MissionContext) -> GateStatus | None:
@@ -123,6 +130,8 @@ class ReviewKind(GateKind):
             )
         # The project's review is of the current change, and there may be none.
         if context.mission.notes.is_permanent and not under_review(gate, context):
+            return None
+        if gate.notes.is_only_after_failure and not _is_sent_back(gate, context):
             return None
         last = context.ledger.entries(gate.id, REVIEW)[-1:]
         bases: Sequence[str] = list(
@@ -158,7 +167,7 @@ class ReviewKind(GateKind):
         work = status.gate.owner if not context.mission.notes.is_permanent else context.tree.branch or "the change"
         if status.is_escalated:
             return f"Decide how {work} goes on: {status.reason}"
-        if status.record:
+        if status.record and records_of_this_work(status.gate, context, REVIEW):
             return f"Review {work} again: {status.reason}"
         return f"Review {work}: {pluralize(len(under_review(status.gate, context)), 'file')} changed, and it is ready"
 

@@ -23,13 +23,13 @@ from gatedeck.domain.model.definitions import Globs
 from gatedeck.domain.model.metadata import Metadata, OwnedPaths
 from gatedeck.domain.model.paths import LEDGER
 from gatedeck.domain.model.patterns import folder_glob, with_submodules
-from gatedeck.domain.model.records import APPROVAL, BASELINE, CLOSING, COMPLETION, GRANT
+from gatedeck.domain.model.records import APPROVAL, BASELINE, CLOSING, COMPLETION, GRANT, REPLY, REVIEW
 from gatedeck.domain.model.scope import Scope
 from gatedeck.domain.system.cache import Cache, Memo
 from gatedeck.domain.system.run_locks import running_stems
 from gatedeck.domain.system.storage import Storage
 
-_LASTING_RECORD = rf"(?m)\.(?:{COMPLETION}|{CLOSING}|{APPROVAL}|{BASELINE}|{GRANT})\.\w+\.(\w+)\.json$"
+_LASTING_RECORD = rf"(?m)\.(?:{COMPLETION}|{CLOSING}|{APPROVAL}|{BASELINE}|{GRANT}|{REVIEW}|{REPLY})\.\w+\.(\w+)\.json$"
 _MOST_REMEMBERED_COMMITS = 6
 
 

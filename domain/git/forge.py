@@ -55,7 +55,7 @@ def _with_report(body: str, report: str) -> str:
     if len(report) > _LONGEST_REPORT:
         report = report[:_LONGEST_REPORT].rpartition("\n")[0] + "\n\n`gatedeck report` has the rest."
     block = f"{_BEGIN}\n{report.strip()}\n{_END}"
-    replaced, count = re.subn(f"(?s){_BEGIN}.*{_END}", lambda _: block, body)
+    replaced, count = re.subn(f"(?s){_BEGIN}.*?{_END}", lambda _: block, body, count=1)
     return replaced if count else f"{body}\n\n{block}".lstrip()
 
 

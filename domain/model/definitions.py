@@ -107,6 +107,8 @@ class GateNotes(NamedTuple):
     # The format whose tool recorded a result for certain content, and what that format needs to check the result.
     result_format: str = ""
     result_details: Sequence[Any] = ()
+    # For a review that no rule asks for: it applies only to a task that a review has sent back.
+    is_only_after_failure: bool = False
 
 
 NO_NOTES = GateNotes()

@@ -135,7 +135,10 @@ class DecisionData(PlanData):
     amended: list[str]
     # For an approval of a plan: the ids of the approvals before it, and a digest of the edit to each protected file.
     after: NotRequired[list[str]]
+    changes: NotRequired[StoredChanges]
     patches: NotRequired[Mapping[str, str]]
+    # For one on a branch: digests of the target's terms that it gives up.
+    replaces: NotRequired[list[str]]
     # The keys of the integrity gate's findings that it decides.
     covers: NotRequired[list[str]]
 

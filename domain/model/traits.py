@@ -35,6 +35,8 @@ class Traits(NamedTuple):
     judges_whole_work: bool = False
     # It exists only because the work has no other gate.
     is_placeholder: bool = False
+    # Whether it is met by a review of the work's diff.
+    is_review: bool = False
 
     @property
     def names_offending_files(self) -> bool:

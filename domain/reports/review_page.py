@@ -21,6 +21,7 @@ from gatedeck.domain.model.traits import Approval
 from gatedeck.domain.model.views import Section
 from gatedeck.domain.text import first_lines, one_line
 from gatedeck.domain.work.context import MissionContext
+from gatedeck.domain.work.decided_edits import records_of_this_work
 
 _GENERATED = (
     r"(^|/)([^/]*\.lockb?|[^/]*-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum|Package\.resolved|gradle\.lockfile)$"
@@ -63,7 +64,9 @@ def changed_files(checkout: Checkout, changes: Changes) -> list[ChangedFile]:
         )
     generated, files = _marked_as_generated(checkout, changes), []
     for path, diff in diffs.items():
-        diff = re.sub(r"(?m)^index .*\n(--- .*\n\+\+\+ .*\n)?", "", diff).removesuffix("\n")
+        diff = re.sub(
+            r"(?m)^(index .*\n(--- .*\n\+\+\+ .*\n)?|(new|deleted) file mode 100644\n)", "", diff
+        ).removesuffix("\n")
         added, removed = f"\n{diff}".count("\n+"), f"\n{diff}".count("\n-")
         files.append(ChangedFile(path, _role(path, checkout, generated), *changes[path], diff, added, removed))
     return sorted(files, key=lambda file: (ROLES.index(file.role), file.path))
@@ -82,15 +85,16 @@ def changes_to_review(context: MissionContext, owner: Owner) -> Changes:
     return changes
 
 
-def changes_since_review(status: GateStatus, context: MissionContext) -> Changes:
+def changes_since_review(status: GateStatus, context: MissionContext, changes: Changes) -> Changes:
     """Gives nothing if no human has reviewed the work, as an agent's review has shown them none of it."""
-    reviews = [record for record in context.ledger.records(status.id, REVIEW) if record.by_human]
+    reviews = [record for record in records_of_this_work(status.gate, context, REVIEW) if record.by_human]
     if not reviews or not reviews[-1].patches:
         return {}
-    if context.mission.notes.is_permanent and not (reviews[-1].failed or reviews[-1].branch == context.tree.branch):
-        return {}
     since = changes_since_result(reviews[-1], status.gate, context) or {}
-    return {path: (old, new) for path, (old, new) in since.items() if old != new}
+    since = {path: (old, new) for path, (old, new) in since.items() if old != new}
+    # A review keeps no version of the definitions, so they are always shown in full.
+    others = {path: pair for path, pair in changes.items() if path not in context.scope(status.gate)}
+    return since | others if since else {}
 
 
 def decisions_beside(gates: Sequence[GateStatus]) -> list[GateStatus]:
@@ -106,12 +110,13 @@ def decisions_beside(gates: Sequence[GateStatus]) -> list[GateStatus]:
     return sorted(filter(is_due, gates), key=lambda status: not status.traits.blocks_work)
 
 
-def page_binding(evaluation: Evaluation, changes: Changes, gates: Sequence[GateStatus]) -> str:
+def page_binding(evaluation: Evaluation, changes: Changes, gates: Sequence[GateStatus], review_id: str) -> str:
     decisions = [
         kind_of(one.gate).decision_binding(one.gate, evaluation.context(one.gate)) for one in decisions_beside(gates)
     ]
     risks = [status.reason for status in gates if status.state == ACCEPTED_RISK]
-    return digest(changes, decisions, risks)[:32]
+    reviews = [entry.id for entry in evaluation.ledger.entries(review_id, REVIEW)]
+    return digest(changes, decisions, risks, reviews)[:32]
 
 
 def _gate_line(status: GateStatus, owner: Owner) -> str:

@@ -8,6 +8,7 @@ from gatedeck.domain.digest import digest
 from gatedeck.domain.model.paths import STATE
 from gatedeck.domain.model.records import stem
 
+_WITHOUT_VARIABLES = "[gatedeck: run without "
 _BYTES_PER_LINE = 300
 _LEAST_TAIL_BYTES = 64 * 1024
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
@@ -34,7 +35,7 @@ def opening_note(path: str) -> str:
     """Gives the line that gatedeck wrote at the start of a log, if any, such as which variables it unset."""
     with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
         line = file.readline(_BYTES_PER_LINE)
-        if line.startswith("[gatedeck: run without "):
+        if line.startswith(_WITHOUT_VARIABLES):
             return f"{line.rstrip()}\n"
     return ""
 
@@ -45,7 +46,7 @@ LOGS = f"{STATE}/logs"
 _COMPARED_LINES = 3
 _SEARCHED_LINES = 40
 # These lines depend on how a command was called, and would push its last words out of the comparison.
-_NOT_COMPARED = r"g?make(\[\d+\])?: (Entering|Leaving) directory|\[gatedeck: run without "
+_NOT_COMPARED = rf"g?make(\[\d+\])?: (Entering|Leaving) directory|{re.escape(_WITHOUT_VARIABLES)}"
 
 
 def log_path(gate_id: str) -> str:

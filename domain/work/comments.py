@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gatedeck.domain.model.definitions import Gate
 from gatedeck.domain.model.records import REPLY, REVIEW
 from gatedeck.domain.model.review import Comment
+from gatedeck.domain.work.decided_edits import records_of_this_work
 from gatedeck.domain.work.mission_state import MissionState
 
 _LEAST_SHARE_FOR_A_RENAME = 0.5
@@ -14,7 +15,7 @@ def open_comments(gate: Gate, context: MissionState) -> list[Comment]:
     """A passing review resolves them all. A human's comment is resolved only by a human."""
     comments: dict[str, Comment] = {}
     valid = {entry.id for entry in context.valid_decisions(gate.id, REVIEW, REPLY)}
-    for record in context.ledger.records(gate.id, REVIEW, REPLY):
+    for record in records_of_this_work(gate, context, REVIEW, REPLY):
         resolved = []
         if record.kind == REPLY:
             reply = record.data_of(REPLY)
@@ -26,7 +27,9 @@ def open_comments(gate: Gate, context: MissionState) -> list[Comment]:
         elif record.failed:
             comments = {key: one._replace(is_answered=False) for key, one in comments.items()}
             for stored in record.data_of(REVIEW).get("comments", ()):
-                comments[stored["id"]] = Comment.from_stored(stored)._replace(by=record.who, by_human=record.by_human)
+                # Two clones can each have given out the same number.
+                key = f"{stored['id']}-{record.id[-4:]}" if stored["id"] in comments else stored["id"]
+                comments[key] = Comment.from_stored(stored)._replace(id=key, by=record.who, by_human=record.by_human)
         else:
             resolved = list(comments)
         is_a_humans = record.by_human and record.id in valid

@@ -114,7 +114,7 @@ class Inputs:
         return {path for path, (old, now) in self.checkout.tree.dirty.items() if not old and excused.get(path) == now}
 
     def is_in_base(self, record_id: str) -> bool:
-        """Whether a completion, closing, approval, baseline or grant is older than the change."""
+        """Whether a completion, closing, approval, baseline, grant or review is older than the change."""
         if self.notes and record_id in self.notes.work.accepted_completions:
             return True
         return record_id in self.checkout.records_in(self.base.commit)

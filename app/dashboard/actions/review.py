@@ -16,10 +16,13 @@ class ReviewKeys(KeyActions):
         page = api.review_page(workspace, name)
 
         def land() -> str:
+            passed = api.pass_page(workspace, page.work, page.binding, wake=False, actor=self._actor)
             # Never remove the worktree that this dashboard runs in.
             keep = workspace.root == self._own_workspace.root and workspace.git.layout.is_linked_worktree
             # The page has shown the accepted risks, and its binding covers them.
-            done = api.land(workspace, page.work, with_risks=True, keep=keep, actor=self._actor, options=self._options)
+            done = api.land(
+                workspace, page.work, passed, with_risks=True, keep=keep, actor=self._actor, options=self._options
+            )
             if done.error:
                 raise done.error
             if not done.summary:
@@ -33,7 +36,6 @@ class ReviewKeys(KeyActions):
                 api.pass_page(workspace, page.work, page.binding, wake=True, actor=self._actor)
                 return f"{page.work} has passed your review."
             with api.landing(workspace.git):
-                api.pass_page(workspace, page.work, page.binding, wake=False, actor=self._actor)
                 return land()
 
         return Step(act, review=(page, partial(api.save_review_draft, workspace, page.work)))

@@ -14,7 +14,7 @@ from gatedeck.domain.evaluation.result import Evaluation, valid_context
 from gatedeck.domain.gates import plan
 from gatedeck.domain.gates.accepted_risk import accepted_risks
 from gatedeck.domain.gates.registry import kind_of
-from gatedeck.domain.git.diff import edit_digests
+from gatedeck.domain.git.diff import edit_digests, keep_uncommitted
 from gatedeck.domain.ledger.actor import Actor, agent_variable, user_name
 from gatedeck.domain.ledger.assets import read_assets
 from gatedeck.domain.model.board import CLOSED, ERROR, GateStatus
@@ -125,7 +125,10 @@ def _decide_plan_here(
     if kind == APPROVAL:
         data["after"] = [entry.id for entry in context.ledger.entries(gate.id, APPROVAL)]
         if protected := plan.protected_changes(context):
-            data["patches"] = edit_digests(context.checkout, protected)
+            keep_uncommitted(context.checkout, protected)
+            data["changes"], data["patches"] = protected, edit_digests(context.checkout, protected)
+        if not context.checkout.target.is_checked_out:
+            data["replaces"] = plan.replaced_terms(context)
     return append(context, kind, gate.id, actor, data, bound_to=bound, supersedes=seen, time=time)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from gatedeck.domain.actions.decide.approve import approve
 from gatedeck.domain.actions.work.complete import complete
 from gatedeck.domain.actions.work.finish.action import finish_all
-from gatedeck.domain.actions.work.finish.candidate import gates_to_meet
+from gatedeck.domain.actions.work.finish.candidate import commit_or_refuse, gates_to_meet
 from gatedeck.domain.actions.work.finish.locate import locate
 from gatedeck.domain.actions.work.finish.pull_request import goes_by_pull_request
 from gatedeck.domain.actions.work.finish.queue import FinishResult
@@ -17,6 +17,7 @@ from gatedeck.domain.errors import ChangedError, GatedeckError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FAILED
+from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.records import Record
 from gatedeck.domain.model.review import Comment, ReviewDraft, ReviewPage
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
@@ -33,6 +34,10 @@ def _draft(comments: list[list[Any]], **fields: Any) -> ReviewDraft:
 
 
 _DRAFTS = JsonStore("review-draft", _draft)
+
+
+def _draft_key(workspace: Workspace, work_id: str) -> str:
+    return f"{work_id} {workspace.git.query('branch', '--show-current')}"
 
 
 def where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, str | None]:
@@ -57,7 +62,7 @@ class _Work:
         self.context = self.evaluation.context(self.owner)
         self.changes = pages.changes_to_review(self.context, self.owner)
         self.gates = [one for one in gates_to_meet(self.evaluation, self.owner).gates if one.id != self.status.id]
-        self.binding = pages.page_binding(self.evaluation, self.changes, self.gates)
+        self.binding = pages.page_binding(self.evaluation, self.changes, self.gates, self.status.id)
         self.launch = LaunchFiles(workspace.git).read()
 
     def refuse_if_changed(self, seen: str | None) -> None:
@@ -112,13 +117,13 @@ class _Work:
 def review_page(workspace: Workspace, name: str | None = None) -> ReviewPage:
     work = _Work(workspace, name)
     context, checkout = work.context, work.evaluation.checkout
-    draft = _DRAFTS.get(workspace.storage, work.owner.id) or ReviewDraft()
+    draft = _DRAFTS.get(workspace.storage, _draft_key(workspace, work.owner.id)) or ReviewDraft()
     return ReviewPage(
         work.owner.id,
         work.title,
         pages.summary_sections(work.evaluation, work.owner, work.task, work.gates),
         pages.changed_files(checkout, work.changes),
-        pages.changed_files(checkout, pages.changes_since_review(work.status, context)),
+        pages.changed_files(checkout, pages.changes_since_review(work.status, context, work.changes)),
         [at_its_current_place(comment, context) for comment in open_comments(work.status.gate, context)],
         draft._replace(comments=[at_its_current_place(comment, context) for comment in draft.comments]),
         work.binding,
@@ -128,14 +133,14 @@ def review_page(workspace: Workspace, name: str | None = None) -> ReviewPage:
 
 
 def save_review_draft(workspace: Workspace, work_id: str, draft: ReviewDraft) -> None:
-    _DRAFTS.put(workspace.storage, work_id, draft, durable=True)
+    _DRAFTS.put(workspace.storage, _draft_key(workspace, work_id), draft, durable=True)
 
 
 def send_back(workspace: Workspace, name: str | None, *, seen: str | None = None, actor: Actor | None = None) -> Record:
     """Fails the review with the comments of its draft, and with those that are open still."""
     work = _Work(workspace, name)
     work.refuse_if_changed(seen)
-    draft = _DRAFTS.get(workspace.storage, work.owner.id) or ReviewDraft()
+    draft = _DRAFTS.get(workspace.storage, _draft_key(workspace, work.owner.id)) or ReviewDraft()
     comments = [at_its_current_place(comment, work.context) for comment in draft.comments]
     with without_waking():
         for comment in open_comments(work.status.gate, work.context):
@@ -149,14 +154,18 @@ def send_back(workspace: Workspace, name: str | None, *, seen: str | None = None
 
 def land(
     workspace: Workspace,
-    name: str | None = None,
+    name: str | None,
+    passed: Changes,
     *,
     with_risks: bool = False,
     keep: bool = False,
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
 ) -> FinishResult:
-    """Takes reviewed work as far as it can go: it commits, completes, merges and cleans up."""
+    """Takes reviewed work as far as it can go: it commits, completes, merges and cleans up.
+
+    `passed` is what `pass_page` gave. Nothing else is merged.
+    """
     work = _Work(workspace, name)
     if work.has_autopilot:
         return FinishResult(
@@ -165,14 +174,21 @@ def land(
     if not work.is_the_whole_branch:
         done = complete(workspace, work.owner.id, actor=actor, options=options)
         return FinishResult(f"Completed {work.owner.id}." if done.record else "", done.board, done.outcomes)
+    commit_or_refuse(workspace, work.title)
+    tip = workspace.git.commit("HEAD")
+    if _Work(workspace, name).changes != passed:
+        raise ChangedError(f"{work.owner.id} changed after you passed it; look at it again")
     [result] = finish_all(
-        workspace, [work.owner.id], commit=work.title, with_risks=with_risks, keep=keep, actor=actor, options=options
+        workspace, [work.owner.id], tip=tip, with_risks=with_risks, keep=keep, actor=actor, options=options
     )
     return result
 
 
-def pass_page(workspace: Workspace, name: str | None, seen: str, *, wake: bool, actor: Actor) -> None:
-    """Records a human's yes to all that the page has shown. Without `wake`, no agent is woken for it."""
+def pass_page(workspace: Workspace, name: str | None, seen: str, *, wake: bool, actor: Actor) -> Changes:
+    """Records a human's yes to all that the page has shown, and gives those changes.
+
+    Without `wake`, no agent is woken for it.
+    """
     work = _Work(workspace, name)
     work.refuse_if_changed(seen)
     with without_waking():
@@ -183,6 +199,7 @@ def pass_page(workspace: Workspace, name: str | None, seen: str, *, wake: bool, 
             review(workspace, work.owner.id, passed=True, adjudicate=work.status.is_escalated, actor=actor)
     if wake:
         wake_everywhere(workspace)
+    return work.changes
 
 
 def title_of_work(workspace: Workspace, name: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 from changes import BASELINE, CART, change, requirement, tick
 from driver import dashboard
 from gatedeck.app.dashboard import loader
+from gatedeck.widgets.keys import READING_SECONDS
 from repo import is_alive
 
 MISSION = """
@@ -114,7 +115,7 @@ async def test_a_decision_covers_only_what_was_on_screen(shop):
         await ui.fill("a", "Approve M/plan", "Harmless", end="end")
         shop.write("Makefile", "test: ; true\n")
         await ui.press("enter")
-        await ui.see("It, or a file in its scope, changed while you were deciding", "+test: ; true", "Harmless")
+        await ui.see("It, or a file that it covers, changed while you were deciding", "+test: ; true", "Harmless")
     assert shop.state("plan") == "stale"
 
 
@@ -176,7 +177,8 @@ async def test_a_metric_is_baselined_and_reported(repo):
 
 async def test_from_nothing_to_a_report(repo, tmp_path):
     async with dashboard(repo.write("Makefile", "test: ; true\n")) as ui:
-        await ui.see("Press i to draft the checks", "nothing defines")
+        await ui.see("Press i to draft the checks", "not set up")
+        assert "error" not in ui.text
         await ui.fill("i", "Draft the checks", "Add coupons")
         await ui.see("○ project/tests pending")
         await ui.fill("n", "Add a sub-mission", "api", "The API", "", "api/**", "ls")
@@ -258,10 +260,16 @@ async def test_a_change_is_reviewed_synced_and_finished(repo):
         await ui.press("tab", "enter")
         await ui.see("✓ specs passed")
         tick(repo).write("app.py", "the work\n").commit()
-        await ui.fill("v", "+the work", "Too long", "length", end="tab")
-        await ui.press("tab", "enter")
+        await ui.press("v")
+        await ui.see("+the work")
+        await ui.fill("c", "On the whole change", "Too long")
+        await asyncio.sleep(READING_SECONDS)
+        await ui.press("X")
         await ui.see("✗ review failed")
-        await ui.fill("v", "length, 1 time", "Fine after all")
+        await ui.press("v")
+        await ui.see("c1 by", "Too long")
+        await asyncio.sleep(READING_SECONDS + 0.1)
+        await ui.press("A")
         await ui.see("✓ review passed")
         await ui.press("F")
         await ui.see("Finish notes")

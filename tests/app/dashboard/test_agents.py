@@ -71,19 +71,20 @@ def test_an_approval_lands_in_each_worktree_with_the_same_plan(repo):
     same.commit()
     repo.git("merge", "-q", "same")
     StandIn(other)
-    assert queue(repo) == ["M/plan: not approved yet"]
+    assert queue(repo) == ["Approve the plan of M: not approved yet"]
 
 
 async def test_the_queue_is_walked_answered_and_rings(pair, monkeypatch):
-    home, _, agent = pair
-    async with dashboard(home, (100, 30)) as ui:
+    home, there, agent = pair
+    there.write("a/f", "good\n")
+    agent("run", "a")
+    agent.stop()
+    async with dashboard(home, (100, 36)) as ui:
         rings = []
         monkeypatch.setattr(ui.app, "bell", lambda: rings.append(1))
-        await ui.see("0 Needs you · 1")
+        await ui.see("0 Needs you · 1", "Judge M/a/look: Tidy?")
         agent("ask", "May I [/x] touch b?")
-        await ui.see("0 Needs you · 2", "a waiting")
-        await ui.press("w")
-        await ui.see("Tidy?")
+        await ui.see("claude asks: May I [/x] touch b?", "a waiting")
         await ui.press("w")
         await ui.see("e answer")
         await ui.fill("e", "Answer claude", "No")
@@ -113,7 +114,7 @@ async def test_a_hung_tmux_slows_no_key(pair, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     async with dashboard(home) as ui:
         await ui.press("5")
-        await ui.see("holds M/a")
+        await ui.see("has claimed M/a")
         await ui.until((tmp_path / "asked").exists)
         await ui.press("enter", "1")
         await ui.see("Its goal.")
@@ -173,7 +174,7 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     tmux.see("✗ left/scope failed @codex outside the fence: top/f")
     third.run("echo nearly > right/f")
     assert "gatedeck run M/right/unit" in third.hook("stop")
-    tmux.see("■ right held", f"gemini {third.pane}")
+    tmux.see("■ right sent back", f"gemini {third.pane}")
 
     third.hook("notify", notification_type="ToolPermission", message="Run the tests?")
     third.run("echo on-its-screen > /dev/tty")
@@ -196,13 +197,15 @@ def test_three_agents_in_three_worktrees_carry_a_diamond_to_its_end(repo, tmux, 
     tmux.see("✓ done")
 
 
-def test_a_judgment_joins_the_queue_once_its_work_has_begun(repo):
+def test_a_judgment_joins_the_queue_once_there_is_work_to_judge(repo):
     def queue():
         return [need["id"] for need in repo("agents", "--json").json["needs_you"]]
 
     repo.files("a/f", "b/f").mission(PAIR).commit()
     assert queue() == []
     repo.ok("start", "a")
+    assert queue() == []
+    repo.write("a/f", "good\n").ok("run", "M/a/unit")
     assert queue() == ["M/a/look"]
 
 

@@ -22,16 +22,17 @@ def test_the_whole_loop_by_keys_at_80_by_24(repo, tmux, tmp_path, monkeypatch):
           look: {judge: human, ask: "Is it tidy?"}
     """).commit()
     tmux("new-session", "-d", "-x", 80, "-y", 24, "-c", repo.root, f"{GATEDECK}; echo ended with $?; sleep 60")
-    see("2 need you", "▌◆ plan")
+    see("1 needs you", "▌◆ plan")
     answer("a", "Approve M/plan", "Sound")
     see("✓ plan passed")
+    tmux("send-keys", "g", "y", "r")
+    see("✓ unit passed", "◆ look")
+    assert tmux("show-buffer") == "gatedeck run M/unit"
     tmux("send-keys", "g")
     see("▌◆ look")
     answer("e", "Evidence for M/look", "Very")
-    see("✓ look passed")
-    tmux("send-keys", "g", "y", "r")
-    see("✓ unit passed", "✓ done")
-    assert tmux("show-buffer") == "gatedeck run M/unit"
+    see("✓ look passed", "✓ done")
+    tmux("send-keys", "/", "unit", "Enter")
 
     repo.write("a.py", "bad\n")
     see("▌◌ unit stale", "-good", "+bad")

@@ -68,7 +68,7 @@ def test_the_claim_of_an_agent_that_is_gone_is_abandoned_work(agent, shop, how):
         shop("hook", event, "--pid", process.pid, stdin=json.dumps(payload("claude", "one", str(shop.root), event)))
     assert (agent.shown["state"] == "gone") == (how == "ended")
     process.communicate(b"\n")
-    assert queue(shop) == ["claude one is gone, and still holds M/a"]
+    assert queue(shop) == ["claude one is gone, and has not released M/a"]
     shop.ok("release", "a")
     assert queue(shop) == []
 

@@ -119,7 +119,7 @@ def test_the_agent_hears_first_and_a_human_approves_once(shop):
     assert queue(shop) == []
     agent("evidence", "integrity", "--text", "Discounts are sums now")
     assert (agent.stop(), agent("approve", "integrity", "--confirm").code) == ("", 1)
-    assert "project/integrity" in queue(shop)[0]
+    assert "Approve a changed check" in queue(shop)[0]
     shown = shop("why", "integrity").out
     assert ["-    assert discount(200, 10) == 180" in shown, "+    assert" in shown, "190 == 180" in shown] == [
         True

@@ -185,6 +185,7 @@ def finish_all(
     keep: bool = False,
     pr: bool = False,
     tell_agents: bool = True,
+    tip: str = "",
     actor: Actor | None = None,
     options: RunOptions = DEFAULTS,
 ) -> list[FinishResult]:
@@ -192,8 +193,9 @@ def finish_all(
 
     `commit` is the message for uncommitted work, and `with_risks` is a human's say-so. With `tell_agents`, a
     conflict is handed to the agent that works on the branch. With `pr`, each gets a pull request in place of a merge.
+    With `tip`, a branch that is at another commit is refused.
     """
-    choices = Choices(actor or Actor.here(workspace.git), verify, commit, with_risks, keep)
+    choices = Choices(actor or Actor.here(workspace.git), verify, commit, with_risks, keep, tip)
     evaluation = evaluate_to_act(workspace, actor)
     # What a name means is settled before any waiting, since another `finish` may switch this checkout meanwhile.
     requests = list(dict.fromkeys(locate(workspace, evaluation, name, into) for name in names))

@@ -18,7 +18,7 @@ from gatedeck.domain.agents.conflicts import unresolved_files
 from gatedeck.domain.agents.launches import LaunchFiles
 from gatedeck.domain.checkouts.private import private_checkout
 from gatedeck.domain.checkouts.update import checkout_of, refuse_if_busy
-from gatedeck.domain.errors import RefusedError
+from gatedeck.domain.errors import ChangedError, RefusedError
 from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.git.client import Git
@@ -67,6 +67,12 @@ class Choices(NamedTuple):
     commit: str = ""
     with_risks: bool = False
     keep: bool = False
+    # The only commit of the branch that may be merged, if a human has passed just that one.
+    tip: str = ""
+
+    def refuse_other_tip(self, branch: str, tip: str) -> None:
+        if self.tip and self.tip != tip:
+            raise ChangedError(f"{branch} has a new commit since you passed it; look at it again")
 
 
 def close(evaluation: Evaluation, owner: Owner, completion: Record, board: Board, choices: Choices) -> None:
@@ -126,6 +132,7 @@ class Candidate:
         if self.source:
             commit_or_refuse(self.source, choices.commit)
         self.tip = git.commit(f"refs/heads/{self.branch}")
+        choices.refuse_other_tip(self.branch, self.tip)
         # The tip with the uncommitted metadata that goes into the merge.
         self.commit = self.tip
         self.ignored_files = ignored_metadata(self.source or workspace)

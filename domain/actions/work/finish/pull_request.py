@@ -87,6 +87,7 @@ def finish_by_pull_request(
     commit_or_refuse(there, choices.commit)
     owner = work_in_hand(there.evaluate(), owner_id or None)
     tip = there.git.commit("HEAD")
+    choices.refuse_other_tip(branch, tip)
     done = complete(there, owner.id, verify=choices.verify, actor=choices.actor, options=options)
     evaluation = there.evaluate()
     owner = evaluation.owner(owner.id)

@@ -1,6 +1,8 @@
 """The queue asks for a review at the right time, a decision stays made, and comments follow their lines."""
 
 import pytest
+from gatedeck.domain import api
+from gatedeck.domain.errors import ChangedError
 from repo import Repo
 from stand_in import queue
 
@@ -124,3 +126,89 @@ def test_a_comment_without_a_place_is_refused(main, offered, comment, cause):
     assert result.code == 2
     assert cause in result.err
     assert not offered.records("review")
+
+
+@pytest.fixture
+def project(repo):
+    return repo.write("gatedeck.yaml", "project:\n  checks:\n    t: ls\n").files("a.txt", "b.txt").commit()
+
+
+@pytest.mark.parametrize("target_moves", [False, True])
+def test_a_review_does_not_cover_the_same_lines_in_another_place(main, part, target_moves):
+    alike = "def {}():\n    begin()\n{}    end()\n\n\n"
+
+    def code(guarded):
+        return "".join(alike.format(name, "    good()\n" * (name == guarded)) for name in ("drop", "show")) + CODE
+
+    main.write("a.py", code("")).commit()
+    part.commit().git("merge", "main")
+    part.write("a.py", code("drop")).commit().ok("review", "a", "--verdict", "pass")
+    part.write("a.py", code("show")).commit()
+    if target_moves:
+        main.replace("a.py", "line_20", "last").commit()
+        part.git("merge", "main")
+    assert part.state("a/review") == "stale"
+
+
+def test_passing_one_task_leaves_the_comments_on_another_open(project):
+    one, other = project.worktree("one"), project.worktree("other")
+    one.write("a.txt", "bad\n").commit().ok("review", "--comment", "a.txt:1: Wrong")
+    other.write("b.txt", "2\n").commit().ok("review", "--comment", "b.txt:1: A nit")
+    other.write("b.txt", "3\n").commit().ok("review", "--verdict", "pass")
+    project.ok("finish", "other")
+    one.git("merge", "main")
+    assert one("finish").code == 1
+    assert "a.txt:1: Wrong" in one.ok("review").out
+
+
+def test_a_comment_on_a_dropped_task_holds_no_other(project):
+    project.switch("-c", "one").write("a.txt", "2\n").commit().ok("review", "--comment", "a.txt:1: Wrong")
+    project.commit().switch("-c", "other", "main").write("b.txt", "2\n").commit().ok("finish")
+
+
+def test_comments_from_two_clones_are_both_kept(project):
+    project.switch("-c", "one").write("a.txt", "2\n").commit()
+    clone = project.clone("clone", "-b", "one")
+    clone.git("branch", "main", "origin/main")
+    for there, text in ((project, "Mine"), (clone, "Theirs")):
+        there.ok("review", "--comment", f"a.txt:1: {text}")
+        there.commit()
+    project.git("pull", "-q", "--no-rebase", "--no-edit", clone.root, "one")
+    assert sorted(one["text"] for one in project.ok("review", "--json").json["comments"]) == ["Mine", "Theirs"]
+
+
+@pytest.mark.parametrize("is_rejected", [False, True])
+def test_the_last_decision_on_a_protected_file_outlasts_a_merge(project, is_rejected):
+    project.replace("gatedeck.yaml", "  checks", "  protected_paths: [NEWS]\n  checks").write("NEWS", NEWS).commit()
+    project.switch("-c", "one").replace("NEWS", "news 2\n", "unsafe\n").commit().approve("project")
+    if is_rejected:
+        project.ok("reject", "project", "--confirm", "--reason", "No, after all")
+    project.commit().switch("main").replace("NEWS", "news 18", "later").commit().switch("one").git("merge", "main")
+    assert project("finish").code == is_rejected
+
+
+def test_an_approval_does_not_cover_dropping_a_check_that_the_target_gained_later(project):
+    project.switch("-c", "one").replace("gatedeck.yaml", "t: ls", "t: ls -a").commit().approve("project").commit()
+    project.switch("main").replace("gatedeck.yaml", "t: ls\n", "t: ls\n    safe: 'false'\n").commit()
+    project.switch("one").git("merge", "-s", "ours", "main")
+    assert "gate safe removed" in project("finish").text
+    assert "safe" in project.git("show", "main:gatedeck.yaml")
+
+
+def test_a_judgment_that_a_check_needs_is_queued(repo):
+    repo.mission("gates: {ok: {judge: human, ask: May it run?}, migrate: {run: ls, needs: [ok]}}").files("a").commit()
+    assert queue(repo) == ["Judge M/ok: May it run?"]
+
+
+def test_landing_merges_only_what_was_passed(project):
+    task = project.worktree("one").write("a.txt", "seen\n")
+    workspace = api.Workspace.open(str(task.root))
+    page, human = api.review_page(workspace), api.Actor.here(workspace.git)
+    passed = api.pass_page(workspace, None, page.binding, wake=False, actor=human)
+    task.write("a.txt", "never shown\n")
+    with pytest.raises(ChangedError):
+        api.land(workspace, None, passed)
+    page = api.review_page(workspace)
+    task.ok("review", "--comment", "a.txt:1: From another reviewer")
+    with pytest.raises(ChangedError):
+        api.pass_page(workspace, None, page.binding, wake=False, actor=human)

@@ -101,7 +101,7 @@ def test_a_claim_has_one_holder_and_can_be_released_or_taken_over(diamond):
     diamond.ok("start", "a", "--as", "one")
     refusal = diamond("start", "a", "--as", "two")
     assert refusal.code == 1
-    assert "held by one" in refusal.err
+    assert "claimed by one" in refusal.err
     assert "s ago" in refusal.err
     diamond.ok("start", "a", "--as", "two", "--take-over")
     assert diamond.subs()["a"]["holder"] == "two"

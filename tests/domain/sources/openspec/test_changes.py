@@ -271,7 +271,7 @@ def test_what_spec_superflow_2_would_record(superflow):
     assert "accepted-risk in spec-superflow: Known limit: long notes overflow" in shown
     assert repo.state("planned-executing/plan") == "passed"
     repo.replace("changes/planned-executing/.superpowers/sdd/execution-plan.json", "Plan approved", "Anything goes")
-    assert "seal" in repo.problems("error")[0]
+    assert "checksum does not match" in repo.problems("error")[0]
     assert repo.state("planned-executing/plan") != "passed"
 
 
