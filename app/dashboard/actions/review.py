@@ -7,6 +7,7 @@ from functools import partial
 
 from gatedeck.app.dashboard.actions.base import KeyActions, Step, not_done
 from gatedeck.domain import api
+from gatedeck.domain.errors import RefusedError
 from gatedeck.domain.model.review import LAND, SEND_BACK
 
 
@@ -25,6 +26,8 @@ class ReviewKeys(KeyActions):
             )
             if done.error:
                 raise done.error
+            if done.told:
+                raise RefusedError(f"{not_done(done.board)}. {done.told} is told to fix that.")
             if not done.summary:
                 raise not_done(done.board)
             return done.summary

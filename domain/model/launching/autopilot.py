@@ -43,6 +43,8 @@ class Summary(NamedTuple):
     is_merged: bool = False
     # The process of the autopilot that wrote this.
     pid: int = 0
+    # The address of its pull request, if it went by one.
+    pull_request: str = ""
 
     @property
     def is_done(self) -> bool:

@@ -18,7 +18,9 @@ WORK = "echo 'the total in cents is 100' > price.txt; echo lock-data > uv.lock; 
 
 @pytest.fixture
 def shop(repo, scripted):
-    repo.write("gatedeck.yaml", scripted.project("  checks: {tests: test ! -e broken}\n"))
+    repo.write(
+        "gatedeck.yaml", scripted.project("  checks: {tests: test ! -e broken && test ! -e strict -o ! -e uv.lock}\n")
+    )
     repo.write("price.txt", "the total in euros is 100\n").files("tests/notes.txt").mission(PLAN).commit()
     scripted.script("m-a", WORK, "echo 'rounded down' >> price.txt; gatedeck review a --reply c1 --text Done")
     repo.ok("launch", "a", "--headless")
@@ -92,6 +94,16 @@ async def test_work_that_breaks_with_the_target_is_not_landed(shop):
         await ui.press("a")
         await ui.see("Not done: project/tests is failed")
     assert "euros" in (shop / "price.txt").read_text()
+
+
+async def test_a_check_that_fails_only_on_the_merged_files_goes_to_the_agent(shop, scripted):
+    shop.files("strict").commit()
+    async with dashboard(shop) as ui:
+        await open_review(ui)
+        await ui.press("a")
+        await ui.see("is told to fix that")
+        await ui.until(lambda: (scripted.folder / "m-a.prompt.2").exists())
+    assert "fails together with main" in scripted.prompt("m-a", 2)
 
 
 async def test_a_small_terminal_gives_its_room_to_the_queue_and_the_agents(shop):

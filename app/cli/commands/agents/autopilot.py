@@ -56,6 +56,8 @@ def print_summary(out: Printer, summary: Summary) -> None:
     name = shell_word(summary.mission)
     if not summary.is_done:
         out.line("next: see what needs you in ", ("gatedeck", BUSY), ", then ", (f"gatedeck autopilot {name}", BUSY))
+    elif summary.pull_request:
+        out.line("next: review ", (summary.pull_request, BUSY))
     elif not summary.is_merged:
         out.line("next: ", (f"gatedeck finish {name}", BUSY))
 

@@ -22,6 +22,8 @@ def _exit_code(result: api.FinishResult) -> int:
 
 
 def _not_merged(result: api.FinishResult) -> str:
+    if result.told:
+        return f"Nothing is merged. {result.told} is told to fix that; finish again when it is done."
     if any(status.gate.command for status in result.board.unmet) and result.into != result.branch:
         return f"Nothing is merged. To work on the merged files, merge {result.into} into {result.branch}."
     return "Nothing is merged."

@@ -1,11 +1,7 @@
 """Judges the work of an agent that has stopped. It believes only the gates."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from gatedeck.domain.actions.work.complete import complete
-from gatedeck.domain.actions.work.finish.queue import FinishResult
-from gatedeck.domain.agents.conflicts import merge_target
+from gatedeck.domain.actions.work.finish.setback import Setback, causes_of, log_ends
 from gatedeck.domain.agents.states import has_changes, is_completed_as_it_is
 from gatedeck.domain.agents.stop_policy import can_meet, stop_message, topic_of
 from gatedeck.domain.evaluation.result import Evaluation
@@ -14,36 +10,10 @@ from gatedeck.domain.model.agents import GAVE_UP, Agent
 from gatedeck.domain.model.board import FAILED, Board, GateStatus, needs_human
 from gatedeck.domain.model.definitions import Mission
 from gatedeck.domain.model.run_options import RunOptions
-from gatedeck.domain.system.logs import log_path, tail
-from gatedeck.domain.text import join_first, one_line
+from gatedeck.domain.system.logs import log_path
 from gatedeck.domain.workspace import Workspace
 
 AUTOPILOT = Actor("autopilot", "autopilot", "autopilot")
-
-_LOG_LINES = 15
-_LOG_CHARACTERS = 1200
-_MOST_LOGS = 2
-
-
-class Setback(NamedTuple):
-    """Why work cannot land. `message` is for its agent, and is empty if only a human can help."""
-
-    cause: str
-    message: str = ""
-    # Whether it counts against the agent's attempts.
-    is_its_fault: bool = True
-    # Whether the human's queue has an item for it already.
-    is_queued: bool = False
-
-
-def _log_ends(logs: dict[str, str]) -> str:
-    ends = ((gate_id, tail(log, _LOG_LINES)[-_LOG_CHARACTERS:]) for gate_id, log in list(logs.items())[:_MOST_LOGS])
-    return "".join(f"\n\nThe output of {gate_id} ends:\n{end}" for gate_id, end in ends if end)
-
-
-def _causes(statuses: Sequence[GateStatus]) -> str:
-    telling = [status for status in statuses if status.state == FAILED] or statuses
-    return join_first([f"{status.id}: {one_line(status.gist, 100)}" for status in telling], 2)
 
 
 def _unmet_setback(evaluation: Evaluation, board: Board, agent: Agent | None) -> Setback:
@@ -57,10 +27,10 @@ def _unmet_setback(evaluation: Evaluation, board: Board, agent: Agent | None) ->
 
     todo = list(filter(is_todo, board.unmet))
     if not todo:
-        return Setback(_causes(board.unmet), is_queued=any(map(needs_human, board.unmet)))
+        return Setback(causes_of(board.unmet), is_queued=any(map(needs_human, board.unmet)))
     failed = (status for status in todo if status.state == FAILED and status.gate.command)
     logs = {status.id: evaluation.checkout.storage.path(log_path(status.id)) for status in failed}
-    return Setback(_causes(todo), stop_message(todo, (), "", evaluation).removeprefix("gatedeck: ") + _log_ends(logs))
+    return Setback(causes_of(todo), stop_message(todo, (), "", evaluation).removeprefix("gatedeck: ") + log_ends(logs))
 
 
 def judge(there: Workspace, owner_id: str, agent: Agent | None, options: RunOptions) -> Setback | None:
@@ -85,19 +55,3 @@ def judge(there: Workspace, owner_id: str, agent: Agent | None, options: RunOpti
     unless_failed = options._replace(skip=lambda status: status.state == FAILED and bool(status.run))
     done = complete(there, owner_id, actor=AUTOPILOT, options=unless_failed)
     return None if done.record else _unmet_setback(there.evaluate(), done.board, agent)
-
-
-def merge_setback(there: Workspace, result: FinishResult) -> Setback:
-    """For work that passes by itself, and that the merge queue has refused for another cause than a conflict."""
-    if result.error:
-        return Setback(str(result.error))
-    if result.board.errors:
-        return Setback(str(result.board.errors[0]))
-    unmet = result.board.unmet
-    broken = [status for status in unmet if status.state == FAILED and status.gate.command and not status.fails_on_base]
-    if not (broken and merge_target(there.git, result.into)):
-        return Setback(_causes(unmet))
-    logs = {outcome.gate.id: outcome.log for outcome in result.outcomes if outcome.went_wrong and outcome.log}
-    listed = "".join(f"\n- {status.id}: `{one_line(status.gate.command, 200)}`" for status in broken)
-    message = f"your work fails together with {result.into}, which is now merged into your branch. Fix these:{listed}"
-    return Setback(f"with {result.into}, {_causes(broken)}", message + _log_ends(logs))

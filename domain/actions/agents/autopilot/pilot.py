@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gatedeck.domain.actions.agents.autopilot.judge import AUTOPILOT, Setback, judge, merge_setback
+from gatedeck.domain.actions.agents.autopilot.judge import AUTOPILOT, judge
 from gatedeck.domain.actions.agents.autopilot.part import Part
 from gatedeck.domain.actions.agents.launch import isolate_in_worktree, start_agent
 from gatedeck.domain.actions.work.finish.action import finish_all
 from gatedeck.domain.actions.work.finish.candidate import ConflictError, RiskError
+from gatedeck.domain.actions.work.finish.queue import FinishResult
+from gatedeck.domain.actions.work.finish.setback import Setback, merge_setback
 from gatedeck.domain.actions.work.finish.uncommitted import commit_work, uncommitted_work
 from gatedeck.domain.agents.conflicts import conflict_message, unresolved_files
 from gatedeck.domain.agents.messages import ledger_time
@@ -218,8 +220,8 @@ class Pilot:
         self._needs_human(part, setback)
         self._refused_at[part.id] = self._standing(part, into)
 
-    def merge(self, parts: Sequence[Part], into: str, evaluation: Evaluation) -> bool:
-        """Puts complete parts through the merge queue. Gives whether any has landed."""
+    def merge(self, parts: Sequence[Part], into: str, evaluation: Evaluation) -> list[FinishResult]:
+        """Puts complete parts through the merge queue. Gives the results of those that have landed."""
         ids = [part.id for part in parts]
         results = finish_all(self._home, ids, into=into, tell_agents=False, actor=AUTOPILOT, options=self._options)
         for part, result in zip(parts, results, strict=True):
@@ -238,7 +240,7 @@ class Pilot:
                 self._send_back(part, into, setback, evaluation)
             else:
                 self._refuse(part, into, setback)
-        return any(result.summary for result in results)
+        return [result for result in results if result.summary]
 
 
 def _others_claim(status: SubStatus | MissionStatus, evaluation: Evaluation) -> str:

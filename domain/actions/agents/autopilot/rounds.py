@@ -132,8 +132,10 @@ class Rounds:
                 mission.id, state=NEEDS_YOU, note=f"{reason}; read the work, and {finish}", is_queued=False
             )
         else:
-            self._pilot.merge(self._parts, target, evaluation)
-            self.summary = self.summary._replace(is_merged=self.summary.is_done)
+            for result in self._pilot.merge(self._parts, target, evaluation):
+                self.summary = self.summary._replace(
+                    is_merged=not result.pull_request, pull_request=result.pull_request
+                )
             self._save()
 
     def go_round(self, merge: bool) -> bool:

@@ -12,6 +12,7 @@ from gatedeck.domain.actions.work.finish.candidate import Candidate, Choices, Co
 from gatedeck.domain.actions.work.finish.locate import Request, locate
 from gatedeck.domain.actions.work.finish.pull_request import finish_by_pull_request, goes_by_pull_request
 from gatedeck.domain.actions.work.finish.queue import FinishResult, MergeQueue, refused
+from gatedeck.domain.actions.work.finish.setback import merge_setback
 from gatedeck.domain.actions.work.finish.tidy import lasting_workspace, tidy_up
 from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
 from gatedeck.domain.activity import evaluate_to_act
@@ -148,9 +149,10 @@ def _merge_into(
     return queue.results
 
 
-def _hand_over_conflict(workspace: Workspace, result: FinishResult) -> FinishResult:
-    """Tells the agent that works on the branch of its conflict, if there is such an agent."""
-    if not isinstance(result.error, ConflictError) or not (root := checkout_of(workspace.git, result.branch)):
+def _hand_over(workspace: Workspace, result: FinishResult) -> FinishResult:
+    """Tells the agent that works on the branch of its conflict. A launched one is also told of a failed check."""
+    is_conflict = isinstance(result.error, ConflictError)
+    if result.summary or (result.error and not is_conflict) or not (root := checkout_of(workspace.git, result.branch)):
         return result
     agents = [agent for agent in agents_in({root: Workspace(root).evaluate()}) if agent.session.state != GONE]
     # The agent that calls `finish` reads the error itself.
@@ -158,9 +160,14 @@ def _hand_over_conflict(workspace: Workspace, result: FinishResult) -> FinishRes
         return result
     [agent] = agents
     can_begin = agent.launch is not None and not agent.session.is_at_work
-    tell(agent, conflict_message(Git(root), result.into, result.error.paths, can_begin=can_begin))
-    remedy = f"{agent.name} is told to resolve that; finish again when it is done"
-    return result._replace(error=ConflictError(result.error.paths, remedy))
+    if isinstance(result.error, ConflictError):
+        tell(agent, conflict_message(Git(root), result.into, result.error.paths, can_begin=can_begin))
+        remedy = f"{agent.name} is told to resolve that; finish again when it is done"
+        return result._replace(error=ConflictError(result.error.paths, remedy))
+    if can_begin and (message := merge_setback(Workspace(root), result).message):
+        tell(agent, message)
+        return result._replace(told=agent.name)
+    return result
 
 
 def _targets_in_order(requests: Sequence[Request]) -> list[str]:
@@ -223,7 +230,7 @@ def finish_all(
                 results |= {request: by_branch[request.branch] for request in group}
     finished = [results[request]._replace(into=request.into) for request in requests]
     if merges and tell_agents:
-        return [_hand_over_conflict(anchor, result) for result in finished]
+        return [_hand_over(anchor, result) for result in finished]
     return finished
 
 

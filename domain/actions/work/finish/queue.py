@@ -37,6 +37,8 @@ class FinishResult(NamedTuple):
     into: str = ""
     # The address of its pull request, if it went by one.
     pull_request: str = ""
+    # The agent that has been told to fix what failed on the merged files.
+    told: str = ""
 
 
 def refused(branch: str, error: GatedeckError) -> FinishResult:

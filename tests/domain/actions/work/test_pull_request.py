@@ -86,3 +86,15 @@ def test_it_says_when_gh_is_logged_out_or_missing(repo, part, gh, monkeypatch):
     (gh / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(gh))
     assert "not on the PATH" in repo("finish", "a", "--pr").err
+
+
+def test_autopilot_opens_a_pull_request_and_does_not_call_that_merged(repo, gh, scripted, tmp_path):
+    repo.write("gatedeck.yaml", scripted.project("  merge: pull-request\n"))
+    repo.mission("sub_missions: {a: {allowed_paths: [a.txt], gates: {unit: grep -q good a.txt}}}").commit()
+    repo.git("clone", "-q", "--bare", repo.root, tmp_path / "remote")
+    repo.git("remote", "add", "origin", tmp_path / "remote")
+    scripted.script("m-a", "echo good > a.txt")
+    said, _ = repo.spawn("autopilot", "--merge", "--no-ui").communicate(timeout=120)
+    assert URL in said
+    assert "main has not moved" in said
+    assert Repo(tmp_path / "remote").git("show", "m:a.txt") == "good\n"
