@@ -20,6 +20,8 @@ def _draw(need: Need) -> list[Span]:
 
 
 class QueuePane(RowList):
+    KEEPS_PLACE = True
+
     def __init__(self) -> None:
         super().__init__("Needs you", 0)
         self._places: dict[object, int] = {}

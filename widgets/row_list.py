@@ -54,6 +54,9 @@ class RowList(Lines):
         key("right,l", "app.focus_pane('detail')", "details"),
     ]
 
+    # Whether the cursor stays where it is when its row goes. Otherwise it goes to the top.
+    KEEPS_PLACE = False
+
     @dataclass
     class Selected(Message):
         pane: "RowList"
@@ -144,7 +147,7 @@ class RowList(Lines):
         elif (position := self._position(selected.key)) is not None:
             self._cursor = position
         else:
-            self._cursor = 0
+            self._cursor = max(0, min(self._cursor, len(self._selectable) - 1)) if self.KEEPS_PLACE else 0
         self._update_title(self._view)
         self.virtual_size = Size(0, len(self._rows))
         if was_in_view:

@@ -161,6 +161,8 @@ def _need_of_launched(agent: Agent, launch: Launch, evaluation: Evaluation) -> t
         return None
     if agent.session.state == DONE:
         return "merge", _done_text(name, agent.branch, evaluation.narrowed(evaluation.owner(launch.work)))
+    if agent.session.gates:
+        return "abandoned", f"{name}: {agent.name} has stopped, and left {join_first(agent.session.gates)} unmet"
     return "abandoned", f"{name}: {agent.name} has stopped; {agent.session.note}"
 
 

@@ -169,7 +169,7 @@ class ReviewKind(GateKind):
             return f"Decide how {work} goes on: {status.reason}"
         if status.record and records_of_this_work(status.gate, context, REVIEW):
             return f"Review {work} again: {status.reason}"
-        return f"Review {work}: {pluralize(len(under_review(status.gate, context)), 'file')} changed, and it is ready"
+        return f"Review {work}: {pluralize(len(under_review(status.gate, context)), 'file')} changed"
 
     def needs_someone_else(self, status: GateStatus) -> bool:
         return status.gate.spec["by"] == "another" and status.state != FAILED

@@ -47,7 +47,8 @@ class Comment(NamedTuple):
         if not self.line:
             return self.path or "the whole change"
         lines = f"{self.line}-{self.last_line}" if self.last_line > self.line else str(self.line)
-        return f"{self.path}, removed line {lines}" if self.is_on_removed else f"{self.path}:{lines}"
+        noun = "lines" if self.last_line > self.line else "line"
+        return f"{self.path}, removed {noun} {lines}" if self.is_on_removed else f"{self.path}:{lines}"
 
     @property
     def wording(self) -> str:

@@ -11,7 +11,17 @@ from gatedeck.domain.gates.recorded import changes_since_result
 from gatedeck.domain.gates.registry import kind_of
 from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.git.diff import diffs_by_file, keep_uncommitted
-from gatedeck.domain.model.board import ACCEPTED_RISK, ERROR, FAILED, PASSED, RUNNING, STALE, GateStatus, needs_human
+from gatedeck.domain.model.board import (
+    ACCEPTED_RISK,
+    AGENT,
+    ERROR,
+    FAILED,
+    PASSED,
+    RUNNING,
+    STALE,
+    GateStatus,
+    needs_human,
+)
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.definitions import Owner
 from gatedeck.domain.model.paths import OWN_FOLDERS
@@ -104,7 +114,11 @@ def decisions_beside(gates: Sequence[GateStatus]) -> list[GateStatus]:
         if status.traits.approval is Approval.VERDICT:
             return needs_human(status) and not status.gate.spec.get("assets")
         if status.traits.approval in (Approval.FINDINGS, Approval.PLAN):
-            return needs_human(status) or status.is_explained
+            # A finding that the agent has not explained is the human's to allow all the same.
+            is_unexplained = (
+                status.gate.notes.runs_after_checks and status.waiting_on == AGENT and status.state == FAILED
+            )
+            return needs_human(status) or status.is_explained or is_unexplained
         return False
 
     return sorted(filter(is_due, gates), key=lambda status: not status.traits.blocks_work)
@@ -145,7 +159,8 @@ def summary_sections(evaluation: Evaluation, owner: Owner, task: str, gates: Seq
     risks = [status for status in listed if status.state == ACCEPTED_RISK]
     checks = [status for status in listed if status not in (*integrity, *on_its_word, *risks)]
     lines = [_gate_line(status, owner) for status in sorted(checks, key=GateStatus.met)]
-    lines += (line for status in integrity for line in (_gate_line(status, owner), *status.remarks))
+    for status in integrity:
+        lines += [_gate_line(status, owner), *(remark for remark in status.remarks if remark != status.reason)]
     lines += (f"! error: {error}" for error in evaluation.board.errors)
     sections.append(Section("Checks", "\n".join(lines) or "No check covers this work."))
     for title, statuses in (

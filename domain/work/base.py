@@ -12,7 +12,7 @@ from gatedeck.domain.git.checkout import Checkout
 from gatedeck.domain.model.changes import Changes
 from gatedeck.domain.model.paths import OWN_FOLDERS
 from gatedeck.domain.model.records import Snapshot
-from gatedeck.domain.work.notes import STARTED, UNKNOWN, BranchNote, Notes, WorkNote
+from gatedeck.domain.work.notes import BETWEEN_SESSIONS, STARTED, UNKNOWN, BranchNote, Notes, WorkNote
 
 if TYPE_CHECKING:
     from gatedeck.domain.git.reflog import Commit
@@ -90,6 +90,9 @@ def _discarded(work: WorkNote, checkout: Checkout, is_work: bool) -> dict[str, s
 
 def bring_up_to_date(notes: Notes, checkout: Checkout, *, is_work: bool) -> Notes:
     """Gives the notes for the checkout as it is now. `is_work` says whose doing the edits since the last ones are."""
+    # A worktree that was made for one piece of work has no other. What the agent left running may still edit it.
+    if notes.work.activity == BETWEEN_SESSIONS and checkout.git.layout.is_linked_worktree and checkout.isolated_work:
+        is_work = True
     work, branch = notes
     target = checkout.target
     if target.tip and target.tip != branch.tip:

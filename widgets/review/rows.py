@@ -58,8 +58,14 @@ def summary_rows(sections: Sequence[Section], width: int) -> list[Row]:
 
 
 def heading_rows(file: ChangedFile, width: int, *, is_folded: bool, is_seen: bool) -> list[Row]:
-    state = "new " if not file.before else "deleted " if not file.after else ""
-    facts = f"  {state}{file.role} +{file.added} -{file.removed}"
+    words = [file.role]
+    if file.diff.startswith(("similarity index", "old mode")) and "\nrename from " in file.diff:
+        words.insert(0, "renamed")
+    elif not (file.before and file.after):
+        words.insert(0, "new" if file.after else "deleted")
+    if file.added or file.removed:
+        words.append(f"+{file.added} -{file.removed}")
+    facts = f"  {' '.join(words)}"
     *first, last = chopped(f"{'▸' if is_folded else '▾'} {printable(file.path)}", max(10, width - len(facts) - 9))
     lines = [Line([(part, BOLD)], "heading") for part in first]
     lines.append(Line([(last, BOLD), (facts, DIM), ("  ✓ seen" if is_seen else "", GOOD)], "heading"))
@@ -91,7 +97,10 @@ def _other_versions(lines: Sequence[str]) -> dict[int, str]:
 
 
 def diff_rows(file: ChangedFile, width: int) -> Iterator[Row]:
-    lines = [line[:1] + printable(line[1:]) for line in file.diff.split("\n") if line]
+    lines = [line for line in file.diff.split("\n") if line]
+    # Line endings are shown only where the diff mixes them, as it does if they are what has changed.
+    is_mixed = len({line.endswith("\r") for line in lines if line[0] in "+-"}) > 1
+    lines = [line[0] + printable(line[1:]) + ("␍" if is_mixed and line.endswith("\r") else "") for line in lines]
     others, old, new = _other_versions(lines), 0, 0
     for index, line in enumerate(lines):
         sign, text = line[0], line[1:]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from gatedeck.domain.errors import GatedeckError
+from gatedeck.domain.model.definitions import PROJECT
 from gatedeck.domain.model.review import LAND, LONGEST_COMMENT, SEND_BACK, Comment, ReviewDraft, ReviewPage
 from gatedeck.domain.text import literal, one_line
 from gatedeck.widgets.form_dialog import LineInput
@@ -38,7 +39,8 @@ class ReviewScreen(Screen[str]):
         self._shown_at = float("inf")
 
     def compose(self) -> ComposeResult:
-        title = Label(Content(literal(f" Review {self._page.work}  {self._page.title}")), classes="title")
+        name = "" if self._page.work == PROJECT else f" {self._page.work}"
+        title = Label(Content(literal(f" Review{name}  {self._page.title}")), classes="title")
         yield Horizontal(title, self._progress, classes="top")
         yield self._pane
         yield self._comment_line
@@ -62,6 +64,8 @@ class ReviewScreen(Screen[str]):
         first = ["send-back", "resolve", "land"] if self._pane.open_comments else ["land"]
         if self._pane.draft.comments:
             first = ["send-back"]
+        if self._page.obstacle:
+            first = [name for name in first if name != "land"]
         self._key_bar.show([keys[name] for name in (*first, "comment", "seen", "next-file", "range", "help", "close")])
 
     def _on_draft(self, draft: ReviewDraft) -> None:

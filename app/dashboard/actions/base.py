@@ -15,6 +15,7 @@ from gatedeck.domain.model.definitions import Gate, Mission
 from gatedeck.domain.model.records import DASHBOARD
 from gatedeck.domain.model.review import ReviewDraft, ReviewPage
 from gatedeck.domain.model.views import Decision
+from gatedeck.domain.text import one_line
 from gatedeck.widgets.form_dialog import Field, Form
 from gatedeck.widgets.view import Item, MissionTask
 
@@ -31,7 +32,10 @@ class Step(NamedTuple):
 
 
 def not_done(board: api.Board) -> RefusedError:
-    causes = [*map(str, board.errors), *(f"{status.id} is {status.state}" for status in board.unmet)]
+    causes = [
+        *map(str, board.errors),
+        *(f"{status.id} is {status.state}: {one_line(status.reason)}" for status in board.unmet),
+    ]
     return RefusedError("Not done: " + "; ".join(causes[:3]))
 
 

@@ -106,6 +106,11 @@ class DecideKeys(KeyActions):
 
     def _verdict_subject(self, verb: str) -> str:
         """Returns the id of the selected judgment or accepted risk. Any other selection gives its mission's id."""
+        if isinstance(self._item, Agent):
+            awaited = (status for status in self._evaluation.board.unmet if status.id in self._item.session.gates)
+            if found := next((one for one in awaited if one.traits.approval is not Approval.NONE), None):
+                return found.id
+            raise RefusedError("Nothing of this agent's waits for your approval. v shows its work.")
         if isinstance(self._target, Gate):
             status = self._status()
             withdraws_risk = verb == "Reject" and status.state == ACCEPTED_RISK

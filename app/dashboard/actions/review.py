@@ -34,10 +34,11 @@ class ReviewKeys(KeyActions):
 
         def act(choice: str, values: Mapping[str, str]) -> str:
             if choice == SEND_BACK:
-                return api.event_of(api.send_back(workspace, page.work, seen=page.binding, actor=self._actor)).summary
+                api.send_back(workspace, page.work, seen=page.binding, actor=self._actor)
+                return f"Sent back: {page.title}. It stays open until you pass it."
             if choice != LAND:
                 api.pass_page(workspace, page.work, page.binding, wake=True, actor=self._actor)
-                return f"{page.work} has passed your review."
+                return f"Passed: {page.title}."
             with api.landing(workspace.git):
                 return land()
 

@@ -1,7 +1,5 @@
 """A human's review in one sitting: the page, the unsent comments, and the one decision that ends it."""
 
-from typing import Any
-
 from gatedeck.domain.actions.decide.approve import approve
 from gatedeck.domain.actions.work.complete import complete
 from gatedeck.domain.actions.work.finish.action import finish_all
@@ -9,6 +7,7 @@ from gatedeck.domain.actions.work.finish.candidate import commit_or_refuse, gate
 from gatedeck.domain.actions.work.finish.locate import locate
 from gatedeck.domain.actions.work.finish.pull_request import goes_by_pull_request
 from gatedeck.domain.actions.work.finish.queue import FinishResult
+from gatedeck.domain.actions.work.finish.uncommitted import uncommitted_work
 from gatedeck.domain.actions.work.review import reply, review, review_status
 from gatedeck.domain.agents.launches import LaunchFiles, autopilot_lock
 from gatedeck.domain.agents.wake import wake_everywhere, without_waking
@@ -18,26 +17,15 @@ from gatedeck.domain.evaluation.current_work import work_in_hand
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FAILED
 from gatedeck.domain.model.changes import Changes
-from gatedeck.domain.model.records import Record
-from gatedeck.domain.model.review import Comment, ReviewDraft, ReviewPage
+from gatedeck.domain.model.records import Record, Snapshot
+from gatedeck.domain.model.review import ReviewDraft, ReviewPage
 from gatedeck.domain.model.run_options import DEFAULTS, RunOptions
 from gatedeck.domain.reports import review_page as pages
-from gatedeck.domain.system.json_store import JsonStore
 from gatedeck.domain.system.run_locks import is_locked
 from gatedeck.domain.text import join_first, one_line
 from gatedeck.domain.work.comments import at_its_current_place, open_comments
+from gatedeck.domain.work.review_drafts import read_draft, write_draft
 from gatedeck.domain.workspace import Workspace
-
-
-def _draft(comments: list[list[Any]], **fields: Any) -> ReviewDraft:
-    return ReviewDraft([Comment(*comment) for comment in comments], **fields)
-
-
-_DRAFTS = JsonStore("review-draft", _draft)
-
-
-def _draft_key(workspace: Workspace, work_id: str) -> str:
-    return f"{work_id} {workspace.git.query('branch', '--show-current')}"
 
 
 def where_the_work_is(workspace: Workspace, name: str | None) -> tuple[Workspace, str | None]:
@@ -61,6 +49,10 @@ class _Work:
         self.owner = self.evaluation.owner(self.status.gate.owner)
         self.context = self.evaluation.context(self.owner)
         self.changes = pages.changes_to_review(self.context, self.owner)
+        if self.is_the_whole_branch:
+            # Landing commits these too, even those that the change leaves out as a human's own.
+            whole = self.context.tree.changes_since(Snapshot(self.evaluation.inputs.base.commit, {})) or {}
+            self.changes |= {path: whole[path] for path in uncommitted_work(workspace) if path in whole}
         self.gates = [one for one in gates_to_meet(self.evaluation, self.owner).gates if one.id != self.status.id]
         self.binding = pages.page_binding(self.evaluation, self.changes, self.gates, self.status.id)
         self.launch = LaunchFiles(workspace.git).read()
@@ -100,7 +92,9 @@ class _Work:
         """Names what has failed already. A check that has only not run yet is run before the merge."""
         decided = pages.decisions_beside(self.gates)
         failed = [status.id for status in self.gates if status.state == FAILED and status not in decided]
-        return f"It cannot land while {join_first(failed)} fails. A passes the review alone." if failed else ""
+        return (
+            f"It cannot land while {join_first(failed)} fails. Comment with c, and X sends it back." if failed else ""
+        )
 
     @property
     def landing(self) -> str:
@@ -117,7 +111,7 @@ class _Work:
 def review_page(workspace: Workspace, name: str | None = None) -> ReviewPage:
     work = _Work(workspace, name)
     context, checkout = work.context, work.evaluation.checkout
-    draft = _DRAFTS.get(workspace.storage, _draft_key(workspace, work.owner.id)) or ReviewDraft()
+    draft = read_draft(workspace.storage, work.evaluation.board.branch, work.owner.id)
     return ReviewPage(
         work.owner.id,
         work.title,
@@ -133,14 +127,14 @@ def review_page(workspace: Workspace, name: str | None = None) -> ReviewPage:
 
 
 def save_review_draft(workspace: Workspace, work_id: str, draft: ReviewDraft) -> None:
-    _DRAFTS.put(workspace.storage, _draft_key(workspace, work_id), draft, durable=True)
+    write_draft(workspace.storage, workspace.git.query("branch", "--show-current") or "", work_id, draft)
 
 
 def send_back(workspace: Workspace, name: str | None, *, seen: str | None = None, actor: Actor | None = None) -> Record:
     """Fails the review with the comments of its draft, and with those that are open still."""
     work = _Work(workspace, name)
     work.refuse_if_changed(seen)
-    draft = _DRAFTS.get(workspace.storage, _draft_key(workspace, work.owner.id)) or ReviewDraft()
+    draft = read_draft(workspace.storage, work.evaluation.board.branch, work.owner.id)
     comments = [at_its_current_place(comment, work.context) for comment in draft.comments]
     with without_waking():
         for comment in open_comments(work.status.gate, work.context):

@@ -1,6 +1,7 @@
 """The review screen, by keys, with an agent that answers."""
 
 import asyncio
+import sys
 
 import pytest
 from driver import dashboard
@@ -68,6 +69,8 @@ async def test_unsent_comments_and_seen_files_outlast_the_dashboard(shop):
     async with dashboard(shop) as ui:
         await open_review(ui)
         await ui.see("Needs a changelog entry", "1 comment 1/3 seen")
+    shop.ok("review", "a", "--verdict", "pass")
+    assert "comments that are not sent" in shop("finish", "a", "--commit", "Work").err
 
 
 async def test_work_that_changes_during_the_review_is_shown_again_and_not_merged(shop):
@@ -92,7 +95,7 @@ async def test_work_that_breaks_with_the_target_is_not_landed(shop):
     async with dashboard(shop) as ui:
         await open_review(ui)
         await ui.press("a")
-        await ui.see("Not done: project/tests is failed")
+        await ui.see("Not done: project/tests is failed", "it fails on main too", "Fix main: project/tests")
     assert "euros" in (shop / "price.txt").read_text()
 
 
@@ -108,8 +111,27 @@ async def test_a_check_that_fails_only_on_the_merged_files_goes_to_the_agent(sho
 
 async def test_a_small_terminal_gives_its_room_to_the_queue_and_the_agents(shop):
     async with dashboard(shop, (80, 24)) as ui:
-        await ui.see("Review M/a: 3 files changed, and it is ready", "for M/a/review", "1 plan · 2 gates")
+        await ui.see("Review M/a: 3 files changed", "for M/a/review", "1 plan · 2 gates")
         assert "3 History" not in ui.text
         await ui.press("1")
         await ui.see("3 History", "0 Needs you · 1", "5 Agents · 1 waiting")
-        assert "and it is ready" not in ui.text
+        assert "Review M/a:" not in ui.text
+
+
+async def test_a_on_an_agent_that_has_changed_a_test_approves_that(repo, scripted):
+    check = f"  checks: {{tests: {sys.executable} -B -m unittest -q test_price}}\n"
+    test = "import unittest, price\n\nclass Test(unittest.TestCase):\n    def test_it(self):\n        assert price.X == 1\n"
+    repo.write("gatedeck.yaml", scripted.project(check)).write("price.py", "X = 1\n").write(
+        "test_price.py", test
+    ).commit()
+    scripted.script("raise-it", "echo 'X = 22' > price.py; sed -i.bak 's/== 1/== 22/' test_price.py; rm *.bak")
+    repo.ok("launch", "Raise it", "--headless")
+    wait_until(lambda: queue(repo))
+    async with dashboard(repo) as ui:
+        await ui.press("w", "a")
+        await ui.see("Approve project/integrity")
+        await ui.press("escape", "v")
+        await ui.see("Passing also approves project/integrity")
+        await asyncio.sleep(READING_SECONDS + 0.1)
+        await ui.press("a")
+        await ui.see("Merged raise-it into main")

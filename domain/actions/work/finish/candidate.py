@@ -32,6 +32,7 @@ from gatedeck.domain.model.record_data import ClosingData
 from gatedeck.domain.model.records import BINDING_LENGTH, CLOSING, COMPLETION, ISOLATION, Record, stem
 from gatedeck.domain.recorder import append
 from gatedeck.domain.text import join_first, shell_word
+from gatedeck.domain.work.review_drafts import read_draft
 from gatedeck.domain.workspace import Workspace
 
 
@@ -106,6 +107,16 @@ def commit_or_refuse(source: Workspace, message: str) -> None:
         raise UncommittedError(paths)
 
 
+def refuse_unsent_comments(source: Workspace, branch: str, owner: Owner) -> None:
+    """They would be lost with the worktree, and they may be objections."""
+    for one in owner.owners if isinstance(owner, Mission) else [owner]:
+        if read_draft(source.storage, branch, one.id).comments:
+            raise RefusedError(
+                f"a review of {branch} has comments that are not sent; in the dashboard, v opens it, "
+                "and X sends them or d deletes one"
+            )
+
+
 class Verdict(NamedTuple):
     """`completion` is None if the work may not be merged; `board.unmet` then says why."""
 
@@ -138,6 +149,7 @@ class Candidate:
         self.ignored_files = ignored_metadata(self.source or workspace)
         with self._opened() as there:
             self._read(there, request.owner_id)
+        refuse_unsent_comments(self.source or workspace, self.branch, self.owner)
 
     @contextmanager
     def _opened(self) -> Iterator[Workspace]:

@@ -48,6 +48,8 @@ class MergeChecker:
         self._private, self._batch, self._target, self._actor = private, batch, target, actor
         sources = filter(None, (candidate.source for candidate in batch))
         is_forced = any(has_code_outside_git(one.git.top, preparation_of(one.storage)) for one in sources)
+        # The records of the project's checks that have failed on the target alone, by their paths in the journal.
+        self.failures_on_target: dict[str, bytes] = {}
         self._options = options._replace(tries_the_base=False, force=is_forced)
 
     def _check_out(self, commit: str) -> tuple[Workspace, Evaluation]:
@@ -112,6 +114,8 @@ class MergeChecker:
         unknown = [one for one in evaluation.board.gates if one.id in to_run and not (one.state == FAILED and one.run)]
         self._options = self._options._replace(listener=self._on_target(self._options.listener))
         _, evaluation = self._run(workspace, evaluation, unknown)
+        failed = (one.record for one in evaluation.project_gates if one.state == FAILED and one.record and one.run)
+        self.failures_on_target = _contents(workspace, [f"{JOURNAL}/{run.file_name}" for run in failed])
         return {status.id: status.state for status in evaluation.board.gates}
 
     def _on_target(self, listener: Listener | None) -> Listener | None:

@@ -122,7 +122,10 @@ class MergeQueue:
             return
         try:
             with private_checkout(self._workspace) as private:
-                checks = MergeChecker(private, batch, target, self._choices.actor, self._options).check(trial)
+                checker = MergeChecker(private, batch, target, self._choices.actor, self._options)
+                checks = checker.check(trial)
+            # From these, the queue learns that the target needs a fix.
+            self._workspace.storage.write_all(checker.failures_on_target)
         except SetupError as error:
             self._blame(batch, refused("", error))
             return

@@ -3,8 +3,8 @@
 import pytest
 from gatedeck.domain import api
 from gatedeck.domain.errors import ChangedError
-from repo import Repo
-from stand_in import queue
+from repo import Repo, wait_until
+from stand_in import StandIn, queue
 
 PLAN = """
 review: {per: sub-mission, by: human}
@@ -46,7 +46,7 @@ def test_a_review_is_queued_once_there_is_work_that_passes_its_checks(main, part
     part.write("a.py", "bad\n")("run", "M/a/unit")
     assert queue(main) == []
     part.write("a.py", "good\n").ok("run", "M/a/unit")
-    assert queue(main) == ["Review M/a: 1 file changed, and it is ready"]
+    assert queue(main) == ["Review M/a: 1 file changed"]
 
 
 def test_a_check_that_fails_on_the_target_is_queued_until_it_passes(repo):
@@ -212,3 +212,20 @@ def test_landing_merges_only_what_was_passed(project):
     task.ok("review", "--comment", "a.txt:1: From another reviewer")
     with pytest.raises(ChangedError):
         api.pass_page(workspace, None, page.binding, wake=False, actor=human)
+
+
+def test_the_page_shows_the_edits_between_an_agents_turns_that_landing_would_commit(project):
+    agent = StandIn(project.switch("-c", "one"))
+    agent.edit("a.txt", "the agent's\n")
+    agent("run")
+    agent.stop()
+    project.write("scratch.env", "TOKEN=x\n")
+    assert [one["path"] for one in project.ok("review", "--json").json["files"]] == ["a.txt", "scratch.env"]
+
+
+def test_an_edit_after_a_launched_agents_turn_is_its_work(project, scripted):
+    project.write("gatedeck.yaml", scripted.project("  checks: {t: ls}\n  forbidden_paths: [b.txt]\n")).commit()
+    scripted.script("some-task", "echo 2 > a.txt")
+    project.ok("launch", "Some task", "--headless")
+    wait_until(lambda: any("is done" in text for text in queue(project)))
+    assert Repo(f"{project.root}-some-task").write("b.txt", "later\n").state("project/scope") == "failed"
