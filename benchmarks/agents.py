@@ -64,14 +64,15 @@ def _all(scratch: Path) -> None:
             pane.open(roots[0], f"{GATEDECK} --all", "30 working")
             pane.idle("`--all`, 5 repositories, 30 agents", 120)
             times = []
-            for number, root in enumerate(roots * 2):
+            # The queue's pane has room for eight.
+            for number, root in enumerate((roots * 2)[:8]):
                 pane.drain(1)
                 ask = partial(
                     shell, root.with_name(f"{root.name}-m-p{number % 6}"), GATEDECK, "ask", f"Question{number}"
                 )
                 times.append(pane.time(ask, f"Question{number}"))
             row(
-                f"a new question shows, its command included; median {statistics.median(times):.2f} s, worst of 10",
+                f"a new question shows, its command included; median {statistics.median(times):.2f} s, worst of 8",
                 max(times),
                 1,
                 "the goal",

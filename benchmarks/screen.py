@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import shutil
 import statistics
@@ -63,7 +64,8 @@ class Pane:
         act()
         while painted.encode() not in output:
             assert time.perf_counter() - began < 30, f"'{painted}' was never painted"
-            output = output[-200:] + self._read(1)
+            # tmux may end a line of its own in the middle of a character.
+            output = re.sub(rb"\n%output %\d+ ", b"", output[-200:] + self._read(1))
         return time.perf_counter() - began
 
     def open(self, root: Path, command: str, painted: str) -> float:
