@@ -40,7 +40,7 @@ async def test_a_part_is_launched_gets_a_path_by_one_key_and_a_message(shop, scr
         await ui.see("a grant")
         await asyncio.sleep(READING_SECONDS)
         await ui.press("a")
-        await ui.see("M/a may change deps.txt, granted by Reviewer", "has stopped; on M/a/unit")
+        await ui.see("M/a may change deps.txt, granted by Reviewer", "has stopped, and left M/a/unit unmet")
         await ui.press("5")
         await ui.fill("t", "Message to scripted", "Make it good")
         await ui.see("M/a is done on m-a, and not merged")
