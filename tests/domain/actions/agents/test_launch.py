@@ -176,7 +176,9 @@ def test_in_tmux_it_gets_a_window_and_the_launchers_variables(shop, scripted, in
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "the launcher's own")
     scripted.script(BRANCH, 'echo "$SOME_KEY/$CLAUDE_CODE_SESSION_ID/$GATEDECK_AGENT"; read word; echo "$word" > a/f')
     shop.ok("launch", TASK)
-    assert in_tmux("list-windows", "-t", "mine", "-F", "#{window_active} #{window_name}") == f"1 cat\n0 {BRANCH}\n"
+    # tmux names the user's own window after its program, in its own time.
+    own, new = in_tmux("list-windows", "-t", "mine", "-F", "#{window_active} #{window_name}").splitlines()
+    assert (own[0], new) == ("1", f"0 {BRANCH}")
     in_tmux.see("from this shell//scripted", pane="%1")
     assert (shown(shop)["state"], shown(shop)["pane"]) == ("working", "%1")
     in_tmux("send-keys", "-t", "%1", "good", "Enter")
