@@ -7,13 +7,12 @@ from rich.style import Style
 from textual.widget import Widget
 
 _TEXT_STYLES = ("good", "bad", "warn", "busy", "you", "dim", "bold", "highlight", "keyword", "string", "number")
-# These colour a whole line.
-_BACKGROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found")
-_MARKS = ("added-word", "removed-word")
+# These colour the background of a line, or of a word.
+_BACKGROUNDS = ("cursor", "focused-cursor", "added", "removed", "heading", "found", "added-word", "removed-word")
 
 
 class Colours(Widget):
-    COMPONENT_CLASSES = {f"style-{name}" for name in (*_TEXT_STYLES, *_BACKGROUNDS, *_MARKS)}
+    COMPONENT_CLASSES = {f"style-{name}" for name in (*_TEXT_STYLES, *_BACKGROUNDS)}
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,7 +28,7 @@ class Colours(Widget):
         return self._styles_by_name[name]
 
     def _read_style(self, name: str) -> Style:
-        if name in (*_BACKGROUNDS, *_MARKS):
+        if name in _BACKGROUNDS:
             return self.get_component_rich_style(f"style-{name}", partial=False)
         style = Style()
         if name:

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from gatedeck.domain.model.review import GENERATED, ChangedFile, Comment, ReviewDraft, ReviewPage
+from gatedeck.domain.model.review import (
+    GENERATED,
+    LAND,
+    PASS_ONLY,
+    SEND_BACK,
+    ChangedFile,
+    Comment,
+    ReviewDraft,
+    ReviewPage,
+)
 from gatedeck.domain.model.views import Section
 from gatedeck.domain.text import pluralize
 from gatedeck.widgets.keys import key
@@ -18,14 +27,14 @@ _MARGIN = 2
 class ReviewPane(Lines):
     BINDINGS = [
         key("c", "screen.comment", "comment", "Comment on the line, the range or the file; edit your comment"),
-        key("a", "screen.decide('land')", "land", "Pass the work, then commit, complete, merge and clean up"),
-        key("X", "screen.decide('send back')", "send back", "Send the comments to the agent"),
+        key("a", f"screen.decide('{LAND}')", "land", "Pass the work, then commit, complete, merge and clean up"),
+        key("X", f"screen.decide('{SEND_BACK}')", "send back", "Send the comments to the agent"),
         key("m", "mark_seen", "seen", "Mark the file as seen, and go to the next"),
         key("n", "to_file(1)", "next file"),
         key("V", "select", "range", "Begin or end a range of lines"),
         key("d", "dismiss_comment", "resolve", "Resolve the comment, or delete it if it is not sent"),
         key("s", "switch_diff", "since", "Show all the changes, or those since your last review"),
-        key("A", "screen.decide('pass')", "pass only", "Pass the work, and merge nothing"),
+        key("A", f"screen.decide('{PASS_ONLY}')", "pass only", "Pass the work, and merge nothing"),
         key("p", "to_file(-1)", "previous file"),
         key("enter", "fold", "fold", "Fold or unfold the file"),
         key("down,j", "move(1)", "next line"),

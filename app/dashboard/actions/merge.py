@@ -98,7 +98,7 @@ class MergeKeys(KeyActions):
         fields = []
         if seen.uncommitted:
             sections.append(Section("These are committed first", "\n".join(seen.uncommitted)))
-            fields.append(Field("Commit message", value=api.title_of_work(seen.source, owner_id)))
+            fields.append(Field("Commit message", value=api.title_of_work(seen.evaluation, owner_id)))
         sections.append(Section("", api.patch(seen.evaluation.checkout, seen.changes), DIFF))
         choices = ["Finish"]
         if is_linked and is_elsewhere:

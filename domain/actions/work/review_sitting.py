@@ -14,6 +14,7 @@ from gatedeck.domain.agents.wake import wake_everywhere, without_waking
 from gatedeck.domain.checkouts.update import checkout_of
 from gatedeck.domain.errors import ChangedError, GatedeckError
 from gatedeck.domain.evaluation.current_work import work_in_hand
+from gatedeck.domain.evaluation.result import Evaluation
 from gatedeck.domain.ledger.actor import Actor
 from gatedeck.domain.model.board import FAILED
 from gatedeck.domain.model.changes import Changes
@@ -63,7 +64,7 @@ class _Work:
 
     @property
     def title(self) -> str:
-        return title_of_work(self.workspace, self.owner.id)
+        return title_of_work(self.evaluation, self.owner.id)
 
     @property
     def task(self) -> str:
@@ -196,10 +197,9 @@ def pass_page(workspace: Workspace, name: str | None, seen: str, *, wake: bool, 
     return work.changes
 
 
-def title_of_work(workspace: Workspace, name: str) -> str:
+def title_of_work(evaluation: Evaluation, name: str) -> str:
     """Gives the words for its commit. The project's own work is named by its task, or else by its branch."""
-    evaluation = workspace.evaluate()
-    owner, launch = evaluation.owner(name), LaunchFiles(workspace.git).read()
+    owner, launch = evaluation.owner(name), LaunchFiles(evaluation.checkout.git).read()
     if owner is not evaluation.project:
         return one_line(owner.title or owner.id, 200)
     task = launch.task if launch else ""
